@@ -1,0 +1,6 @@
+.PHONY: test
+
+test:
+	cargo test --workspace --locked
+
+-include tests/live/live.mk

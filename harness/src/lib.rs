@@ -1,0 +1,1 @@
+//! Takes a model through the brief with its three tools.

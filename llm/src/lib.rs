@@ -1,0 +1,1 @@
+//! Streaming clients for language models, and the tool loop that drives them.

@@ -1,0 +1,1 @@
+//! Maximum-likelihood Elo ratings with honest intervals.

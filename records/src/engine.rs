@@ -1,0 +1,119 @@
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Digest;
+
+/// Everything that decides how an engine plays.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Engine {
+    /// Its name on the board.
+    pub name: String,
+    /// What is run.
+    pub program: Program,
+    /// The file name that it was built or found under, which it is given as `argv[0]`.
+    pub file_name: String,
+    /// Its command-line arguments.
+    pub args: Vec<String>,
+    /// The UCI options that are set, in order, as name and value.
+    pub options: Vec<(String, String)>,
+    /// Files and folders that it may read, such as a net or a book.
+    pub readable: Vec<PathBuf>,
+    /// How positions are sent to it.
+    pub position_form: PositionForm,
+}
+
+impl Engine {
+    /// An engine with no arguments, options or files.
+    pub fn new(name: impl Into<String>, program: Program, file_name: impl Into<String>) -> Engine {
+        Engine {
+            name: name.into(),
+            program,
+            file_name: file_name.into(),
+            args: Vec::new(),
+            options: Vec::new(),
+            readable: Vec::new(),
+            position_form: PositionForm::Moves,
+        }
+    }
+}
+
+/// The code behind an engine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Program {
+    /// A frozen executable, known by its hash.
+    Binary(Digest),
+    /// The built-in reference engine, known by its strength version.
+    Reference(u32),
+}
+
+/// The form of the UCI `position` command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PositionForm {
+    /// The start and every move since, so that the engine sees repetitions.
+    Moves,
+    /// The current position alone, for an engine that understands nothing else.
+    BareFen,
+}
+
+/// Why an engine is in the home.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Role {
+    /// Built by a model's first standard run.
+    Entry,
+    /// Built by a later or non-standard run. It plays only when named.
+    Sample,
+    /// One of the engines whose rating is pinned.
+    Anchor,
+    /// Registered by the user.
+    Added,
+}
+
+/// A registered engine.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EngineRecord {
+    /// How it plays.
+    #[serde(flatten)]
+    pub engine: Engine,
+    /// Why it is here.
+    pub role: Role,
+    /// The run that built it, if one did.
+    pub run: Option<String>,
+    /// A retired engine keeps its games and its rating, and plays no more.
+    pub retired: bool,
+    /// What the admission check found.
+    pub check: CheckReport,
+}
+
+/// The outcome of an admission check.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CheckReport {
+    /// What the engine calls itself.
+    pub id_name: Option<String>,
+    /// Each thing that was tried.
+    pub checks: Vec<Check>,
+}
+
+impl CheckReport {
+    /// The checks that did not pass.
+    pub fn failures(&self) -> impl Iterator<Item = &Check> {
+        self.checks.iter().filter(|check| !check.passed)
+    }
+}
+
+/// One part of an admission check.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Check {
+    /// What was tried, such as `castling`.
+    pub name: String,
+    /// Whether the engine did it right.
+    pub passed: bool,
+    /// What was seen.
+    pub detail: String,
+}

@@ -1,0 +1,179 @@
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{BySide, Engine, LogLine, Side, Termination, TimeControl};
+
+/// One game to be played.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GameSpec {
+    /// The set of games that it is rated with.
+    pub pool: String,
+    /// Which meeting of these two engines in this pool it is, from 1. The two games of a round
+    /// share their opening and control, with colours swapped.
+    pub round: u32,
+    /// Who plays.
+    pub engines: BySide<Engine>,
+    /// Where they start.
+    pub opening: Opening,
+    /// How long they may think.
+    pub control: TimeControl,
+    /// What else they are held to.
+    pub limits: Limits,
+}
+
+/// The start of a game. The default is the standard position with no moves made.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Opening {
+    /// The position before the moves, unless it is the standard one.
+    pub fen: Option<String>,
+    /// Moves in UCI notation.
+    pub moves: Vec<String>,
+}
+
+/// The limits of a game, besides its time control.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Limits {
+    /// The game is drawn at this length, the opening's moves included.
+    pub max_plies: u32,
+    /// How far a move may overrun a per-move time before the flag falls.
+    pub grace_ms: u32,
+    /// How long an engine may take from its start until it is ready to play.
+    pub handshake_ms: u32,
+    /// How long a move may take under a node or depth limit.
+    pub watchdog_ms: u32,
+    /// The address space of each engine, in MiB.
+    pub memory_mib: u32,
+}
+
+/// The result of a finished game.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString,
+)]
+pub enum GameResult {
+    /// `1-0`
+    #[serde(rename = "1-0")]
+    #[strum(serialize = "1-0")]
+    WhiteWins,
+    /// `0-1`
+    #[serde(rename = "0-1")]
+    #[strum(serialize = "0-1")]
+    BlackWins,
+    /// `1/2-1/2`
+    #[serde(rename = "1/2-1/2")]
+    #[strum(serialize = "1/2-1/2")]
+    Draw,
+}
+
+impl GameResult {
+    /// The result in which `side` wins.
+    pub fn win_for(side: Side) -> GameResult {
+        match side {
+            Side::White => GameResult::WhiteWins,
+            Side::Black => GameResult::BlackWins,
+        }
+    }
+
+    /// The side that lost, unless it is a draw.
+    pub fn loser(self) -> Option<Side> {
+        match self {
+            GameResult::WhiteWins => Some(Side::Black),
+            GameResult::BlackWins => Some(Side::White),
+            GameResult::Draw => None,
+        }
+    }
+
+    /// What `side` scored, in half points: 0, 1 or 2.
+    pub fn half_points(self, side: Side) -> u8 {
+        self.loser().map_or(1, |loser| if loser == side { 0 } else { 2 })
+    }
+}
+
+/// An engine's opinion of a position, from its own side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Score {
+    /// Hundredths of a pawn.
+    Cp(i32),
+    /// Mate in this many moves; negative when the engine is being mated.
+    Mate(i32),
+}
+
+/// One move that a player made.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MoveRecord {
+    /// The move in UCI notation.
+    pub uci: String,
+    /// The microseconds charged to the player.
+    pub charged_us: u64,
+    /// The microseconds that the machine took from the player, which were not charged.
+    pub excused_us: u64,
+    /// What its clock showed afterwards, increment included, under a clock control.
+    pub clock_us: Option<u64>,
+    /// The last score that it reported.
+    pub score: Option<Score>,
+    /// The last depth that it reported.
+    pub depth: Option<u32>,
+    /// The last node count that it reported.
+    pub nodes: Option<u64>,
+}
+
+/// Something that went wrong and ended a game.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fault {
+    /// Who was at fault. Nobody is when the game is void.
+    pub side: Option<Side>,
+    /// The kind of fault.
+    pub cause: Termination,
+    /// What happened, in a sentence.
+    pub detail: String,
+    /// The offending text, as the engine wrote it.
+    pub text: Option<String>,
+    /// The position on the board.
+    pub fen: String,
+}
+
+/// The machine that a game was played on.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Machine {
+    /// The processor's model name.
+    pub cpu: String,
+    /// Nodes per CPU second of a fixed move-generation task, on the game's core.
+    pub speed: u64,
+}
+
+/// Everything that happened in one game.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GameRecord {
+    /// What was to be played.
+    pub spec: GameSpec,
+    /// When it began.
+    pub started: Timestamp,
+    /// How long it lasted, in wall-clock milliseconds.
+    pub duration_ms: u64,
+    /// Where it was played.
+    pub machine: Machine,
+    /// What the engines called themselves.
+    pub id_names: BySide<Option<String>>,
+    /// The result, unless the game is void or neither engine started.
+    pub result: Option<GameResult>,
+    /// How it ended.
+    pub termination: Termination,
+    /// What went wrong, if anything did.
+    pub faults: Vec<Fault>,
+    /// The moves made after the opening.
+    pub moves: Vec<MoveRecord>,
+    /// The raw lines, in order of time.
+    pub log: Vec<LogLine>,
+}
+
+impl GameRecord {
+    /// The length of the game, the opening's moves included.
+    pub fn plies(&self) -> u32 {
+        (self.spec.opening.moves.len() + self.moves.len()) as u32
+    }
+
+    /// The side that lost by forfeit, if one did.
+    pub fn forfeited_by(&self) -> Option<Side> {
+        self.result?.loser().filter(|_| self.termination.is_forfeit())
+    }
+}

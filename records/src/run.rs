@@ -1,0 +1,1 @@
+//! The record of one model's attempt at the brief.

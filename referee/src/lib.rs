@@ -1,0 +1,1 @@
+//! Plays one game of chess between untrusted players and records all of it.

@@ -1,0 +1,1 @@
+//! A small UCI engine of frozen strength, the lower anchor of chessbench.

@@ -1,0 +1,1 @@
+//! Builds and runs untrusted programs in a jail.

@@ -1,0 +1,1 @@
+//! The home of chessbench on disk: its database and frozen engines.

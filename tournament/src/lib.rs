@@ -1,0 +1,1 @@
+//! Admits engines, chooses the next game and plays it on a free core.
