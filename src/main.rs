@@ -1,3 +1,26 @@
-//! The command line.
+//! The `chessbench` command line: parse, call a crate, print.
 
-fn main() {}
+mod commands;
+mod config;
+mod context;
+mod generation;
+mod interrupt;
+mod output;
+
+use std::{io, process::ExitCode};
+
+use clap::Parser;
+
+use crate::{commands::Cli, context::Usage};
+
+fn main() -> ExitCode {
+    Cli::parse().run().unwrap_or_else(|error| {
+        let io_error = error.downcast_ref::<io::Error>();
+        if io_error.is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            // The reader, such as `head`, has all that it wants.
+            return ExitCode::SUCCESS;
+        }
+        output::note(format_args!("error: {error:#}"));
+        ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+    })
+}

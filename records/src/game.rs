@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -99,8 +101,10 @@ pub enum Score {
 }
 
 /// One move that a player made.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MoveRecord {
+    /// Who made it.
+    pub side: Side,
     /// The move in UCI notation.
     pub uci: String,
     /// The microseconds charged to the player.
@@ -170,6 +174,14 @@ impl GameRecord {
     /// The length of the game, the opening's moves included.
     pub fn plies(&self) -> u32 {
         (self.spec.opening.moves.len() + self.moves.len()) as u32
+    }
+
+    /// The most by which one of `side`'s moves took longer than a per-move control gave it.
+    pub fn worst_overrun(&self, side: Side) -> Duration {
+        let TimeControl::MoveTime(ms) = self.spec.control else { return Duration::ZERO };
+        let own = self.moves.iter().filter(|played| played.side == side);
+        let longest = own.map(|played| played.charged_us).max().unwrap_or(0);
+        Duration::from_micros(longest).saturating_sub(Duration::from_millis(ms.into()))
     }
 
     /// The side that lost by forfeit, if one did.

@@ -1,1 +1,30 @@
-//! The home of chessbench on disk: its database and frozen engines.
+//! The home of chessbench on disk: one SQLite database, frozen binaries and a folder for each run.
+//!
+//! Any number of processes may hold a [`Store`] on one home. Readers never wait for the writer,
+//! and whatever a method has stored survives a crash or a power cut.
+//!
+//! ```
+//! # let home = tempfile::tempdir()?;
+//! let store = chessbench_store::Store::open(home.path())?;
+//! let digest = store.freeze(b"an executable")?;
+//! assert_eq!(std::fs::read(store.frozen(digest)?)?, b"an executable");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod codec;
+mod engines;
+mod error;
+mod frozen;
+mod games;
+mod lock;
+mod names;
+mod open;
+mod query;
+mod runs;
+
+pub use error::Error;
+pub use games::GameId;
+pub use lock::Lock;
+pub use names::{check_name, nearest};
+pub use open::Store;
+pub use query::{Filter, ForfeitCount, GameSummary};

@@ -1,0 +1,1 @@
+//! `chessbench.toml` and `.env`.

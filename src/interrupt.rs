@@ -1,0 +1,27 @@
+//! Ctrl-C. The first asks for an orderly stop, and the second stops now.
+
+use std::sync::{
+    Arc, LazyLock,
+    atomic::{AtomicBool, Ordering},
+};
+
+use signal_hook::{
+    consts::{SIGINT, SIGTERM},
+    flag,
+};
+
+static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
+    let requested = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        // Stopping now is safe: the kernel ends every engine, and the home is whole at any instant.
+        flag::register_conditional_shutdown(signal, 1, Arc::clone(&requested))
+            .and_then(|_| flag::register(signal, Arc::clone(&requested)))
+            .expect("these signals can be caught");
+    }
+    requested
+});
+
+/// Whether the user has asked to stop. Until this is first called, Ctrl-C ends the process at once.
+pub fn requested() -> bool {
+    REQUESTED.load(Ordering::Relaxed)
+}

@@ -1,0 +1,96 @@
+//! The two compressed blobs that hold a game.
+//!
+//! A log is stored as lines of `MICROSECONDS PLY SIDE+MARK TEXT`, such as `1520 8 w< readyok`,
+//! where the time counts from the line before. The text is the raw bytes, which never hold a line
+//! feed.
+
+use std::io::Write;
+
+use records::{GameRecord, LogLine, Side, Stream};
+
+use crate::Error;
+
+const STREAMS: [Stream; 4] = [Stream::Stdin, Stream::Stdout, Stream::Stderr, Stream::Note];
+
+/// The record without its log, and the log.
+pub(crate) fn encode(mut game: GameRecord) -> (Vec<u8>, Vec<u8>) {
+    let log = write_log(&std::mem::take(&mut game.log));
+    let record = serde_json::to_vec(&game).expect("the engines were registered as JSON");
+    (compress(&record), compress(&log))
+}
+
+pub(crate) fn decode_record(blob: &[u8]) -> Result<GameRecord, Error> {
+    serde_json::from_slice(&zstd::decode_all(blob).map_err(Error::damaged)?).map_err(Error::damaged)
+}
+
+pub(crate) fn decode_log(blob: &[u8]) -> Result<Vec<LogLine>, Error> {
+    read_log(&zstd::decode_all(blob).map_err(Error::damaged)?)
+        .ok_or_else(|| Error::damaged("a line of a game's log cannot be read"))
+}
+
+fn compress(bytes: &[u8]) -> Vec<u8> {
+    let mut compressor = zstd::bulk::Compressor::new(3).expect("3 is a zstd level");
+    compressor.include_checksum(true).expect("zstd has checksums");
+    compressor.compress(bytes).expect("compressing in memory cannot fail")
+}
+
+fn side_letter(side: Side) -> u8 {
+    match side {
+        Side::White => b'w',
+        Side::Black => b'b',
+    }
+}
+
+fn write_log(log: &[LogLine]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut previous = 0;
+    for line in log {
+        let gap = line.at_us.wrapping_sub(previous);
+        let (side, mark) = (char::from(side_letter(line.side)), line.stream.mark());
+        write!(bytes, "{gap} {} {side}{mark} ", line.ply).expect("a vector takes any write");
+        bytes.extend(&line.text);
+        bytes.push(b'\n');
+        previous = line.at_us;
+    }
+    bytes
+}
+
+fn read_log(bytes: &[u8]) -> Option<Vec<LogLine>> {
+    let mut at_us = 0u64;
+    let read_line = |line: &[u8]| {
+        let mut fields = line.strip_suffix(b"\n")?.splitn(4, |&byte| byte == b' ');
+        at_us = at_us.wrapping_add(str::from_utf8(fields.next()?).ok()?.parse().ok()?);
+        let ply = str::from_utf8(fields.next()?).ok()?.parse().ok()?;
+        let &[letter, mark] = fields.next()? else { return None };
+        Some(LogLine {
+            at_us,
+            ply,
+            side: Side::BOTH.into_iter().find(|&side| side_letter(side) == letter)?,
+            stream: STREAMS.into_iter().find(|stream| stream.mark() == char::from(mark))?,
+            text: fields.next()?.to_vec(),
+        })
+    };
+    bytes.split_inclusive(|&byte| byte == b'\n').map(read_line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
+
+    use super::*;
+
+    fn line() -> impl Strategy<Value = LogLine> {
+        let text = vec(any::<u8>().prop_filter("no line feed", |&byte| byte != b'\n'), 0..40);
+        (any::<u64>(), any::<u32>(), select(&Side::BOTH), select(&STREAMS), text)
+            .prop_map(|(at_us, ply, side, stream, text)| LogLine { at_us, ply, side, stream, text })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn any_log_comes_back_exactly(log in vec(line(), 0..20)) {
+            prop_assert_eq!(decode_log(&compress(&write_log(&log))).unwrap(), log);
+        }
+    }
+}

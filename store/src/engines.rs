@@ -1,0 +1,91 @@
+//! The registered engines. None is ever removed, since games refer to them.
+
+use records::{EngineRecord, Role};
+use rusqlite::OptionalExtension;
+
+use crate::{Error, Store, check_name, error::is_duplicate, nearest};
+
+impl Store {
+    /// Registers an engine under a name that no other has, whatever its letter case.
+    pub fn add_engine(&self, record: &EngineRecord) -> Result<(), Error> {
+        let name = &record.engine.name;
+        check_name(name)?;
+        let insert = "INSERT INTO engines (name, record) VALUES (?, ?)";
+        match self.db.execute(insert, [name, &to_json(record)?]) {
+            Err(error) if is_duplicate(&error) => Err(Error::EngineExists(name.clone())),
+            other => Ok(other.map(drop)?),
+        }
+    }
+
+    /// Puts another engine in the place of the anchor of the same name, unless that has played.
+    pub fn replace_anchor(&self, record: &EngineRecord) -> Result<(), Error> {
+        let name = &record.engine.name;
+        let transaction = self.write()?;
+        let played: bool = transaction.query_row(
+            "SELECT EXISTS (SELECT 1 FROM games WHERE ? IN (white, black))",
+            [self.engine_id(name)?],
+            |row| row.get(0),
+        )?;
+        if played || self.engine(name)?.role != Role::Anchor {
+            return Err(Error::EngineExists(name.clone()));
+        }
+        self.rewrite(record)?;
+        Ok(transaction.commit()?)
+    }
+
+    /// Takes an engine out of play, or brings it back.
+    pub fn set_retired(&self, name: &str, retired: bool) -> Result<EngineRecord, Error> {
+        let transaction = self.write()?;
+        let record = EngineRecord { retired, ..self.engine(name)? };
+        self.rewrite(&record)?;
+        transaction.commit()?;
+        Ok(record)
+    }
+
+    /// Every engine, in the order of registration.
+    pub fn engines(&self) -> Result<Vec<EngineRecord>, Error> {
+        let mut select = self.db.prepare_cached("SELECT record FROM engines ORDER BY id")?;
+        select.query_map([], |row| row.get::<_, String>(0))?.map(|json| from_json(&json?)).collect()
+    }
+
+    /// The engine with this name, in any letter case. The error suggests the nearest.
+    pub fn engine(&self, name: &str) -> Result<EngineRecord, Error> {
+        from_json(&self.engine_column::<String>("SELECT record FROM engines WHERE name = ?", name)?)
+    }
+
+    pub(crate) fn engine_id(&self, name: &str) -> Result<i64, Error> {
+        self.engine_column("SELECT id FROM engines WHERE name = ?", name)
+    }
+
+    fn engine_column<T: rusqlite::types::FromSql>(
+        &self,
+        sql: &str,
+        name: &str,
+    ) -> Result<T, Error> {
+        if let Some(found) =
+            self.db.prepare_cached(sql)?.query_row([name], |row| row.get(0)).optional()?
+        {
+            return Ok(found);
+        }
+        let engines = self.engines()?;
+        let nearest = nearest(name, engines.iter().map(|record| record.engine.name.as_str()));
+        Err(Error::NoEngine { name: name.to_owned(), nearest: nearest.map(str::to_owned) })
+    }
+
+    fn rewrite(&self, record: &EngineRecord) -> Result<(), Error> {
+        let update = "UPDATE engines SET record = ? WHERE name = ?";
+        self.db.execute(update, [&to_json(record)?, &record.engine.name])?;
+        Ok(())
+    }
+}
+
+fn to_json(record: &EngineRecord) -> Result<String, Error> {
+    serde_json::to_string(record).map_err(|_| Error::BadName {
+        name: record.engine.name.clone(),
+        reason: "a path that the engine may read is not UTF-8",
+    })
+}
+
+fn from_json(json: &str) -> Result<EngineRecord, Error> {
+    serde_json::from_str(json).map_err(Error::damaged)
+}

@@ -1,0 +1,84 @@
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+use records::Digest;
+
+use crate::GameId;
+
+/// Why the home could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum Error {
+    #[error("cannot use {}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    #[error("cannot open {}: {cause}; check the file and its folder, or choose another home with --home", path.display())]
+    Open { path: PathBuf, cause: rusqlite::Error },
+    #[error("{} is not a chessbench database; choose another home with --home", .0.display())]
+    Foreign(PathBuf),
+    #[error("{} has format {found} and this chessbench reads up to {known}; upgrade chessbench", path.display())]
+    Newer { path: PathBuf, found: u32, known: u32 },
+    #[error(
+        "the disk is full; all that was stored is whole, so free some space and run the command again"
+    )]
+    DiskFull,
+    #[error("the database failed: {0}")]
+    Database(rusqlite::Error),
+    #[error("the database is damaged: {0}")]
+    Damaged(String),
+    #[error("`{name}` cannot be used as a name: {reason}")]
+    BadName { name: String, reason: &'static str },
+    #[error("there is already an engine named `{0}`; choose another name")]
+    EngineExists(String),
+    #[error("there is no engine named `{name}`; {}", suggest(nearest))]
+    NoEngine { name: String, nearest: Option<String> },
+    #[error("the home already holds `{0}`; choose another run id")]
+    RunExists(String),
+    #[error("there is no game {0}; `chessbench games` lists them")]
+    NoGame(GameId),
+    #[error("this game of the schedule is already stored")]
+    GameExists,
+    #[error("the frozen binary {} has changed: its hash is now {found:.12}; restore the file, or retire its engine", path.display())]
+    Tampered { path: PathBuf, found: Digest },
+    #[error("this home is in use by {0}")]
+    Locked(String),
+}
+
+fn suggest(nearest: &Option<String>) -> String {
+    match nearest {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => "`chessbench engine list` shows them all".to_owned(),
+    }
+}
+
+impl Error {
+    pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Error {
+        move |cause| match cause.kind() {
+            io::ErrorKind::StorageFull => Error::DiskFull,
+            _ => Error::Io { path: path.to_owned(), cause },
+        }
+    }
+
+    pub(crate) fn damaged(cause: impl ToString) -> Error {
+        Error::Damaged(cause.to_string())
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Error {
+        match error.sqlite_error_code() {
+            Some(rusqlite::ErrorCode::DiskFull) => Error::DiskFull,
+            Some(rusqlite::ErrorCode::DatabaseCorrupt) => Error::damaged(error),
+            _ => Error::Database(error),
+        }
+    }
+}
+
+/// Whether a statement failed because a row with the same key exists.
+pub(crate) fn is_duplicate(error: &rusqlite::Error) -> bool {
+    error
+        .sqlite_error()
+        .is_some_and(|e| e.extended_code.get() == rusqlite::ffi::SQLITE_CONSTRAINT_UNIQUE)
+}

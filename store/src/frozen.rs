@@ -1,0 +1,47 @@
+//! Executables, kept under the name of their hash.
+
+use std::{
+    fs::{self, File, Permissions},
+    io::{self, Write},
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use records::Digest;
+use tempfile::NamedTempFile;
+
+use crate::{Error, Store};
+
+impl Store {
+    /// Keeps an executable for good, and returns the hash that it is known by.
+    pub fn freeze(&self, executable: &[u8]) -> Result<Digest, Error> {
+        let digest = Digest::of(executable);
+        if self.frozen(digest).is_err() {
+            let path = self.frozen_path(digest);
+            write_whole(&path, executable).map_err(Error::io(&path))?;
+        }
+        Ok(digest)
+    }
+
+    /// The path of a frozen executable, after checking that it still has its hash.
+    pub fn frozen(&self, digest: Digest) -> Result<PathBuf, Error> {
+        let path = self.frozen_path(digest);
+        let found = Digest::of(fs::read(&path).map_err(Error::io(&path))?);
+        if found == digest { Ok(path) } else { Err(Error::Tampered { path, found }) }
+    }
+
+    fn frozen_path(&self, digest: Digest) -> PathBuf {
+        self.home().join("engines").join(digest.to_string())
+    }
+}
+
+fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().expect("a frozen file lies in a folder");
+    fs::create_dir_all(folder)?;
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.as_file().set_permissions(Permissions::from_mode(0o555))?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    File::open(folder)?.sync_all()
+}

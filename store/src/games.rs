@@ -1,0 +1,79 @@
+//! Storing and loading whole games.
+
+use std::{fmt, num::ParseIntError, str::FromStr};
+
+use records::{GameRecord, Side};
+use rusqlite::{OptionalExtension, params};
+use serde::Serialize;
+
+use crate::{Error, Store, codec, error::is_duplicate};
+
+/// A stored game's number. Games are numbered from 1 as they finish.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct GameId(pub(crate) i64);
+
+impl fmt::Display for GameId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl FromStr for GameId {
+    type Err = ParseIntError;
+
+    fn from_str(text: &str) -> Result<GameId, ParseIntError> {
+        text.parse().map(GameId)
+    }
+}
+
+impl Store {
+    /// Stores a game in one transaction. A second game for the same pool, colours and round is
+    /// refused with [`Error::GameExists`].
+    pub fn add_game(&self, game: GameRecord) -> Result<GameId, Error> {
+        let engine = |side| self.engine_id(&game.spec.engines[side].name);
+        let overrun_ms = |side| game.worst_overrun(side).as_millis() as i64;
+        let transaction = self.write()?;
+        let inserted = transaction
+            .prepare_cached("INSERT INTO games VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+            .insert(params![
+                game.spec.pool,
+                engine(Side::White)?,
+                engine(Side::Black)?,
+                game.spec.round,
+                game.spec.control.to_string(),
+                game.result.map(|result| result.to_string()),
+                game.termination.to_string(),
+                game.forfeited_by().map(engine).transpose()?,
+                game.plies(),
+                game.duration_ms as i64,
+                overrun_ms(Side::White),
+                overrun_ms(Side::Black),
+            ]);
+        let id = match inserted {
+            Err(error) if is_duplicate(&error) => return Err(Error::GameExists),
+            other => other?,
+        };
+        let (record, log) = codec::encode(game);
+        transaction
+            .prepare_cached("INSERT INTO game_details VALUES (?, ?, ?)")?
+            .execute(params![id, record, log])?;
+        transaction.commit()?;
+        Ok(GameId(id))
+    }
+
+    /// Loads a whole game.
+    pub fn game(&self, id: GameId) -> Result<GameRecord, Error> {
+        let log = self.blob("SELECT log FROM game_details WHERE game = ?", id)?;
+        Ok(GameRecord { log: codec::decode_log(&log)?, ..self.game_without_log(id)? })
+    }
+
+    /// Loads a game but for its raw log, which is most of its size.
+    pub fn game_without_log(&self, id: GameId) -> Result<GameRecord, Error> {
+        codec::decode_record(&self.blob("SELECT record FROM game_details WHERE game = ?", id)?)
+    }
+
+    fn blob(&self, sql: &str, id: GameId) -> Result<Vec<u8>, Error> {
+        let blob = self.db.prepare_cached(sql)?.query_row([id.0], |row| row.get(0));
+        blob.optional()?.ok_or(Error::NoGame(id))
+    }
+}

@@ -1,0 +1,55 @@
+use std::{
+    fs::{self, File, TryLockError},
+    io::Write,
+    path::PathBuf,
+    process,
+};
+
+use crate::{Error, Store};
+
+/// A named right that one holder in a home has at a time. It ends when it is dropped, or when its
+/// process dies in any way.
+#[derive(Debug)]
+pub struct Lock(File);
+
+impl Lock {
+    /// Takes the lock now, or fails with [`Error::Locked`], which names its holder.
+    pub fn take(store: &Store, name: &str, holder: &str) -> Result<Lock, Error> {
+        let (mut file, path) = open(store, name)?;
+        match file.try_lock() {
+            Ok(()) => {
+                // The name only improves a message, so a full disk may keep it from being written.
+                let holder = format!("{holder} (process {})", process::id());
+                let _ = file.set_len(0).and_then(|()| file.write_all(holder.as_bytes()));
+                Ok(Lock(file))
+            }
+            Err(TryLockError::WouldBlock) => {
+                let holder = fs::read_to_string(&path).ok().filter(|text| !text.is_empty());
+                Err(Error::Locked(holder.unwrap_or_else(|| "another process".to_owned())))
+            }
+            Err(TryLockError::Error(cause)) => Err(Error::io(&path)(cause)),
+        }
+    }
+
+    /// Waits for the lock.
+    pub fn wait(store: &Store, name: &str) -> Result<Lock, Error> {
+        let (file, path) = open(store, name)?;
+        file.lock().map_err(Error::io(&path))?;
+        Ok(Lock(file))
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough: a child between fork and exec shares the descriptor.
+        let _ = self.0.unlock();
+    }
+}
+
+fn open(store: &Store, name: &str) -> Result<(File, PathBuf), Error> {
+    let folder = store.home().join(".locks");
+    fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
+    let path = folder.join(name);
+    let file = File::options().create(true).append(true).open(&path).map_err(Error::io(&path))?;
+    Ok((file, path))
+}

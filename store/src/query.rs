@@ -1,0 +1,204 @@
+//! Listing and counting games without loading them.
+
+use std::{collections::HashMap, fmt::Display, str::FromStr};
+
+use records::{BySide, GameResult, Termination, TimeControl};
+use rusqlite::{Row, params_from_iter, types::Value};
+use serde::Serialize;
+
+use crate::{Error, GameId, Store};
+
+/// Which games a query is about. The default is every game that has a result.
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    /// Only this pool.
+    pub pool: Option<String>,
+    /// Only games in which all of these engines play.
+    pub engines: Vec<String>,
+    /// Only this control.
+    pub control: Option<TimeControl>,
+    /// Only games that ended this way.
+    pub termination: Option<Termination>,
+    /// Only games that were lost by forfeit.
+    pub forfeits: bool,
+    /// Games with no result as well.
+    pub with_unscored: bool,
+}
+
+/// One line of a list of games.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct GameSummary {
+    /// The game's number.
+    pub id: GameId,
+    /// White's name.
+    pub white: String,
+    /// Black's name.
+    pub black: String,
+    /// The result, if it has one.
+    pub result: Option<GameResult>,
+    /// How it ended.
+    pub termination: Termination,
+    /// Who lost it by forfeit.
+    pub forfeited_by: Option<String>,
+    /// Its control.
+    pub time_control: TimeControl,
+    /// Its length, the opening's moves included.
+    pub plies: u32,
+    /// Its pool.
+    pub pool: String,
+    /// Which meeting of the two engines in that pool it was.
+    pub round: u32,
+    /// How long it took.
+    pub duration_ms: u64,
+    /// The most by which each side overran a per-move time.
+    pub overrun_ms: BySide<u32>,
+}
+
+/// How often an engine forfeited in one way.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct ForfeitCount {
+    /// Who forfeited.
+    pub engine: String,
+    /// Why.
+    pub cause: Termination,
+    /// How many games it lost so.
+    pub games: u64,
+}
+
+const COLUMNS: &str = "id, white, black, result, termination, forfeited_by, time_control, plies, \
+    pool, round, duration_ms, white_overrun_ms, black_overrun_ms";
+
+impl Store {
+    /// Visits the matching games in order, in constant memory.
+    pub fn for_each_game<E: From<Error>>(
+        &self,
+        filter: &Filter,
+        visit: impl FnMut(GameSummary) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.select(filter, "ORDER BY id", visit)
+    }
+
+    /// The last `limit` matching games, in order.
+    pub fn last_games(&self, filter: &Filter, limit: u32) -> Result<Vec<GameSummary>, Error> {
+        let mut games = Vec::new();
+        self.select(filter, &format!("ORDER BY id DESC LIMIT {limit}"), |game| {
+            games.push(game);
+            Ok::<_, Error>(())
+        })?;
+        games.reverse();
+        Ok(games)
+    }
+
+    /// How many games match.
+    pub fn count_games(&self, filter: &Filter) -> Result<u64, Error> {
+        let (condition, values) = self.condition(filter)?;
+        let sql = format!("SELECT count(*) FROM games WHERE {condition}");
+        Ok(self.db.query_row(&sql, params_from_iter(values), |row| row.get::<_, i64>(0))? as u64)
+    }
+
+    /// The forfeits among the matching games, summed by engine and cause.
+    pub fn forfeit_counts(&self, filter: &Filter) -> Result<Vec<ForfeitCount>, Error> {
+        let (condition, values) = self.condition(&Filter { forfeits: true, ..filter.clone() })?;
+        let mut select = self.db.prepare(&format!(
+            "SELECT name, termination, games FROM engines JOIN (
+                 SELECT forfeited_by, termination, count(*) AS games
+                 FROM games WHERE {condition} GROUP BY forfeited_by, termination
+             ) ON id = forfeited_by ORDER BY name, games DESC, termination"
+        ))?;
+        let counts = select.query_and_then(params_from_iter(values), |row| {
+            let games = row.get::<_, i64>(2)? as u64;
+            Ok(ForfeitCount { engine: row.get(0)?, cause: parsed(row, 1)?, games })
+        })?;
+        counts.collect()
+    }
+
+    /// The pools that hold games with a result, and how many each holds.
+    pub fn pools(&self) -> Result<Vec<(String, u64)>, Error> {
+        let sql = "SELECT pool, count(*) FROM games WHERE result NOT NULL GROUP BY pool";
+        let mut select = self.db.prepare(sql)?;
+        let pools = select.query_map([], |row| Ok((row.get(0)?, row.get::<_, i64>(1)? as u64)))?;
+        Ok(pools.collect::<Result<_, _>>()?)
+    }
+
+    fn select<E: From<Error>>(
+        &self,
+        filter: &Filter,
+        order: &str,
+        mut visit: impl FnMut(GameSummary) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (condition, values) = self.condition(filter)?;
+        let sql = format!("SELECT {COLUMNS} FROM games WHERE {condition} {order}");
+        let mut select = self.db.prepare(&sql).map_err(Error::from)?;
+        let mut rows = select.query(params_from_iter(values)).map_err(Error::from)?;
+        let mut names = Names { store: self, known: HashMap::new() };
+        while let Some(row) = rows.next().map_err(Error::from)? {
+            visit(summary(row, &mut names)?)?;
+        }
+        Ok(())
+    }
+
+    fn condition(&self, filter: &Filter) -> Result<(String, Vec<Value>), Error> {
+        let mut terms = vec![match (filter.forfeits, filter.with_unscored) {
+            (true, _) => "forfeited_by IS NOT NULL",
+            (false, true) => "TRUE",
+            (false, false) => "result IS NOT NULL",
+        }];
+        let mut values = Vec::new();
+        for (term, value) in [
+            ("pool = ?", filter.pool.clone()),
+            ("time_control = ?", filter.control.map(String::from)),
+            ("termination = ?", filter.termination.map(|cause| cause.to_string())),
+        ] {
+            if let Some(value) = value {
+                terms.push(term);
+                values.push(Value::Text(value));
+            }
+        }
+        for name in &filter.engines {
+            terms.push("? IN (white, black)");
+            values.push(Value::Integer(self.engine_id(name)?));
+        }
+        Ok((terms.join(" AND "), values))
+    }
+}
+
+/// Engines' names by id, each looked up once: much quicker than three joins on every row.
+struct Names<'a> {
+    store: &'a Store,
+    known: HashMap<i64, String>,
+}
+
+impl Names<'_> {
+    fn get(&mut self, id: i64) -> Result<String, Error> {
+        if let Some(name) = self.known.get(&id) {
+            return Ok(name.clone());
+        }
+        let sql = "SELECT name FROM engines WHERE id = ?";
+        let name: String = self.store.db.query_row(sql, [id], |row| row.get(0))?;
+        self.known.insert(id, name.clone());
+        Ok(name)
+    }
+}
+
+fn summary(row: &Row, names: &mut Names) -> Result<GameSummary, Error> {
+    let has_result = row.get_ref(3)? != rusqlite::types::ValueRef::Null;
+    Ok(GameSummary {
+        id: GameId(row.get(0)?),
+        white: names.get(row.get(1)?)?,
+        black: names.get(row.get(2)?)?,
+        result: has_result.then(|| parsed(row, 3)).transpose()?,
+        termination: parsed(row, 4)?,
+        forfeited_by: row.get::<_, Option<i64>>(5)?.map(|id| names.get(id)).transpose()?,
+        time_control: parsed(row, 6)?,
+        plies: row.get(7)?,
+        pool: row.get(8)?,
+        round: row.get(9)?,
+        duration_ms: row.get::<_, i64>(10)? as u64,
+        overrun_ms: BySide { white: row.get(11)?, black: row.get(12)? },
+    })
+}
+
+fn parsed<T: FromStr<Err: Display>>(row: &Row, column: usize) -> Result<T, Error> {
+    row.get_ref(column)?.as_str().map_err(Error::damaged)?.parse().map_err(Error::damaged)
+}

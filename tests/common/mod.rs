@@ -1,0 +1,119 @@
+//! Drives the real binary in a home of its own.
+
+#![allow(dead_code, reason = "each test program uses a different part")]
+
+use std::{
+    path::{Path, PathBuf},
+    process::{Command, Output, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A scratch folder, which is the working directory of every command and holds the home.
+pub struct Bench {
+    folder: TempDir,
+}
+
+/// What a command printed.
+#[derive(Debug)]
+pub struct Printed {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Printed {
+    fn from(output: Output) -> Printed {
+        Printed {
+            code: output.status.code(),
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        }
+    }
+}
+
+impl Printed {
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:#?}"))
+    }
+}
+
+impl Bench {
+    pub fn new() -> Bench {
+        Bench { folder: tempfile::Builder::new().prefix("chess bench ").tempdir().unwrap() }
+    }
+
+    /// A path in the scratch folder.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.path("home")
+    }
+
+    /// Writes a file in the scratch folder, making its folders.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path
+    }
+
+    /// The binary with these arguments, and none of the tester's environment.
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_chessbench"));
+        command.env_clear().env("PATH", "/usr/bin:/bin").env("CHESSBENCH_HOME", self.home());
+        command.current_dir(self.folder.path()).stdin(Stdio::null()).args(args);
+        command
+    }
+
+    pub fn run(&self, args: &[&str]) -> Printed {
+        self.command(args).output().unwrap().into()
+    }
+
+    /// Runs a command that must succeed.
+    #[track_caller]
+    pub fn ok(&self, args: &[&str]) -> Printed {
+        let printed = self.run(args);
+        assert_eq!(printed.code, Some(0), "{args:?}: {printed:#?}");
+        printed
+    }
+
+    /// Runs a command that must exit with `code`, and returns its stderr.
+    #[track_caller]
+    pub fn fails(&self, code: i32, args: &[&str]) -> String {
+        let printed = self.run(args);
+        assert_eq!(printed.code, Some(code), "{args:?}: {printed:#?}");
+        printed.stderr
+    }
+
+    /// Runs a command that must succeed, with `--json`.
+    #[track_caller]
+    pub fn json(&self, args: &[&str]) -> Value {
+        self.ok(&[args, &["--json"]].concat()).json()
+    }
+}
+
+/// The path of a bundled recording: `lanternfish` or `mailbox`.
+pub fn sample(name: &str) -> String {
+    format!("{}/runs/samples/{name}.jsonl", env!("CARGO_MANIFEST_DIR"))
+}
+
+pub fn text(path: &Path) -> &str {
+    path.to_str().unwrap()
+}
+
+/// Waits for a condition that must come true.
+#[track_caller]
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(120), "still waiting until {what}");
+        thread::sleep(Duration::from_millis(20));
+    }
+}
