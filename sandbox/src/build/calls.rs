@@ -1,0 +1,195 @@
+//! The system calls that the supervisor answers for a build.
+//!
+//! Landlock does not guard a file's mode or times, nor signals before ABI 6, and Makefiles need all
+//! three. The supervisor changes a file itself, through a handle whose place it has checked, so a
+//! program gains nothing by swapping a path after the check.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{AtFlags, CWD, Mode, OFlags, Timespec, Timestamps, UTIME_NOW};
+use rustix::io::Errno;
+use rustix::process::Pid;
+
+use super::{executables, folder};
+use crate::{procfs, sys};
+
+const RESPONSE_FILE_BYTES: u64 = 1 << 20;
+
+pub struct Calls {
+    pub listener: OwnedFd,
+    /// The build's process group.
+    pub group: Pid,
+    /// The canonical folders in which it may change files.
+    pub writable: [PathBuf; 2],
+    pub linkers: Vec<PathBuf>,
+    /// The fingerprints of the executables linked so far, in order.
+    pub linked: Vec<u64>,
+}
+
+enum Answer {
+    /// The kernel carries out the call.
+    Proceed,
+    /// The call returns success.
+    Done,
+}
+
+impl Calls {
+    /// Answers the call that is waiting.
+    pub fn answer_one(&mut self) -> io::Result<()> {
+        let result = sys::receive_call(self.listener.as_fd()).and_then(|call| {
+            let (error, flags) = match self.decide(&call) {
+                Ok(Answer::Proceed) => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+                Ok(Answer::Done) => (0, 0),
+                Err(error) => (-error.raw_os_error().unwrap_or(libc::EFAULT), 0),
+            };
+            let answer = libc::seccomp_notif_resp { id: call.id, val: 0, error, flags };
+            sys::answer_call(self.listener.as_fd(), answer)
+        });
+        match result {
+            // The caller was killed or interrupted meanwhile.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            result => result,
+        }
+    }
+
+    fn decide(&mut self, call: &libc::seccomp_notif) -> io::Result<Answer> {
+        let caller = Caller(PathBuf::from(format!("/proc/{}", call.pid)));
+        let [a, b, c, d, ..] = call.data.args;
+        match libc::c_long::from(call.data.nr) {
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_chmod => self.set_mode(&caller.open_at(libc::AT_FDCWD, a, 0)?, b),
+            libc::SYS_fchmod => self.set_mode(&caller.open_at(a as i32, 0, 0)?, b),
+            libc::SYS_fchmodat => self.set_mode(&caller.open_at(a as i32, b, 0)?, c),
+            libc::SYS_utimensat => {
+                self.set_times(&caller.open_at(a as i32, b, d)?, &caller.times(c)?)
+            }
+            libc::SYS_kill | libc::SYS_tgkill => self.signal(a as i32),
+            libc::SYS_exit_group => {
+                if a as i32 == 0 {
+                    self.linked.extend(self.linked_by(&caller));
+                }
+                Ok(Answer::Proceed)
+            }
+            _ => Err(Errno::NOSYS.into()),
+        }
+    }
+
+    /// A path that stays on `file` whatever is renamed, if `file` is the build's own.
+    fn own(&self, file: &File) -> io::Result<PathBuf> {
+        let handle = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
+        let place = fs::read_link(&handle)?;
+        let inside = self.writable.iter().any(|folder| place.starts_with(folder));
+        if inside { Ok(handle) } else { Err(Errno::ACCESS.into()) }
+    }
+
+    fn set_mode(&self, file: &File, mode: u64) -> io::Result<Answer> {
+        fs::set_permissions(self.own(file)?, folder::safe_mode(mode as u32, &file.metadata()?))?;
+        Ok(Answer::Done)
+    }
+
+    fn set_times(&self, file: &File, times: &Timestamps) -> io::Result<Answer> {
+        rustix::fs::utimensat(CWD, self.own(file)?, times, AtFlags::empty())?;
+        Ok(Answer::Done)
+    }
+
+    fn signal(&self, target: i32) -> io::Result<Answer> {
+        match Pid::from_raw(target.max(0)) {
+            Some(pid) if procfs::is_in_group(pid, self.group) => Ok(Answer::Proceed),
+            // `timeout` signals the group that it believes it has made, which would end `make`.
+            None if target == 0 => Ok(Answer::Done),
+            _ => Err(Errno::SRCH.into()),
+        }
+    }
+
+    /// The fingerprint of the executable that `caller` has written, if it is a linker.
+    fn linked_by(&self, caller: &Caller) -> Option<u64> {
+        if !self.linkers.contains(&fs::read_link(caller.0.join("exe")).ok()?) {
+            return None;
+        }
+        let mut arguments = Vec::new();
+        for argument in fs::read(caller.0.join("cmdline")).ok()?.split(|&byte| byte == 0) {
+            match argument.strip_prefix(b"@").and_then(|name| self.response_file(caller, name)) {
+                Some(words) if arguments.len() < RESPONSE_FILE_BYTES as usize => {
+                    arguments.extend(words)
+                }
+                _ => arguments.push(argument.to_vec()),
+            }
+        }
+        let (_file, path) =
+            self.own_regular_file(caller, &executables::linker_output(&arguments))?;
+        executables::fingerprint(&executables::read_elf(&path)?)
+    }
+
+    fn response_file(&self, caller: &Caller, name: &[u8]) -> Option<Vec<Vec<u8>>> {
+        let (_file, path) = self.own_regular_file(caller, Path::new(OsStr::from_bytes(name)))?;
+        let mut text = Vec::new();
+        File::open(path).ok()?.take(RESPONSE_FILE_BYTES).read_to_end(&mut text).ok()?;
+        Some(executables::split_response_file(&text))
+    }
+
+    /// A handle, and a path that is safe to read while the handle lives.
+    fn own_regular_file(&self, caller: &Caller, path: &Path) -> Option<(File, PathBuf)> {
+        let file = caller.open(libc::AT_FDCWD, path, OFlags::empty()).ok()?;
+        let path = self.own(&file).ok()?;
+        file.metadata().ok()?.is_file().then_some((file, path))
+    }
+}
+
+/// The `/proc` folder of the thread that is waiting for an answer.
+struct Caller(PathBuf);
+
+impl Caller {
+    /// Reads up to `length` bytes of its memory, stopping where the mapping does.
+    fn read(&self, address: u64, length: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; length];
+        let length = File::open(self.0.join("mem"))?.read_at(&mut bytes, address)?;
+        bytes.truncate(length);
+        Ok(bytes)
+    }
+
+    /// Opens what an `*at` call names: a path at `address` from `folder`, or else `folder` itself.
+    fn open_at(&self, folder: i32, address: u64, flags: u64) -> io::Result<File> {
+        if address == 0 {
+            return handle(&self.0.join(format!("fd/{folder}")), OFlags::empty());
+        }
+        let bytes = self.read(address, libc::PATH_MAX as usize)?;
+        let path = &bytes[..memchr::memchr(0, &bytes).ok_or(Errno::NAMETOOLONG)?];
+        let follow = flags as i32 & libc::AT_SYMLINK_NOFOLLOW == 0;
+        let flags = if follow { OFlags::empty() } else { OFlags::NOFOLLOW };
+        self.open(folder, Path::new(OsStr::from_bytes(path)), flags)
+    }
+
+    fn open(&self, folder: i32, path: &Path, flags: OFlags) -> io::Result<File> {
+        let path = match path.strip_prefix("/proc/self") {
+            Ok(own) => self.0.join(own),
+            Err(_) if folder == libc::AT_FDCWD => self.0.join("cwd").join(path),
+            Err(_) => self.0.join(format!("fd/{folder}")).join(path),
+        };
+        handle(&path, flags)
+    }
+
+    /// The two `timespec`s of `utimensat`, where null means now.
+    fn times(&self, address: u64) -> io::Result<Timestamps> {
+        let mut numbers = [0, UTIME_NOW, 0, UTIME_NOW];
+        if address != 0 {
+            let bytes = self.read(address, size_of_val(&numbers))?;
+            let words = <[[u8; 8]; 4]>::try_from(bytes.as_chunks().0).map_err(|_| Errno::FAULT)?;
+            numbers = words.map(i64::from_ne_bytes);
+        }
+        Ok(Timestamps {
+            last_access: Timespec { tv_sec: numbers[0], tv_nsec: numbers[1] },
+            last_modification: Timespec { tv_sec: numbers[2], tv_nsec: numbers[3] },
+        })
+    }
+}
+
+/// Takes hold of a file without opening it, which for a device or a pipe would have effects.
+fn handle(path: &Path, flags: OFlags) -> io::Result<File> {
+    Ok(rustix::fs::open(path, flags | OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?.into())
+}

@@ -1,0 +1,137 @@
+//! Running a Makefile. The caller collects the output; a launcher stays outside the jail as the
+//! build's supervisor, and ends the build if the caller dies.
+
+mod calls;
+mod executables;
+mod folder;
+mod limits;
+mod make;
+mod output;
+mod supervisor;
+
+use std::ffi::OsString;
+use std::io::{self, Read};
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use serde::{Deserialize, Serialize};
+
+pub use limits::BuildLimits;
+pub(crate) use supervisor::supervise;
+
+use crate::error::{Error, Result, Step};
+use crate::launcher;
+use crate::toolchain::Toolchain;
+use output::Output;
+
+/// What came of `make -B`.
+#[derive(Clone, Debug)]
+pub struct Build {
+    /// Whether `make` exited with status 0 within the limits.
+    pub succeeded: bool,
+    /// Its standard output and error as they came, with the folder's path shown as `.`. A long one
+    /// loses its middle and says so. A last line names any limit that ended the build.
+    pub output: String,
+    /// The executables that this build linked, the likeliest engine first. Empty after a failure.
+    pub executables: Vec<Built>,
+}
+
+/// An executable that a build made.
+#[derive(Clone)]
+pub struct Built {
+    /// Where it lies in the folder.
+    pub path: PathBuf,
+    /// Its contents when the build ended.
+    pub bytes: Vec<u8>,
+}
+
+impl std::fmt::Debug for Built {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:?} ({} bytes)", self.path, self.bytes.len())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Order {
+    abi: u32,
+    limits: BuildLimits,
+    core: Option<usize>,
+    /// Both paths are canonical.
+    folder: OsString,
+    temp: OsString,
+}
+
+/// The supervisor's account of a build that it saw through.
+#[derive(Serialize, Deserialize)]
+struct Report {
+    succeeded: bool,
+    /// Why the build ended, where `make` could not say so itself.
+    remark: Option<String>,
+    executables: Vec<OsString>,
+}
+
+pub(crate) fn run(
+    abi: u32,
+    limits: BuildLimits,
+    folder: &Path,
+    core: Option<usize>,
+) -> Result<Build> {
+    let toolchain = Toolchain::find();
+    toolchain.require("make")?;
+    toolchain.require("g++")?;
+    let canonical =
+        |path: &Path| path.canonicalize().step(format_args!("open the folder {path:?}"));
+    let (folder, temp) = (canonical(folder)?, canonical(&std::env::temp_dir())?);
+    let order =
+        Order { abi, limits, core, folder: folder.clone().into(), temp: temp.clone().into() };
+
+    let mut output = Output::new(&folder);
+    let report = follow(order, &mut output)?;
+    let mut output = output.finish();
+    if !report.succeeded {
+        check_disk(&folder, &output, limits)?;
+        check_disk(&temp, &output, limits)?;
+    }
+    if let Some(remark) = report.remark {
+        let gap = if output.is_empty() || output.ends_with('\n') { "" } else { "\n" };
+        output += &format!("{gap}[the build was stopped: {remark}]\n");
+    }
+    let read = |path: OsString| {
+        let bytes =
+            std::fs::read(folder.join(&path)).step(format_args!("read the built {path:?}"))?;
+        Ok(Built { path: path.into(), bytes })
+    };
+    let executables = report.executables.into_iter().map(read).collect::<Result<_>>()?;
+    Ok(Build { succeeded: report.succeeded, output, executables })
+}
+
+/// Starts the supervisor, and reads the build's output and then the report.
+fn follow(order: Order, output: &mut Output) -> Result<Report> {
+    let (mut pipe, its_pipe) = io::pipe().step("make a pipe")?;
+    let (mut socket, its_socket) = UnixStream::pair().step("make a socket pair")?;
+    let order = launcher::Order::Build(order);
+    let mut supervisor = launcher::start(&order, its_socket, its_pipe.into(), Stdio::null())?;
+    let mut report = Vec::new();
+    let heard = io::copy(&mut pipe, output).and_then(|_| socket.read_to_end(&mut report));
+    drop(socket);
+    let status = supervisor.wait().step("wait for the build's supervisor")?;
+    heard.step("read the build's output")?;
+    serde_json::from_slice::<Result<Report, String>>(&report)
+        .map_err(|_| Error::System(format!("the build's supervisor died ({status})")))?
+        .map_err(Error::System)
+}
+
+/// Takes the blame for a failure if the disk had less room than a build is promised.
+///
+/// The message alone could be forged, and the free space alone misleads because a compiler deletes
+/// its files when it fails.
+fn check_disk(path: &Path, output: &str, limits: BuildLimits) -> Result<()> {
+    let disk = rustix::fs::statvfs(path).step(format_args!("examine the disk of {path:?}"))?;
+    let short_of_space = disk.f_bavail.saturating_mul(disk.f_frsize) < limits.disk_bytes;
+    let short_of_inodes = disk.f_files > 0 && disk.f_favail < limits.files;
+    if (short_of_space || short_of_inodes) && output.contains("No space left on device") {
+        return Err(Error::DiskFull(path.into()));
+    }
+    Ok(())
+}

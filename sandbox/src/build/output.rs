@@ -1,0 +1,71 @@
+//! A build's output, kept in bounded memory.
+
+use std::collections::VecDeque;
+use std::io;
+use std::path::Path;
+
+/// The first error is usually the cause of the rest, so the head gets the larger share.
+const HEAD_BYTES: usize = 12 << 10;
+const TAIL_BYTES: usize = 4 << 10;
+
+/// Keeps the head and the tail of what is written to it, with the folder's path replaced by `.`.
+pub struct Output {
+    folder: Vec<u8>,
+    /// The last bytes written, which may yet turn out to begin the folder's path.
+    undecided: Vec<u8>,
+    head: Vec<u8>,
+    tail: VecDeque<u8>,
+    dropped: u64,
+}
+
+impl Output {
+    pub fn new(folder: &Path) -> Output {
+        let folder = folder.as_os_str().as_encoded_bytes().to_vec();
+        Output {
+            folder,
+            undecided: Vec::new(),
+            head: Vec::new(),
+            tail: VecDeque::new(),
+            dropped: 0,
+        }
+    }
+
+    fn keep(&mut self, bytes: &[u8]) {
+        let (head, tail) = bytes.split_at(bytes.len().min(HEAD_BYTES - self.head.len()));
+        self.head.extend(head);
+        self.tail.extend(tail);
+        let excess = self.tail.len().saturating_sub(TAIL_BYTES);
+        self.tail.drain(..excess);
+        self.dropped += excess as u64;
+    }
+
+    pub fn finish(mut self) -> String {
+        let rest = std::mem::take(&mut self.undecided);
+        self.keep(&rest);
+        if self.dropped > 0 {
+            self.head.extend(format!("\n[{} bytes of output left out]\n", self.dropped).bytes());
+        }
+        self.head.extend(self.tail);
+        String::from_utf8_lossy(&self.head).into_owned()
+    }
+}
+
+impl io::Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let text = [&self.undecided, bytes].concat();
+        let mut rest = &text[..];
+        while let Some(start) = memchr::memmem::find(rest, &self.folder) {
+            self.keep(&rest[..start]);
+            self.keep(b".");
+            rest = &rest[start + self.folder.len()..];
+        }
+        let (decided, undecided) = rest.split_at(rest.len().saturating_sub(self.folder.len()));
+        self.keep(decided);
+        self.undecided = undecided.to_vec();
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,56 @@
+//! What `/proc` tells of jailed processes. One that ends while it is being read is left out.
+
+use std::fs;
+use std::time::Duration;
+
+use rustix::process::Pid;
+
+/// The ids in a folder of `/proc`.
+fn ids(folder: &str) -> impl Iterator<Item = Pid> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
+}
+
+/// The fields of a `stat` file from the state on. The name before them may hold any bytes.
+fn stat(path: &str) -> Option<String> {
+    let bytes = fs::read(path).ok()?;
+    String::from_utf8(bytes.get(memchr::memrchr(b')', &bytes)? + 2..)?.to_vec()).ok()
+}
+
+/// Whether any thread of `pid` is running, or waiting for a core or a disk.
+pub fn is_runnable(pid: Pid) -> bool {
+    ids(&format!("/proc/{pid}/task"))
+        .filter_map(|thread| stat(&format!("/proc/{pid}/task/{thread}/stat")))
+        .any(|fields| fields.starts_with(['R', 'D']))
+}
+
+/// What the processes of one group use between them.
+#[derive(Default)]
+pub struct GroupUsage {
+    /// Includes the children that they have reaped.
+    pub cpu_time: Duration,
+    pub resident_bytes: u64,
+    pub threads: u64,
+    pub runnable: bool,
+}
+
+pub fn group_usage(group: Pid) -> GroupUsage {
+    let mut usage = GroupUsage::default();
+    for pid in ids("/proc").filter(|&pid| is_in_group(pid, group)) {
+        let Some(fields) = stat(&format!("/proc/{pid}/stat")) else { continue };
+        let fields: Vec<u64> = fields.split(' ').map(|field| field.parse().unwrap_or(0)).collect();
+        // Numbered as in proc_pid_stat(5).
+        let field = |number: usize| fields.get(number - 3).copied().unwrap_or(0);
+        let ticks: u64 = (14..=17).map(field).sum();
+        usage.cpu_time +=
+            Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second());
+        usage.threads += field(20);
+        usage.resident_bytes += field(24) * rustix::param::page_size() as u64;
+        usage.runnable = usage.runnable || is_runnable(pid);
+    }
+    usage
+}
+
+pub fn is_in_group(pid: Pid, group: Pid) -> bool {
+    crate::sys::process_group(pid) == group.as_raw_pid()
+}

@@ -1,0 +1,105 @@
+//! The programs and system files that a build may use.
+//!
+//! Programs are allowed one by one, never by folder: an installed chess engine may lie beside them.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::error::{Error, Result};
+use crate::files::{READ, RUN, Rules};
+
+const FOLDERS: [&str; 2] = ["/bin", "/usr/bin"];
+
+const COMPILERS: &str = "make gmake g++ gcc c++ cc cpp as ar ranlib nm strip objcopy objdump readelf \
+    size strings gcc-ar gcc-nm gcc-ranlib gcov clang clang++ llvm-ar llvm-ranlib llvm-strip llvm-profdata";
+const LINKERS: &str = "ld ld.bfd ld.gold ld.lld lld";
+const UTILITIES: &str = "sh bash dash [ arch awk base64 basename cat chmod cmp comm cp cut date dd diff \
+    dirname du echo egrep env expr false fgrep find fold gawk getconf grep head id install ldd ln ls mawk \
+    md5sum mkdir mktemp mv nice nl nproc od paste printenv printf pwd readlink realpath rev rm rmdir sed \
+    seq sha1sum sha256sum sleep sort stat stdbuf sync tac tail tee test time timeout touch tr true \
+    truncate uname uniq wc which xargs xxd yes";
+
+const RUNNABLE: [&str; 2] = ["/usr/lib/gcc", "/usr/libexec/gcc"];
+const READABLE: [&str; 8] = [
+    "/usr/include",
+    "/usr/lib/clang",
+    "/usr/lib/bfd-plugins",
+    "/usr/libexec/coreutils",
+    "/etc/ld.so.conf",
+    "/etc/ld.so.conf.d",
+    "/proc/cpuinfo",
+    "/dev/zero",
+];
+
+/// The allowed programs that this machine has, by name.
+pub(crate) struct Toolchain(BTreeMap<String, PathBuf>);
+
+impl Toolchain {
+    pub fn find() -> Toolchain {
+        let allowed = [COMPILERS, LINKERS, UTILITIES];
+        let entries = FOLDERS.into_iter().flat_map(entries);
+        Toolchain(
+            entries.filter(|(name, _)| allowed.iter().any(|list| lists(list, name))).collect(),
+        )
+    }
+
+    pub fn require(&self, name: &'static str) -> Result<&Path> {
+        self.0
+            .get(name)
+            .map(PathBuf::as_path)
+            .filter(|path| path.exists())
+            .ok_or(Error::MissingTool(name))
+    }
+
+    /// The files behind the linkers' names.
+    pub fn linkers(&self) -> Vec<PathBuf> {
+        let linkers = self.0.iter().filter(|(name, _)| lists(LINKERS, name));
+        linkers.filter_map(|(_, path)| path.canonicalize().ok()).collect()
+    }
+
+    /// Fills `folder` with links to the programs. With that as `PATH`, a Makefile that looks for an
+    /// optional tool finds only what it may run.
+    pub fn link_into(&self, folder: &Path) -> std::io::Result<()> {
+        self.0
+            .iter()
+            .try_for_each(|(name, path)| std::os::unix::fs::symlink(path, folder.join(name)))
+    }
+
+    pub fn allow(&self, rules: &mut Rules) -> Result<()> {
+        for path in self.0.values().map(PathBuf::as_path).chain(RUNNABLE.map(Path::new)) {
+            rules.allow_if_present(path, RUN)?;
+        }
+        let llvm =
+            entries("/usr/lib").filter(|(name, _)| lists("llvm", name)).map(|(_, path)| path);
+        llvm.chain(READABLE.map(PathBuf::from))
+            .try_for_each(|path| rules.allow_if_present(path, READ))
+    }
+}
+
+fn entries(folder: &str) -> impl Iterator<Item = (String, PathBuf)> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.path())))
+}
+
+/// Whether `list` has `name`, which may carry a target and a version: `x86_64-linux-gnu-g++-12`.
+fn lists(list: &str, name: &str) -> bool {
+    let name = name.split_once("-linux-gnu-").map_or(name, |(_, name)| name);
+    let name = match name.rsplit_once('-') {
+        Some((name, version)) if version.parse::<u32>().is_ok() => name,
+        _ => name,
+    };
+    list.split_whitespace().any(|listed| listed == name)
+}
+
+/// The first line of `g++ --version`, from the compiler that builds use.
+pub fn compiler_version() -> Option<String> {
+    let compiler = FOLDERS
+        .iter()
+        .rev()
+        .map(|folder| Path::new(folder).join("g++"))
+        .find(|path| path.exists())?;
+    let output = Command::new(compiler).arg("--version").env_clear().output().ok()?;
+    String::from_utf8_lossy(&output.stdout).lines().next().map(String::from)
+}
