@@ -1,1 +1,80 @@
 //! Streaming clients for language models, and the tool loop that drives them.
+//!
+//! - [`Settings`] name a model and how to ask it. They hold no key, so they can be stored.
+//! - A [`Client`] speaks one of four [`Protocol`]s, or replays a recording. It retries, counts
+//!   tokens and money, and serves any number of [`Client::complete`] calls at once.
+//! - [`run`] is the tool loop. It gives a [`Task`] to a model, passes its calls to your [`Tools`]
+//!   and writes everything to a [`Journal`]. Calling it again on that journal resumes the run.
+//! - A [`Transcript`] reads a journal.
+//!
+//! Everything asynchronous needs a tokio runtime with I/O and timers enabled.
+//!
+//! ```
+//! use chessbench_llm as llm;
+//! use llm::{Client, Ending, Journal, Settings, Task, ToolCall, ToolFault, ToolResult, Tools};
+//!
+//! struct Shout;
+//!
+//! impl Tools for Shout {
+//!     async fn call(&mut self, call: &ToolCall) -> Result<ToolResult, ToolFault> {
+//!         Ok(match call.arguments["text"].as_str() {
+//!             Some(text) => ToolResult::ok(text.to_uppercase()),
+//!             None => ToolResult::error("`text` is missing"),
+//!         })
+//!     }
+//! }
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let folder = tempfile::tempdir()?;
+//! let recording = folder.path().join("recording.jsonl");
+//! std::fs::write(&recording, r#"{"tool_calls": [{"name": "shout", "arguments": {"text": "hi"}}]}"#)?;
+//!
+//! let mut settings: Settings = "replay/example".parse()?;
+//! settings.recording = Some(recording);
+//! let client = Client::new(&settings, |name| std::env::var(name).ok())?;
+//!
+//! let task = Task::new("You shout.", "Say hi.", Vec::new(), 20);
+//! let mut journal = Journal::open(folder.path().join("transcript.jsonl"))?;
+//! let outcome = llm::run(&client, &task, &mut Shout, &mut journal, |_progress| {}).await;
+//!
+//! assert_eq!((outcome.ending, outcome.totals.turns), (Ending::Finished, 1));
+//! assert_eq!(journal.transcript().results().next().unwrap().1.text, "HI");
+//! # Ok(())
+//! # }
+//! ```
+
+mod base_url;
+mod client;
+mod conversation;
+mod error;
+mod fault;
+mod http;
+mod journal;
+mod progress;
+mod replay;
+mod secret;
+mod settings;
+mod sse;
+mod tool_loop;
+mod transcript;
+mod tuning;
+mod usage;
+mod vendor;
+mod wire;
+
+pub use base_url::BaseUrl;
+pub use client::{Client, Completion, FailedAttempt, Patience};
+pub use conversation::{
+    Conversation, Flaw, Message, Reply, Stop, ToolCall, ToolResult, ToolSchema,
+};
+pub use error::{JournalError, SetupError};
+pub use fault::{Fault, FaultKind};
+pub use journal::Journal;
+pub use progress::Progress;
+pub use settings::{Effort, Protocol, Settings};
+pub use tool_loop::{Outcome, Task, ToolFault, Tools, run};
+pub use transcript::{Ending, Entry, Event, Totals, Transcript};
+pub use tuning::DEFAULT_MAX_OUTPUT_TOKENS;
+pub use usage::{Price, Usage};
+pub use vendor::{Provider, providers};

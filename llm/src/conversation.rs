@@ -1,0 +1,172 @@
+//! What is said to a model and what it says back, in terms that fit every vendor.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Usage;
+
+/// All that a model is shown in one request. Only ever append to it: vendors sign their turns
+/// against what came before.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Conversation {
+    /// The system prompt, which may be empty.
+    pub system: String,
+    /// The tools on offer.
+    pub tools: Vec<ToolSchema>,
+    /// The history, oldest first.
+    pub messages: Vec<Message>,
+    /// Names a conversation that will go on, and asks the vendor to cache it. Leave it out for a
+    /// single question, since writing to a cache can cost extra.
+    pub cache_key: Option<String>,
+}
+
+impl Conversation {
+    /// A system prompt and one user message.
+    pub fn new(system: impl Into<String>, user: impl Into<String>) -> Conversation {
+        let messages = vec![Message::User(user.into())];
+        Conversation { system: system.into(), messages, ..Conversation::default() }
+    }
+}
+
+/// One step of a conversation.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Message {
+    /// Words to the model.
+    User(String),
+    /// A reply from the same client.
+    Assistant {
+        /// The reply, which is sent back as it came.
+        reply: Box<Reply>,
+        /// One result for each of its calls, in order.
+        results: Vec<ToolResult>,
+    },
+}
+
+/// A tool as it is described to a model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolSchema {
+    /// The name that it is called by.
+    pub name: String,
+    /// What it does.
+    pub description: String,
+    /// The JSON Schema of its arguments, an object at the root.
+    pub parameters: Value,
+}
+
+/// A model's call of a tool.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ToolCall {
+    /// The vendor's id for it. Empty where the protocol needs none.
+    pub id: String,
+    /// The tool, which need not exist.
+    pub name: String,
+    /// Always a JSON object, but not checked against the schema. Empty if there is a `flaw`.
+    pub arguments: Value,
+    /// Why it must not be run. The tool loop answers such a call itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flaw: Option<Flaw>,
+}
+
+impl ToolCall {
+    /// A sound call without an id, as for testing a tool.
+    pub fn new(name: impl Into<String>, arguments: Value) -> ToolCall {
+        ToolCall { id: String::new(), name: name.into(), arguments, flaw: None }
+    }
+
+    /// Its `path` argument, if it has one.
+    pub fn path(&self) -> Option<&str> {
+        self.arguments["path"].as_str()
+    }
+}
+
+/// What is wrong with a call, and its arguments as they arrived.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Flaw {
+    /// The reply was cut off in this call.
+    Cut(String),
+    /// The arguments are not a JSON object.
+    Unparseable(String),
+}
+
+/// A tool's answer to a call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ToolResult {
+    /// What the model reads.
+    pub text: String,
+    /// Whether the call failed.
+    pub is_error: bool,
+    /// A small note for the journal, which the model never sees.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attachment: Option<Value>,
+}
+
+impl ToolResult {
+    /// The call worked.
+    pub fn ok(text: impl Into<String>) -> ToolResult {
+        ToolResult { text: text.into(), is_error: false, attachment: None }
+    }
+
+    /// The call failed through the model's own doing. It reads why, and the run goes on.
+    pub fn error(text: impl Into<String>) -> ToolResult {
+        ToolResult { text: text.into(), is_error: true, attachment: None }
+    }
+
+    /// Adds a note for the journal.
+    pub fn with_attachment(self, attachment: Value) -> ToolResult {
+        ToolResult { attachment: Some(attachment), ..self }
+    }
+}
+
+/// Why a reply ended. A reason that is none of these is a [`Fault`](crate::Fault).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Stop {
+    /// The model had finished, with or without calls.
+    #[default]
+    Normal,
+    /// It reached the cap on output tokens.
+    Cut,
+    /// It filled the model's context.
+    ContextFull,
+    /// The model or the vendor's filter declined.
+    Refused,
+    /// The vendor could not make sense of the model's tool call, several times over.
+    Malformed,
+}
+
+/// One finished turn of a model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reply {
+    /// What it said.
+    pub text: String,
+    /// As much of its reasoning as the vendor shows.
+    pub reasoning: String,
+    /// Its calls, in order.
+    pub calls: Vec<ToolCall>,
+    /// Why it ended.
+    pub stop: Stop,
+    /// The vendor's own word for that.
+    pub vendor_stop: String,
+    /// The model as the vendor reported it.
+    pub model: Option<String>,
+    /// Who served it, where a router says so.
+    pub served_by: Option<String>,
+    /// The cap on output tokens that was sent. `None` in a replay.
+    pub max_output_tokens: Option<u64>,
+    /// Its tokens, if the server reported them.
+    pub usage: Option<Usage>,
+    /// The vendor's own figure, else the price table's, else unknown.
+    pub cost_usd: Option<f64>,
+    /// How long it took, leaving out failed attempts and waits.
+    pub seconds: f64,
+    /// The turn in the vendor's own form, signatures and encrypted reasoning included.
+    pub raw: Value,
+}

@@ -1,0 +1,210 @@
+//! One attempt: a request, and its stream read to the end.
+
+use std::error::Error;
+use std::time::Duration;
+
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue, LOCATION};
+use reqwest::{Method, RequestBuilder, Response, Url, redirect};
+use serde_json::Value;
+use tokio::time::{Instant, timeout};
+
+use crate::secret::Secrets;
+use crate::wire::{Draft, End, Flow, Reader, Request, Wire};
+use crate::{BaseUrl, Fault, FaultKind, Patience, Progress, Settings, SetupError};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(20);
+const LARGEST_ERROR: usize = 64 << 10;
+const LARGEST_LOOKUP: usize = 16 << 20;
+const MOST_REDIRECTS: usize = 5;
+
+/// A server, and the key to it.
+pub(crate) struct Endpoint {
+    http: reqwest::Client,
+    base: BaseUrl,
+    pub wire: &'static dyn Wire,
+    pub secrets: Secrets,
+}
+
+impl Endpoint {
+    pub fn new(
+        base: BaseUrl,
+        wire: &'static dyn Wire,
+        secrets: Secrets,
+    ) -> Result<Endpoint, SetupError> {
+        // This fails only if a provider is installed already, which serves as well.
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds quickly")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let mut http = reqwest::Client::builder()
+            .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
+            .connect_timeout(CONNECT_TIMEOUT)
+            .tcp_keepalive(Duration::from_secs(30))
+            .referer(false)
+            .redirect(redirect::Policy::custom(same_origin));
+        if base.is_loopback() {
+            http = http.no_proxy();
+        }
+        if base.join(None, "").scheme() == "http" {
+            // Plain HTTP must work on a machine that has no CA certificates.
+            http = http.tls_certs_only([]);
+        }
+        let http = http.build().map_err(|error| SetupError::Tls(causes(error)))?;
+        Ok(Endpoint { http, base, wire, secrets })
+    }
+
+    fn request(&self, method: Method, url: Url, settings: &Settings) -> RequestBuilder {
+        let headers = self.wire.headers(self.secrets.key.as_deref(), settings);
+        headers.into_iter().fold(self.http.request(method, url), |request, (name, value)| {
+            let mut value = HeaderValue::try_from(value).expect("a key is printable ASCII");
+            value.set_sensitive(true);
+            request.header(name, value)
+        })
+    }
+
+    /// Fetches a model's description. An error means that asking again might help.
+    pub async fn look_up(&self, path: &str, settings: &Settings) -> Result<Value, ()> {
+        let url = self.base.join(self.wire.version(), path);
+        let request = self.request(Method::GET, url, settings).timeout(LOOKUP_TIMEOUT);
+        let response = request.send().await.map_err(drop)?;
+        match response.status().as_u16() {
+            200 => serde_json::from_str(&body(response, LARGEST_LOOKUP).await).or(Ok(Value::Null)),
+            408 | 429 | 500 | 502.. => Err(()),
+            _ => Ok(Value::Null),
+        }
+    }
+
+    /// Makes one attempt. A failure is the draft's `end`, so that its tokens still count.
+    pub async fn attempt(
+        &self,
+        request: &Request<'_>,
+        patience: &Patience,
+        progress: &mut impl FnMut(Progress<'_>),
+    ) -> Draft {
+        let started = Instant::now();
+        let mut draft = match self.open(request, patience).await {
+            Ok(response) => {
+                let reader = Reader::new(self.wire);
+                read(response, reader, patience, started, progress).await
+            }
+            Err(fault) => Draft { end: End::Failed(fault), ..Draft::default() },
+        };
+        draft.seconds = started.elapsed().as_secs_f64();
+        draft.mask(&self.secrets);
+        draft
+    }
+
+    async fn open(&self, request: &Request<'_>, patience: &Patience) -> Result<Response, Fault> {
+        let post = self
+            .request(Method::POST, self.wire.url(&self.base, request.settings), request.settings)
+            .header(CONTENT_TYPE, "application/json")
+            .header(ACCEPT, "text/event-stream")
+            .body(self.wire.body(request).to_string());
+        let response = timeout(patience.idle, post.send())
+            .await
+            .map_err(|_| silence(patience.idle))?
+            .map_err(|error| {
+                let kind =
+                    if error.is_connect() { FaultKind::Unreachable } else { FaultKind::Stream };
+                Fault::new(kind, format!("{}: {}", self.base, causes(error)))
+            })?;
+        let (status, headers) = (response.status(), response.headers().clone());
+        let is_page =
+            headers.get(CONTENT_TYPE).is_some_and(|it| it.as_ref().starts_with(b"text/html"));
+        if status.is_success() && !is_page {
+            return Ok(response);
+        }
+        let text = timeout(LOOKUP_TIMEOUT, body(response, LARGEST_ERROR)).await.unwrap_or_default();
+        let mut fault = Fault::from_response(status.as_u16(), &headers, &text);
+        let (base, protocol) = (&self.base, self.wire.protocol());
+        if status.is_success() {
+            let message = format!("{base} answered with a web page; check --base-url");
+            fault = Fault::new(FaultKind::Rejected, message);
+        } else if status.is_redirection() {
+            let target = headers.get(LOCATION).and_then(|to| to.to_str().ok()?.parse().ok());
+            let target = target.as_ref().map_or("elsewhere".to_owned(), BaseUrl::to_string);
+            fault.message = format!(
+                "{base} redirects to {target}, where the key is not sent; \
+                 if you trust that server, give it as --base-url"
+            );
+        } else if matches!(status.as_u16(), 404 | 405) {
+            fault.message +=
+                &format!("; check the model's name, and that {base} speaks {protocol}");
+        } else if fault.kind == FaultKind::BadKey {
+            fault.message += &match &self.secrets.variable {
+                Some(variable) => format!("; check {variable}"),
+                None => "; no key was sent, so name its variable with --api-key-env".to_owned(),
+            };
+        }
+        Err(fault)
+    }
+}
+
+/// Follows a redirect only if it keeps the request as it is and stays on the same server.
+fn same_origin(attempt: redirect::Attempt) -> redirect::Action {
+    let stays = attempt.previous().iter().all(|from| from.origin() == attempt.url().origin());
+    let keeps_body = matches!(attempt.status().as_u16(), 307 | 308);
+    if stays && keeps_body && attempt.previous().len() <= MOST_REDIRECTS {
+        attempt.follow()
+    } else {
+        attempt.stop()
+    }
+}
+
+async fn read(
+    mut response: Response,
+    mut reader: Reader,
+    patience: &Patience,
+    started: Instant,
+    progress: &mut impl FnMut(Progress<'_>),
+) -> Draft {
+    let mut bytes = 0;
+    let mut deadline = started + patience.longest_reply;
+    let broken = loop {
+        // Any byte at all, a keep-alive too, restarts the idle timer.
+        let wait = patience.idle.min(deadline.saturating_duration_since(Instant::now()));
+        let chunk = match timeout(wait, response.chunk()).await {
+            Ok(Ok(Some(chunk))) if !wait.is_zero() => chunk,
+            Ok(Ok(None)) => break None,
+            Ok(Err(error)) => break Some(Fault::new(FaultKind::Stream, causes(error))),
+            Err(_) if wait == patience.idle => break Some(silence(patience.idle)),
+            _ => {
+                let message = format!("it was not finished after {:?}", patience.longest_reply);
+                break Some(Fault::new(FaultKind::Stream, message));
+            }
+        };
+        bytes += chunk.len();
+        if bytes > patience.largest_reply {
+            let message = format!("it is larger than {} bytes", patience.largest_reply);
+            break Some(Fault { retry: false, ..Fault::new(FaultKind::Stream, message) });
+        }
+        let flow = reader.push(&chunk);
+        reader.live.report(progress);
+        match flow {
+            Flow::More => {}
+            Flow::Linger(grace) => deadline = deadline.min(Instant::now() + grace),
+            Flow::Done => break None,
+        }
+    };
+    reader.finish(broken)
+}
+
+async fn body(mut response: Response, limit: usize) -> String {
+    let mut bytes = Vec::new();
+    while bytes.len() < limit
+        && let Ok(Some(chunk)) = response.chunk().await
+    {
+        bytes.extend_from_slice(&chunk);
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+fn silence(idle: Duration) -> Fault {
+    Fault::new(FaultKind::Stream, format!("nothing arrived for {idle:?}"))
+}
+
+/// An error and its causes, without the URL, which may hold credentials.
+fn causes(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let chain = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}

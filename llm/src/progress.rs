@@ -1,0 +1,145 @@
+//! What a caller can show while it waits.
+
+use std::time::Duration;
+
+use crate::{Fault, Reply, ToolCall, ToolResult};
+
+/// Something that has just happened. Names, paths and texts come from a model or a server, so
+/// escape them before they reach a terminal.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Progress<'a> {
+    /// A turn is being requested.
+    Turn {
+        /// Its number, from 1.
+        turn: u32,
+        /// The budget.
+        of: u32,
+    },
+    /// More of the reply has arrived.
+    Streaming {
+        /// A rough count of this attempt's tokens so far, for display only.
+        tokens: u64,
+    },
+    /// A call is arriving. Sent when it begins, and again once its `path` argument is known.
+    Calling {
+        /// The tool.
+        name: &'a str,
+        /// Its `path` argument.
+        path: Option<&'a str>,
+    },
+    /// An attempt failed and will be made again.
+    Retrying {
+        /// How many attempts have failed.
+        attempt: u32,
+        /// How long until the next.
+        wait: Duration,
+        /// What went wrong.
+        fault: &'a Fault,
+    },
+    /// A turn is finished and in the journal.
+    Replied {
+        /// Its number, from 1.
+        turn: u32,
+        /// The reply.
+        reply: &'a Reply,
+    },
+    /// A tool is about to run.
+    Running {
+        /// The call.
+        call: &'a ToolCall,
+    },
+    /// A call has its result, which is in the journal.
+    Answered {
+        /// The call.
+        call: &'a ToolCall,
+        /// The result.
+        result: &'a ToolResult,
+    },
+    /// Something that the user should put right, though the run goes on.
+    Warning {
+        /// What and how.
+        text: &'a str,
+    },
+}
+
+const BYTES_PER_TOKEN: usize = 4;
+const LONGEST_PATH: usize = 4096;
+
+/// Turns the fragments of a streaming reply into [`Progress`].
+#[derive(Default)]
+pub(crate) struct Live {
+    bytes: usize,
+    reported_tokens: u64,
+    /// The call that is arriving: its place in the reply, its name, and the search for its path.
+    call: Option<(usize, String, PathFinder)>,
+    news: Vec<(String, Option<String>)>,
+}
+
+impl Live {
+    pub fn text(&mut self, fragment: &str) {
+        self.bytes += fragment.len();
+    }
+
+    /// More arguments, perhaps none, of the call at `place`.
+    pub fn arguments(&mut self, place: usize, name: &str, fragment: &str) {
+        self.text(fragment);
+        if self.call.as_ref().is_none_or(|call| call.0 != place || call.1 != name) {
+            self.news.push((name.to_owned(), None));
+            self.call = Some((place, name.to_owned(), PathFinder::default()));
+        }
+        if let Some(path) = self.call.as_mut().and_then(|call| call.2.read(fragment)) {
+            self.news.push((name.to_owned(), Some(path)));
+        }
+    }
+
+    pub fn report(&mut self, progress: &mut impl FnMut(Progress<'_>)) {
+        for (name, path) in self.news.drain(..) {
+            progress(Progress::Calling { name: &name, path: path.as_deref() });
+        }
+        let tokens = self.bytes.div_ceil(BYTES_PER_TOKEN) as u64;
+        if std::mem::replace(&mut self.reported_tokens, tokens) != tokens {
+            progress(Progress::Streaming { tokens });
+        }
+    }
+}
+
+/// Finds the top-level `path` of a JSON object that is still arriving, reading each byte once.
+#[derive(Default)]
+struct PathFinder {
+    depth: i64,
+    /// The string being read, from its opening quote.
+    string: Option<String>,
+    escaped: bool,
+    in_value: bool,
+    key_is_path: bool,
+}
+
+impl PathFinder {
+    fn read(&mut self, fragment: &str) -> Option<String> {
+        fragment.chars().filter_map(|next| self.step(next)).last()
+    }
+
+    fn step(&mut self, next: char) -> Option<String> {
+        let Some(string) = &mut self.string else {
+            match next {
+                '"' => self.string = Some(next.into()),
+                '{' | '[' => self.depth += 1,
+                '}' | ']' => self.depth -= 1,
+                ':' | ',' if self.depth == 1 => self.in_value = next == ':',
+                _ => {}
+            }
+            return None;
+        };
+        if string.len() < LONGEST_PATH {
+            string.push(next);
+        }
+        let closes = next == '"' && !self.escaped;
+        self.escaped = next == '\\' && !self.escaped;
+        let string = self.string.take_if(|_| closes).filter(|_| self.depth == 1)?;
+        if !self.in_value {
+            self.key_is_path = string == "\"path\"";
+        }
+        (self.in_value && self.key_is_path).then(|| serde_json::from_str(&string).ok())?
+    }
+}

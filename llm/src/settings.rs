@@ -1,0 +1,198 @@
+//! Which model to ask, where, and how.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::vendor::{self, Provider, Vendor};
+use crate::{BaseUrl, SetupError};
+
+/// A wire protocol. Parsing ignores case and takes aliases such as `anthropic` and `chat`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case", try_from = "String")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Protocol {
+    /// OpenAI's Chat Completions, which most servers speak.
+    ChatCompletions,
+    /// Anthropic's Messages.
+    Messages,
+    /// OpenAI's Responses.
+    Responses,
+    /// Google's `streamGenerateContent`.
+    Gemini,
+}
+
+impl FromStr for Protocol {
+    type Err = SetupError;
+
+    fn from_str(text: &str) -> Result<Self, SetupError> {
+        match letters(text).as_str() {
+            "chatcompletions" | "chatcompletion" | "chat" | "completions" | "openai"
+            | "openaichat" | "openaicompatible" => Ok(Protocol::ChatCompletions),
+            "messages" | "anthropic" | "anthropicmessages" => Ok(Protocol::Messages),
+            "responses" | "openairesponses" => Ok(Protocol::Responses),
+            "gemini" | "google" | "generatecontent" => Ok(Protocol::Gemini),
+            _ => Err(SetupError::UnknownProtocol(text.to_owned())),
+        }
+    }
+}
+
+impl TryFrom<String> for Protocol {
+    type Error = SetupError;
+
+    fn try_from(text: String) -> Result<Self, SetupError> {
+        text.parse()
+    }
+}
+
+/// How hard a model is asked to think. Not every model takes every level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase", try_from = "String")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the vendors' own words, in rising order")]
+pub enum Effort {
+    None,
+    Minimal,
+    Low,
+    Medium,
+    High,
+    XHigh,
+    Max,
+}
+
+impl Effort {
+    /// The thinking tokens that stand for this level with models that take only a budget.
+    pub(crate) fn budget(self) -> u64 {
+        match self {
+            Effort::None => 0,
+            Effort::Minimal => 1024,
+            Effort::Low => 4096,
+            Effort::Medium => 12_288,
+            Effort::High => 24_576,
+            Effort::XHigh | Effort::Max => 32_768,
+        }
+    }
+}
+
+impl FromStr for Effort {
+    type Err = SetupError;
+
+    fn from_str(text: &str) -> Result<Self, SetupError> {
+        match letters(text).as_str() {
+            "none" | "off" => Ok(Effort::None),
+            "minimal" => Ok(Effort::Minimal),
+            "low" => Ok(Effort::Low),
+            "medium" => Ok(Effort::Medium),
+            "high" => Ok(Effort::High),
+            "xhigh" => Ok(Effort::XHigh),
+            "max" => Ok(Effort::Max),
+            _ => Err(SetupError::UnknownEffort(text.to_owned())),
+        }
+    }
+}
+
+impl TryFrom<String> for Effort {
+    type Error = SetupError;
+
+    fn try_from(text: String) -> Result<Self, SetupError> {
+        text.parse()
+    }
+}
+
+fn letters(text: &str) -> String {
+    text.trim().to_lowercase().replace(['-', '_', ' ', '/'], "")
+}
+
+/// A model and how to ask it. It holds no key, so it can be stored and a run resumed from it.
+///
+/// Parse one from `provider/model`, or use [`Settings::new`], then set the fields that you want.
+/// `None` leaves the choice to the provider's defaults.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Settings {
+    /// One of [`providers`](crate::providers), `replay`, or any name that has a `base_url`.
+    pub provider: String,
+    /// The vendor's name for the model. It may hold slashes.
+    pub model: String,
+    /// The server.
+    pub base_url: Option<BaseUrl>,
+    /// What the server speaks. For a provider of your own, the default is Chat Completions.
+    pub protocol: Option<Protocol>,
+    /// The variable that holds the key. A provider of your own has no key unless this is set.
+    pub api_key_env: Option<String>,
+    /// How hard to think.
+    pub effort: Option<Effort>,
+    /// The cap on one reply, reasoning included. The default is the model's maximum where that can
+    /// be learned, else [`DEFAULT_MAX_OUTPUT_TOKENS`](crate::DEFAULT_MAX_OUTPUT_TOKENS). What was
+    /// sent is in each [`Reply`](crate::Reply) and in [`Totals`](crate::Totals).
+    pub max_output_tokens: Option<u64>,
+    /// The sampling temperature.
+    pub temperature: Option<f64>,
+    /// What `replay` plays: a sample, or any transcript.
+    pub recording: Option<PathBuf>,
+}
+
+impl Settings {
+    /// A model with every default. The provider's case is ignored, and an alias such as
+    /// `moonshot` becomes the provider's own name.
+    pub fn new(provider: &str, model: &str) -> Result<Settings, SetupError> {
+        let (name, model) = (provider.trim().to_lowercase(), model.trim());
+        if name.is_empty() || model.is_empty() || name.contains('/') {
+            return Err(SetupError::ModelName(format!("{provider}/{model}")));
+        }
+        Ok(Settings {
+            provider: vendor::find(&name).map_or(name, |known| known.name.to_owned()),
+            model: model.to_owned(),
+            base_url: None,
+            protocol: None,
+            api_key_env: None,
+            effort: None,
+            max_output_tokens: None,
+            temperature: None,
+            recording: None,
+        })
+    }
+
+    /// `provider/model`.
+    pub fn name(&self) -> String {
+        format!("{}/{}", self.provider, self.model)
+    }
+
+    /// Whether the turns come from a recording and not from a model.
+    pub fn is_replay(&self) -> bool {
+        self.provider == "replay"
+    }
+
+    pub(crate) fn known_provider(&self) -> Option<&'static Provider> {
+        vendor::find(&self.provider)
+    }
+
+    pub(crate) fn vendor(&self) -> Vendor {
+        self.known_provider().map_or(Vendor::Other, |known| known.vendor)
+    }
+
+    pub(crate) fn check(&self) -> Result<(), SetupError> {
+        let complaint = if self.max_output_tokens == Some(0) {
+            "--max-output-tokens must be at least 1"
+        } else if self.temperature.is_some_and(|value| !value.is_finite() || value < 0.0) {
+            "--temperature must be a number, 0 or above"
+        } else if self.recording.is_some() && !self.is_replay() {
+            "--recording is only for a model named replay/NAME"
+        } else {
+            return Ok(());
+        };
+        Err(SetupError::Parameter(complaint))
+    }
+}
+
+impl FromStr for Settings {
+    type Err = SetupError;
+
+    fn from_str(name: &str) -> Result<Self, SetupError> {
+        let parts = name.split_once('/').ok_or_else(|| SetupError::ModelName(name.to_owned()))?;
+        Settings::new(parts.0, parts.1)
+    }
+}

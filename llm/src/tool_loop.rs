@@ -1,0 +1,332 @@
+//! The loop that gives a model turns and runs its calls.
+
+use crate::transcript::VERSION;
+use crate::vendor::Vendor;
+use crate::{
+    Client, Conversation, Ending, Event, FaultKind, Flaw, Journal, JournalError, Message, Progress,
+    Reply, Stop, ToolCall, ToolResult, ToolSchema, Totals, Transcript,
+};
+
+/// A failure of ours inside a tool, such as a full disk. It stops the run resumably, and the
+/// model never hears of it.
+pub type ToolFault = Box<dyn std::error::Error + Send + Sync>;
+
+/// What a model can do.
+pub trait Tools {
+    /// Runs one call. Calls come one at a time, in the model's order, and never with a
+    /// [`flaw`](ToolCall::flaw).
+    ///
+    /// An unknown tool or a bad argument is the model's mistake: answer [`ToolResult::error`].
+    /// A call that was under way when a run was interrupted is made again when it resumes.
+    fn call(&mut self, call: &ToolCall) -> impl Future<Output = Result<ToolResult, ToolFault>>;
+}
+
+/// What a model is asked to do, and within what budget.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Task {
+    /// The system prompt.
+    pub system: String,
+    /// The one user message.
+    pub user: String,
+    /// The tools on offer.
+    pub tools: Vec<ToolSchema>,
+    /// How many replies the model may give. A failed request is not one.
+    pub max_turns: u32,
+    /// No request is made once the run, earlier sittings included, has cost this many dollars, so
+    /// the last one may go past it. See [`Client::knows_cost`].
+    pub max_cost_usd: Option<f64>,
+}
+
+impl Task {
+    /// A task with no limit on cost.
+    pub fn new(
+        system: impl Into<String>,
+        user: impl Into<String>,
+        tools: Vec<ToolSchema>,
+        max_turns: u32,
+    ) -> Task {
+        Task { system: system.into(), user: user.into(), tools, max_turns, max_cost_usd: None }
+    }
+}
+
+/// How a run stands when [`run`] returns.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Why it stopped.
+    pub ending: Ending,
+    /// One line on the cause, in the vendor's words where it has any.
+    pub detail: Option<String>,
+    /// What it has used, earlier sittings included.
+    pub totals: Totals,
+}
+
+/// Runs `task` until it ends, or carries it on from where `journal` left off.
+///
+/// Dropping the future, or killing the process, is safe at any point. No finished turn is
+/// requested again, and only calls without a recorded result are run again. If the journal has an
+/// ending that is not resumable, that is returned and nothing is done. Resuming with another
+/// model, protocol or prompt is [`Ending::OurFault`] and leaves the journal untouched.
+pub async fn run(
+    client: &Client,
+    task: &Task,
+    tools: &mut impl Tools,
+    journal: &mut Journal,
+    progress: impl FnMut(Progress<'_>),
+) -> Outcome {
+    let (ending, detail) = match journal.transcript().ending() {
+        Some((ending, detail)) if !ending.is_resumable() => (ending, detail.map(str::to_owned)),
+        _ => match mismatch(journal.transcript(), client, task) {
+            Some(detail) => (Ending::OurFault, Some(detail)),
+            None => Sitting { client, task, journal, progress }.sit(tools).await,
+        },
+    };
+    Outcome { ending, detail, totals: journal.transcript().totals() }
+}
+
+/// Why the loop stops.
+struct Halt(Ending, Option<String>);
+
+impl From<JournalError> for Halt {
+    fn from(error: JournalError) -> Halt {
+        Halt(Ending::OurFault, Some(format!("cannot write the transcript: {error}")))
+    }
+}
+
+/// One unbroken stretch of a run. Every step is decided from the journal alone, so a resumed run
+/// takes the same path as one that was never interrupted.
+struct Sitting<'a, P> {
+    client: &'a Client,
+    task: &'a Task,
+    journal: &'a mut Journal,
+    progress: P,
+}
+
+impl<P: FnMut(Progress<'_>)> Sitting<'_, P> {
+    async fn sit(mut self, tools: &mut impl Tools) -> (Ending, Option<String>) {
+        let Err(Halt(ending, detail)) = self.take_turns(tools).await;
+        match self.journal.append(Event::End { ending, detail: detail.clone() }) {
+            Err(error) if !ending.is_resumable() => (Ending::OurFault, Halt::from(error).1),
+            _ => (ending, detail),
+        }
+    }
+
+    async fn take_turns(
+        &mut self,
+        tools: &mut impl Tools,
+    ) -> Result<std::convert::Infallible, Halt> {
+        let settings = self.client.settings().clone();
+        let Task { system, user, tools: schemas, .. } = self.task.clone();
+        self.journal.append(if self.journal.transcript().entries().is_empty() {
+            Event::Start { version: VERSION, settings, system, user, tools: schemas }
+        } else {
+            Event::Resume { settings }
+        })?;
+        loop {
+            let mut conversation = conversation(self.journal.transcript());
+            let turns = self.journal.transcript().replies().count() as u32;
+            if let Some(Message::Assistant { reply, results }) = conversation.messages.last_mut() {
+                self.answer(turns, reply, results, tools).await?;
+                if let Some(text) = follow_up(reply)? {
+                    self.journal.append(Event::Notice { turn: turns, text: text.clone() })?;
+                    conversation.messages.push(Message::User(text));
+                }
+            }
+            if turns >= self.task.max_turns {
+                return Err(Halt(Ending::OutOfTurns, None));
+            }
+            self.request(turns + 1, &conversation).await?;
+        }
+    }
+
+    /// Gives a result to each call that lacks one.
+    async fn answer(
+        &mut self,
+        turn: u32,
+        reply: &Reply,
+        results: &mut Vec<ToolResult>,
+        tools: &mut impl Tools,
+    ) -> Result<(), Halt> {
+        if reply.stop == Stop::Refused {
+            return Ok(());
+        }
+        for (index, call) in reply.calls.iter().enumerate().skip(results.len()) {
+            let result = match &call.flaw {
+                Some(flaw) => ToolResult::error(explain(flaw, reply)),
+                None => {
+                    (self.progress)(Progress::Running { call });
+                    let result = tools.call(call).await;
+                    result.map_err(|fault| Halt(Ending::OurFault, Some(format!("{fault:#}"))))?
+                }
+            };
+            let name = call.name.clone();
+            self.journal.append(Event::Result {
+                turn,
+                call: index,
+                name,
+                result: result.clone(),
+            })?;
+            (self.progress)(Progress::Answered { call, result: &result });
+            results.push(result);
+        }
+        Ok(())
+    }
+
+    async fn request(&mut self, turn: u32, conversation: &Conversation) -> Result<(), Halt> {
+        let Sitting { client, task, journal, progress } = self;
+        check_cost(task, journal.transcript())?;
+        progress(Progress::Turn { turn, of: task.max_turns });
+        let mut halt = None;
+        let failed = |attempt| {
+            let recorded = journal.append(Event::Failure { turn, attempt }).map_err(Halt::from);
+            halt = recorded.and_then(|()| check_cost(task, journal.transcript())).err();
+            halt.is_none()
+        };
+        let reply = client.ask(conversation, progress, failed).await.map_err(|fault| {
+            halt.unwrap_or_else(|| match fault.kind {
+                FaultKind::EndOfRecording => Halt(Ending::Finished, None),
+                // If not even the task fits, the server is set up wrongly: the model did nothing.
+                FaultKind::ContextFull if turn > 1 => {
+                    Halt(Ending::ContextFull, Some(fault.message))
+                }
+                _ => Halt(Ending::VendorFault, Some(fault.to_string())),
+            })
+        })?;
+        journal.append(Event::Turn { turn, reply: reply.clone() })?;
+        progress(Progress::Replied { turn, reply: &reply });
+        if client.settings().vendor() == Vendor::Ollama && seems_truncated(conversation, &reply) {
+            let text = "Ollama seems to have cut the prompt, so the model cannot see its earlier \
+                        turns; restart it with a larger OLLAMA_CONTEXT_LENGTH";
+            journal.append(Event::Warning { text: text.to_owned() })?;
+            progress(Progress::Warning { text });
+        }
+        Ok(())
+    }
+}
+
+/// What the model is to be told after a turn whose calls are answered, unless that ended the run.
+fn follow_up(reply: &Reply) -> Result<Option<String>, Halt> {
+    let reason = || Some(reply.vendor_stop.clone());
+    match reply.stop {
+        Stop::Refused => Err(Halt(Ending::Refused, reason())),
+        Stop::ContextFull => Err(Halt(Ending::ContextFull, reason())),
+        Stop::Normal if reply.calls.is_empty() => Err(Halt(Ending::Finished, None)),
+        Stop::Cut if reply.calls.is_empty() => Ok(Some(format!(
+            "Your reply was cut off at {}, before any tool call was complete. \
+             Continue, in shorter steps.",
+            cap(reply)
+        ))),
+        Stop::Malformed => Ok(Some(
+            "Your last tool call was malformed and was not run. Make it again; \
+             if it was long, split it into smaller calls."
+                .to_owned(),
+        )),
+        Stop::Normal | Stop::Cut => Ok(None),
+    }
+}
+
+fn explain(flaw: &Flaw, reply: &Reply) -> String {
+    let cap = cap(reply);
+    match flaw {
+        Flaw::Cut(_) => format!(
+            "This call was not run: your reply was cut off at {cap} before the call was complete. \
+             Make it again, or split it into smaller calls."
+        ),
+        Flaw::Unparseable(_) => format!(
+            "This call was not run: its arguments are not a valid JSON object. They may have been \
+             cut off at {cap}. Make it again, or split it into smaller calls."
+        ),
+    }
+}
+
+fn cap(reply: &Reply) -> String {
+    let tokens = reply.max_output_tokens.map(|tokens| format!(" of {tokens} tokens"));
+    format!("the output limit{}", tokens.unwrap_or_default())
+}
+
+fn check_cost(task: &Task, transcript: &Transcript) -> Result<(), Halt> {
+    let Some(limit) = task.max_cost_usd else { return Ok(()) };
+    let totals = transcript.totals();
+    let detail = match totals.cost_usd {
+        None if totals.turns > 0 => {
+            "the cost of a turn is unknown, so the limit cannot be kept; resume without it".into()
+        }
+        spent if spent.unwrap_or_default() < limit => return Ok(()),
+        spent => format!(
+            "${:.4} is spent and the limit is ${limit}; resume with a higher one",
+            spent.unwrap_or_default()
+        ),
+    };
+    Err(Halt(Ending::CostLimit, Some(detail)))
+}
+
+/// Whether the server counted far fewer tokens than the calls and results that it was sent hold.
+fn seems_truncated(conversation: &Conversation, reply: &Reply) -> bool {
+    const MOST_BYTES_PER_TOKEN: u64 = 8;
+    let bytes = conversation.messages.iter().map(|message| match message {
+        Message::User(text) => text.len(),
+        Message::Assistant { reply, results } => {
+            let calls = reply.calls.iter().map(|call| call.arguments.to_string().len());
+            calls.chain(results.iter().map(|result| result.text.len())).sum()
+        }
+    });
+    let least = bytes.sum::<usize>() as u64 / MOST_BYTES_PER_TOKEN;
+    reply.usage.is_some_and(|usage| usage.input < least)
+}
+
+/// The conversation so far.
+fn conversation(transcript: &Transcript) -> Conversation {
+    let mut conversation = Conversation::default();
+    for entry in transcript.entries() {
+        match (&entry.event, conversation.messages.last_mut()) {
+            (Event::Start { system, user, tools, .. }, _) => {
+                conversation = Conversation::new(system, user);
+                conversation.tools = tools.clone();
+                conversation.cache_key = Some(format!("run-{}", entry.at.as_nanosecond()));
+            }
+            (Event::Turn { reply, .. }, _) => {
+                let reply = Box::new(reply.clone());
+                conversation.messages.push(Message::Assistant { reply, results: Vec::new() });
+            }
+            (Event::Result { result, .. }, Some(Message::Assistant { results, .. })) => {
+                results.push(result.clone());
+            }
+            (Event::Notice { text, .. }, _) => {
+                conversation.messages.push(Message::User(text.clone()))
+            }
+            _ => {}
+        }
+    }
+    conversation
+}
+
+/// Why the journal's run cannot be carried on by this client with this task.
+fn mismatch(transcript: &Transcript, client: &Client, task: &Task) -> Option<String> {
+    let Event::Start { settings, system, user, tools, .. } = transcript.events().next()? else {
+        return None;
+    };
+    let now = client.settings();
+    // Until there is a turn to send back, a wrong protocol can still be put right.
+    let other_protocol =
+        transcript.replies().next().is_some() && protocol_of_turns(transcript) != now.protocol;
+    let what = if settings.name() != now.name() {
+        format!("the model {}", settings.name())
+    } else if other_protocol {
+        "another protocol".to_owned()
+    } else if (system, user, tools) != (&task.system, &task.user, &task.tools) {
+        "another prompt or other tools".to_owned()
+    } else {
+        return None;
+    };
+    Some(format!("this run was begun with {what}; resume it with the same, or start a new one"))
+}
+
+/// The protocol that was in use when the first turn was given.
+fn protocol_of_turns(transcript: &Transcript) -> Option<crate::Protocol> {
+    let before = transcript.events().take_while(|event| !matches!(event, Event::Turn { .. }));
+    before.fold(None, |protocol, event| match event {
+        Event::Start { settings, .. } | Event::Resume { settings } => settings.protocol,
+        _ => protocol,
+    })
+}

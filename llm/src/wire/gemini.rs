@@ -1,0 +1,208 @@
+//! Google's `streamGenerateContent`. A raw turn is the list of parts, unmerged, since a signature
+//! belongs to the part that it came on.
+
+use std::time::Duration;
+
+use reqwest::Url;
+use serde_json::{Value, json};
+
+use super::{Call, Decoder, Draft, End, Flow, Request, Wire, arguments, count, list, note, text};
+use crate::progress::Live;
+use crate::vendor::Vendor;
+use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Protocol, Settings, Stop, Usage};
+
+/// How long a last count of tokens may take to follow the finish reason.
+const TRAILER: Duration = Duration::from_secs(2);
+/// The largest thinking budget that every model which takes one accepts, except the Pro models.
+const FLASH_BUDGET: u64 = 24_576;
+
+pub(super) struct Gemini;
+
+impl Wire for Gemini {
+    fn protocol(&self) -> Protocol {
+        Protocol::Gemini
+    }
+
+    fn url(&self, base: &BaseUrl, settings: &Settings) -> Url {
+        let mut url = base.join(self.version(), &(resource(settings) + ":streamGenerateContent"));
+        url.query_pairs_mut().append_pair("alt", "sse");
+        url
+    }
+
+    fn version(&self) -> Option<&'static str> {
+        Some("v1beta")
+    }
+
+    fn headers(&self, key: Option<&str>, _: &Settings) -> Vec<(&'static str, String)> {
+        key.map(|key| ("x-goog-api-key", key.to_owned())).into_iter().collect()
+    }
+
+    fn body(&self, request: &Request<'_>) -> Value {
+        let conversation = request.conversation;
+        let mut body = json!({"contents": contents(request), "generationConfig": config(request)});
+        if !conversation.system.is_empty() {
+            body["systemInstruction"] = json!({"parts": [{"text": conversation.system}]});
+        }
+        if !conversation.tools.is_empty() {
+            let tools = conversation.tools.iter().map(|tool| {
+                json!({
+                    "name": tool.name,
+                    "description": tool.description,
+                    "parametersJsonSchema": tool.parameters,
+                })
+            });
+            body["tools"] = json!([{"functionDeclarations": tools.collect::<Value>()}]);
+        }
+        if let Some(Draft { end: End::Paused(Some(token)), .. }) = request.paused {
+            body["continuationToken"] = json!(token);
+        }
+        body
+    }
+
+    fn decoder(&self) -> Box<dyn Decoder> {
+        Box::<Assembly>::default()
+    }
+
+    fn description_path(&self, settings: &Settings) -> Option<String> {
+        (settings.vendor() == Vendor::Google).then(|| resource(settings))
+    }
+
+    fn maximum(&self, description: &Value, _: &Settings) -> Option<u64> {
+        description["outputTokenLimit"].as_u64()
+    }
+}
+
+fn resource(settings: &Settings) -> String {
+    format!("models/{}", settings.model.trim_start_matches("models/"))
+}
+
+fn config(request: &Request<'_>) -> Value {
+    let Request { settings, tuning, .. } = request;
+    let mut config = json!({"maxOutputTokens": request.cap});
+    if let Some(temperature) = settings.temperature {
+        config["temperature"] = temperature.into();
+    }
+    match settings.effort {
+        Some(effort) if effort == Effort::None || tuning.thinking_budget => {
+            let most = if settings.model.contains("pro") { u64::MAX } else { FLASH_BUDGET };
+            config["thinkingConfig"]["thinkingBudget"] = effort.budget().min(most).into();
+        }
+        Some(effort) => {
+            config["thinkingConfig"]["thinkingLevel"] = effort.to_string().to_uppercase().into();
+        }
+        None => {}
+    }
+    if settings.effort != Some(Effort::None) && !tuning.no_summary {
+        config["thinkingConfig"]["includeThoughts"] = true.into();
+    }
+    config
+}
+
+fn contents(request: &Request<'_>) -> Vec<Value> {
+    let mut contents = Vec::new();
+    for message in &request.conversation.messages {
+        match message {
+            Message::User(text) => {
+                contents.push(json!({"role": "user", "parts": [{"text": text}]}))
+            }
+            Message::Assistant { reply, results } => {
+                if !list(&reply.raw).iter().all(is_blank) {
+                    contents.push(json!({"role": "model", "parts": reply.raw}));
+                }
+                let answers = reply.calls.iter().zip(results).map(|(call, result)| {
+                    let key = if result.is_error { "error" } else { "output" };
+                    let mut answer = json!({"name": call.name, "response": {key: result.text}});
+                    if !call.id.is_empty() {
+                        answer["id"] = json!(call.id);
+                    }
+                    json!({"functionResponse": answer})
+                });
+                if !reply.calls.is_empty() {
+                    contents.push(json!({"role": "user", "parts": answers.collect::<Value>()}));
+                }
+            }
+        }
+    }
+    contents
+}
+
+fn is_blank(part: &Value) -> bool {
+    part["text"] == "" && part["thoughtSignature"].is_null()
+}
+
+#[derive(Default)]
+struct Assembly {
+    parts: Vec<Value>,
+    token: Option<String>,
+}
+
+impl Decoder for Assembly {
+    fn event(&mut self, event: &Value, draft: &mut Draft, live: &mut Live) -> Flow {
+        note(&mut draft.model, &event["modelVersion"]);
+        let usage = &event["usageMetadata"];
+        let reasoning = count(&usage["thoughtsTokenCount"]);
+        draft.set_usage(Usage {
+            input: count(&usage["promptTokenCount"]),
+            cached: count(&usage["cachedContentTokenCount"]),
+            cache_write: 0,
+            reasoning,
+            output: count(&usage["candidatesTokenCount"]).saturating_add(reasoning),
+        });
+        let candidate = &event["candidates"][0];
+        note(&mut self.token, &candidate["continuationToken"]);
+        for part in list(&candidate["content"]["parts"]) {
+            live.text(text(&part["text"]));
+            if let Some(call) = call(part) {
+                live.arguments(self.parts.len(), &call.name, &call.arguments);
+            }
+            self.parts.push(part.clone());
+        }
+        if let Some(reason) = event["promptFeedback"]["blockReason"].as_str() {
+            (draft.vendor_stop, draft.end) = (reason.to_owned(), End::Stopped(Stop::Refused));
+        } else if let Some(reason) = candidate["finishReason"].as_str() {
+            (draft.vendor_stop, draft.end) = (reason.to_owned(), self.end(reason));
+        } else {
+            return Flow::More;
+        }
+        Flow::Linger(TRAILER)
+    }
+
+    fn finish(self: Box<Self>, draft: &mut Draft) {
+        for part in &self.parts {
+            let words =
+                if part["thought"] == true { &mut draft.reasoning } else { &mut draft.text };
+            words.push_str(text(&part["text"]));
+            draft.calls.extend(call(part));
+        }
+        draft.doubtful = match draft.end {
+            End::Stopped(Stop::Malformed) => true,
+            End::Stopped(Stop::Normal) => draft.calls.is_empty() && draft.text.is_empty(),
+            _ => false,
+        };
+        draft.raw = self.parts.into();
+    }
+}
+
+impl Assembly {
+    fn end(&self, reason: &str) -> End {
+        let failed = |kind| End::Failed(Fault::new(kind, format!("it stopped with {reason}")));
+        match reason {
+            "STOP" => End::Stopped(Stop::Normal),
+            "MAX_TOKENS" => End::Stopped(Stop::Cut),
+            "SAFETY" | "RECITATION" | "PROHIBITED_CONTENT" | "BLOCKLIST" | "SPII" | "LANGUAGE" => {
+                End::Stopped(Stop::Refused)
+            }
+            "MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL" => End::Stopped(Stop::Malformed),
+            "CONTINUATION" if self.token.is_some() => End::Paused(self.token.clone()),
+            "CONTINUATION" | "MALFORMED_RESPONSE" => failed(FaultKind::Server),
+            "MISSING_THOUGHT_SIGNATURE" => failed(FaultKind::Rejected),
+            _ => End::Unknown,
+        }
+    }
+}
+
+fn call(part: &Value) -> Option<Call> {
+    let call = part.get("functionCall").filter(|call| call.is_object())?;
+    let (id, name) = (text(&call["id"]).to_owned(), text(&call["name"]).to_owned());
+    Some(Call { id, name, arguments: arguments(&call["args"]) })
+}

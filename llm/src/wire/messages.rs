@@ -1,0 +1,255 @@
+//! Anthropic's Messages. A raw turn is the list of content blocks.
+
+use std::collections::BTreeMap;
+
+use reqwest::Url;
+use serde_json::{Map, Value, json};
+
+use super::{Call, Decoder, Draft, End, Flow, NO_WORDS, Request, Wire};
+use super::{append, arguments, count, list, note, text};
+use crate::progress::Live;
+use crate::vendor::Vendor;
+use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Protocol, Settings, Stop, Usage};
+
+const VERSION: &str = "2026-10-21";
+/// The version that compatible servers know, and the only one that takes a temperature.
+const OLDER_VERSION: &str = "2023-06-01";
+const LEAST_BUDGET: u64 = 1024;
+
+pub(super) struct Messages;
+
+impl Wire for Messages {
+    fn protocol(&self) -> Protocol {
+        Protocol::Messages
+    }
+
+    fn url(&self, base: &BaseUrl, _: &Settings) -> Url {
+        base.join(self.version(), "messages")
+    }
+
+    fn version(&self) -> Option<&'static str> {
+        Some("v1")
+    }
+
+    fn headers(&self, key: Option<&str>, settings: &Settings) -> Vec<(&'static str, String)> {
+        let newest = settings.vendor() == Vendor::Anthropic && settings.temperature.is_none();
+        let version = if newest { VERSION } else { OLDER_VERSION };
+        let mut headers = vec![("anthropic-version", version.to_owned())];
+        headers.extend(key.map(|key| ("authorization", format!("Bearer {key}"))));
+        // Anthropic takes the header above; many gateways still read only the older one.
+        let host = settings.base_url.as_ref().map(|base| base.join(None, ""));
+        if host.is_none_or(|url| url.host_str() != Some("api.anthropic.com")) {
+            headers.extend(key.map(|key| ("x-api-key", key.to_owned())));
+        }
+        headers
+    }
+
+    fn body(&self, request: &Request<'_>) -> Value {
+        let Request { conversation, settings, .. } = request;
+        let mut body = json!({
+            "model": settings.model,
+            "max_tokens": request.cap,
+            "messages": messages(request),
+            "stream": true,
+        });
+        if !conversation.system.is_empty() {
+            body["system"] = json!(conversation.system);
+        }
+        if !conversation.tools.is_empty() {
+            let tools = conversation.tools.iter().map(|tool| {
+                json!({
+                    "name": tool.name,
+                    "description": tool.description,
+                    "input_schema": tool.parameters,
+                    // Otherwise a whole file is held back until its last byte.
+                    "eager_input_streaming": true,
+                })
+            });
+            body["tools"] = tools.collect();
+        }
+        if let Some(temperature) = settings.temperature {
+            body["temperature"] = temperature.into();
+        }
+        if let Some(effort) = settings.effort {
+            set_effort(&mut body, effort, request);
+        }
+        if conversation.cache_key.is_some() {
+            // One turn can outlast the default of five minutes.
+            body["cache_control"] = json!({"type": "ephemeral", "ttl": "1h"});
+        }
+        body
+    }
+
+    fn decoder(&self) -> Box<dyn Decoder> {
+        Box::<Assembly>::default()
+    }
+
+    fn description_path(&self, settings: &Settings) -> Option<String> {
+        (settings.vendor() == Vendor::Anthropic).then(|| format!("models/{}", settings.model))
+    }
+
+    fn maximum(&self, description: &Value, _: &Settings) -> Option<u64> {
+        description["max_tokens"].as_u64()
+    }
+}
+
+fn set_effort(body: &mut Value, effort: Effort, request: &Request<'_>) {
+    if effort == Effort::None {
+        body["thinking"] = json!({"type": "disabled"});
+    } else if request.tuning.thinking_budget {
+        let budget = effort.budget().min(request.cap / 2).max(LEAST_BUDGET);
+        body["thinking"] = json!({"type": "enabled", "budget_tokens": budget});
+    } else {
+        body["thinking"] = json!({"type": "adaptive", "display": "summarized"});
+        body["output_config"] = json!({"effort": effort});
+    }
+}
+
+fn messages(request: &Request<'_>) -> Vec<Value> {
+    let mut messages = Vec::new();
+    for message in &request.conversation.messages {
+        match message {
+            Message::User(text) => messages.push(json!({"role": "user", "content": text})),
+            Message::Assistant { reply, results } => {
+                messages.push(json!({"role": "assistant", "content": echo(&reply.raw)}));
+                let results = reply.calls.iter().zip(results).map(|(call, result)| {
+                    json!({
+                        "type": "tool_result",
+                        "tool_use_id": call.id,
+                        "content": result.text,
+                        "is_error": result.is_error,
+                    })
+                });
+                if !reply.calls.is_empty() {
+                    messages.push(json!({"role": "user", "content": results.collect::<Value>()}));
+                }
+            }
+        }
+    }
+    messages.extend(request.paused.map(|turn| json!({"role": "assistant", "content": turn.raw})));
+    messages
+}
+
+/// The blocks as they came, less those that the vendor would refuse: empty text, and thinking
+/// that was cut off before its signature.
+fn echo(raw: &Value) -> Vec<Value> {
+    let mut blocks = list(raw).to_vec();
+    blocks.retain(|block| block["type"] != "text" || !text(&block["text"]).is_empty());
+    blocks.pop_if(|last| last["type"] == "thinking" && text(&last["signature"]).is_empty());
+    blocks.pop_if(|last| last["type"] == "text" && text(&last["text"]).trim().is_empty());
+    if blocks.last().is_none_or(|last| text(&last["type"]).ends_with("thinking")) {
+        blocks.push(json!({"type": "text", "text": NO_WORDS}));
+    }
+    blocks
+}
+
+#[derive(Default)]
+struct Assembly {
+    /// Each block, and the JSON text of its input so far.
+    blocks: BTreeMap<u64, (Map<String, Value>, String)>,
+    /// The latest of each count, since they are cumulative.
+    usage: Map<String, Value>,
+}
+
+impl Decoder for Assembly {
+    fn event(&mut self, event: &Value, draft: &mut Draft, live: &mut Live) -> Flow {
+        let index = count(&event["index"]);
+        match text(&event["type"]) {
+            "message_start" => {
+                note(&mut draft.model, &event["message"]["model"]);
+                self.count(&event["message"]["usage"]);
+            }
+            "content_block_start" => {
+                let block = &event["content_block"];
+                if block["type"] == "tool_use" {
+                    live.arguments(index as usize, text(&block["name"]), "");
+                }
+                let block = block.as_object().cloned().unwrap_or_default();
+                self.blocks.insert(index, (block, String::new()));
+            }
+            "content_block_delta" => {
+                let Some((block, input)) = self.blocks.get_mut(&index) else {
+                    let fault = Fault::new(FaultKind::Stream, "a block has lost its beginning");
+                    draft.end = End::Failed(fault);
+                    return Flow::Done;
+                };
+                for key in ["text", "thinking", "signature"] {
+                    if let Some(fragment) = event["delta"][key].as_str() {
+                        append(block, key, fragment);
+                        live.text(if key == "signature" { "" } else { fragment });
+                    }
+                }
+                if let Some(fragment) = event["delta"]["partial_json"].as_str() {
+                    input.push_str(fragment);
+                    live.arguments(index as usize, block.get("name").map_or("", text), fragment);
+                }
+            }
+            "message_delta" => {
+                self.count(&event["usage"]);
+                if let Some(reason) = event["delta"]["stop_reason"].as_str() {
+                    draft.vendor_stop = reason.to_owned();
+                }
+            }
+            "message_stop" => {
+                draft.end = end(&draft.vendor_stop);
+                return Flow::Done;
+            }
+            _ => {}
+        }
+        Flow::More
+    }
+
+    fn finish(self: Box<Self>, draft: &mut Draft) {
+        let usage = Value::from(self.usage);
+        let cached = count(&usage["cache_read_input_tokens"]);
+        let cache_write = count(&usage["cache_creation_input_tokens"]);
+        draft.set_usage(Usage {
+            input: count(&usage["input_tokens"]).saturating_add(cached).saturating_add(cache_write),
+            cached,
+            cache_write,
+            reasoning: count(&usage["output_tokens_details"]["thinking_tokens"]),
+            output: count(&usage["output_tokens"]),
+        });
+        draft.cost_usd = usage["cost"].as_f64();
+        let blocks = self.blocks.into_values().map(|(block, mut input)| {
+            let mut block = Value::from(block);
+            draft.text.push_str(text(&block["text"]));
+            draft.reasoning.push_str(text(&block["thinking"]));
+            if text(&block["type"]).ends_with("tool_use") {
+                if input.is_empty() {
+                    input = arguments(&block["input"]);
+                }
+                // The input must be an object; text that is none is kept in the call's flaw.
+                block["input"] =
+                    serde_json::from_str::<Map<_, _>>(&input).unwrap_or_default().into();
+            }
+            if block["type"] == "tool_use" {
+                let (id, name) = (text(&block["id"]).to_owned(), text(&block["name"]).to_owned());
+                draft.calls.push(Call { id, name, arguments: input });
+            }
+            block
+        });
+        draft.raw = blocks.collect();
+    }
+}
+
+impl Assembly {
+    fn count(&mut self, usage: &Value) {
+        let counts = usage.as_object().into_iter().flatten().filter(|count| !count.1.is_null());
+        self.usage.extend(counts.map(|(key, value)| (key.clone(), value.clone())));
+    }
+}
+
+fn end(reason: &str) -> End {
+    match reason {
+        "end_turn" | "tool_use" | "stop_sequence" => End::Stopped(Stop::Normal),
+        "max_tokens" => End::Stopped(Stop::Cut),
+        "model_context_window_exceeded" => End::Stopped(Stop::ContextFull),
+        "refusal" => End::Stopped(Stop::Refused),
+        "pause_turn" => End::Paused(None),
+        "schema_enforcement_failed" => {
+            End::Failed(Fault::new(FaultKind::Server, format!("it stopped with {reason}")))
+        }
+        _ => End::Unknown,
+    }
+}

@@ -1,0 +1,197 @@
+//! OpenAI's Responses, without stored state. A raw turn is the list of output items.
+
+use reqwest::Url;
+use serde_json::{Value, json};
+
+use super::{Call, Decoder, Draft, End, Flow, Request, Wire};
+use super::{arguments, list, mend_arguments, note, read_usage, text};
+use crate::progress::Live;
+use crate::vendor::Vendor;
+use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Protocol, Settings, Stop};
+
+pub(super) struct Responses;
+
+impl Wire for Responses {
+    fn protocol(&self) -> Protocol {
+        Protocol::Responses
+    }
+
+    fn url(&self, base: &BaseUrl, _: &Settings) -> Url {
+        base.join(None, "responses")
+    }
+
+    fn body(&self, request: &Request<'_>) -> Value {
+        let Request { conversation, settings, tuning, .. } = request;
+        let mut body = json!({
+            "model": settings.model,
+            "input": input(request),
+            "max_output_tokens": request.cap,
+            "store": false,
+            "stream": true,
+        });
+        if !tuning.no_encrypted_reasoning {
+            body["include"] = json!(["reasoning.encrypted_content"]);
+        }
+        if !conversation.system.is_empty() {
+            body["instructions"] = json!(conversation.system);
+        }
+        if !conversation.tools.is_empty() {
+            let tools = conversation.tools.iter().map(|tool| {
+                json!({
+                    "type": "function",
+                    "name": tool.name,
+                    "description": tool.description,
+                    "parameters": tool.parameters,
+                    // No other vendor's calls are forced to fit their schema, so nor are these.
+                    "strict": false,
+                })
+            });
+            body["tools"] = tools.collect();
+        }
+        if let Some(temperature) = settings.temperature {
+            body["temperature"] = temperature.into();
+        }
+        if let Some(effort) = settings.effort {
+            body["reasoning"] = json!({"effort": effort});
+            if effort != Effort::None && !tuning.no_summary {
+                body["reasoning"]["summary"] = "auto".into();
+            }
+        }
+        if let Some(key) = &conversation.cache_key {
+            body["prompt_cache_key"] = json!(key);
+        }
+        body
+    }
+
+    fn decoder(&self) -> Box<dyn Decoder> {
+        Box::<Assembly>::default()
+    }
+}
+
+fn input(request: &Request<'_>) -> Vec<Value> {
+    let mut items = Vec::new();
+    for message in &request.conversation.messages {
+        match message {
+            Message::User(text) => items.push(json!({"role": "user", "content": text})),
+            Message::Assistant { reply, results } => {
+                items.extend(echo(&reply.raw, request.settings.vendor()));
+                items.extend(reply.calls.iter().zip(results).map(|(call, result)| {
+                    json!({"type": "function_call_output", "call_id": call.id, "output": result.text})
+                }));
+            }
+        }
+    }
+    items
+}
+
+/// The items as they came, less reasoning that the vendor would refuse.
+fn echo(raw: &Value, vendor: Vendor) -> Vec<Value> {
+    let mut items: Vec<_> = list(raw).iter().filter(|item| item.is_object()).cloned().collect();
+    // Reasoning must be followed by the item that it led to, which a cut turn may lack.
+    while items.pop_if(|last| last["type"] == "reasoning").is_some() {}
+    // With nothing stored, a bare id cannot be looked up; nor may the items that refer to it be.
+    let is_bare = |item: &Value| {
+        item["type"] == "reasoning"
+            && text(&item["encrypted_content"]).is_empty()
+            && (vendor == Vendor::OpenAi || list(&item["content"]).is_empty())
+    };
+    if items.iter().any(is_bare) {
+        items.retain(|item| !is_bare(item));
+        for item in items.iter_mut().filter(|item| item["type"] != "reasoning") {
+            item.as_object_mut().map(|fields| fields.shift_remove("id"));
+        }
+    }
+    items.iter_mut().filter(|item| item["type"] == "function_call").for_each(mend_arguments);
+    items
+}
+
+#[derive(Default)]
+struct Assembly {
+    /// Whole items only: the encrypted reasoning in an item's first event is incomplete.
+    items: Vec<Value>,
+    /// How many items have begun, and the name in the latest.
+    begun: usize,
+    calling: String,
+}
+
+impl Decoder for Assembly {
+    fn event(&mut self, event: &Value, draft: &mut Draft, live: &mut Live) -> Flow {
+        let response = &event["response"];
+        note(&mut draft.model, &response["model"]);
+        match text(&event["type"]) {
+            "response.output_item.added" => {
+                self.begun += 1;
+                if event["item"]["type"] == "function_call" {
+                    self.calling = text(&event["item"]["name"]).to_owned();
+                    live.arguments(self.begun, &self.calling, "");
+                }
+            }
+            "response.function_call_arguments.delta" => {
+                live.arguments(self.begun, &self.calling, text(&event["delta"]));
+            }
+            "response.output_item.done" => self.items.push(event["item"].clone()),
+            kind @ ("response.completed" | "response.incomplete" | "response.failed") => {
+                if list(&response["output"]).len() > self.items.len() {
+                    self.items = list(&response["output"]).to_vec();
+                }
+                read_usage(&response["usage"], ["input", "output"], draft);
+                self.stop(&kind["response.".len()..], response, draft);
+                return Flow::Done;
+            }
+            _ => live.text(text(&event["delta"])),
+        }
+        Flow::More
+    }
+
+    fn finish(self: Box<Self>, draft: &mut Draft) {
+        for item in &self.items {
+            let parts = list(&item["summary"]).iter().chain(list(&item["content"]));
+            match text(&item["type"]) {
+                "message" => {
+                    draft
+                        .text
+                        .extend(parts.flat_map(|it| [text(&it["text"]), text(&it["refusal"])]));
+                }
+                "reasoning" => {
+                    for part in parts {
+                        draft.reasoning += if draft.reasoning.is_empty() { "" } else { "\n\n" };
+                        draft.reasoning += text(&part["text"]);
+                    }
+                }
+                "function_call" => draft.calls.push(Call {
+                    id: text(&item["call_id"]).to_owned(),
+                    name: text(&item["name"]).to_owned(),
+                    arguments: arguments(&item["arguments"]),
+                }),
+                _ => {}
+            }
+        }
+        draft.raw = self.items.into();
+    }
+}
+
+impl Assembly {
+    fn stop(&self, event: &str, response: &Value, draft: &mut Draft) {
+        let status = response["status"].as_str().filter(|_| event == "completed").unwrap_or(event);
+        let reason = response["incomplete_details"]["reason"].as_str().unwrap_or(status);
+        let mut parts = self.items.iter().flat_map(|item| list(&item["content"]));
+        let refused = parts.any(|part| part["type"] == "refusal");
+        let unfinished = self.items.iter().any(|item| item["status"] == "incomplete");
+        draft.vendor_stop = if refused { "refusal" } else { reason }.to_owned();
+        draft.end = match reason {
+            _ if !response["error"].is_null() => End::Failed(Fault::from_event(response)),
+            "completed" if refused => End::Stopped(Stop::Refused),
+            "completed" if unfinished => End::Stopped(Stop::Cut),
+            "completed" if self.items.len() < self.begun => {
+                End::Failed(Fault::new(FaultKind::Stream, "an item was begun and never finished"))
+            }
+            "completed" => End::Stopped(Stop::Normal),
+            "max_output_tokens" | "max_tokens" => End::Stopped(Stop::Cut),
+            "content_filter" => End::Stopped(Stop::Refused),
+            "failed" | "reasoning_deadline_exceeded" => {
+                End::Failed(Fault::new(FaultKind::Server, format!("it stopped with {reason}")))
+            }
+            _ => End::Unknown,
+        };
+    }
+}
