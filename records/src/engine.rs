@@ -41,7 +41,6 @@ impl Engine {
 /// The code behind an engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Program {
     /// A frozen executable, known by its hash.
     Binary(Digest),

@@ -1,1 +1,43 @@
-//! Plays one game of chess between untrusted players and records all of it.
+//! Plays one game of chess between untrusted players, and records all of it.
+//!
+//! A [`Game`] holds the rules and the clocks, and advances one answer at a time. A [`Player`] gives
+//! the answers; [`Native`] is the player that is a UCI engine in the jail. [`play`] joins them and
+//! turns a `GameSpec` into a `GameRecord`. Nothing here knows a database.
+//!
+//! ```
+//! use chessbench_referee::{Answer, Game};
+//! use records::{GameResult, Limits, Opening, TimeControl};
+//!
+//! let limits =
+//!     Limits { max_plies: 400, grace_ms: 100, handshake_ms: 1, watchdog_ms: 1, memory_mib: 1 };
+//! let mut game = Game::new(&Opening::default(), TimeControl::MoveTime(50), limits)?;
+//! for text in ["f2f3", "e7e5", "g2g4", "d8h4"] {
+//!     game.answer(Ok(Answer::new(text)));
+//! }
+//! assert_eq!(game.ending().and_then(|ending| ending.result), Some(GameResult::BlackWins));
+//! # Ok::<(), chessbench_referee::IllegalLine>(())
+//! ```
+
+mod analysis;
+mod board;
+mod book;
+mod check;
+mod clock;
+mod game;
+mod log;
+mod machine;
+mod native;
+mod pgn;
+mod player;
+mod uci;
+
+pub use analysis::{Analyst, Candidate};
+pub use board::{Board, IllegalLine};
+pub use book::{BookError, MAX_BOOK_BYTES, read_book};
+pub use check::check;
+pub use game::{Ending, Game, Turn};
+pub use log::Log;
+pub use machine::measure_machine;
+pub use native::{Launch, Native};
+pub use pgn::pgn;
+pub use player::{Answer, Failure, Player, Spent, play};

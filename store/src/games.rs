@@ -6,7 +6,7 @@ use records::{GameRecord, Side};
 use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 
-use crate::{Error, Store, codec, error::is_duplicate};
+use crate::{Error, GameSummary, Store, codec, error::is_duplicate};
 
 /// A stored game's number. Games are numbered from 1 as they finish.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -29,7 +29,7 @@ impl FromStr for GameId {
 impl Store {
     /// Stores a game in one transaction. A second game for the same pool, colours and round is
     /// refused with [`Error::GameExists`].
-    pub fn add_game(&self, game: GameRecord) -> Result<GameId, Error> {
+    pub fn add_game(&self, game: GameRecord) -> Result<GameSummary, Error> {
         let engine = |side| self.engine_id(&game.spec.engines[side].name);
         let overrun_ms = |side| game.worst_overrun(side).as_millis() as i64;
         let transaction = self.write()?;
@@ -57,8 +57,9 @@ impl Store {
         transaction
             .prepare_cached("INSERT INTO game_details VALUES (?, ?, ?)")?
             .execute(params![id, record, log])?;
+        let summary = self.game_summary(GameId(id))?;
         transaction.commit()?;
-        Ok(GameId(id))
+        Ok(summary)
     }
 
     /// Loads a whole game.

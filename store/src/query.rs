@@ -90,6 +90,17 @@ impl Store {
         Ok(games)
     }
 
+    /// One game's line of a list.
+    pub fn game_summary(&self, id: GameId) -> Result<GameSummary, Error> {
+        let mut select =
+            self.db.prepare_cached(&format!("SELECT {COLUMNS} FROM games WHERE id = ?"))?;
+        let mut rows = select.query([id.0])?;
+        summary(
+            rows.next()?.ok_or(Error::NoGame(id))?,
+            &mut Names { store: self, known: HashMap::new() },
+        )
+    }
+
     /// How many games match.
     pub fn count_games(&self, filter: &Filter) -> Result<u64, Error> {
         let (condition, values) = self.condition(filter)?;

@@ -1,0 +1,59 @@
+//! Asking a strong engine what it thinks of a position.
+
+use records::{Engine, Limits, Score, TimeControl};
+
+use crate::{Board, Failure, Launch, Log, Native, Player, Turn, clock::Clocks, uci};
+
+/// An engine, usually Stockfish, kept running for analysis. Each search starts with an empty hash
+/// table, so the same question always gets the same answer.
+pub struct Analyst {
+    engine: Native,
+    limits: Limits,
+    name: Option<String>,
+}
+
+/// A move and what it is worth to the side that plays it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// The move in UCI notation.
+    pub uci: String,
+    /// Its score.
+    pub score: Score,
+}
+
+impl Analyst {
+    /// Starts the engine.
+    pub fn start(launch: Launch, engine: Engine, limits: Limits) -> Result<Analyst, Failure> {
+        let mut engine = Native::new(launch, engine, limits);
+        let name = engine.start(&mut Log::new())?;
+        Ok(Analyst { engine, limits, name })
+    }
+
+    /// What the engine calls itself, which usually gives its version.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// The best `count` moves at `depth`, the best first.
+    pub fn best_moves(
+        &mut self,
+        board: &Board,
+        depth: u32,
+        count: u32,
+    ) -> Result<Vec<Candidate>, Failure> {
+        let control = TimeControl::Depth(depth);
+        let turn = Turn { board, control, allowed: Clocks::new(control, self.limits).allowed() };
+        let first = [&uci::set_option("MultiPV", &count.to_string()), "ucinewgame"];
+        let mut best = vec![None; count as usize];
+        self.engine.search(turn, &first, &mut Log::new(), |info| {
+            let rank = info.multipv.unwrap_or(1).saturating_sub(1) as usize;
+            if let (Some(slot), Some(uci), Some(score)) =
+                (best.get_mut(rank), info.first_move, info.score)
+            {
+                *slot = Some(Candidate { uci: uci.to_owned(), score });
+            }
+        })?;
+        Ok(best.into_iter().flatten().collect())
+    }
+}

@@ -1,0 +1,168 @@
+//! The rules of chess: a position with its history.
+
+use records::{GameRecord, Opening, Side, Termination};
+use shakmaty::{
+    CastlingMode, Chess, Color, EnPassantMode, Move, Position, PositionError, fen::Fen,
+    san::SanPlus, uci::UciMove, zobrist::Zobrist128,
+};
+
+/// A position or a move that the rules of chess do not allow.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum IllegalLine {
+    /// The start is not a legal position.
+    #[error("`{fen:.100}` is not a legal position: {reason}")]
+    Position {
+        /// The text that was given.
+        fen: String,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// A move cannot be played.
+    #[error("`{text:.40}` is not a legal move in {fen}")]
+    Move {
+        /// The text that was given.
+        text: String,
+        /// The position.
+        fen: String,
+    },
+}
+
+/// A position and the moves that led to it.
+#[derive(Clone, Debug)]
+pub struct Board {
+    start_fen: Option<String>,
+    start: Chess,
+    position: Chess,
+    moves: Vec<Move>,
+    /// The moves as UCI's `position` lists them, each after a space.
+    move_list: String,
+    /// The positions since the last capture or pawn move, the present one included.
+    seen: Vec<Zobrist128>,
+}
+
+impl Board {
+    /// The board after an opening.
+    pub fn new(opening: &Opening) -> Result<Board, IllegalLine> {
+        let start = opening.fen.as_deref().map(read_fen).transpose()?.unwrap_or_default();
+        let mut board = Board {
+            start_fen: (start != Chess::default()).then(|| fen(&start)),
+            seen: vec![start.zobrist_hash(EnPassantMode::Legal)],
+            position: start.clone(),
+            start,
+            moves: Vec::new(),
+            move_list: String::new(),
+        };
+        opening.moves.iter().try_for_each(|text| board.play_uci(text))?;
+        Ok(board)
+    }
+
+    /// The board at the end of a game.
+    pub fn after(game: &GameRecord) -> Result<Board, IllegalLine> {
+        let mut board = Board::new(&game.spec.opening)?;
+        game.moves.iter().try_for_each(|played| board.play_uci(&played.uci))?;
+        Ok(board)
+    }
+
+    /// The present position.
+    pub fn position(&self) -> &Chess {
+        &self.position
+    }
+
+    /// The present position as a FEN.
+    pub fn fen(&self) -> String {
+        fen(&self.position)
+    }
+
+    /// Whose move it is.
+    pub fn side(&self) -> Side {
+        self.position.turn().fold_wb(Side::White, Side::Black)
+    }
+
+    /// How many moves have been played.
+    pub fn plies(&self) -> u32 {
+        self.moves.len() as u32
+    }
+
+    /// The moves in standard algebraic notation, numbered: `1. e4`, `e5`, `2. Nf3`.
+    pub fn numbered_moves(&self) -> Vec<String> {
+        let mut position = self.start.clone();
+        let write = |(ply, &played): (usize, &Move)| {
+            let number = match position.turn() {
+                Color::White => format!("{}. ", position.fullmoves()),
+                Color::Black if ply == 0 => format!("{}... ", position.fullmoves()),
+                Color::Black => String::new(),
+            };
+            format!("{number}{}", SanPlus::from_move_and_play_unchecked(&mut position, played))
+        };
+        self.moves.iter().enumerate().map(write).collect()
+    }
+
+    /// The start and the moves, as an opening.
+    pub fn to_opening(&self) -> Opening {
+        let moves = self.move_list.split_whitespace().map(str::to_owned).collect();
+        Opening { fen: self.start_fen.clone(), moves }
+    }
+
+    /// Plays a move given in UCI notation.
+    pub fn play_uci(&mut self, text: &str) -> Result<(), IllegalLine> {
+        let legal = text.parse().ok().and_then(|uci: UciMove| uci.to_move(&self.position).ok());
+        self.play(legal.ok_or_else(|| self.illegal(text))?);
+        Ok(())
+    }
+
+    pub(crate) fn illegal(&self, text: &str) -> IllegalLine {
+        IllegalLine::Move { text: text.to_owned(), fen: self.fen() }
+    }
+
+    /// Plays a move that is known to be legal.
+    pub(crate) fn play(&mut self, legal: Move) {
+        self.position.play_unchecked(legal);
+        self.moves.push(legal);
+        self.move_list.push(' ');
+        UciMove::from_standard(legal).append_to_string(&mut self.move_list);
+        if legal.is_zeroing() {
+            self.seen.clear();
+        }
+        self.seen.push(self.position.zobrist_hash(EnPassantMode::Legal));
+    }
+
+    pub(crate) fn start_fen(&self) -> Option<&str> {
+        self.start_fen.as_deref()
+    }
+
+    pub(crate) fn move_list(&self) -> &str {
+        &self.move_list
+    }
+
+    /// How the rules end the game here, if they do. Mate outranks every draw.
+    pub(crate) fn termination(&self) -> Option<Termination> {
+        let present = self.seen.last();
+        if self.position.legal_moves().is_empty() {
+            let mated = self.position.is_check();
+            Some(if mated { Termination::Checkmate } else { Termination::Stalemate })
+        } else if self.position.is_insufficient_material() {
+            Some(Termination::InsufficientMaterial)
+        } else if self.seen.iter().filter(|&seen| Some(seen) == present).count() >= 3 {
+            Some(Termination::Repetition)
+        } else {
+            (self.position.halfmoves() >= 100).then_some(Termination::FiftyMoves)
+        }
+    }
+
+    /// Whether `side` has the material to mate by some series of legal moves.
+    pub(crate) fn can_mate(&self, side: Side) -> bool {
+        !self.position.has_insufficient_material(Color::from_white(side == Side::White))
+    }
+}
+
+fn fen(position: &Chess) -> String {
+    Fen::from_position(position, EnPassantMode::Legal).to_string()
+}
+
+fn read_fen(text: &str) -> Result<Chess, IllegalLine> {
+    let illegal = |reason: String| IllegalLine::Position { fen: text.to_owned(), reason };
+    let fen: Fen = text.parse().map_err(|error| illegal(format!("{error}")))?;
+    fen.into_position(CastlingMode::Standard)
+        .map_err(|error: PositionError<Chess>| illegal(error.to_string()))
+}

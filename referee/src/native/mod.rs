@@ -1,0 +1,221 @@
+//! The player that is a UCI engine in the native jail.
+
+mod lines;
+mod link;
+mod stopwatch;
+
+use std::{path::PathBuf, time::Duration};
+
+use records::{Engine, Limits, PositionForm, Termination};
+use sandbox::{Jail, Program};
+
+use self::link::{Broken, Link};
+use crate::{
+    Answer, Failure, Log, Player, Turn,
+    clock::millis,
+    uci::{self, Info, Message},
+};
+
+/// How long an engine may take over `quit` before it is killed.
+const QUIT_GRACE: Duration = Duration::from_millis(100);
+
+/// More options than this are not remembered.
+const MAX_OPTIONS: usize = 1000;
+
+/// Where and how an engine is run.
+#[derive(Clone)]
+pub struct Launch {
+    /// The jail.
+    pub jail: Jail,
+    /// The file that holds the engine's program.
+    pub executable: PathBuf,
+    /// The core that it is pinned to.
+    pub core: Option<usize>,
+}
+
+/// A UCI engine in the jail. It is started for one game, and is paused whenever it is not its turn.
+pub struct Native {
+    launch: Launch,
+    engine: Engine,
+    limits: Limits,
+    /// The process, until it fails.
+    link: Option<Link>,
+    offered_options: Vec<String>,
+    last_answer: Option<String>,
+}
+
+impl Native {
+    /// A player that has yet to be started.
+    pub fn new(launch: Launch, engine: Engine, limits: Limits) -> Native {
+        Native {
+            launch,
+            engine,
+            limits,
+            link: None,
+            offered_options: Vec::new(),
+            last_answer: None,
+        }
+    }
+
+    pub(crate) fn offers_option(&self, name: &str) -> bool {
+        self.offered_options.iter().any(|offered| offered.eq_ignore_ascii_case(name))
+    }
+
+    pub(crate) fn set_position_form(&mut self, form: PositionForm) {
+        self.engine.position_form = form;
+    }
+
+    /// Has the engine search a position that has nothing to do with the last one.
+    pub(crate) fn search(
+        &mut self,
+        turn: Turn,
+        first: &[&str],
+        log: &mut Log,
+        on_info: impl FnMut(&Info),
+    ) -> Result<Answer, Failure> {
+        self.last_answer = None;
+        self.ask_move(turn, first, log, on_info)
+    }
+
+    fn spawn(&self) -> Result<Link, Failure> {
+        let memory_bytes = u64::from(self.limits.memory_mib) << 20;
+        let process = self.launch.jail.spawn(&Program {
+            executable: self.launch.executable.clone(),
+            name: self.engine.file_name.clone(),
+            args: self.engine.args.clone(),
+            readable: self.engine.readable.clone(),
+            core: self.launch.core,
+            memory_bytes,
+        });
+        let name = &self.engine.name;
+        let process =
+            process.map_err(|error| Failure::void(format!("cannot start {name}: {error}")))?;
+        Ok(Link::new(process, memory_bytes))
+    }
+
+    fn shake_hands(&mut self, link: &mut Link, log: &mut Log) -> Result<Option<String>, Failure> {
+        let allowed = millis(self.limits.handshake_ms);
+        let unready = |broken, link: &Link, awaited| {
+            let detail =
+                format!("did not say {awaited} within {} ms of its start", allowed.as_millis());
+            let mut failure =
+                explain(broken, link, Failure::new(Termination::HandshakeTimeout, detail));
+            if failure.cause == Termination::Crash {
+                failure.cause = Termination::FailedToStart;
+            }
+            failure
+        };
+        let mut id_name = None;
+        let greeted = link.ask(&["uci"], allowed, log, |line| {
+            match uci::parse(line) {
+                Message::IdName(name) => id_name = Some(name),
+                Message::Option(name) if self.offered_options.len() < MAX_OPTIONS => {
+                    self.offered_options.push(name);
+                }
+                message => return message == Message::UciOk,
+            }
+            false
+        });
+        let spent = greeted.map_err(|broken| unready(broken, link, "uciok"))?;
+
+        let options: Vec<_> =
+            self.engine.options.iter().map(|(name, value)| uci::set_option(name, value)).collect();
+        let commands: Vec<_> =
+            options.iter().map(String::as_str).chain(["ucinewgame", "isready"]).collect();
+        let left = allowed.saturating_sub(spent.charged);
+        link.ask(&commands, left, log, |line| uci::parse(line) == Message::ReadyOk)
+            .map_err(|broken| unready(broken, link, "readyok"))?;
+        Ok(id_name)
+    }
+
+    fn ask_move(
+        &mut self,
+        turn: Turn,
+        first: &[&str],
+        log: &mut Log,
+        mut on_info: impl FnMut(&Info),
+    ) -> Result<Answer, Failure> {
+        let mut link =
+            self.link.take().ok_or_else(|| Failure::void("the engine is not running"))?;
+        let (position, go) = (uci::position(turn.board, self.engine.position_form), uci::go(turn));
+        let commands = [first, &["isready", &position, &go]].concat();
+
+        // Whatever comes before `readyok` is left over from the last turn. A search thread can still
+        // slip a copy of its last answer in after it; no move is legal twice in a row, so that copy
+        // is passed over too, and judged only if nothing follows it.
+        let (mut ready, mut repeated) = (false, false);
+        let mut answer = Answer::default();
+        let outcome = link.ask(&commands, turn.allowed[turn.board.side()], log, |line| {
+            match uci::parse(line) {
+                Message::ReadyOk => ready = true,
+                Message::Info(info) if ready => {
+                    on_info(&info);
+                    note_progress(&mut answer, &info);
+                }
+                Message::BestMove(text) if ready => {
+                    answer.text = text.to_owned();
+                    let spare = !repeated && self.last_answer.as_deref() == Some(text);
+                    repeated |= spare;
+                    return !spare;
+                }
+                _ => {}
+            }
+            false
+        });
+        answer.spent = match outcome {
+            Ok(spent) => spent,
+            Err(Broken::Late) if repeated => {
+                let detail = format!("{} is its last move again", answer.text);
+                return Err(Failure::new(Termination::IllegalMove, detail).with_text(&answer.text));
+            }
+            Err(broken) => {
+                let silence = if ready { "gave no move in time" } else { "did not answer isready" };
+                return Err(explain(broken, &link, Failure::new(Termination::Timeout, silence)));
+            }
+        };
+        (self.link, self.last_answer) = (Some(link), Some(answer.text.clone()));
+        Ok(answer)
+    }
+}
+
+impl Player for Native {
+    fn start(&mut self, log: &mut Log) -> Result<Option<String>, Failure> {
+        self.link = None;
+        let mut link = self.spawn()?;
+        let id_name = self.shake_hands(&mut link, log)?;
+        self.link = Some(link);
+        Ok(id_name)
+    }
+
+    fn think(&mut self, turn: Turn, log: &mut Log) -> Result<Answer, Failure> {
+        self.ask_move(turn, &[], log, |_| {})
+    }
+
+    fn finish(&mut self, log: &mut Log) {
+        if let Some(mut link) = self.link.take() {
+            // The result stands however the engine leaves.
+            let _ = link.ask(&["quit"], QUIT_GRACE, log, |_| false);
+        }
+    }
+}
+
+/// The failure behind a broken exchange, with the engine's last words.
+fn explain(broken: Broken, link: &Link, if_late: Failure) -> Failure {
+    let failure = match broken {
+        Broken::Late => if_late,
+        Broken::Failed(failure) => failure,
+    };
+    match link.last_words(failure.cause) {
+        Some(text) if !failure.is_void() => failure.with_text(&text),
+        _ => failure,
+    }
+}
+
+fn note_progress(answer: &mut Answer, info: &Info) {
+    answer.nodes = info.nodes.or(answer.nodes);
+    if info.multipv.is_none_or(|line| line <= 1) && (info.score.is_some() || answer.score.is_none())
+    {
+        answer.score = info.score;
+        answer.depth = info.depth.or(answer.depth);
+    }
+}

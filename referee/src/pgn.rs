@@ -1,0 +1,135 @@
+//! Writing games as PGN.
+
+use records::{GameRecord, MoveRecord, PositionForm, Score, Side, Termination, TimeControl};
+
+use crate::{Board, IllegalLine};
+
+const LINE_WIDTH: usize = 79;
+
+/// A game in PGN's export format, ending in a blank line. `id` becomes the `GameId` tag.
+///
+/// Each move's comment is `SCORE/DEPTH SECONDS`, with the score from the mover's side, and then
+/// `[%clk H:MM:SS.mmm]` under a clock control.
+pub fn pgn(game: &GameRecord, id: &str) -> Result<String, IllegalLine> {
+    let board = Board::after(game)?;
+    let result = game.result.map_or("*".to_owned(), |result| result.to_string());
+
+    let mut pieces = Vec::new();
+    let opening = game.spec.opening.moves.iter().map(|_| None);
+    for (san, played) in
+        board.numbered_moves().into_iter().zip(opening.chain(game.moves.iter().map(Some)))
+    {
+        pieces.push(san);
+        pieces.push(played.map_or("{book}".to_owned(), move_comment));
+    }
+    pieces.extend(format!("{{{}}}", ending_comment(game)).split(' ').map(str::to_owned));
+    pieces.push(result.clone());
+
+    let tags = tags(game, &board, id, result).into_iter();
+    let tags: String =
+        tags.map(|(name, value)| format!("[{name} \"{}\"]\n", escape(&value))).collect();
+    Ok(format!("{tags}\n{}\n\n", wrap(&pieces)))
+}
+
+fn tags(game: &GameRecord, board: &Board, id: &str, result: String) -> Vec<(String, String)> {
+    let spec = &game.spec;
+    let mut tags: Vec<(String, String)> = Vec::new();
+    let mut tag = |name: &str, value: String| tags.push((name.to_owned(), value));
+    tag("Event", format!("chessbench {}", spec.pool));
+    tag("Site", "?".to_owned());
+    tag("Date", game.started.strftime("%Y.%m.%d").to_string());
+    tag("Round", spec.round.to_string());
+    tag("White", spec.engines.white.name.clone());
+    tag("Black", spec.engines.black.name.clone());
+    tag("Result", result);
+    if let Some(fen) = board.start_fen() {
+        tag("SetUp", "1".to_owned());
+        tag("FEN", fen.to_owned());
+    }
+    tag("GameId", id.to_owned());
+    tag("UTCTime", game.started.strftime("%H:%M:%S").to_string());
+    tag("TimeControl", time_control(spec.control));
+    tag("Control", spec.control.to_string());
+    tag("Termination", termination(game.termination).to_owned());
+    tag("Cause", game.termination.to_string());
+    tag("PlyCount", game.plies().to_string());
+    for side in Side::BOTH {
+        if let Some(name) = &game.id_names[side] {
+            tag(&format!("{side}Engine"), name.clone());
+        }
+        if spec.engines[side].position_form == PositionForm::BareFen {
+            tag(&format!("{side}Positions"), "bare FEN".to_owned());
+        }
+    }
+    tags
+}
+
+fn time_control(control: TimeControl) -> String {
+    let seconds = |ms: u32| f64::from(ms) / 1e3;
+    match control {
+        TimeControl::MoveTime(ms) => format!("{}/move", seconds(ms)),
+        TimeControl::Clock { initial_ms, increment_ms } => {
+            format!("{}+{}", seconds(initial_ms), seconds(increment_ms))
+        }
+        TimeControl::Nodes(_) | TimeControl::Depth(_) => "-".to_owned(),
+    }
+}
+
+/// The value that the PGN standard has for a termination.
+fn termination(termination: Termination) -> &'static str {
+    use Termination::*;
+    match termination {
+        Timeout | TimeoutVsInsufficientMaterial => "time forfeit",
+        IllegalMove | MalformedMove | NoMove => "rules infraction",
+        MaxPlies => "adjudication",
+        BothFailed | Void => "unterminated",
+        other if other.is_forfeit() => "abandoned",
+        _ => "normal",
+    }
+}
+
+fn move_comment(played: &MoveRecord) -> String {
+    let score = match played.score {
+        Some(Score::Cp(cp)) => format!("{:+.2}", f64::from(cp) / 100.0),
+        Some(Score::Mate(moves)) if moves > 0 => format!("+M{moves}"),
+        Some(Score::Mate(moves)) => format!("-M{}", moves.unsigned_abs()),
+        None => String::new(),
+    };
+    let depth = played.depth.map(|depth| format!("/{depth}")).unwrap_or_default();
+    let clock = played.clock_us.map(|us| {
+        let (seconds, ms) = (us / 1_000_000, us / 1_000 % 1_000);
+        format!(" [%clk {}:{:02}:{:02}.{ms:03}]", seconds / 3600, seconds / 60 % 60, seconds % 60)
+    });
+    let seconds = played.charged_us as f64 / 1e6;
+    let comment = format!("{score}{depth} {seconds:.3}s{}", clock.unwrap_or_default());
+    format!("{{{}}}", comment.trim_start())
+}
+
+fn ending_comment(game: &GameRecord) -> String {
+    let mut comment = game.termination.words().to_owned();
+    for fault in &game.faults {
+        let who = fault.side.map_or("Referee".to_owned(), |side| side.to_string());
+        comment += &format!(". {who}: {}", fault.detail);
+    }
+    // Braces would end the comment; at the start of a line, a bracket or a percent sign would
+    // look like a tag or an escape to simple readers.
+    comment.replace(|c: char| "{}[]%".contains(c) || c.is_control(), "?")
+}
+
+fn escape(value: &str) -> String {
+    value.replace(char::is_control, "?").replace('\\', "\\\\").replace('"', "\\\"")
+}
+
+fn wrap(pieces: &[String]) -> String {
+    let (mut text, mut column) = (String::new(), 0);
+    for piece in pieces {
+        if column > 0 {
+            let fits = column + 1 + piece.len() <= LINE_WIDTH;
+            text.push(if fits { ' ' } else { '\n' });
+            column = if fits { column + 1 } else { 0 };
+        }
+        text += piece;
+        column += piece.len();
+    }
+    text
+}

@@ -1,0 +1,132 @@
+//! What it takes to play in a game, and the loop that plays one.
+
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use records::{BySide, GameRecord, GameSpec, Machine, Score, Side, Stream, Termination};
+
+use crate::{Game, IllegalLine, Log, Turn};
+
+/// One side of a game. A player keeps its own time, so that the time may be real or virtual.
+pub trait Player {
+    /// Gets ready to play, and returns what the player calls itself.
+    fn start(&mut self, log: &mut Log) -> Result<Option<String>, Failure>;
+
+    /// Answers one turn. Must give up once the time allowed has run out.
+    fn think(&mut self, turn: Turn, log: &mut Log) -> Result<Answer, Failure>;
+
+    /// The game is over.
+    fn finish(&mut self, log: &mut Log);
+}
+
+/// The time that passed while a player had the move.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Spent {
+    /// The part that was the player's own.
+    pub charged: Duration,
+    /// The part in which the machine kept it from running.
+    pub excused: Duration,
+}
+
+/// What a player says its move is. The game decides whether it is one.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The move, meant to be in UCI notation.
+    pub text: String,
+    /// How long it took.
+    pub spent: Spent,
+    /// The player's opinion of the position.
+    pub score: Option<Score>,
+    /// How deep it searched.
+    pub depth: Option<u32>,
+    /// How many nodes it searched.
+    pub nodes: Option<u64>,
+}
+
+impl Answer {
+    /// An answer that took no time.
+    pub fn new(text: impl Into<String>) -> Answer {
+        Answer { text: text.into(), ..Answer::default() }
+    }
+}
+
+/// Why a player could not go on.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}: {detail}", cause.words())]
+#[non_exhaustive]
+pub struct Failure {
+    /// A kind of forfeit, or [`Termination::Void`] when the fault is not the player's.
+    pub cause: Termination,
+    /// What happened, in a sentence.
+    pub detail: String,
+    /// The offending text.
+    pub text: Option<String>,
+}
+
+impl Failure {
+    /// A failure with no offending text.
+    pub fn new(cause: Termination, detail: impl ToString) -> Failure {
+        Failure { cause, detail: detail.to_string(), text: None }
+    }
+
+    /// A fault of ours or of the machine's, which blames nobody.
+    pub fn void(detail: impl ToString) -> Failure {
+        Failure::new(Termination::Void, detail)
+    }
+
+    /// Whether nobody is to blame.
+    pub fn is_void(&self) -> bool {
+        self.cause == Termination::Void
+    }
+
+    /// Adds the offending text, of which the first 200 characters are kept.
+    pub fn with_text(self, text: &str) -> Failure {
+        Failure { text: Some(format!("{text:.200}")), ..self }
+    }
+}
+
+/// Plays a game to its end. Whatever the players do is in the record, and never an error.
+pub fn play(
+    spec: GameSpec,
+    mut players: BySide<&mut dyn Player>,
+    machine: Machine,
+) -> Result<GameRecord, IllegalLine> {
+    let mut game = Game::new(&spec.opening, spec.control, spec.limits)?;
+    let (started, start) = (Timestamp::now(), Instant::now());
+    let mut log = Log::new();
+    let opening_plies = spec.opening.moves.len() as u32;
+    let plies = |game: &Game| opening_plies + game.moves().len() as u32;
+
+    let readiness = BySide::from_fn(|side| players[side].start(log.of(side, opening_plies)));
+    let id_names = BySide::from_fn(|side| readiness[side].clone().ok().flatten());
+    game.started(BySide { white: readiness.white.err(), black: readiness.black.err() });
+
+    while let Some(turn) = game.turn() {
+        let side = turn.board.side();
+        let answer = players[side].think(turn, log.of(side, plies(&game)));
+        game.answer(answer);
+    }
+
+    let ending = game.ending().expect("there is no turn left").clone();
+    for fault in &ending.faults {
+        let verdict = format!("{}: {}", fault.cause.words(), fault.detail).replace('\n', " ");
+        log.of(fault.side.unwrap_or(Side::White), plies(&game))
+            .add(Stream::Note, verdict.as_bytes());
+    }
+    for side in Side::BOTH {
+        players[side].finish(log.of(side, plies(&game)));
+    }
+    Ok(GameRecord {
+        spec,
+        started,
+        duration_ms: start.elapsed().as_millis() as u64,
+        machine,
+        id_names,
+        result: ending.result,
+        termination: ending.termination,
+        faults: ending.faults,
+        moves: game.moves().to_vec(),
+        log: log.into_lines(),
+    })
+}
