@@ -14,6 +14,7 @@ use clap::Parser;
 use crate::{commands::Cli, context::Usage};
 
 fn main() -> ExitCode {
+    sandbox::launch_if_asked();
     Cli::parse().run().unwrap_or_else(|error| {
         let io_error = error.downcast_ref::<io::Error>();
         if io_error.is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {

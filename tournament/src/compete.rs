@@ -1,0 +1,184 @@
+//! The tournament's loop: hand out games, take them back, store them.
+
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
+
+use records::{BySide, Engine, GameRecord, GameSpec, Termination};
+use sandbox::Jail;
+use store::{GameSummary, Lock, Store};
+
+use crate::{
+    Error, Plan, Schedule, Slot,
+    launch::Executables,
+    workers::{Job, Workers},
+};
+
+/// How often the observer is asked whether to stop.
+const POLL: Duration = Duration::from_millis(100);
+/// How often an endless tournament looks for new engines.
+const FIELD_LIFETIME: Duration = Duration::from_secs(1);
+/// A tournament with a goal gives up when one game has been void this often.
+const MAX_VOIDS: u32 = 4;
+/// The pause after a void game doubles each time, up to this.
+const MAX_PAUSE: Duration = Duration::from_secs(300);
+
+/// Follows a tournament, and may end it early.
+pub trait Observer {
+    /// Play begins, and will take this many games, unless it is endless.
+    fn started(&mut self, games: Option<u64>);
+
+    /// A game is stored. `void` says why it is void, if it is.
+    fn stored(&mut self, game: &GameSummary, void: Option<&str>);
+
+    /// Whether to start no more games. Those in hand, of which there are `in_hand`, are finished.
+    fn should_stop(&mut self, in_hand: u64) -> bool;
+}
+
+/// Plays a tournament, continuing from the games that its pool already has.
+///
+/// One tournament runs in a home at a time. `holder` is how a second is told of this one.
+pub fn compete(
+    store: &Store,
+    jail: &Jail,
+    plan: &Plan,
+    holder: &str,
+    observer: &mut dyn Observer,
+) -> Result<(), Error> {
+    let _alone = Lock::take(store, "tournament", holder)?;
+    let mut tournament = Tournament::load(store, plan)?;
+    let mut workers = Workers::start(store.home(), jail, plan.jobs)?;
+    observer.started(tournament.games_left);
+
+    let mut stopping = false;
+    loop {
+        stopping = stopping || observer.should_stop(workers.in_hand());
+        if !stopping {
+            tournament.hand_out(&mut workers)?;
+        }
+        if workers.in_hand() == 0 && (stopping || tournament.games_left == Some(0)) {
+            return Ok(());
+        }
+        let Some(game) = workers.finished(POLL)? else { continue };
+        let void = (game.termination == Termination::Void).then(|| reason(&game));
+        let voids = if void.is_some() { tournament.put_back(&game.spec) } else { 0 };
+        // The core gets its next game first, so that it does not wait for the disk.
+        let handed_out = if stopping { Ok(()) } else { tournament.hand_out(&mut workers) };
+        observer.stored(&store.add_game(game)?, void.as_deref());
+        handed_out?;
+        if let Some(reason) = void.filter(|_| voids >= MAX_VOIDS && !plan.goals.is_empty()) {
+            return Err(Error::Voids(reason));
+        }
+    }
+}
+
+fn reason(game: &GameRecord) -> String {
+    game.faults.first().map(|fault| fault.detail.clone()).unwrap_or_default()
+}
+
+struct Tournament<'a> {
+    store: &'a Store,
+    plan: &'a Plan,
+    schedule: Schedule,
+    /// Everyone who has been in the field.
+    engines: HashMap<String, Engine>,
+    field: Vec<(Engine, bool)>,
+    field_read: Instant,
+    executables: Executables,
+    /// The games yet to be handed out, unless the tournament is endless.
+    games_left: Option<u64>,
+    /// How often each game has been void, by White, Black and round.
+    voids: HashMap<(String, String, u32), u32>,
+    paused_until: Instant,
+}
+
+impl<'a> Tournament<'a> {
+    fn load(store: &'a Store, plan: &'a Plan) -> Result<Tournament<'a>, Error> {
+        let mut tournament = Tournament {
+            store,
+            plan,
+            schedule: Schedule::load(store, &plan.pool, &plan.rules.controls)?,
+            engines: HashMap::new(),
+            field: Vec::new(),
+            field_read: Instant::now(),
+            executables: Executables::default(),
+            games_left: None,
+            voids: HashMap::new(),
+            paused_until: Instant::now(),
+        };
+        tournament.read_field()?;
+        let schedule = &tournament.schedule;
+        if !schedule.has_pairings() && !plan.goals.is_empty() {
+            return Err(Error::NoPairing);
+        }
+        let games =
+            plan.goals.iter().map(|&goal| schedule.games_to(goal, plan.field.is_everyone()));
+        tournament.games_left = games.min();
+        Ok(tournament)
+    }
+
+    fn read_field(&mut self) -> Result<(), Error> {
+        let field = self.plan.field.members(self.store)?;
+        if field != self.field {
+            for (engine, _) in &field {
+                self.executables.find(self.store, engine)?;
+                self.engines.insert(engine.name.clone(), engine.clone());
+            }
+            let names: Vec<_> =
+                field.iter().map(|(engine, leads)| (&*engine.name, *leads)).collect();
+            self.schedule.set_field(&names);
+            self.field = field;
+        }
+        self.field_read = Instant::now();
+        Ok(())
+    }
+
+    /// Gives every idle worker a game.
+    fn hand_out(&mut self, workers: &mut Workers) -> Result<(), Error> {
+        if self.games_left.is_none() && self.field_read.elapsed() > FIELD_LIFETIME {
+            self.read_field()?;
+        }
+        while workers.has_room()
+            && self.games_left != Some(0)
+            && Instant::now() >= self.paused_until
+        {
+            let Some(slot) = self.schedule.next_game() else { break };
+            workers.play(self.job(slot)?);
+            self.games_left = self.games_left.map(|games| games - 1);
+        }
+        Ok(())
+    }
+
+    fn job(&mut self, slot: Slot) -> Result<Job, Error> {
+        let rules = &self.plan.rules;
+        let engines = BySide::from_fn(|side| self.engines[&slot.engines[side]].clone());
+        let executables = BySide {
+            white: self.executables.find(self.store, &engines.white)?,
+            black: self.executables.find(self.store, &engines.black)?,
+        };
+        let names = [&*slot.engines.white, &*slot.engines.black];
+        let opening = slot
+            .opening
+            .unwrap_or_else(|| rules.book.opening(rules.seed, names, slot.round).clone());
+        let (pool, round, control) = (self.plan.pool.clone(), slot.round, slot.control);
+        let spec = GameSpec { pool, round, engines, opening, control, limits: rules.limits };
+        Ok(Job { spec, executables })
+    }
+
+    /// Has a void game played again after a pause, and returns how often it has been void.
+    fn put_back(&mut self, spec: &GameSpec) -> u32 {
+        let engines = BySide::from_fn(|side| spec.engines[side].name.clone());
+        let voids = self
+            .voids
+            .entry((engines.white.clone(), engines.black.clone(), spec.round))
+            .or_default();
+        *voids += 1;
+        let pause = Duration::from_millis(500).saturating_mul(2u32.saturating_pow(*voids - 1));
+        self.paused_until = Instant::now() + pause.min(MAX_PAUSE);
+        let (round, control, opening) = (spec.round, spec.control, Some(spec.opening.clone()));
+        self.schedule.retry(Slot { engines, round, control, opening });
+        self.games_left = self.games_left.map(|games| games + 1);
+        *voids
+    }
+}

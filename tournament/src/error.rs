@@ -1,0 +1,39 @@
+use std::{io, path::PathBuf};
+
+/// Why an engine could not be admitted, or a tournament could not go on. What an engine does in a
+/// game is never one of these.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum Error {
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error(transparent)]
+    Sandbox(#[from] sandbox::Error),
+    #[error("an opening cannot be played: {0}")]
+    Opening(#[from] referee::IllegalLine),
+    #[error("cannot read {}: {cause}", path.display())]
+    Read { path: PathBuf, cause: io::Error },
+    #[error("cannot use {} as an engine: {reason}", path.display())]
+    NotAnEngine { path: PathBuf, reason: String },
+    #[error("`{engine}` is refused: {cause}")]
+    Refused { engine: String, cause: store::Error },
+    #[error(
+        "`{engine}` is strength version {version} of the reference engine, which this chessbench does not have"
+    )]
+    OtherReference { engine: String, version: u32 },
+    #[error("`{0}` is retired; `chessbench engine retire --undo` brings it back")]
+    Retired(String),
+    #[error(
+        "there is no pairing to play; `chessbench engine list` shows the engines, and `chessbench engine add` adds one"
+    )]
+    NoPairing,
+    #[error("`{engine}` could not be checked, through no fault of its own: {detail}")]
+    Unchecked { engine: String, detail: String },
+    #[error(
+        "stopped, because games keep being void: {0}. No engine was blamed; run the command again to continue"
+    )]
+    Voids(String),
+    #[error("cannot start a thread on core {core}: {cause}")]
+    Worker { core: usize, cause: io::Error },
+}

@@ -1,0 +1,211 @@
+//! What a tournament is asked to play.
+
+use records::{Digest, Engine, Limits, Opening, Role, TimeControl};
+use store::Store;
+
+use crate::Error;
+
+/// A tournament.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// The pool that its games go to, and whose games it continues.
+    pub pool: String,
+    /// How its games are played.
+    pub rules: Rules,
+    /// Who plays.
+    pub field: Field,
+    /// It ends when the first of these is met. With none it never ends, and follows the engines
+    /// that are added and retired meanwhile.
+    pub goals: Vec<Goal>,
+    /// How many games are played at once, at most one on each core.
+    pub jobs: usize,
+}
+
+/// When a tournament has played enough.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Goal {
+    /// This many games more.
+    More(u64),
+    /// This many games in all: in the pool, or among the engines that were named.
+    Total(u64),
+    /// Every pairing has met once with each colour at each control.
+    OneRotation,
+    /// Every pairing has caught up with the most played, at the end of a rotation of the controls.
+    /// A field that is there already plays one more rotation.
+    Level,
+}
+
+/// Who plays whom.
+#[derive(Clone, Debug, Default)]
+pub struct Field {
+    /// The engines. If there are none: every entry, anchor and added engine that is not retired.
+    pub engines: Vec<String>,
+    /// If there are any, only pairings with one of these are played.
+    pub gauntlet: Vec<String>,
+}
+
+impl Field {
+    /// Each engine, and whether all its pairings are played.
+    pub(crate) fn members(&self, store: &Store) -> Result<Vec<(Engine, bool)>, Error> {
+        let spell = |names: &[String]| -> Result<Vec<String>, Error> {
+            let spelt = names.iter().map(|name| match store.engine(name)? {
+                record if record.retired => Err(Error::Retired(record.engine.name)),
+                record => Ok(record.engine.name),
+            });
+            spelt.collect()
+        };
+        let (named, gauntlet) = (spell(&self.engines)?, spell(&self.gauntlet)?);
+        let members = store.engines()?.into_iter().filter_map(|record| {
+            let name = &record.engine.name;
+            let by_default = named.is_empty() && !record.retired && record.role != Role::Sample;
+            let leads = gauntlet.contains(name);
+            (by_default || leads || named.contains(name))
+                .then_some((record.engine, leads || gauntlet.is_empty()))
+        });
+        Ok(members.collect())
+    }
+
+    pub(crate) fn is_everyone(&self) -> bool {
+        self.engines.is_empty() && self.gauntlet.is_empty()
+    }
+}
+
+/// Where games start.
+#[derive(Clone, Debug)]
+pub struct Book {
+    openings: Vec<Opening>,
+}
+
+impl Book {
+    /// A book of these openings. With none, every game starts from the standard position.
+    pub fn new(mut openings: Vec<Opening>) -> Book {
+        if openings.is_empty() {
+            openings.push(Opening::default());
+        }
+        Book { openings }
+    }
+
+    /// The opening of a pairing's round. Each pairing goes through the whole book in an order of
+    /// its own before it repeats a line.
+    pub(crate) fn opening(&self, seed: u64, mut names: [&str; 2], round: u32) -> &Opening {
+        names.sort_unstable();
+        let random = Digest::of(format!("{seed}\n{}\n{}", names[0], names[1])).bytes();
+        let length = self.openings.len() as u64;
+        let number = |bytes: &[u8]| {
+            bytes.iter().fold(0, |sum, &byte| (sum * 256 + u64::from(byte)) % length)
+        };
+        let stride = (number(&random[..8])..).find(|&stride| gcd(stride, length) == 1).unwrap_or(1);
+        &self.openings[((number(&random[8..16]) + stride * u64::from(round)) % length) as usize]
+    }
+
+    /// What sets it apart from the benchmark's own book, if anything does.
+    fn difference(&self) -> Option<String> {
+        if self.openings == [Opening::default()] {
+            return Some("no-openings".to_owned());
+        }
+        (self.openings != brief::book()).then(|| {
+            let line = |line: &Opening| {
+                format!("{} {}\n", line.fen.as_deref().unwrap_or(""), line.moves.join(" "))
+            };
+            format!("book:{:.8}", Digest::of(self.openings.iter().map(line).collect::<String>()))
+        })
+    }
+}
+
+fn gcd(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { gcd(b, a % b) }
+}
+
+/// How games are played. The default is the benchmark's rules.
+#[derive(Clone, Debug)]
+pub struct Rules {
+    /// The controls that each pairing rotates through. There must be at least one.
+    pub controls: Vec<TimeControl>,
+    /// The openings.
+    pub book: Book,
+    /// The other limits.
+    pub limits: Limits,
+    /// Decides the order of the openings.
+    pub seed: u64,
+}
+
+impl Default for Rules {
+    fn default() -> Rules {
+        let controls = brief::TIME_CONTROLS.to_vec();
+        Rules { controls, book: Book::new(brief::book()), limits: brief::LIMITS, seed: 0 }
+    }
+}
+
+impl Rules {
+    /// The pool of a round robin under these rules: the standard one, or one named for the ways in
+    /// which they differ, so that unlike games are never rated together by accident.
+    pub fn pool(&self) -> String {
+        let standard = self.controls.iter().all(|control| brief::TIME_CONTROLS.contains(control));
+        match self.differences(!standard).join(",") {
+            name if name.is_empty() => brief::STANDARD_POOL.to_owned(),
+            name => name,
+        }
+    }
+
+    /// The pool of a match under these rules. Each choice of controls is a test of its own.
+    pub fn match_pool(&self) -> String {
+        let differences = self.differences(self.controls != brief::TIME_CONTROLS);
+        [vec!["match".to_owned()], differences].concat().join(",")
+    }
+
+    fn differences(&self, with_controls: bool) -> Vec<String> {
+        let mut controls = if with_controls { self.controls.clone() } else { Vec::new() };
+        controls.sort();
+        let (ours, standard) = (self.limits, brief::LIMITS);
+        let limits = [
+            ("max-plies", ours.max_plies, standard.max_plies),
+            ("grace", ours.grace_ms, standard.grace_ms),
+            ("handshake", ours.handshake_ms, standard.handshake_ms),
+            ("memory", ours.memory_mib, standard.memory_mib),
+        ];
+        let limits = limits.into_iter().filter(|(_, ours, standard)| ours != standard);
+        (controls.iter().map(TimeControl::to_string))
+            .chain(self.book.difference())
+            .chain(limits.map(|(name, value, _)| format!("{name}:{value}")))
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn a_pairing_sees_every_opening_before_any_twice() {
+        for length in [1, 2, 12, 97, 1000] {
+            let book = Book::new(brief::book()[..length].to_vec());
+            let rounds = 1..=length as u32;
+            let seen: HashSet<_> = rounds.map(|round| book.opening(7, ["a", "b"], round)).collect();
+            assert_eq!(seen.len(), length);
+            assert_eq!(book.opening(7, ["a", "b"], 3), book.opening(7, ["b", "a"], 3));
+        }
+    }
+
+    #[test]
+    fn only_the_benchmarks_rules_make_standard_games() {
+        let rules =
+            |controls: &[TimeControl]| Rules { controls: controls.to_vec(), ..Rules::default() };
+        let quick = rules(&[TimeControl::MoveTime(50)]);
+        assert_eq!(Rules { seed: 9, ..Rules::default() }.pool(), "standard");
+        assert_eq!(quick.pool(), "standard");
+        assert_eq!(quick.match_pool(), "match,movetime:50");
+        assert_eq!(Rules::default().match_pool(), "match");
+        assert_eq!(
+            rules(&[TimeControl::Nodes(9), TimeControl::MoveTime(50)]).pool(),
+            "movetime:50,nodes:9"
+        );
+        let limits = Limits { max_plies: 60, ..brief::LIMITS };
+        assert_eq!(
+            Rules { limits, book: Book::new(vec![]), ..quick }.pool(),
+            "no-openings,max-plies:60"
+        );
+    }
+}
