@@ -1,1 +1,47 @@
-//! Maximum-likelihood Elo ratings with honest intervals.
+//! Maximum-likelihood Elo ratings with honest intervals. Pure maths: no names and no I/O.
+//!
+//! Players are numbered from 0. Tally games in [`Results`], [`fit`] them, and ask the [`Fit`].
+//!
+//! ```
+//! use chessbench_rating::{Results, fit};
+//!
+//! let mut results = Results::new(3);
+//! results.add_game(1, 0, 2, 55); // player 1 beats player 0 in 55 games
+//! results.add_game(1, 0, 0, 45); // and loses 45
+//! results.add_pair(2, 1, 2, 2, 6); // player 2 beats player 1 with both colours, six times
+//! let fit = fit(&results, &[(0, 1300.0)]);
+//!
+//! assert!((fit.rating(1).elo.unwrap() - 1334.9).abs() < 0.1);
+//!
+//! // A perfect score has no best estimate, only a lower bound.
+//! let sweeper = fit.rating(2);
+//! assert_eq!((sweeper.elo, sweeper.high), (None, None));
+//! assert!(sweeper.low.unwrap() > 1500.0);
+//! ```
+//!
+//! [`Pentanomial`] and [`Sprt`] judge a match of two players, and [`Placement`] and
+//! [`informative_pairings`] choose the games that are most worth playing.
+
+mod anchors;
+mod compare;
+mod fit;
+mod graph;
+mod model;
+mod pairings;
+mod pentanomial;
+mod placement;
+mod profile;
+mod results;
+mod scale;
+mod spread;
+mod sprt;
+
+pub use anchors::{AnchorCheck, check_anchors};
+pub use compare::RankRange;
+pub use fit::{Fit, MAX_ELO, Options, Rating, Unrated, fit, fit_centred, fit_with};
+pub use pairings::informative_pairings;
+pub use pentanomial::Pentanomial;
+pub use placement::Placement;
+pub use results::Results;
+pub use scale::expected_score;
+pub use sprt::{Hypothesis, Sprt, SprtError};

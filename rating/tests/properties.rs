@@ -1,0 +1,92 @@
+//! What must hold for any field, however lopsided.
+
+use chessbench_rating::{
+    Options, Placement, Results, expected_score, fit, fit_with, informative_pairings,
+};
+use proptest::{prelude::*, test_runner::RngSeed};
+
+const PLAYERS: usize = 7;
+
+/// (White, Black, White's half points, count)
+type Games = Vec<(usize, usize, u8, u64)>;
+
+fn games() -> impl Strategy<Value = Games> {
+    let count = prop_oneof![3 => 1..4u64, 3 => 1..60u64, 1 => 1..100_000u64];
+    let result = prop_oneof![4 => Just(2u8), 1 => 0..3u8];
+    prop::collection::vec((0..PLAYERS, 0..PLAYERS, result, count), 0..16)
+}
+
+fn anchors() -> impl Strategy<Value = Vec<(usize, f64)>> {
+    prop::sample::subsequence(vec![(0, 1300.0), (1, 3626.0), (2, -500.0)], 0..=3)
+}
+
+fn tally(games: &Games, number: impl Fn(usize) -> usize) -> Results {
+    let mut results = Results::new(PLAYERS);
+    for &(white, black, result, count) in games {
+        results.add_game(number(white), number(black), result, count);
+    }
+    results
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn every_answer_is_finite_and_in_order(
+        games in games(),
+        anchors in anchors(),
+        white_advantage: bool,
+        stretch in prop_oneof![3 => Just(1.0), 1 => Just(25.0)],
+    ) {
+        let anchors: Vec<_> = anchors.iter().map(|&(p, elo)| (p, elo * stretch)).collect();
+        let results = tally(&games, |p| p);
+        let fit = fit_with(&results, &anchors, Options { white_advantage, centre: Some(1500.0) });
+        for (a, range) in fit.rank_ranges().into_iter().enumerate() {
+            let rating = fit.rating(a);
+            let known: Vec<_> = [rating.low, rating.elo, rating.high].into_iter().flatten().collect();
+            prop_assert!(known.iter().all(|elo| elo.is_finite()), "{rating:?}");
+            prop_assert!(rating.anchored || known.is_sorted_by(|a, b| a < b), "{rating:?}");
+            prop_assert_eq!(known.len() == 3, rating.elo.is_some());
+            prop_assert_eq!(known.is_empty(), rating.unrated.is_some());
+            prop_assert!(range.is_none_or(|range| range.best <= range.worst));
+            let chance = fit.probability_stronger(a, (a + 1) % PLAYERS);
+            prop_assert!(chance.is_none_or(|chance| (0.0..=1.0).contains(&chance)), "{chance:?}");
+        }
+        let everyone: Vec<_> = (0..PLAYERS).collect();
+        let plan = informative_pairings(&results, &anchors, &everyone, 3);
+        prop_assert!(plan.len() == 3 && plan.iter().all(|(a, b)| a != b));
+        let opponent = Placement::new(&results, &fit, 6).next_opponent(&everyone);
+        prop_assert!(opponent != Some(6) && (opponent.is_some() || anchors.is_empty()));
+    }
+
+    #[test]
+    fn each_free_player_scores_what_its_rating_expects(games in games(), anchors in anchors()) {
+        let fit = fit(&tally(&games, |p| p), &anchors);
+        let mut surplus = [0.0; PLAYERS];
+        for &(white, black, result, count) in &games {
+            if let (Some(w), Some(b)) = (fit.elo(white), fit.elo(black)) {
+                let miss = count as f64 * (f64::from(result) / 2.0 - expected_score(w - b));
+                surplus[white] += miss;
+                surplus[black] -= miss;
+            }
+        }
+        for player in (0..PLAYERS).filter(|&player| !fit.rating(player).anchored) {
+            prop_assert!(surplus[player].abs() < 1e-7, "{surplus:?}");
+        }
+    }
+
+    #[test]
+    fn numbering_does_not_matter(games in games(), anchors in anchors()) {
+        let flip = |player| PLAYERS - 1 - player;
+        let flipped: Vec<_> = anchors.iter().map(|&(player, elo)| (flip(player), elo)).collect();
+        let (one, other) = (fit(&tally(&games, |p| p), &anchors), fit(&tally(&games, flip), &flipped));
+        for player in 0..PLAYERS {
+            let (a, b) = (one.rating(player), other.rating(flip(player)));
+            prop_assert_eq!(a.unrated, b.unrated);
+            for (x, y) in [(a.elo, b.elo), (a.low, b.low), (a.high, b.high)] {
+                prop_assert_eq!(x.is_some(), y.is_some());
+                prop_assert!((x.unwrap_or(0.0) - y.unwrap_or(0.0)).abs() < 2.0, "{a:?} {b:?}");
+            }
+        }
+    }
+}
