@@ -133,7 +133,9 @@ impl Fault {
     }
 
     fn classify(status: u16, body: &Value, delay: Option<Duration>) -> Fault {
-        let all = body.to_string().to_lowercase();
+        // Only the error is searched: what surrounds it may hold the model's own words.
+        let error = innermost(body);
+        let all = error.to_string().to_lowercase();
         let says = |words: &[&str]| words.iter().any(|word| all.contains(word));
         let kind = match status {
             // OpenRouter's answer while the money is only reserved for other requests.
@@ -149,12 +151,16 @@ impl Fault {
             408 | 409 | 500 | 502.. => FaultKind::Server,
             _ => FaultKind::Rejected,
         };
-        let error = innermost(body);
         let mut details = error["details"].as_array().into_iter().flatten();
         let delay = delay.or_else(|| {
             details.find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?))
         });
-        Fault { status: Some(status), delay, ..Fault::new(kind, words(error)) }
+        let mut message = words(error);
+        if let Some(delay) = delay.filter(|delay| delay.as_secs() > 60 && kind != FaultKind::Quota)
+        {
+            message += &format!("; it asks for a wait of {} s", delay.as_secs());
+        }
+        Fault { status: Some(status), delay, ..Fault::new(kind, message) }
     }
 
     /// Makes the message fit to store and show. Keys are masked before it is shortened, so that no

@@ -53,7 +53,9 @@ impl Endpoint {
     }
 
     fn request(&self, method: Method, url: Url, settings: &Settings) -> RequestBuilder {
-        let headers = self.wire.headers(self.secrets.key.as_deref(), settings);
+        let mut headers = self.wire.headers(self.secrets.key.as_deref(), settings);
+        // A request has one such header, and a login in the URL becomes it.
+        headers.retain(|header| header.0 != "authorization" || !url.authority().contains('@'));
         headers.into_iter().fold(self.http.request(method, url), |request, (name, value)| {
             let mut value = HeaderValue::try_from(value).expect("a key is printable ASCII");
             value.set_sensitive(true);

@@ -143,3 +143,33 @@ impl PathFinder {
         (self.in_value && self.key_is_path).then(|| serde_json::from_str(&string).ok())?
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(5),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn the_path_is_found_at_its_closing_quote_whatever_precedes_it(
+            content in r#"(path|["\\:,{}\[ é\n]){0,20}"#,
+            path in r#"[a-z/"\\é]{0,9}"#,
+        ) {
+            let decoy = json!({"path": "decoy", "list": ["path", {"path": "decoy"}]});
+            let text = json!({"content": content, "other": decoy, "word": "path", "path": path});
+            let (text, mut finder) = (text.to_string(), PathFinder::default());
+            let found: Vec<_> =
+                text.char_indices().filter_map(|(at, next)| Some((at, finder.step(next)?))).collect();
+            prop_assert_eq!(found, [(text.len() - 2, path)]);
+        }
+    }
+}

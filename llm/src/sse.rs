@@ -81,3 +81,80 @@ impl Parser {
         Some(std::mem::take(&mut self.frame)).filter(|frame| !frame.data.trim().is_empty())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn parse(bytes: &[u8], sizes: &[usize]) -> Vec<Frame> {
+        let (mut parser, mut frames, mut rest) = (Parser::default(), Vec::new(), bytes);
+        for &size in sizes.iter().cycle() {
+            let (chunk, after) = rest.split_at(size.min(rest.len()));
+            frames.extend(parser.push(chunk));
+            rest = after;
+            if rest.is_empty() {
+                break;
+            }
+        }
+        frames.extend(parser.finish());
+        frames
+    }
+
+    fn data(stream: &str) -> Vec<String> {
+        parse(stream.as_bytes(), &[1]).into_iter().map(|frame| frame.data).collect()
+    }
+
+    #[test]
+    fn bare_json_and_an_unfinished_last_event_are_kept() {
+        let error = "{\n  \"error\": {\n    \"code\": 503\n  }\n}";
+        assert_eq!(data(&format!("data: 1\r\n\r\n{error}\n")), ["1", error]);
+        assert_eq!(data(&format!("data: 1\n{error}")), ["1", error]);
+        assert_eq!(data("\u{feff}data:1\n\nunknown: field\ndata: 2"), ["1", "2"]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(3),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn events_survive_any_line_end_comment_and_chopping(
+            events in prop::collection::vec(
+                ("[a-z._]{0,9}", prop::collection::vec("[{a♞é:][ a-z♞é𝄞:{}\"]{0,12}", 1..3), any::<bool>()),
+                0..6,
+            ),
+            end in prop::sample::select(vec!["\n", "\r\n", "\r"]),
+            sizes in prop::collection::vec(1..9_usize, 1..8),
+        ) {
+            let (mut stream, mut expected) = (String::new(), Vec::new());
+            for (name, lines, comment) in events {
+                if comment {
+                    stream += &format!(": keep-alive{end}{end}id: 7{end}");
+                }
+                if !name.is_empty() {
+                    stream += &format!("event: {name}{end}");
+                }
+                stream.extend(lines.iter().map(|line| format!("data: {line}{end}")));
+                stream += end;
+                expected.push(Frame { name, data: lines.join("\n") });
+            }
+            prop_assert_eq!(parse(stream.as_bytes(), &sizes), expected);
+        }
+
+        #[test]
+        fn chopping_never_changes_how_junk_is_read(
+            pieces in prop::collection::vec(prop::sample::select(vec![
+                &b"data"[..], b"event", b"error", b":", b" ", b"\n", b"\r", b"{", b"x", b"\xe2\x99", b"\x9e",
+            ]), 0..60),
+            sizes in prop::collection::vec(1..9_usize, 1..8),
+        ) {
+            let bytes = pieces.concat();
+            prop_assert_eq!(parse(&bytes, &sizes), parse(&bytes, &[usize::MAX]));
+        }
+    }
+}

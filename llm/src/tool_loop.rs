@@ -195,7 +195,9 @@ impl<P: FnMut(Progress<'_>)> Sitting<'_, P> {
         })?;
         journal.append(Event::Turn { turn, reply: reply.clone() })?;
         progress(Progress::Replied { turn, reply: &reply });
-        if client.settings().vendor() == Vendor::Ollama && seems_truncated(conversation, &reply) {
+        let warned = || journal.transcript().events().any(|it| matches!(it, Event::Warning { .. }));
+        let silent_cutter = client.settings().vendor() == Vendor::Ollama;
+        if silent_cutter && seems_truncated(conversation, &reply) && !warned() {
             let text = "Ollama seems to have cut the prompt, so the model cannot see its earlier \
                         turns; restart it with a larger OLLAMA_CONTEXT_LENGTH";
             journal.append(Event::Warning { text: text.to_owned() })?;

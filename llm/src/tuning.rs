@@ -72,12 +72,15 @@ pub(crate) fn room_left(fault: &Fault, cap: u64) -> Option<u64> {
     let message = fault.message.to_lowercase();
     let after = |leads: &[&str]| number_after(&message, leads);
     let context = after(&["maximum context length is", "model token limit:", " > "])?;
-    let prompt = after(&["context limit:", "request has", "prompt contains"])
-        .or_else(|| after(&["you requested", "(requested:"])?.checked_sub(cap))?;
-    // Some servers stop counting at the first token too many and say "at least".
-    let most = if message.contains("at least") { cap - cap / 4 } else { cap - 1 };
-    let room = context.checked_sub(prompt)?.checked_sub(MARGIN)?;
-    Some(room.min(most)).filter(|&fitted| room < cap && fitted >= LEAST_ROOM)
+    // Some servers stop counting once they know that it does not fit, so the room must be felt for.
+    let room = if message.contains("at least") || message.contains("characters") {
+        cap.min(context) / 4 * 3
+    } else {
+        let prompt = after(&["context limit:", "request has"])
+            .or_else(|| after(&["you requested", "(requested:"])?.checked_sub(cap))?;
+        context.checked_sub(prompt)?.checked_sub(MARGIN)?
+    };
+    (LEAST_ROOM..cap).contains(&room).then_some(room)
 }
 
 /// The first number after the first of `leads` that occurs.

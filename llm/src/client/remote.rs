@@ -19,11 +19,13 @@ use crate::{
 /// How many times one turn may be paused by the vendor and taken up again.
 const MOST_LEGS: usize = 32;
 /// How many times a request may be reworded after a rejection.
-const MOST_REWORDINGS: usize = 12;
+const MOST_REWORDINGS: usize = 20;
 /// How many times a reply that may be the vendor's failure is asked for again before it stands.
 const MOST_DOUBTS: usize = 2;
 /// How many times a server that has never answered is tried again.
 const MOST_RETRIES_UNREACHED: u32 = 2;
+/// How many times the wait that a server asks for is kept to, however short it is.
+const TRUSTED_DELAYS: u32 = 4;
 
 pub(super) struct Remote {
     endpoint: Endpoint,
@@ -183,6 +185,8 @@ impl Tries {
             || fault.delay.is_some_and(|delay| delay > patience.longest_server_delay)
             || !reached && self.retries > MOST_RETRIES_UNREACHED;
         let ours = self.backoff.next().filter(|_| !hopeless)?;
-        Some(fault.delay.unwrap_or(ours))
+        // A server that keeps asking for no wait at all must not use up every retry in a second.
+        let least = if self.retries > TRUSTED_DELAYS { ours } else { Duration::ZERO };
+        Some(fault.delay.unwrap_or(ours).max(least))
     }
 }

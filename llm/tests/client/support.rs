@@ -1,0 +1,120 @@
+//! Clients and runs that talk to a [`Server`].
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use chessbench_llm::*;
+use serde_json::json;
+use tempfile::TempDir;
+
+use crate::server::{Answer, Server};
+
+pub const KEY: &str = "sk-test-7Hq2vXw9LmN4pRt6";
+
+pub fn settings(name: &str, server: &Server) -> Settings {
+    let mut settings: Settings = name.parse().unwrap();
+    settings.base_url = Some(format!("http://{}/v1", server.address).parse().unwrap());
+    settings
+}
+
+pub fn speaking(protocol: Protocol, server: &Server) -> Settings {
+    let mut settings = settings("local/m", server);
+    settings.protocol = Some(protocol);
+    settings
+}
+
+/// The default patience, except that no wait is slept.
+pub fn sleepless() -> Patience {
+    let mut patience = Patience::default();
+    patience.sleeps = false;
+    patience
+}
+
+pub fn client(settings: &Settings) -> Client {
+    Client::new(settings, |_| Some(KEY.into())).unwrap().with_patience(sleepless())
+}
+
+/// One completion, and the waits between its attempts.
+pub async fn ask(client: &Client) -> (Completion, Vec<Duration>) {
+    let mut waits = Vec::new();
+    let progress = |progress: Progress<'_>| {
+        if let Progress::Retrying { wait, .. } = progress {
+            waits.push(wait);
+        }
+    };
+    (client.complete(&Conversation::new("system", "user"), progress).await, waits)
+}
+
+/// The reply that a server's one answer gives.
+pub async fn read(protocol: Protocol, answer: Answer) -> Reply {
+    let server = Server::new([answer]);
+    ask(&client(&speaking(protocol, &server))).await.0.reply.unwrap()
+}
+
+/// Tools that note each call's name and arguments. The tool `bad` gives an error result.
+#[derive(Default)]
+pub struct Notebook {
+    pub calls: Vec<String>,
+    /// The name of a tool that fails through our fault.
+    pub broken: Option<&'static str>,
+    /// The name of a tool that never returns.
+    pub stuck: Option<&'static str>,
+}
+
+impl Tools for Notebook {
+    async fn call(&mut self, call: &ToolCall) -> Result<ToolResult, ToolFault> {
+        self.calls.push(format!("{}{}", call.name, call.arguments));
+        match Some(call.name.as_str()) {
+            name if name == self.broken => Err("the disk is full".into()),
+            name if name == self.stuck => std::future::pending().await,
+            Some("bad") => Ok(ToolResult::error("no")),
+            _ => Ok(ToolResult::ok(format!("did {}", call.name)).with_attachment(json!("aside"))),
+        }
+    }
+}
+
+/// A run in a folder of its own, which can be taken up again and again.
+pub struct Run {
+    pub task: Task,
+    pub tools: Notebook,
+    pub path: PathBuf,
+    _folder: TempDir,
+}
+
+impl Run {
+    pub fn new() -> Run {
+        let parameters = json!({"type": "object", "properties": {}});
+        let tool = ToolSchema { name: "a".into(), description: "does a".into(), parameters };
+        let folder = tempfile::tempdir().unwrap();
+        Run {
+            task: Task::new("system", "user", vec![tool], 20),
+            tools: Notebook::default(),
+            path: folder.path().join("transcript.jsonl"),
+            _folder: folder,
+        }
+    }
+
+    /// A run that has gone as far as it can.
+    pub async fn of(settings: &Settings) -> (Run, Outcome) {
+        let mut run = Run::new();
+        let outcome = run.go(&client(settings)).await;
+        (run, outcome)
+    }
+
+    pub async fn go(&mut self, client: &Client) -> Outcome {
+        let mut journal = Journal::open(&self.path).unwrap();
+        run(client, &self.task, &mut self.tools, &mut journal, |_| {}).await
+    }
+
+    pub fn transcript(&self) -> Transcript {
+        Transcript::read(&self.path).unwrap()
+    }
+
+    pub fn results(&self) -> Vec<ToolResult> {
+        self.transcript().results().map(|(_, result)| result.clone()).collect()
+    }
+}
+
+pub fn usage(input: u64, cached: u64, reasoning: u64, output: u64) -> Option<Usage> {
+    Some(Usage { input, cached, cache_write: 0, reasoning, output })
+}
