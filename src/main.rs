@@ -6,6 +6,7 @@ mod context;
 mod generation;
 mod interrupt;
 mod output;
+mod play;
 
 use std::{io, process::ExitCode};
 

@@ -7,6 +7,7 @@ use std::{
 };
 
 use comfy_table::{CellAlignment, presets};
+use records::GameResult;
 use serde::Serialize;
 
 /// `text` with every control character but line feed and tab, and every mark that reorders text,
@@ -44,6 +45,11 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
 /// `1 game`, `2 games`.
 pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A game's result as PGN writes it: `*` when it has none.
+pub fn result(result: Option<GameResult>) -> String {
+    result.map_or("*".to_owned(), |result| result.to_string())
 }
 
 /// Columns of text. Print it with [`say`].

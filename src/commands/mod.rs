@@ -1,6 +1,14 @@
 //! One file for each command. The comment on each `Args` is the command's help.
 
+mod compete;
+mod doctor;
+mod engine;
+mod game;
+mod games;
 mod generate;
+mod head_to_head;
+mod leaderboard;
+mod reference;
 mod run;
 
 use std::{path::PathBuf, process::ExitCode};
@@ -9,7 +17,15 @@ use crate::context::Context;
 
 /// Rates a language model by the chess engine it can write
 #[derive(clap::Parser)]
-#[command(version)]
+#[command(
+    version,
+    after_help = "Examples:
+  chessbench demo                                  the whole benchmark on two samples, with no key
+  chessbench bench anthropic/claude-opus-4-7       take a model from the brief to a rating
+  chessbench compete                               play more of the round robin
+  chessbench leaderboard                           fit the ratings again
+  chessbench games --forfeits; chessbench game 17  see why an engine forfeited"
+)]
 pub struct Cli {
     /// The folder that holds the database and the runs
     #[arg(
@@ -21,7 +37,7 @@ pub struct Cli {
     )]
     home: PathBuf,
     /// Print the result as JSON
-    #[arg(long, global = true)]
+    #[arg(long, global = true, help_heading = "Global options")]
     json: bool,
     #[command(subcommand)]
     command: Command,
@@ -30,7 +46,15 @@ pub struct Cli {
 #[derive(clap::Subcommand)]
 enum Command {
     Generate(Box<generate::Args>),
+    Engine(engine::Args),
+    Compete(compete::Args),
+    Match(head_to_head::Args),
+    Leaderboard(leaderboard::Args),
+    Games(games::Args),
+    Game(game::Args),
     Run(run::Args),
+    Doctor(doctor::Args),
+    ReferenceEngine(reference::Args),
 }
 
 impl Cli {
@@ -38,7 +62,15 @@ impl Cli {
         let context = Context { home: self.home, json: self.json };
         match self.command {
             Command::Generate(args) => generate::run(&context, *args),
+            Command::Engine(args) => engine::run(&context, args),
+            Command::Compete(args) => compete::run(&context, args),
+            Command::Match(args) => head_to_head::run(&context, args),
+            Command::Leaderboard(args) => leaderboard::run(&context, args),
+            Command::Games(args) => games::run(&context, args),
+            Command::Game(args) => game::run(&context, args),
             Command::Run(args) => run::run(&context, args),
+            Command::Doctor(args) => doctor::run(&context, args),
+            Command::ReferenceEngine(args) => reference::run(args),
         }
     }
 }

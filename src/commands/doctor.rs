@@ -1,0 +1,111 @@
+use std::{fs, process::ExitCode};
+
+use sandbox::Jail;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::{
+    context::Context,
+    output::{self, Table},
+};
+
+/// Say what this machine has, what it lacks, and the command that mends it
+///
+/// The exit status is 1 if something that the benchmark needs is missing.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  chessbench doctor
+  chessbench --home /data/chessbench doctor --json")]
+pub struct Args {}
+
+#[derive(Serialize)]
+struct Finding {
+    name: &'static str,
+    ok: bool,
+    /// Whether the benchmark cannot run without it.
+    required: bool,
+    /// What was found, or what is wrong and how to mend it.
+    detail: String,
+}
+
+impl Finding {
+    fn new(name: &'static str, required: bool, found: anyhow::Result<String>) -> Finding {
+        Finding {
+            name,
+            ok: found.is_ok(),
+            required,
+            detail: found.unwrap_or_else(|error| format!("{error:#}")),
+        }
+    }
+}
+
+pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
+    let jail = || Ok(format!("Landlock ABI {}, with seccomp", Jail::new()?.landlock_abi()));
+    let stockfish = tournament::find_stockfish().map(|path| path.display().to_string());
+    let machine = referee::measure_machine();
+    let cores = output::count(tournament::default_jobs() as u64, "core");
+    let findings = [
+        Finding::new("jail", true, jail()),
+        Finding::new("compiler", true, trial_build()),
+        Finding::new(
+            "stockfish",
+            false,
+            stockfish.ok_or_else(|| anyhow::anyhow!(tournament::STOCKFISH_MISSING)),
+        ),
+        Finding::new("machine", false, Ok(format!("{cores} of {}", machine.cpu))),
+        Finding::new("home", true, home(context)),
+    ];
+    let ready = findings.iter().all(|finding| finding.ok || !finding.required);
+    if context.json {
+        output::json(&json!({"ready": ready, "checks": findings}))?;
+    } else {
+        let mut table = Table::new(&["Part", "State", "Detail"]);
+        for Finding { name, ok, required, detail } in findings {
+            let state = if ok {
+                "ok"
+            } else if required {
+                "FAILED"
+            } else {
+                "missing"
+            };
+            table.row([name.to_owned(), state.to_owned(), detail]);
+        }
+        output::say(table)?;
+    }
+    Ok(if ready { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Builds a small C++ program in the jail, as a model's engine would be.
+fn trial_build() -> anyhow::Result<String> {
+    let folder = tempfile::tempdir()?;
+    fs::write(
+        folder.path().join("engine.cpp"),
+        "#include <cstdio>\nint main() { std::puts(\"uciok\"); }\n",
+    )?;
+    fs::write(folder.path().join("Makefile"), "engine: engine.cpp\n")?;
+    let build = Jail::new()?.build(folder.path(), None)?;
+    anyhow::ensure!(
+        build.succeeded && !build.executables.is_empty(),
+        "a trial build failed; `sudo apt install g++ make` should mend it: {}",
+        build.output
+    );
+    Ok(format!(
+        "{} builds in the jail",
+        sandbox::compiler_version().unwrap_or_else(|| "g++".to_owned())
+    ))
+}
+
+fn home(context: &Context) -> anyhow::Result<String> {
+    let store = context.store_to_read()?;
+    let engines = store.engines()?;
+    for known in &engines {
+        if let (records::Program::Binary(digest), false) = (known.engine.program, known.retired) {
+            store
+                .frozen(digest)
+                .map_err(|error| anyhow::anyhow!("{}: {error}", known.engine.name))?;
+        }
+    }
+    let engines = output::count(engines.len() as u64, "engine");
+    let games = output::count(store.count_games(&store::Filter::default())?, "game");
+    Ok(format!("{} holds {engines} and {games}", context.home.display()))
+}

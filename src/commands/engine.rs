@@ -1,0 +1,185 @@
+use std::{path::PathBuf, process::ExitCode};
+
+use anyhow::{Context as _, bail};
+use records::{CheckReport, Engine, EngineRecord, PositionForm, Program, Role};
+use sandbox::Jail;
+
+use crate::{
+    context::Context,
+    output::{self, Table},
+    play,
+};
+
+/// Add, list, check and retire engines
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  chessbench engine add mine ./my-engine/
+  chessbench engine add gnuchess /usr/games/gnuchess --arg --uci
+  chessbench engine check mine
+  chessbench engine list")]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Add(Add),
+    /// List the engines
+    List,
+    /// Run the admission check again; the exit status is 1 if any part fails
+    Check {
+        /// The engine
+        name: String,
+    },
+    /// Take an engine out of play; its games and rating stay
+    Retire {
+        /// The engine
+        name: String,
+        /// Bring it back
+        #[arg(long)]
+        undo: bool,
+    },
+}
+
+/// Freeze a copy of an engine, check it and register it
+///
+/// An engine that fails the check is registered all the same, with a warning. Under the name of an
+/// anchor that has not played, it becomes that anchor.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  chessbench engine add toga /usr/games/toga2 --option Hash=64 --option OwnBook=false
+  chessbench engine add nn ./nn --read net.nnue --option EvalFile=$PWD/net.nnue
+  chessbench engine add gnuchess /usr/games/gnuchess -- --uci")]
+struct Add {
+    /// Its name on the board
+    name: String,
+    /// An executable, or a folder with a Makefile, which is built in the jail
+    path: PathBuf,
+    /// Set a UCI option before each game; repeatable
+    #[arg(long = "option", value_name = "NAME=VALUE", value_parser = uci_option)]
+    options: Vec<(String, String)>,
+    /// Pass an argument to the engine; repeatable
+    #[arg(long = "arg", value_name = "ARG", allow_hyphen_values = true)]
+    args: Vec<String>,
+    /// Let it read this file or folder, by its absolute path; repeatable
+    #[arg(long = "read", value_name = "PATH")]
+    readable: Vec<PathBuf>,
+    /// More arguments for the engine
+    #[arg(last = true, value_name = "ARG")]
+    more_args: Vec<String>,
+}
+
+pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+    match args.command {
+        Command::Add(add) => add.run(context)?,
+        Command::List => list(context)?,
+        Command::Check { name } => return check(context, &name),
+        Command::Retire { name, undo } => {
+            let record = context.store_to_read()?.set_retired(&name, !undo)?;
+            let state = if undo { "plays again" } else { "is retired" };
+            report(context, &record, format!("{} {state}.", record.engine.name))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Add {
+    fn run(self, context: &Context) -> anyhow::Result<()> {
+        store::check_name(&self.name)?;
+        let readable = self.readable.iter().map(|path| {
+            path.canonicalize().with_context(|| format!("cannot give access to {}", path.display()))
+        });
+        let readable = readable.collect::<Result<_, _>>()?;
+        let anchor =
+            brief::ANCHORS.iter().find(|anchor| anchor.name.eq_ignore_ascii_case(&self.name));
+        let (name, role) = anchor
+            .map_or((self.name, Role::Added), |anchor| (anchor.name.to_owned(), Role::Anchor));
+        let (jail, store) = (Jail::new()?, context.store()?);
+        if role != Role::Anchor && store.engine(&name).is_ok() {
+            bail!(store::Error::EngineExists(name));
+        }
+
+        let executable = tournament::executable_from(&store, &jail, &self.path)?;
+        let program = Program::Binary(store.freeze(&executable.bytes)?);
+        let engine = Engine {
+            args: [self.args, self.more_args].concat(),
+            options: self.options,
+            readable,
+            ..Engine::new(name, program, executable.file_name)
+        };
+        let record = tournament::admit(&store, &jail, engine, role, None)?;
+        for failed in record.check.failures() {
+            output::note(format_args!("warning: {}: {}", failed.name, failed.detail));
+        }
+        let what = if role == Role::Anchor { " as an anchor" } else { "" };
+        let check = verdict(&record.check);
+        report(
+            context,
+            &record,
+            format!("Added {}{what}. Admission check: {check}.", record.engine.name),
+        )
+    }
+}
+
+fn list(context: &Context) -> anyhow::Result<()> {
+    let store = context.store()?;
+    if let Err(error) =
+        Jail::new().map_err(Into::into).and_then(|jail| play::register_anchors(&store, &jail))
+    {
+        output::note(format_args!("warning: the anchors are not registered: {error:#}"));
+    }
+    let engines = store.engines()?;
+    if context.json {
+        return Ok(output::json(&engines)?);
+    }
+    let mut table = Table::new(&["Engine", "Role", "Program", "Calls itself", "Admission check"]);
+    for EngineRecord { engine, role, retired, check, .. } in engines {
+        let program = match engine.program {
+            Program::Binary(digest) => format!("{digest:.12}"),
+            Program::Reference(version) => format!("reference {version}"),
+        };
+        let role = format!("{role}{}", if retired { ", retired" } else { "" });
+        let form =
+            if engine.position_form == PositionForm::BareFen { "; is sent bare FENs" } else { "" };
+        let id_name = format!("{:.40}", check.id_name.as_deref().unwrap_or(""));
+        table.row([engine.name, role, program, id_name, verdict(&check) + form]);
+    }
+    Ok(output::say(table)?)
+}
+
+fn check(context: &Context, name: &str) -> anyhow::Result<ExitCode> {
+    let (jail, store) = (Jail::new()?, context.store()?);
+    play::register_anchors(&store, &jail)?;
+    let report = tournament::check(&store, &jail, &store.engine(name)?.engine)?;
+    if context.json {
+        output::json(&report)?;
+    } else {
+        let mut table = Table::new(&["Check", "Result", "What was seen"]);
+        for check in &report.checks {
+            let result = if check.passed { "ok" } else { "FAILED" };
+            table.row([check.name.clone(), result.to_owned(), check.detail.clone()]);
+        }
+        output::say(table)?;
+    }
+    Ok(if report.failures().next().is_none() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn report(context: &Context, record: &EngineRecord, text: String) -> anyhow::Result<()> {
+    Ok(if context.json { output::json(record) } else { output::say(text) }?)
+}
+
+fn verdict(check: &CheckReport) -> String {
+    match check.failures().map(|failed| failed.name.as_str()).collect::<Vec<_>>().join(", ") {
+        failed if failed.is_empty() => "passed".to_owned(),
+        failed => format!("failed {failed}"),
+    }
+}
+
+fn uci_option(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write NAME=VALUE, or NAME= for a button")?;
+    if name.trim().is_empty() || text.contains(char::is_control) {
+        return Err("an option needs a name, and must fit on one line");
+    }
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
+}

@@ -1,0 +1,175 @@
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use records::{GameRecord, LogLine, PositionForm, Side};
+use referee::Board;
+use serde_json::{Value, json};
+use shakmaty::{File, Position, Rank, Square};
+use store::{GameId, Store};
+
+use crate::{
+    context::Context,
+    output::{self, Table},
+};
+
+/// How many raw lines are shown with a fault, and how much of each.
+const FAULT_LINES: usize = 12;
+const FAULT_LINE_CHARS: usize = 160;
+
+/// Show one game: the board, the clocks, and for a forfeit its cause and the raw lines around it
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  chessbench game 17
+  chessbench game 17 --uci | less
+  chessbench game 17 --pgn > game.pgn")]
+pub struct Args {
+    /// The game's number, from `chessbench games`
+    id: GameId,
+    /// Print the game as PGN
+    #[arg(long, conflicts_with_all = ["uci", "json"])]
+    pgn: bool,
+    /// Print the whole raw log: > to the engine, < from it, ! its stderr, # the referee's remarks
+    #[arg(long)]
+    uci: bool,
+    /// With --uci, print the engines' bytes exactly, control characters and all
+    #[arg(long, requires = "uci", conflicts_with = "json")]
+    raw: bool,
+}
+
+pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+    let store = context.store_to_read()?;
+    let game = store.game(args.id)?;
+    if args.pgn {
+        io::stdout().write_all(referee::pgn(&game, &args.id.to_string())?.as_bytes())?;
+    } else if context.json {
+        output::json(&to_json(&store, args.id, &game, args.uci)?)?;
+    } else if args.raw {
+        let lines =
+            game.log.iter().map(|line| [prefix(line).as_bytes(), &line.text, b"\n"].concat());
+        io::stdout().write_all(&lines.collect::<Vec<_>>().concat())?;
+    } else if args.uci {
+        game.log.iter().try_for_each(|line| output::say(prefix(line) + &text(line)))?;
+    } else {
+        output::say(describe(args.id, &game)?)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn to_json(store: &Store, id: GameId, game: &GameRecord, with_log: bool) -> anyhow::Result<Value> {
+    let mut value = serde_json::to_value(store.game_summary(id)?)?;
+    let details = json!({
+        "started": game.started, "machine": game.machine, "engines": game.spec.engines,
+        "id_names": game.id_names, "limits": game.spec.limits, "opening": game.spec.opening,
+        "fen": Board::after(game)?.fen(), "faults": game.faults, "moves": game.moves,
+    });
+    for (key, detail) in details.as_object().into_iter().flatten() {
+        value[key] = detail.clone();
+    }
+    if with_log {
+        let line = |line: &LogLine| {
+            let LogLine { at_us, ply, side, stream, .. } = line;
+            json!({"at_us": at_us, "ply": ply, "side": side, "stream": stream, "text": text(line)})
+        };
+        value["log"] = game.log.iter().map(line).collect();
+    }
+    Ok(value)
+}
+
+fn describe(id: GameId, game: &GameRecord) -> anyhow::Result<String> {
+    let (spec, board) = (&game.spec, Board::after(game)?);
+    let (white, black) = (&spec.engines.white.name, &spec.engines.black.name);
+    let mut parts = vec![format!(
+        "Game {id}: {white} - {black}  {}  ({})\n{}, pool {}, round {}, {} plies, {}\n{}, speed {:.0} million nodes/s",
+        output::result(game.result),
+        game.termination.words(),
+        spec.control,
+        spec.pool,
+        spec.round,
+        game.plies(),
+        game.started.strftime("%Y-%m-%d %H:%M:%S UTC"),
+        game.machine.cpu,
+        game.machine.speed as f64 / 1e6,
+    )];
+    parts.push(textwrap::fill(&board.numbered_moves().join(" ").replace(". ", "."), 100));
+    parts.push(format!("{}\n{}", diagram(&board), board.fen()));
+    parts.push(clocks(game).to_string());
+    for fault in &game.faults {
+        let who = fault.side.map_or("No engine's fault".to_owned(), |side| {
+            format!("{} ({side})", spec.engines[side].name)
+        });
+        let offending =
+            fault.text.as_ref().map(|text| format!("\nText: {text}")).unwrap_or_default();
+        parts.push(format!("{who}: {}: {}{offending}", fault.cause.words(), fault.detail));
+        parts.push(last_lines(game, fault.side));
+    }
+    parts.push(format!("The whole raw log: chessbench game {id} --uci"));
+    parts.retain(|part| !part.is_empty());
+    Ok(parts.join("\n\n"))
+}
+
+fn diagram(board: &Board) -> String {
+    let rank = |rank: Rank| {
+        let piece = |file| board.position().board().piece_at(Square::from_coords(file, rank));
+        let squares: String = File::ALL
+            .iter()
+            .flat_map(|&file| [' ', piece(file).map_or('.', |piece| piece.char())])
+            .collect();
+        format!("{} {squares}\n", rank.char())
+    };
+    Rank::ALL.into_iter().rev().map(rank).collect::<String>() + "   a b c d e f g h\n"
+}
+
+fn clocks(game: &GameRecord) -> Table {
+    let mut table = Table::new(&[
+        "Side", "Engine", ">Moves", ">Used", ">Longest", ">Overrun", ">Excused", ">Clock",
+    ]);
+    let seconds = |us: u64| format!("{:.3} s", us as f64 / 1e6);
+    for side in Side::BOTH {
+        let engine = &game.spec.engines[side];
+        let form =
+            if engine.position_form == PositionForm::BareFen { " (sent bare FENs)" } else { "" };
+        let moves: Vec<_> = game.moves.iter().filter(|played| played.side == side).collect();
+        let charged = || moves.iter().map(|played| played.charged_us);
+        table.row([
+            side.to_string(),
+            format!("{}{form}", engine.name),
+            moves.len().to_string(),
+            seconds(charged().sum()),
+            seconds(charged().max().unwrap_or(0)),
+            seconds(game.worst_overrun(side).as_micros() as u64),
+            seconds(moves.iter().map(|played| played.excused_us).sum()),
+            moves.last().and_then(|played| played.clock_us).map_or("-".to_owned(), seconds),
+        ]);
+    }
+    table
+}
+
+/// The last raw lines of one side, or of both. A long line keeps both its ends.
+fn last_lines(game: &GameRecord, side: Option<Side>) -> String {
+    let lines: Vec<_> =
+        game.log.iter().filter(|line| side.is_none_or(|side| side == line.side)).collect();
+    let shorten = |line: &&LogLine| {
+        let chars: Vec<char> = text(line).chars().collect();
+        let half = FAULT_LINE_CHARS / 2;
+        let shown = match chars.len() > FAULT_LINE_CHARS {
+            true => [&chars[..half], &[' ', '…', ' '], &chars[chars.len() - half..]].concat(),
+            false => chars,
+        };
+        prefix(line) + &String::from_iter(shown)
+    };
+    lines[lines.len().saturating_sub(FAULT_LINES)..]
+        .iter()
+        .map(shorten)
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+fn prefix(line: &LogLine) -> String {
+    format!("{:10.6} {} {} ", line.at_us as f64 / 1e6, line.side, line.stream.mark())
+}
+
+fn text(line: &LogLine) -> String {
+    String::from_utf8_lossy(&line.text).into_owned()
+}

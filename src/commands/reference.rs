@@ -1,0 +1,12 @@
+use std::{io, process::ExitCode};
+
+/// Run the 1300 anchor as a UCI engine on stdin and stdout
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  printf 'position startpos\\ngo movetime 200\\n' | chessbench reference-engine")]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<ExitCode> {
+    reference_engine::run(io::stdin().lock(), io::stdout().lock())?;
+    Ok(ExitCode::SUCCESS)
+}

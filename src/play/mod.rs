@@ -1,0 +1,38 @@
+//! What the commands that play games share.
+
+mod options;
+mod progress;
+
+use sandbox::Jail;
+use store::Store;
+use tournament::Plan;
+
+pub use self::{
+    options::PlayOptions,
+    progress::{Played, Progress},
+};
+use crate::output;
+
+/// Registers the anchors if the home lacks them, and says so if one cannot be had.
+pub fn register_anchors(store: &Store, jail: &Jail) -> anyhow::Result<()> {
+    if !tournament::register_anchors(store, jail)? {
+        output::note(format_args!(
+            "warning: {}. Until then `{}` is the only anchor.",
+            tournament::STOCKFISH_MISSING,
+            brief::MEGALODON.name
+        ));
+    }
+    Ok(())
+}
+
+/// Plays a tournament for the command `command`, showing its progress.
+pub fn play(
+    store: &Store,
+    jail: &Jail,
+    plan: &Plan,
+    command: &str,
+    mut progress: Progress,
+) -> anyhow::Result<Played> {
+    tournament::compete(store, jail, plan, &format!("`chessbench {command}`"), &mut progress)?;
+    Ok(progress.played())
+}

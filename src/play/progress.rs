@@ -1,0 +1,103 @@
+//! Showing a tournament as it runs: a bar on a terminal, and a line for each game in a pipe.
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use store::GameSummary;
+use tournament::Observer;
+
+use crate::{interrupt, output};
+
+/// What one command added to the home.
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Played {
+    /// The games that were played to an end.
+    pub played: u64,
+    /// Those of them that were lost by forfeit.
+    pub forfeits: u64,
+    /// The games that were void, and so did not count.
+    pub void: u64,
+    /// Whether the user stopped it.
+    pub interrupted: bool,
+}
+
+/// Is told of each game, and says whether that is enough.
+type Enough<'a> = Box<dyn FnMut(&GameSummary) -> bool + 'a>;
+
+pub struct Progress<'a> {
+    bar: ProgressBar,
+    played: Played,
+    enough: Enough<'a>,
+    had_enough: bool,
+}
+
+impl<'a> Progress<'a> {
+    pub fn new() -> Progress<'a> {
+        Progress::until(|_| false)
+    }
+
+    /// Also ends the tournament once `enough` says so of a game.
+    pub fn until(enough: impl FnMut(&GameSummary) -> bool + 'a) -> Progress<'a> {
+        let bar = ProgressBar::no_length();
+        Progress { bar, played: Played::default(), enough: Box::new(enough), had_enough: false }
+    }
+
+    pub fn played(&self) -> Played {
+        self.played
+    }
+
+    fn note(&self, text: String) {
+        self.bar.suspend(|| output::note(text));
+    }
+}
+
+impl Observer for Progress<'_> {
+    fn started(&mut self, games: Option<u64>) {
+        let template = match games {
+            Some(games) => {
+                self.bar.set_length(games);
+                "{bar:24} {pos}/{len} games, {elapsed}, about {eta} left  {wide_msg}"
+            }
+            None => "{spinner} {pos} games, {elapsed}  {wide_msg}",
+        };
+        self.bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
+    }
+
+    fn stored(&mut self, game: &GameSummary, void: Option<&str>) {
+        let result = output::result(game.result);
+        let GameSummary { id, white, black, time_control, termination, .. } = game;
+        let line = format!(
+            "game {id}: {white} - {black} {result} ({time_control}, {})",
+            termination.words()
+        );
+        if let Some(reason) = void {
+            self.played.void += 1;
+            return self.note(format!("{line}: {reason}; it will be played again"));
+        }
+        self.played.played += 1;
+        self.played.forfeits += u64::from(game.forfeited_by.is_some());
+        self.had_enough |= (self.enough)(game);
+        self.bar.inc(1);
+        if self.bar.is_hidden() {
+            let of = self.bar.length().map(|games| format!("/{games}")).unwrap_or_default();
+            output::note(format_args!("[{}{of}] {line}", self.played.played));
+        } else {
+            self.bar.set_message(line);
+        }
+    }
+
+    fn should_stop(&mut self, in_hand: u64) -> bool {
+        self.bar.tick();
+        self.played.interrupted = interrupt::requested();
+        if self.played.interrupted {
+            let games = output::count(in_hand, "game");
+            self.note(format!("Finishing the {games} in hand. Press Ctrl-C again to stop now."));
+        }
+        self.played.interrupted || self.had_enough
+    }
+}
+
+impl Drop for Progress<'_> {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
