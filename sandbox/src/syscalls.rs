@@ -18,7 +18,7 @@ use crate::error::{Result, Step};
 /// Calls that touch only the caller, or files that Landlock guards.
 #[rustfmt::skip]
 const HARMLESS: &[c_long] = &[
-    SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_lseek, SYS_openat, SYS_close,
+    SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_lseek, SYS_close,
     SYS_fstat, SYS_newfstatat, SYS_statx, SYS_faccessat, SYS_faccessat2, SYS_readlinkat, SYS_getcwd,
     SYS_getdents64, SYS_pipe2, SYS_dup, SYS_dup3, SYS_ppoll, SYS_pselect6,
     SYS_eventfd2, SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait,
@@ -42,14 +42,19 @@ const BUILDING: &[c_long] = &[
     SYS_timer_create, SYS_timer_settime, SYS_timer_delete, SYS_rt_sigpending,
     SYS_getpgid, SYS_getpriority, SYS_getgroups, SYS_getresuid, SYS_getresgid,
     SYS_setuid, SYS_setgid, SYS_setresuid, SYS_setresgid,
+    // If this fails with ENOSYS, bash takes itself for a remote login.
+    SYS_getpeername,
 ];
 
 /// Calls of a build that succeed and do nothing. Its process group is how it is found and ended.
 const PRETENDED: &[c_long] = &[SYS_setpgid, SYS_setpriority, SYS_fchown, SYS_fchownat];
 
 /// Calls of a build that its supervisor answers, since Landlock does not guard them.
-const SUPERVISED: &[c_long] =
-    &[SYS_fchmod, SYS_fchmodat, SYS_utimensat, SYS_kill, SYS_tgkill, SYS_exit_group];
+#[rustfmt::skip]
+const SUPERVISED: &[c_long] = &[
+    SYS_fchmod, SYS_fchmodat, SYS_utimensat, SYS_kill, SYS_tgkill, SYS_exit_group,
+    SYS_getxattr, SYS_lgetxattr, SYS_listxattr, SYS_llistxattr,
+];
 
 /// The older twins of the calls above, which only x86-64 has.
 #[cfg(target_arch = "x86_64")]
@@ -57,13 +62,14 @@ const SUPERVISED: &[c_long] =
 mod older {
     use libc::*;
     pub const HARMLESS: &[c_long] = &[
-        SYS_open, SYS_stat, SYS_lstat, SYS_access, SYS_readlink, SYS_pipe, SYS_dup2, SYS_poll,
+        SYS_stat, SYS_lstat, SYS_access, SYS_readlink, SYS_pipe, SYS_dup2, SYS_poll,
         SYS_select, SYS_epoll_wait, SYS_time, SYS_alarm, SYS_pause, SYS_arch_prctl,
     ];
     pub const BUILDING: &[c_long] = &[
         SYS_fork, SYS_vfork, SYS_creat, SYS_mkdir, SYS_mknod, SYS_rmdir, SYS_unlink, SYS_rename,
         SYS_renameat, SYS_link, SYS_symlink, SYS_getpgrp,
     ];
+    pub const OPEN: &[(c_long, u8)] = &[(SYS_open, 1)];
     pub const PRETENDED: &[c_long] = &[SYS_chown, SYS_lchown];
     pub const SUPERVISED: &[c_long] = &[SYS_chmod];
 }
@@ -73,6 +79,7 @@ mod older {
     /// `renameat`, which the libc crate does not name here.
     pub const BUILDING: &[libc::c_long] = &[38];
     pub const HARMLESS: &[libc::c_long] = &[];
+    pub const OPEN: &[(libc::c_long, u8)] = &[];
     pub const PRETENDED: &[libc::c_long] = &[];
     pub const SUPERVISED: &[libc::c_long] = &[];
 }
@@ -98,16 +105,20 @@ impl Calls {
         Ok(())
     }
 
-    /// Adds the harmless uses of calls that also have ways to signal or limit other processes.
+    /// Adds the harmless uses of calls that have harmful ones too.
     fn add_harmless_uses(&mut self) -> Result<(), BackendError> {
+        // Landlock lets through an open with both bits set, which means neither reading nor writing.
+        for &(call, flags) in [(SYS_openat, 2)].iter().chain(older::OPEN) {
+            self.add(call, &[(flags, bits(O_WRONLY), 0)])?;
+            self.add(call, &[(flags, bits(O_RDWR), 0)])?;
+        }
         for command in [F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL, F_SETFL] {
             self.add(SYS_fcntl, &[(1, Eq, command)])?;
         }
         for request in [FIONREAD, FIONBIO] {
             self.add(SYS_ioctl, &[(1, Eq, request as c_int)])?;
         }
-        self.add(SYS_prctl, &[(0, Eq, PR_SET_NAME)])?;
-        self.add(SYS_prlimit64, &[(0, Eq, 0)])
+        self.add(SYS_prctl, &[(0, Eq, PR_SET_NAME)])
     }
 
     fn compile(
@@ -140,9 +151,11 @@ pub fn play(pid: c_int, password: u64) -> Result<BpfProgram> {
         // Shared anonymous pages outlive their mapping, and so would escape the memory limit.
         calls.add(SYS_mmap, &[(3, bits(MAP_SHARED), 0)])?;
         calls.add(SYS_mmap, &[(3, bits(MAP_ANONYMOUS), 0)])?;
-        // Signals to itself, but not the one that cancels a pause.
-        calls.add(SYS_kill, &[(0, Eq, pid), (1, Ne, SIGCONT)])?;
-        calls.add(SYS_tgkill, &[(0, Eq, pid), (2, Ne, SIGCONT)])?;
+        // Signals to itself, but not SIGCONT, which cancels a pause, nor SIGKILL, which would pass
+        // for the machine's doing. A CPU limit of its own would end in SIGKILL too.
+        calls.add(SYS_kill, &[(0, Eq, pid), (1, Ne, SIGCONT), (1, Ne, SIGKILL)])?;
+        calls.add(SYS_tgkill, &[(0, Eq, pid), (2, Ne, SIGCONT), (2, Ne, SIGKILL)])?;
+        calls.add(SYS_prlimit64, &[(0, Eq, 0), (1, Ne, RLIMIT_CPU as c_int)])?;
         let knows_password = SeccompCondition::new(5, Qword, Eq, password)?;
         calls.0.insert(SYS_execveat, vec![SeccompRule::new(vec![knows_password])?]);
         calls.allow_list()
@@ -186,6 +199,7 @@ fn allowed_in_build() -> Result<BpfProgram, BackendError> {
     let older = [older::HARMLESS, older::BUILDING, older::PRETENDED, older::SUPERVISED];
     let mut calls = Calls::of(&[newer, older].concat());
     calls.add_harmless_uses()?;
+    calls.add(SYS_prlimit64, &[(0, Eq, 0)])?;
     // Profile counters are written under a lock.
     for command in [F_GETLK, F_SETLK, F_SETLKW] {
         calls.add(SYS_fcntl, &[(1, Eq, command)])?;

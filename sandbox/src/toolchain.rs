@@ -22,6 +22,8 @@ const UTILITIES: &str = "sh bash dash [ arch awk base64 basename cat chmod cmp c
     truncate uname uniq wc which xargs xxd yes";
 
 const RUNNABLE: [&str; 2] = ["/usr/lib/gcc", "/usr/libexec/gcc"];
+/// The gold linker lists the folders that it searches.
+const LISTABLE: [&str; 3] = ["/lib", "/usr/lib", "/usr/lib64"];
 const READABLE: [&str; 8] = [
     "/usr/include",
     "/usr/lib/clang",
@@ -70,6 +72,9 @@ impl Toolchain {
     pub fn allow(&self, rules: &mut Rules) -> Result<()> {
         for path in self.0.values().map(PathBuf::as_path).chain(RUNNABLE.map(Path::new)) {
             rules.allow_if_present(path, RUN)?;
+        }
+        for path in LISTABLE {
+            rules.allow_if_present(path, landlock::AccessFs::ReadDir.into())?;
         }
         let llvm =
             entries("/usr/lib").filter(|(name, _)| lists("llvm", name)).map(|(_, path)| path);

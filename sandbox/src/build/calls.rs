@@ -76,7 +76,8 @@ impl Calls {
                 }
                 Ok(Answer::Proceed)
             }
-            _ => Err(Errno::NOSYS.into()),
+            // Extended attributes. `ls -l` complains of any other error.
+            _ => Err(Errno::NOTSUP.into()),
         }
     }
 

@@ -121,3 +121,41 @@ fn doubts(path: &Path, bytes: &[u8]) -> [bool; 3] {
         words.any(|word| SIDE_PROGRAMS.iter().any(|side| word.starts_with(side))),
     ]
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn the_last_output_option_wins() {
+        let output = |line: &str| linker_output(&split_response_file(line.as_bytes()));
+        assert_eq!(output("ld x.o"), Path::new("a.out"));
+        assert_eq!(output("ld -o first -osecond x.o"), Path::new("second"));
+        assert_eq!(output("ld --output 'my engine' -O1"), Path::new("my engine"));
+        assert_eq!(output("ld --output=bin/\"it's\""), Path::new("bin/it's"));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn escaped_words_come_back(words in vec(vec(any::<u8>(), 1..8), 0..8)) {
+            let escape = |word: &Vec<u8>| word.iter().flat_map(|&byte| [b'\\', byte]).collect::<Vec<_>>();
+            let text = words.iter().map(escape).collect::<Vec<_>>().join(&b'\n');
+            prop_assert_eq!(split_response_file(&text), words);
+        }
+
+        #[test]
+        fn a_cut_or_damaged_executable_is_read_safely(cut: usize, damage in vec((0..1024usize, any::<u8>()), 0..16)) {
+            let mut bytes = fs::read("/usr/bin/true").unwrap();
+            prop_assert!(fingerprint(&bytes).is_some());
+            prop_assert_eq!(fingerprint(&bytes[..cut % bytes.len()]), None);
+            damage.into_iter().for_each(|(index, byte)| bytes[index] = byte);
+            fingerprint(&bytes);
+        }
+    }
+}

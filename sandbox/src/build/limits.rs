@@ -15,7 +15,7 @@ pub struct BuildLimits {
     pub cpu_time: Duration,
     /// Time in which every process is asleep.
     pub idle_time: Duration,
-    /// Resident memory, and also the address space of each process.
+    /// Resident memory. Each process may have twice as much address space.
     pub memory_bytes: u64,
     /// Processes and threads at one time.
     pub tasks: u64,
@@ -32,7 +32,7 @@ impl Default for BuildLimits {
         BuildLimits {
             cpu_time: Duration::from_secs(300),
             idle_time: Duration::from_secs(60),
-            memory_bytes: 8 << 30,
+            memory_bytes: 4 << 30,
             tasks: 512,
             disk_bytes: 1 << 30,
             file_bytes: 256 << 20,

@@ -85,11 +85,13 @@ impl Make<'_> {
 
         confine::prepare(supervisor.as_raw_pid(), *core)?;
         rules.enforce()?;
-        // The supervisor enforces `tasks` and says so. This holds a fork bomb until it looks.
+        // The supervisor enforces the real limits and names them. These hold the build until it
+        // looks, or if it is killed.
+        confine::limit(Resource::Cpu, limits.cpu_time.as_secs().saturating_mul(2).max(2))?;
         confine::limit_tasks(limits.tasks.saturating_mul(2), self.has_own_id)?;
         confine::limit_at_most(Resource::Nofile, OPEN_FILES)?;
         confine::limit(Resource::Fsize, limits.file_bytes)?;
-        confine::limit(Resource::As, limits.memory_bytes)?;
+        confine::limit(Resource::As, limits.memory_bytes.saturating_mul(2))?;
         let listener =
             sys::add_listening_filter(&filters.supervised).step("supervise system calls")?;
         launcher::send_fd(mailbox, listener.as_fd()).step("pass calls to the supervisor")?;

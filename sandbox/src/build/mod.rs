@@ -10,11 +10,13 @@ mod output;
 mod supervisor;
 
 use std::ffi::OsString;
-use std::io::{self, Read};
+use std::io::{self, PipeReader, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::process::{Pid, Signal, kill_process_group};
 use serde::{Deserialize, Serialize};
 
 pub use limits::BuildLimits;
@@ -62,6 +64,13 @@ pub(crate) struct Order {
     temp: OsString,
 }
 
+/// What the supervisor tells the caller.
+#[derive(Serialize, Deserialize)]
+enum Message {
+    Started { group: i32 },
+    Ended(Result<Report, String>),
+}
+
 /// The supervisor's account of a build that it saw through.
 #[derive(Serialize, Deserialize)]
 struct Report {
@@ -106,20 +115,50 @@ pub(crate) fn run(
     Ok(Build { succeeded: report.succeeded, output, executables })
 }
 
-/// Starts the supervisor, and reads the build's output and then the report.
+/// Starts the supervisor and waits for its report.
 fn follow(order: Order, output: &mut Output) -> Result<Report> {
-    let (mut pipe, its_pipe) = io::pipe().step("make a pipe")?;
-    let (mut socket, its_socket) = UnixStream::pair().step("make a socket pair")?;
+    let (pipe, its_pipe) = io::pipe().step("make a pipe")?;
+    let (socket, its_socket) = UnixStream::pair().step("make a socket pair")?;
     let order = launcher::Order::Build(order);
     let mut supervisor = launcher::start(&order, its_socket, its_pipe.into(), Stdio::null())?;
-    let mut report = Vec::new();
-    let heard = io::copy(&mut pipe, output).and_then(|_| socket.read_to_end(&mut report));
-    drop(socket);
+    let messages = listen(pipe, socket, output);
     let status = supervisor.wait().step("wait for the build's supervisor")?;
-    heard.step("read the build's output")?;
-    serde_json::from_slice::<Result<Report, String>>(&report)
-        .map_err(|_| Error::System(format!("the build's supervisor died ({status})")))?
-        .map_err(Error::System)
+    let messages = messages.step("read the build's output")?;
+    let messages = serde_json::Deserializer::from_slice(&messages).into_iter();
+    match messages.map_while(Result::ok).last() {
+        Some(Message::Ended(report)) => return report.map_err(Error::System),
+        Some(Message::Started { group }) => {
+            let _ = Pid::from_raw(group).map(|group| kill_process_group(group, Signal::KILL));
+        }
+        None => {}
+    }
+    Err(Error::System(format!("the build's supervisor died ({status})")))
+}
+
+/// Collects the output and the supervisor's messages until it exits. The end of the output is no
+/// guide: a build that outlived its supervisor would hold that open.
+fn listen(
+    mut pipe: PipeReader,
+    mut socket: UnixStream,
+    output: &mut Output,
+) -> io::Result<Vec<u8>> {
+    let (mut messages, mut buffer) = (Vec::new(), vec![0; 16 * rustix::param::page_size()]);
+    loop {
+        let mut fds = [PollFd::new(&pipe, PollFlags::IN), PollFd::new(&socket, PollFlags::IN)];
+        rustix::io::retry_on_intr(|| poll(&mut fds, None))?;
+        let [printed, spoke] = fds.map(|fd| fd.revents());
+        // One read empties the pipe, so nothing that was printed before the report is missed.
+        if printed.contains(PollFlags::IN) {
+            let length = pipe.read(&mut buffer)?;
+            output.write_all(&buffer[..length])?;
+        }
+        if !spoke.is_empty() {
+            match socket.read(&mut buffer)? {
+                0 => return Ok(messages),
+                length => messages.extend(&buffer[..length]),
+            }
+        }
+    }
 }
 
 /// Takes the blame for a failure if the disk had less room than a build is promised.

@@ -69,3 +69,34 @@ impl io::Write for Output {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_folder_is_hidden_however_the_output_arrives(text in "(/a/b|/a|/|b|é){0,40}", chunk in 1..9usize) {
+            let mut output = Output::new(Path::new("/a/b"));
+            text.as_bytes().chunks(chunk).for_each(|bytes| output.write_all(bytes).unwrap());
+            prop_assert_eq!(output.finish(), text.replace("/a/b", "."));
+        }
+
+        #[test]
+        fn only_the_middle_is_dropped(excess in 0..3usize, chunk in 1000..20_000usize) {
+            let (head, tail) = ("h".repeat(HEAD_BYTES), "t".repeat(TAIL_BYTES));
+            let mut output = Output::new(Path::new("/a/b"));
+            let text = format!("{head}{}{tail}", "m".repeat(excess));
+            text.as_bytes().chunks(chunk).for_each(|bytes| output.write_all(bytes).unwrap());
+            let capped = format!("{head}\n[{excess} bytes of output left out]\n{tail}");
+            prop_assert_eq!(output.finish(), if excess == 0 { text } else { capped });
+        }
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::ExitStatus;
@@ -15,7 +16,7 @@ use rustix::thread::CapabilitySet;
 use super::calls::Calls;
 use super::folder::{self, Snapshot};
 use super::make::Make;
-use super::{BuildLimits, Order, Report, executables};
+use super::{BuildLimits, Message, Order, Report, executables};
 use crate::error::{Error, Result, Step};
 use crate::toolchain::Toolchain;
 use crate::{confine, procfs, sys};
@@ -26,12 +27,13 @@ const TICK: Duration = Duration::from_millis(50);
 const STARVED: Duration = Duration::from_secs(2 * 3600);
 
 /// The supervisor's `main`.
-pub(crate) fn supervise(order: &Order, mut socket: &File) -> i32 {
-    let report = build(order, socket).map_err(|error| error.to_string());
-    // The caller reads the report only after the output has ended.
-    let closed = File::open("/dev/null").and_then(|null| Ok(rustix::stdio::dup2_stdout(null)?));
-    let sent = closed.and_then(|()| socket.write_all(&serde_json::to_vec(&report)?));
-    i32::from(sent.is_err())
+pub(crate) fn supervise(order: &Order, caller: &File) -> i32 {
+    let report = build(order, caller).map_err(|error| error.to_string());
+    i32::from(tell(caller, &Message::Ended(report)).is_err())
+}
+
+fn tell(mut caller: &File, message: &Message) -> std::io::Result<()> {
+    caller.write_all(&serde_json::to_vec(message)?)
 }
 
 fn build(order: &Order, caller: &File) -> Result<Report> {
@@ -52,6 +54,8 @@ fn build(order: &Order, caller: &File) -> Result<Report> {
 
     let make = Make { order, toolchain: &toolchain, bin: &bin, temp: &temp, has_own_id };
     let (group, listener) = make.start()?;
+    // If the caller has gone, `watch` notices at once.
+    let _ = tell(caller, &Message::Started { group: group.0.as_raw_pid() });
     let (writable, linkers) = ([root.into(), temp.clone()], toolchain.linkers());
     let mut calls = Calls { listener, group: group.0, writable, linkers, linked: Vec::new() };
     let end = watch(&mut calls, caller, &order.limits, files_passed);
@@ -105,41 +109,66 @@ fn watch(
     let make = calls.group;
     let exit_fd = pidfd_open(make, PidfdFlags::empty()).step("watch make")?;
     let started = Instant::now();
-    let (mut next_check, mut idle, mut orphans_time) =
-        (started + TICK, Duration::ZERO, Duration::ZERO);
+    let (mut next_check, mut meter) = (started + TICK, Meter::default());
     while started.elapsed() < STARVED {
-        let timeout = Timespec::try_from(next_check.saturating_duration_since(Instant::now()));
-        let mut fds = [
-            PollFd::new(&calls.listener, PollFlags::IN),
-            PollFd::new(caller, PollFlags::IN),
-            PollFd::new(&exit_fd, PollFlags::IN),
-        ];
-        rustix::io::retry_on_intr(|| poll(&mut fds, timeout.as_ref().ok()))
-            .step("watch the build")?;
-        let [call, caller_gone, _] = fds.map(|fd| fd.revents());
-        if !caller_gone.is_empty() {
+        let timeout = next_check.saturating_duration_since(Instant::now());
+        let fds = [calls.listener.as_fd(), caller.as_fd(), exit_fd.as_fd()];
+        let [call, caller_gone, _] = readable(fds, timeout)?;
+        if caller_gone {
             return Err(Error::System("the build's caller has gone".into()));
         }
-        if call.contains(PollFlags::IN) {
-            calls.answer_one().step("answer the build's system call")?;
+        if call {
+            meter.charge(|| calls.answer_one()).step("answer the build's system call")?;
         }
         while let Ok(Some(child)) = sys::reap(-1, libc::WNOHANG | libc::__WALL) {
             if child.pid == make.as_raw_pid() {
                 return Ok(End::Exit(child.status));
             }
-            orphans_time += child.cpu_time;
+            meter.cpu_time += child.cpu_time;
         }
         if Instant::now() >= next_check {
-            let mut usage = procfs::group_usage(make);
-            usage.cpu_time +=
-                orphans_time + sys::cpu_time(rustix::process::getpid()).unwrap_or_default();
-            // Counted in ticks, so that a stall of our own is not the build's idleness.
-            idle += if usage.runnable { Duration::ZERO } else { TICK };
-            if let Some(limit) = limits.passed_by_processes(&usage, idle).or_else(&files_passed) {
+            if let Some(limit) = meter.check(calls, limits)?.or_else(&files_passed) {
                 return Ok(End::Limit(limit));
             }
             next_check = Instant::now() + TICK;
         }
     }
     Err(Error::System("the machine is too busy to finish a build in two hours".into()))
+}
+
+/// Waits until one of `fds` is ready, and says which can be read.
+fn readable<const N: usize>(fds: [BorrowedFd; N], timeout: Duration) -> Result<[bool; N]> {
+    let timeout = Timespec::try_from(timeout).ok();
+    let mut fds = fds.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
+    rustix::io::retry_on_intr(|| poll(&mut fds, timeout.as_ref())).step("watch the build")?;
+    Ok(fds.map(|fd| fd.revents().contains(PollFlags::IN)))
+}
+
+/// The time that a build has used and that its living processes do not show.
+#[derive(Default)]
+struct Meter {
+    cpu_time: Duration,
+    idle_time: Duration,
+}
+
+impl Meter {
+    /// Does work on the build's behalf, at its expense.
+    fn charge<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let clock = || sys::cpu_time(rustix::process::getpid()).unwrap_or_default();
+        let (before, result) = (clock(), work());
+        self.cpu_time += clock().saturating_sub(before);
+        result
+    }
+
+    /// Called once a tick. Names the limit that the processes have passed.
+    fn check(&mut self, calls: &Calls, limits: &BuildLimits) -> Result<Option<String>> {
+        let mut usage = procfs::group_usage(calls.group);
+        usage.cpu_time += self.cpu_time;
+        // A build that waits for us is not idle, and a stall of ours costs it one tick at most.
+        let [waits_for_us] = readable([calls.listener.as_fd()], Duration::ZERO)?;
+        if !usage.runnable && !waits_for_us {
+            self.idle_time += TICK;
+        }
+        Ok(limits.passed_by_processes(&usage, self.idle_time))
+    }
 }
