@@ -52,13 +52,12 @@ fn anchors_hold_exactly_against_the_games() {
 
 /// The chance of fewer than `wins` in `games`, plus half that of exactly as many.
 fn mid_p(games: u64, wins: u64, elo: f64) -> f64 {
-    let chance = expected_score(elo);
-    let (mut exactly, mut fewer) = ((1.0 - chance).powi(games as i32), 0.0);
+    let (mut log_exactly, mut fewer) = (games as f64 * expected_score(-elo).ln(), 0.0);
     for k in 0..wins {
-        fewer += exactly;
-        exactly *= (games - k) as f64 / (k + 1) as f64 * chance / (1.0 - chance);
+        fewer += log_exactly.exp();
+        log_exactly += ((games - k) as f64 / (k + 1) as f64 * 10f64.powf(elo / 400.0)).ln();
     }
-    fewer + exactly / 2.0
+    fewer + log_exactly.exp() / 2.0
 }
 
 #[test]
