@@ -1,1 +1,184 @@
-//! `chessbench.toml` and `.env`.
+//! `chessbench.toml` in the home: models, prices and defaults.
+
+use std::{
+    collections::BTreeMap,
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context as _, anyhow, bail};
+use llm::{Effort, Price, Settings};
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::generation::{Choices, CostLimit};
+
+const FILE: &str = "chessbench.toml";
+const MAX_BYTES: u64 = 1 << 20;
+
+/// The user's settings. A home without the file has none.
+#[derive(Debug, Default)]
+pub struct Config {
+    /// What holds for every model, unless its table or a flag says otherwise.
+    pub defaults: Choices,
+    /// Engine sources that every run is compared with.
+    pub compare_with: Vec<PathBuf>,
+    models: BTreeMap<String, Choices>,
+    prices: BTreeMap<String, Price>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    defaults: Defaults,
+    models: BTreeMap<Spanned<String>, Choices>,
+    prices: BTreeMap<Spanned<String>, Price>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Defaults {
+    effort: Option<Effort>,
+    temperature: Option<f64>,
+    max_output_tokens: Option<u64>,
+    max_cost: Option<CostLimit>,
+    compare_with: Vec<PathBuf>,
+}
+
+impl Config {
+    pub fn load(home: &Path) -> anyhow::Result<Config> {
+        let path = home.join(FILE);
+        let read = || match fs::metadata(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Config::default()),
+            Ok(file) if file.len() > MAX_BYTES => bail!("it is larger than 1 MiB"),
+            _ => Config::parse(&fs::read_to_string(&path)?, home),
+        };
+        read().with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    /// The table for `name`, which is a short name or `provider/model`.
+    pub fn model(&self, name: &str) -> Option<&Choices> {
+        self.models.get(&key(name))
+    }
+
+    /// The names that have a table.
+    pub fn model_names(&self) -> impl Iterator<Item = &str> {
+        self.models.keys().map(String::as_str)
+    }
+
+    pub fn price(&self, model: &Settings) -> Option<Price> {
+        self.prices.get(&key(&model.name())).copied()
+    }
+
+    fn parse(text: &str, home: &Path) -> anyhow::Result<Config> {
+        // The line itself is never quoted, since it may be a key in the wrong file.
+        let at = |offset: usize, problem: &str| {
+            anyhow!(
+                "line {}: {problem}",
+                1 + text.bytes().take(offset).filter(|&b| b == b'\n').count()
+            )
+        };
+        let file: File = toml::from_str(text)
+            .map_err(|error| at(error.span().map_or(0, |span| span.start), error.message()))?;
+        let Defaults { effort, temperature, max_output_tokens, max_cost, compare_with } =
+            file.defaults;
+        let mut config = Config {
+            defaults: Choices {
+                effort,
+                temperature,
+                max_output_tokens,
+                max_cost,
+                ..Choices::default()
+            },
+            compare_with: compare_with.iter().map(|path| located(path, home)).collect(),
+            ..Config::default()
+        };
+        for (name, mut table) in file.models {
+            table.recording = table.recording.map(|path| located(&path, home));
+            let added = config.add_model(name.get_ref(), table);
+            added.map_err(|problem| at(name.span().start, problem))?;
+        }
+        for (name, price) in file.prices {
+            let added = config.add_price(name.get_ref(), price);
+            added.map_err(|problem| at(name.span().start, problem))?;
+        }
+        Ok(config)
+    }
+
+    fn add_model(&mut self, name: &str, table: Choices) -> Result<(), &'static str> {
+        if table.model_name(name).parse::<Settings>().is_err() {
+            return Err("this table needs a line such as model = \"provider/model\"");
+        }
+        self.models.insert(key(name), table).map_or(Ok(()), |_| Err("this model has two tables"))
+    }
+
+    fn add_price(&mut self, name: &str, price: Price) -> Result<(), &'static str> {
+        let figures = [Some(price.input), Some(price.output), price.cached, price.cache_write];
+        if name.parse::<Settings>().is_err() {
+            return Err(
+                "a price belongs to a model's full name, as in [prices.\"provider/model\"]",
+            );
+        }
+        if figures.into_iter().flatten().any(|figure| !figure.is_finite() || figure < 0.0) {
+            return Err("a price is in dollars per million tokens, 0 or above");
+        }
+        self.prices.insert(key(name), price).map_or(Ok(()), |_| Err("this model has two prices"))
+    }
+}
+
+/// The one spelling of a name, whatever its letter case or the alias of its provider.
+fn key(name: &str) -> String {
+    name.parse().map_or(name.trim().to_owned(), |model: Settings| model.name()).to_lowercase()
+}
+
+/// A path in the file is relative to the home, or to the user's own folder if it begins with `~`.
+fn located(path: &Path, home: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(user)) => user.join(rest),
+        _ => home.join(path),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const EXAMPLE: &str = "[defaults]\neffort = \"High\"\nmax_cost = 5\ncompare_with = [\"src\"]\n\
+        [models.K2]\nmodel = \"moonshot/k2\"\ntemperature = 1\n\
+        [prices.\"Moonshot/K2\"]\ninput = 1\noutput = 2.5\n";
+
+    fn parse(text: &str) -> anyhow::Result<Config> {
+        Config::parse(text, Path::new("/home"))
+    }
+
+    #[test]
+    fn the_file_reads_the_same_however_it_was_saved() {
+        for text in [EXAMPLE.to_owned(), format!("\u{feff}\n{EXAMPLE}").replace('\n', " \r\n")] {
+            let config = parse(&text).unwrap();
+            assert_eq!(config.defaults.effort, Some(Effort::High));
+            assert_eq!(config.compare_with, [Path::new("/home/src")]);
+            assert_eq!(config.model("k2").unwrap().temperature, Some(1.0));
+            assert_eq!(config.price(&"kimi/k2".parse().unwrap()).unwrap().output, 2.5);
+        }
+    }
+
+    #[test]
+    fn a_mistake_is_named_with_its_line() {
+        for (right, wrong, words) in [
+            ("effort", "efort", "line 2: unknown field `efort`"),
+            ("High", "huge", "line 2: unknown effort"),
+            ("= 5", "= -5", "line 3: "),
+            ("[models.K2]", "[model.K2]", "line 5: unknown field `model`"),
+            ("moonshot/k2", "k2", "line 5: this table needs"),
+            ("temperature = 1", "api_key = \"sk-secret\"", "line 7: unknown field `api_key`"),
+            ("Moonshot/K2", "K2", "line 8: a price belongs"),
+            ("2.5", "-1", "line 8: a price is"),
+            ("2.5", "2,5", "line 10: "),
+            ("output = 2.5", "", "line 8: missing field `output`"),
+            ("2.5\n", "2\n[prices.\"kimi/k2\"]\ninput = 1\noutput = 1", "two prices"),
+        ] {
+            let error = parse(&EXAMPLE.replace(right, wrong)).unwrap_err().to_string();
+            assert!(error.contains(words) && !error.contains("secret"), "{wrong}: {error}");
+        }
+    }
+}

@@ -1,1 +1,29 @@
 //! Takes a model through the brief with its three tools.
+//!
+//! A [`Folder`] reads a run, and a [`Run`] is the sole right to drive one. A run's folder holds:
+//!
+//! | Path | Holds |
+//! | --- | --- |
+//! | `manifest.json` | The [`RunRecord`](records::run::RunRecord) |
+//! | `transcript.jsonl` | Every reply and result, written as it happens |
+//! | `workspace/` | The model's files, and the only part that it or its Makefile can reach |
+//! | `builds/N/` | The `engine` of the last successful compile, and the `sources/` it was made from |
+//! | `recording.jsonl` | What a replay plays |
+//!
+//! A call counts once its result is in the transcript, and each tool can be run again after being
+//! cut short. So the process may die at any instant, and the run resumes to the same result.
+
+mod builds;
+mod disk;
+mod error;
+mod folder;
+mod run;
+pub mod similarity;
+mod snapshot;
+mod tools;
+mod workspace;
+
+pub use builds::Make;
+pub use error::Error;
+pub use folder::{Folder, tokens};
+pub use run::Run;

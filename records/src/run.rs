@@ -1,1 +1,200 @@
 //! The record of one model's attempt at the brief.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::Digest;
+
+/// A run's manifest: what was asked of whom, what it cost, and what came of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunRecord {
+    /// Its id, which is also the name of its folder.
+    #[serde(rename = "run")]
+    pub id: String,
+    /// The name that all runs of this model with these parameters share.
+    pub entrant: String,
+    /// What it counts as, which is settled when it starts.
+    pub standing: Standing,
+    /// How far it has got.
+    pub status: Status,
+    /// Why it stopped, in the vendor's words where it has any.
+    pub detail: Option<String>,
+    /// The name of its engine, once the run is over, if it built one.
+    pub engine: Option<String>,
+    /// The model and its parameters.
+    #[serde(flatten)]
+    pub model: Model,
+    /// For a replay, the hash of the recording.
+    pub recording: Option<Digest>,
+    /// The variable that holds the key, if the user named one.
+    pub api_key_env: Option<String>,
+    /// The budget of turns.
+    pub max_turns: u32,
+    /// The limit on cost that was last in force.
+    pub max_cost_usd: Option<f64>,
+    /// The edition of the brief.
+    pub brief_version: u32,
+    /// The hash of all that the model was shown at first.
+    pub brief_hash: Digest,
+    /// What it has used.
+    #[serde(flatten)]
+    pub spent: Spent,
+    /// Its last successful build.
+    pub build: Option<FrozenBuild>,
+    /// When it was given its place.
+    pub started: Timestamp,
+    /// Each time that it was started or resumed.
+    pub sittings: Vec<Sitting>,
+}
+
+impl RunRecord {
+    /// Whether its turns came from a recording. If so, it is no named model's result.
+    pub fn is_replay(&self) -> bool {
+        self.recording.is_some()
+    }
+
+    /// Where its turns came from, in words for a table: `provider/model`, or that it is a replay.
+    pub fn origin(&self) -> &str {
+        if self.is_replay() { "replay of a recording" } else { &self.model.name }
+    }
+}
+
+/// A model with its parameters. Runs that agree in all of these belong to one entrant.
+///
+/// `None` is the provider's default.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    /// `provider/model`.
+    #[serde(rename = "model")]
+    pub name: String,
+    /// The server, without credentials.
+    pub base_url: Option<String>,
+    /// The wire protocol.
+    pub protocol: Option<String>,
+    /// How hard it was asked to think.
+    pub effort: Option<String>,
+    /// The sampling temperature.
+    pub temperature: Option<f64>,
+    /// The cap on one reply that the user chose.
+    pub max_output_tokens: Option<u64>,
+}
+
+/// What a run counts as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Standing {
+    /// Its entrant's first standard run, whether or not it built an engine.
+    Entry,
+    /// A later standard run.
+    Sample,
+    /// A run with another budget of turns.
+    NonStandard,
+    /// A run that stopped before its first turn, and whose place went to a later one.
+    Withdrawn,
+}
+
+/// How far a run has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// A process is driving it.
+    #[strum(to_string = "running")]
+    Running,
+    /// Its process was stopped or killed.
+    #[strum(to_string = "interrupted")]
+    Interrupted,
+    /// It reached the limit on cost.
+    #[strum(to_string = "cost limit")]
+    CostLimit,
+    /// The vendor failed, or refused the key or the request.
+    #[strum(to_string = "vendor fault")]
+    VendorFault,
+    /// This machine or this program failed.
+    #[strum(to_string = "our fault")]
+    OurFault,
+    /// The model replied without a call, or the recording ran out.
+    #[strum(to_string = "finished")]
+    Finished,
+    /// The model used every turn.
+    #[strum(to_string = "out of turns")]
+    OutOfTurns,
+    /// The conversation outgrew the model's context.
+    #[strum(to_string = "context full")]
+    ContextFull,
+    /// The model or the vendor's filter declined.
+    #[strum(to_string = "refused")]
+    Refused,
+}
+
+impl Status {
+    /// Whether the run is over, so that its engine, or the lack of one, is the model's result.
+    /// Any other run says nothing about the model yet.
+    pub fn is_over(self) -> bool {
+        matches!(self, Self::Finished | Self::OutOfTurns | Self::ContextFull | Self::Refused)
+    }
+}
+
+/// What a run has used. A figure that is not known is `None`, never 0.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spent {
+    /// Finished turns.
+    pub turns: u32,
+    /// Their tokens.
+    pub tokens: Option<Tokens>,
+    /// The time that the model took over them.
+    pub seconds: f64,
+    /// Dollars, failed requests included.
+    pub cost_usd: Option<f64>,
+    /// Requests that gave no turn.
+    pub failed_requests: u32,
+    /// Each name that the vendor gave the model in its replies.
+    pub reported_models: Vec<String>,
+    /// The highest cap on one reply that was sent.
+    pub output_cap: Option<u64>,
+}
+
+/// Counts of tokens.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tokens {
+    /// The prompts, `cached` included.
+    pub input: u64,
+    /// The part of `input` that was read from the vendor's cache.
+    pub cached: u64,
+    /// The part of `output` that was spent on reasoning.
+    pub reasoning: u64,
+    /// All that was generated.
+    pub output: u64,
+}
+
+/// A successful build, kept outside the model's reach.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FrozenBuild {
+    /// Which of the run's compiles it was, from 1.
+    pub number: u32,
+    /// Where `make` left the executable, relative to the model's folder.
+    pub path: String,
+    /// The executable's hash.
+    pub binary: Digest,
+    /// The hash of each text file as it was when `make` began.
+    pub sources: BTreeMap<String, Digest>,
+}
+
+/// Where and when a run was started or resumed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sitting {
+    /// When.
+    pub at: Timestamp,
+    /// The version of chessbench.
+    pub version: String,
+    /// The first line of the compiler's `--version`.
+    pub compiler: String,
+    /// The processor, which `-march=native` builds for.
+    pub cpu: String,
+    /// The server that was asked, without credentials.
+    pub server: Option<String>,
+}

@@ -1,12 +1,179 @@
-//! `chessbench generate`.
+//! `chessbench generate`, which `bench` and `demo` begin with.
 
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode, slice};
 
-use crate::context::Context;
+use anyhow::bail;
+use records::run::{RunRecord, Standing, Status};
 
+use crate::{
+    config::Config,
+    context::{Context, Usage},
+    generation::{self, Choices, Done, Request, Want, figures, matches::Library},
+    output,
+};
+
+/// Have a model write a chess engine, and register it
+///
+/// A model's first standard run is its entry, and later ones are samples. If the model has a run
+/// that was stopped, this resumes it. The exit status is 1 if no engine is left.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  chessbench generate anthropic/claude-opus-4-7 --effort high
+  chessbench generate openrouter/qwen/qwen3-coder --max-cost 5 --samples 3
+  chessbench generate local/my-model --base-url http://localhost:8080/v1
+  chessbench generate replay/mailbox
+  chessbench generate replay/again --recording runs/mailbox-run1/transcript.jsonl
+  chessbench generate --resume anthropic-claude-opus-4-7-high-run1")]
+pub struct Args {
+    /// provider/model, or a short name from chessbench.toml
+    #[arg(id = "MODEL", required_unless_present_any = ["model", "resume"])]
+    model: Option<String>,
+    #[command(flatten)]
+    options: Options,
+}
 
-pub fn run(_: &Context, _: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+// Every flag of `generate`. A doc comment here would become the help of each command that has them.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[group(id = "generate_options")]
+pub struct Options {
+    #[command(flatten)]
+    pub choices: Choices,
+    /// Have this many runs of each model in all: keep or resume those it has, and start the rest
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=100))]
+    pub samples: Option<u8>,
+    /// The run's id. If the model has a run with this id, that one is kept or resumed
+    #[arg(long, value_name = "ID", conflicts_with_all = ["samples", "resume"])]
+    pub run_id: Option<String>,
+    /// Carry on a stopped run from its last finished turn
+    #[arg(long, value_name = "RUN", conflicts_with = "samples")]
+    pub resume: Option<String>,
+    /// Engine sources, a file or a folder, to look for in the model's code (repeatable)
+    #[arg(long, value_name = "PATH")]
+    pub compare_with: Vec<PathBuf>,
+}
+
+/// What to do about a model that has runs already, unless `--samples` says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// Resume its stopped run, or else start another.
+    OneMore,
+    /// Keep or resume its first run, so that repeating a command pays for nothing twice.
+    Bench,
+}
+
+pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+    let mode = if args.options.samples.is_some() { Mode::Bench } else { Mode::OneMore };
+    let runs = generate(context, args.model.as_slice(), &args.options, mode)?;
+    match (context.json, mode) {
+        (true, Mode::OneMore) => output::json(&runs[0])?,
+        (true, Mode::Bench) => output::json(&runs)?,
+        (false, _) => output::say(figures::table(&runs))?,
+    }
+    let all_built = runs.iter().all(|run| run.engine.is_some());
+    Ok(if all_built { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Runs the models at the same time, registers their engines, and returns each run that was asked
+/// for. `models` may be empty if the options have `--model` or `--resume`.
+///
+/// Only stderr is written to. An error means that nothing was spent. A run that fails is returned
+/// with its status, after the user has been told what to do about it.
+pub fn generate(
+    context: &Context,
+    models: &[String],
+    options: &Options,
+    mode: Mode,
+) -> anyhow::Result<Vec<RunRecord>> {
+    let config = Config::load(&context.home)?;
+    let (requests, want) = options.requests(context, models, &config, mode)?;
+    let library = Library::read(&options.compare_with, &config)?;
+    let done = generation::carry_out(context, &requests, &want)?;
+    done.iter().filter_map(advice).for_each(output::note);
+    if let Err(error) = flag_matches(context, library, &done) {
+        output::note(format_args!("warning: the sources were not compared: {error:#}"));
+    }
+    Ok(done.into_iter().map(|done| done.run).collect())
+}
+
+impl Options {
+    fn requests(
+        &self,
+        context: &Context,
+        models: &[String],
+        config: &Config,
+        mode: Mode,
+    ) -> anyhow::Result<(Vec<Request>, Want)> {
+        let models = self.models(models)?;
+        if let Some(id) = &self.resume {
+            let store = context.store_to_read()?;
+            let run = generation::find(&store, id)?;
+            let recording = generation::folder(&store, &run.id).recording_path();
+            let typed = models.first().map(String::as_str);
+            let request = Request::resuming(&run, &recording, typed, &self.choices, config)?;
+            return Ok((vec![request], Want::Resume(run.id)));
+        }
+        let want = match (&self.run_id, self.samples, mode) {
+            (Some(id), ..) => Want::Named(id.clone()),
+            (None, None, Mode::OneMore) => Want::OneMore,
+            (None, samples, _) => Want::InAll(samples.unwrap_or(1).into()),
+        };
+        let requests = models.iter().map(|model| Request::new(model, &self.choices, config));
+        Ok((requests.collect::<Result<_, _>>()?, want))
+    }
+
+    /// The models' full names, whichever way they were given.
+    fn models(&self, arguments: &[String]) -> anyhow::Result<Vec<String>> {
+        let Choices { model, name, .. } = &self.choices;
+        let names = model.as_ref().map_or(arguments, slice::from_ref);
+        let problem = if model.is_some() && !arguments.is_empty() {
+            "name the model either as an argument or with --model, not both"
+        } else if names.is_empty() && self.resume.is_none() {
+            "name a model, as in deepseek/deepseek-chat"
+        } else if names.len() > 1 && (name.is_some() || self.resume.is_some()) {
+            "--name and --resume are for one model at a time"
+        } else {
+            return Ok(names.iter().map(|name| self.choices.model_name(name)).collect());
+        };
+        bail!(Usage(problem.to_owned()))
+    }
+}
+
+/// What the user should know about a run, and do next.
+fn advice(Done { run, driven }: &Done) -> Option<String> {
+    let RunRecord { id, status, .. } = run;
+    let why = run.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
+    let advice = match status {
+        Status::Running => "another process is driving it".to_owned(),
+        _ if !status.is_over() => format!(
+            "stopped ({status}){why}\nThis does not count against the model. To carry on, \
+             repeat the command, or run: chessbench generate --resume '{id}'"
+        ),
+        _ if run.engine.is_none() => format!(
+            "left no engine ({status}){why}\nTo see why: chessbench run show '{id}' --transcript"
+        ),
+        _ if !driven => "it is over already, and is kept".to_owned(),
+        _ if run.standing != Standing::Entry => format!(
+            "this run is not the entry of `{}` ({}), so its engine plays only when named",
+            run.entrant, run.standing
+        ),
+        _ => return None,
+    };
+    Some(format!("{id}: {advice}"))
+}
+
+fn flag_matches(context: &Context, library: Library, done: &[Done]) -> anyhow::Result<()> {
+    let library = library.with_runs(&context.store_to_read()?)?;
+    for Done { run, .. } in done.iter().filter(|done| done.run.status.is_over()) {
+        if let Some(found) = library.matches(run).first().filter(|found| found.flagged) {
+            output::note(format_args!(
+                "{}: warning: {:.0}% of its source matches {}. The run stands; \
+                 for more, run: chessbench run similarity '{0}'",
+                run.id,
+                100.0 * found.share,
+                found.with
+            ));
+        }
+    }
+    Ok(())
 }

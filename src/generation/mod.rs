@@ -1,1 +1,84 @@
 //! What the commands that run models share.
+//!
+//! Flags and config become a [`Request`]; a plan says which runs to keep, resume or start for
+//! it; and [`carry_out`] drives those.
+
+mod choices;
+mod drive;
+pub mod figures;
+pub mod keys;
+pub mod matches;
+mod plan;
+mod progress;
+mod request;
+
+use anyhow::bail;
+use harness::Folder;
+use records::run::{RunRecord, Standing};
+use store::Store;
+
+pub use choices::{Choices, CostLimit};
+pub use drive::{Done, carry_out};
+pub use plan::Want;
+pub use request::Request;
+
+/// The folder of the run `id`.
+pub fn folder(store: &Store, id: &str) -> Folder {
+    Folder::new(store.run_dir(id))
+}
+
+/// Every run of the home, the earliest first.
+pub fn runs(store: &Store) -> anyhow::Result<Vec<RunRecord>> {
+    Ok(store
+        .run_ids()?
+        .iter()
+        .filter_map(|id| read(store, id).transpose())
+        .collect::<Result<_, _>>()?)
+}
+
+/// The runs that can be read, with a warning for each that cannot.
+pub fn readable_runs(store: &Store) -> anyhow::Result<Vec<RunRecord>> {
+    let warn = |error: &harness::Error| crate::output::note(format_args!("warning: {error}"));
+    Ok(store.run_ids()?.iter().filter_map(|id| read(store, id).inspect_err(warn).ok()?).collect())
+}
+
+/// The run with this id, or else the one that built the engine, or is the entry, of this name.
+pub fn find(store: &Store, name: &str) -> anyhow::Result<RunRecord> {
+    let ids = store.run_ids()?;
+    if ids.iter().any(|id| id == name)
+        && let Some(run) = read(store, name)?
+    {
+        return Ok(run);
+    }
+    let runs = readable_runs(store)?;
+    let named = |run: &&RunRecord| {
+        let entrant = (run.standing == Standing::Entry).then_some(&run.entrant);
+        [Some(&run.id), run.engine.as_ref(), entrant]
+            .into_iter()
+            .flatten()
+            .any(|n| same_name(n, name))
+    };
+    if let Some(run) = runs.iter().find(named) {
+        return Ok(run.clone());
+    }
+    match store::nearest(name, runs.iter().map(|run| run.id.as_str())) {
+        Some(nearest) => bail!("there is no run `{name}`; did you mean `{nearest}`?"),
+        None => bail!("there is no run `{name}`; `chessbench run list` shows them all"),
+    }
+}
+
+fn read(store: &Store, id: &str) -> Result<Option<RunRecord>, harness::Error> {
+    let mut record = folder(store, id).record()?;
+    if let Some(run) = &mut record
+        && run.brief_hash != brief::hash()
+        && run.standing != Standing::Withdrawn
+    {
+        run.standing = Standing::NonStandard;
+    }
+    Ok(record)
+}
+
+/// Names that differ only in letter case are one name, as they are for engines.
+fn same_name(a: &str, b: &str) -> bool {
+    a.eq_ignore_ascii_case(b)
+}

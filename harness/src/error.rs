@@ -1,0 +1,41 @@
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+/// A fault of ours or of the machine. It is never the model's, and never shown to it.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum Error {
+    #[error("cannot use {}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    #[error("{} is damaged ({cause}); restore it from a copy", path.display())]
+    Damaged { path: PathBuf, cause: String },
+    #[error(transparent)]
+    Transcript(#[from] llm::JournalError),
+    #[error("another process is driving the run in {}; wait for it, or stop it", .0.display())]
+    Busy(PathBuf),
+    #[error("cannot run make: {0}")]
+    Make(llm::ToolFault),
+    #[error("{} holds more than 256 MiB of source; name one engine's folder", .0.display())]
+    TooMuchSource(PathBuf),
+}
+
+impl Error {
+    pub(crate) fn from_walk(error: walkdir::Error) -> Error {
+        let path = error.path().map(Path::to_owned).unwrap_or_default();
+        Error::Io { path, cause: error.into_io_error().unwrap_or(io::ErrorKind::Other.into()) }
+    }
+}
+
+/// Names the path that an operation failed on.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T, Error>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: &Path) -> Result<T, Error> {
+        self.map_err(|cause| Error::Io { path: path.to_owned(), cause })
+    }
+}

@@ -1,0 +1,151 @@
+//! Reading a run, even while it is being driven.
+
+use std::{
+    fs::{self, File, TryLockError},
+    path::{Path, PathBuf},
+};
+
+use llm::Transcript;
+use records::{
+    Digest,
+    run::{FrozenBuild, RunRecord, Spent, Status, Tokens},
+};
+
+use crate::{Error, builds, disk, error::At, similarity::Fingerprints, snapshot};
+
+/// The folder of one run.
+#[derive(Clone, Debug)]
+pub struct Folder(PathBuf);
+
+impl Folder {
+    /// The run whose folder is `path`. Nothing is read or created.
+    pub fn new(path: impl Into<PathBuf>) -> Folder {
+        Folder(path.into())
+    }
+
+    /// The folder itself.
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// The run as it stands, or `None` if it has no manifest. The status is
+    /// [`Running`](Status::Running) exactly when a process is driving it.
+    pub fn record(&self) -> Result<Option<RunRecord>, Error> {
+        let driven = self.is_driven();
+        let Some(mut record) = disk::load::<RunRecord>(&self.manifest_path())? else {
+            return Ok(None);
+        };
+        if record.status == Status::Running {
+            update(&mut record, &self.transcript()?);
+            record.status = if driven { Status::Running } else { Status::Interrupted };
+        } else if driven && !record.status.is_over() {
+            record.status = Status::Running;
+        }
+        Ok(Some(record))
+    }
+
+    /// All that has happened so far.
+    pub fn transcript(&self) -> Result<Transcript, Error> {
+        let path = self.transcript_path();
+        if path.try_exists().at(&path)? {
+            Ok(Transcript::read(path)?)
+        } else {
+            Ok(Transcript::default())
+        }
+    }
+
+    /// The file that [`transcript`](Self::transcript) reads, which `replay/` can play.
+    pub fn transcript_path(&self) -> PathBuf {
+        self.0.join("transcript.jsonl")
+    }
+
+    /// Where a replay keeps its own copy of its recording.
+    pub fn recording_path(&self) -> PathBuf {
+        self.0.join("recording.jsonl")
+    }
+
+    /// The executable of `build`, checked against its hash.
+    pub fn binary(&self, build: &FrozenBuild) -> Result<Vec<u8>, Error> {
+        read_checked(self.binary_path(build.number), build.binary)
+    }
+
+    /// The folder that holds the sources of `build`.
+    pub fn sources_path(&self, build: &FrozenBuild) -> PathBuf {
+        self.build(build.number).join(snapshot::SOURCES)
+    }
+
+    /// The run's sources as path and text, in order of path: those of its last successful build,
+    /// checked against their hashes, or the model's files as they are if none succeeded.
+    pub fn sources(&self, record: &RunRecord) -> Result<Vec<(String, String)>, Error> {
+        let Some(build) = &record.build else { return snapshot::text_files(&self.0) };
+        let read = |(path, &digest): (&String, &Digest)| {
+            let bytes = read_checked(self.sources_path(build).join(path), digest)?;
+            Ok((path.clone(), String::from_utf8_lossy(&bytes).into_owned()))
+        };
+        build.sources.iter().map(read).collect()
+    }
+
+    /// The fingerprints of the C++ among its [`sources`](Self::sources).
+    pub fn fingerprints(&self, record: &RunRecord) -> Result<Fingerprints, Error> {
+        Ok(Fingerprints::of_files(self.sources(record)?))
+    }
+
+    fn is_driven(&self) -> bool {
+        let probe =
+            File::open(self.lock_path()).map(|file| (file.try_lock_shared(), file.unlock()));
+        matches!(probe, Ok((Err(TryLockError::WouldBlock), _)))
+    }
+
+    pub(crate) fn lock_path(&self) -> PathBuf {
+        self.0.join(".lock")
+    }
+
+    pub(crate) fn manifest_path(&self) -> PathBuf {
+        self.0.join("manifest.json")
+    }
+
+    pub(crate) fn builds(&self) -> PathBuf {
+        self.0.join("builds")
+    }
+
+    pub(crate) fn build(&self, number: u32) -> PathBuf {
+        self.builds().join(number.to_string())
+    }
+
+    pub(crate) fn binary_path(&self, number: u32) -> PathBuf {
+        self.build(number).join("engine")
+    }
+}
+
+fn read_checked(path: PathBuf, digest: Digest) -> Result<Vec<u8>, Error> {
+    let bytes = fs::read(&path).at(&path)?;
+    if Digest::of(&bytes) != digest {
+        return Err(Error::Damaged { path, cause: "it has changed since it was frozen".into() });
+    }
+    Ok(bytes)
+}
+
+/// Brings the parts of `record` that follow from the transcript up to date.
+pub(crate) fn update(record: &mut RunRecord, transcript: &Transcript) {
+    let totals = transcript.totals();
+    let mut reported_models: Vec<_> =
+        transcript.replies().filter_map(|reply| reply.model.clone()).collect();
+    reported_models.sort();
+    reported_models.dedup();
+    record.build = builds::last_good(transcript);
+    record.spent = Spent {
+        turns: totals.turns,
+        tokens: totals.usage.map(tokens),
+        seconds: totals.seconds,
+        cost_usd: totals.cost_usd,
+        failed_requests: totals.failed_attempts,
+        reported_models,
+        output_cap: totals.max_output_tokens,
+    };
+}
+
+/// A vendor's counts as a run's record keeps them.
+pub fn tokens(usage: llm::Usage) -> Tokens {
+    let llm::Usage { input, cached, reasoning, output, .. } = usage;
+    Tokens { input, cached, reasoning, output }
+}

@@ -1,0 +1,191 @@
+//! Driving a run.
+
+use std::{
+    fs::{self, File, TryLockError},
+    thread,
+    time::Duration,
+};
+
+use llm::{Client, Ending, Journal, Progress, Task, ToolSchema};
+use records::run::{RunRecord, Sitting, Standing, Status};
+
+use crate::{
+    Error, Folder, Make,
+    builds::{self, Builds},
+    disk,
+    error::At,
+    folder,
+    tools::Toolbox,
+    workspace::Workspace,
+};
+
+/// The sole right to drive a run. It ends when it is dropped, or when its process dies in any way.
+///
+/// [`drive`](Self::drive) it, register the engine if it is over, then [`close`](Self::close) it. A
+/// run that is not closed reads as interrupted, so no crash leaves one finished without its engine.
+#[derive(Debug)]
+pub struct Run {
+    folder: Folder,
+    record: RunRecord,
+    _lock: Lock,
+}
+
+impl Run {
+    /// Creates a run. A replay is given the bytes of its recording to keep.
+    pub fn create(
+        folder: Folder,
+        record: RunRecord,
+        recording: Option<&[u8]>,
+    ) -> Result<Run, Error> {
+        fs::create_dir_all(folder.path()).at(folder.path())?;
+        let run = Run { _lock: Lock::take(&folder)?, folder, record };
+        if let Some(recording) = recording {
+            disk::replace(&run.folder.recording_path(), recording)?;
+        }
+        run.save()?;
+        Ok(run)
+    }
+
+    /// Takes up a run that no other process is driving.
+    pub fn open(folder: Folder) -> Result<Run, Error> {
+        let lock = Lock::take(&folder)?;
+        let path = folder.manifest_path();
+        let missing = || Error::Damaged { path: path.clone(), cause: "it is missing".into() };
+        Ok(Run { record: disk::load(&path)?.ok_or_else(missing)?, folder, _lock: lock })
+    }
+
+    /// Its folder.
+    pub fn folder(&self) -> &Folder {
+        &self.folder
+    }
+
+    /// Its record, as of the last [`drive`](Self::drive).
+    pub fn record(&self) -> &RunRecord {
+        &self.record
+    }
+
+    /// Notes who is about to drive it, with which key and under what limit on cost.
+    pub fn begin(
+        &mut self,
+        sitting: Sitting,
+        api_key_env: Option<String>,
+        max_cost_usd: Option<f64>,
+    ) -> Result<(), Error> {
+        let record = &mut self.record;
+        record.sittings.push(sitting);
+        (record.status, record.detail) = (Status::Running, None);
+        (record.api_key_env, record.max_cost_usd) = (api_key_env, max_cost_usd);
+        self.save()
+    }
+
+    /// Gives the model its turns, from wherever the run stands, until it ends or `stop` is ready.
+    /// The tools block, so each run wants a thread of its own.
+    pub async fn drive(
+        &mut self,
+        client: &Client,
+        make: impl Make,
+        progress: impl FnMut(Progress<'_>),
+        stop: impl Future<Output = ()>,
+    ) -> Result<(), Error> {
+        let mut journal = Journal::open(self.folder.transcript_path())?;
+        let mut tools = Toolbox {
+            workspace: Workspace::open(self.folder.path())?,
+            builds: Builds::new(self.folder.clone(), journal.transcript(), make),
+        };
+        let task = task(&self.record);
+        (self.record.status, self.record.detail) = tokio::select! {
+            biased;
+            () = stop => (Status::Interrupted, None),
+            outcome = llm::run(client, &task, &mut tools, &mut journal, progress) => {
+                (status(outcome.ending), outcome.detail)
+            }
+        };
+        folder::update(&mut self.record, journal.transcript());
+        if self.record.status.is_over() {
+            builds::keep_only(&self.folder, &[self.record.build.as_ref().map(|b| b.number)])?;
+        }
+        Ok(())
+    }
+
+    /// Stores how the run stands, with the name of its engine, or with the fault of ours that
+    /// stopped it. If even that cannot be stored, the run will read as interrupted.
+    pub fn close(mut self, engine: Result<Option<String>, String>) -> RunRecord {
+        match engine {
+            Ok(engine) => self.record.engine = engine,
+            Err(fault) => self.blame_us(fault),
+        }
+        if let Err(error) = self.save()
+            && self.record.status != Status::OurFault
+        {
+            self.blame_us(error.to_string());
+        }
+        self.record
+    }
+
+    /// Gives up the place of a run that has had no turn.
+    pub fn withdraw(mut self) -> Result<(), Error> {
+        self.record.standing = Standing::Withdrawn;
+        self.save()
+    }
+
+    fn blame_us(&mut self, fault: String) {
+        (self.record.status, self.record.detail) = (Status::OurFault, Some(fault));
+        if let Ok(transcript) = self.folder.transcript() {
+            folder::update(&mut self.record, &transcript);
+        }
+    }
+
+    fn save(&self) -> Result<(), Error> {
+        disk::save(&self.folder.manifest_path(), &self.record)
+    }
+}
+
+fn task(record: &RunRecord) -> Task {
+    let tools = brief::tools().map(|tool| ToolSchema {
+        name: tool.name.to_owned(),
+        description: tool.description.to_owned(),
+        parameters: tool.parameters,
+    });
+    let mut task =
+        Task::new(brief::SYSTEM_PROMPT, brief::USER_MESSAGE, tools.into(), record.max_turns);
+    task.max_cost_usd = record.max_cost_usd;
+    task
+}
+
+fn status(ending: Ending) -> Status {
+    match ending {
+        Ending::Finished => Status::Finished,
+        Ending::OutOfTurns => Status::OutOfTurns,
+        Ending::ContextFull => Status::ContextFull,
+        Ending::Refused => Status::Refused,
+        Ending::CostLimit => Status::CostLimit,
+        Ending::VendorFault => Status::VendorFault,
+        Ending::OurFault => Status::OurFault,
+    }
+}
+
+#[derive(Debug)]
+struct Lock(File);
+
+impl Lock {
+    fn take(folder: &Folder) -> Result<Lock, Error> {
+        let path = folder.lock_path();
+        let file = File::options().create(true).append(true).open(&path).at(&path)?;
+        // A reader holds the lock for an instant, to see whether the run is being driven.
+        for _ in 0..25 {
+            match file.try_lock() {
+                Ok(()) => return Ok(Lock(file)),
+                Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(20)),
+                Err(TryLockError::Error(cause)) => return Err(cause).at(&path),
+            }
+        }
+        Err(Error::Busy(folder.path().to_owned()))
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough: a child between fork and exec shares the descriptor.
+        let _ = self.0.unlock();
+    }
+}

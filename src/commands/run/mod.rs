@@ -1,0 +1,145 @@
+//! `chessbench run`.
+
+mod summary;
+mod transcript;
+
+use std::{collections::BTreeMap, path::PathBuf, process::ExitCode};
+
+use records::run::RunRecord;
+use serde::Serialize;
+use store::Store;
+
+use crate::{
+    config::Config,
+    context::Context,
+    generation::{
+        self, figures,
+        matches::{Library, Match},
+    },
+    output,
+};
+
+/// List the models' runs, or look into one
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  chessbench run list
+  chessbench run show mailbox-run1
+  chessbench run show mailbox-run1 --transcript
+  chessbench run similarity mailbox-run1 --compare-with ~/src/Stockfish")]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Every run, in the order in which they were started
+    #[command(after_help = "Examples:\n  chessbench run list\n  chessbench run list --json")]
+    List,
+    /// A run's status, manifest, tokens and cost, and if asked its transcript and sources
+    #[command(after_help = "\
+Examples:
+  chessbench run show mailbox-run1
+  chessbench run show mailbox-run1 --transcript | less
+  chessbench run show mailbox-run1 --sources --json")]
+    Show(Show),
+    /// How much of a run's source is found in other runs and other engines
+    #[command(after_help = "\
+Examples:
+  chessbench run similarity mailbox-run1
+  chessbench run similarity mailbox-run1 --compare-with ~/src/Stockfish --json")]
+    Similarity(Subject),
+}
+
+#[derive(clap::Args)]
+struct Subject {
+    /// The run's id, or the name of its engine
+    run: String,
+    /// Engine sources, a file or a folder, to look for in the run's code (repeatable)
+    #[arg(long, value_name = "PATH")]
+    compare_with: Vec<PathBuf>,
+}
+
+#[derive(clap::Args)]
+struct Show {
+    #[command(flatten)]
+    subject: Subject,
+    /// Add every reply, call and result
+    #[arg(long)]
+    transcript: bool,
+    /// Add the sources of the last successful build, or the model's files if there was none
+    #[arg(long)]
+    sources: bool,
+}
+
+/// `run show --json`.
+#[derive(Serialize)]
+struct Shown<'a> {
+    #[serde(flatten)]
+    run: &'a RunRecord,
+    per_turn: Vec<summary::Turn>,
+    similarity: Vec<Match>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    transcript: Option<&'a [llm::Entry]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sources: Option<BTreeMap<String, String>>,
+}
+
+pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+    let store = context.store_to_read()?;
+    match args.command {
+        Command::List => list(context, &store)?,
+        Command::Show(args) => show(context, &store, &args)?,
+        Command::Similarity(subject) => match subject.compare(&store)?.1 {
+            matches if context.json => output::json(&matches)?,
+            matches => output::say(summary::similarity(&matches))?,
+        },
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn list(context: &Context, store: &Store) -> anyhow::Result<()> {
+    let runs = generation::readable_runs(store)?;
+    if context.json {
+        output::json(&runs)?;
+    } else if runs.is_empty() {
+        output::say("There are no runs yet. `chessbench generate MODEL` starts one.")?;
+    } else {
+        output::say(figures::table(&runs))?;
+    }
+    Ok(())
+}
+
+fn show(context: &Context, store: &Store, args: &Show) -> anyhow::Result<()> {
+    let (run, similarity) = args.subject.compare(store)?;
+    let folder = generation::folder(store, &run.id);
+    let events = folder.transcript()?;
+    let shown = Shown {
+        run: &run,
+        per_turn: summary::turns(&events),
+        similarity,
+        transcript: args.transcript.then(|| events.entries()),
+        sources: args.sources.then(|| folder.sources(&run)).transpose()?.map(BTreeMap::from_iter),
+    };
+    if context.json {
+        return Ok(output::json(&shown)?);
+    }
+    summary::print(&run, &folder, &shown.per_turn, &shown.similarity)?;
+    if args.transcript {
+        transcript::print(&events)?;
+    }
+    for (path, text) in shown.sources.iter().flatten() {
+        output::say(format_args!("\n==> {path} <==\n{}", text.replace("\r\n", "\n").trim_end()))?;
+    }
+    Ok(())
+}
+
+impl Subject {
+    fn compare(&self, store: &Store) -> anyhow::Result<(RunRecord, Vec<Match>)> {
+        let run = generation::find(store, &self.run)?;
+        let library = Library::read(&self.compare_with, &Config::load(store.home())?)?;
+        let matches = library.with_runs(store)?.matches(&run);
+        Ok((run, matches))
+    }
+}

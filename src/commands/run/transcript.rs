@@ -1,0 +1,63 @@
+//! A transcript for a reader. What the model or the compiler wrote is indented, so that it cannot
+//! pass for a heading.
+
+use std::io;
+
+use llm::{Event, Flaw, Reply, ToolCall, Transcript};
+
+use crate::output;
+
+pub fn print(transcript: &Transcript) -> io::Result<()> {
+    transcript.entries().iter().try_for_each(|entry| match &entry.event {
+        Event::Start { system, user, .. } => {
+            section("system prompt", system)?;
+            section("user message", user)
+        }
+        Event::Resume { .. } => section(&format!("resumed at {:.0}", entry.at), ""),
+        Event::Failure { turn, attempt } => {
+            section(&format!("turn {turn}: failed request"), &attempt.fault.to_string())
+        }
+        Event::Turn { turn, reply } => print_reply(*turn, reply),
+        Event::Result { turn, call, name, result } => {
+            let kind = if result.is_error { "error" } else { "result" };
+            section(&format!("turn {turn}: {kind} of call {}, {name}", call + 1), &result.text)
+        }
+        Event::Notice { turn, text } => section(&format!("turn {turn}: the model is told"), text),
+        Event::Warning { text } => section("warning", text),
+        Event::End { ending, detail } => {
+            section(&format!("end: {ending}"), detail.as_deref().unwrap_or_default())
+        }
+        _ => Ok(()),
+    })
+}
+
+fn print_reply(turn: u32, reply: &Reply) -> io::Result<()> {
+    if !reply.reasoning.is_empty() {
+        section(&format!("turn {turn}: reasoning"), &reply.reasoning)?;
+    }
+    if !reply.text.is_empty() || reply.calls.is_empty() {
+        section(&format!("turn {turn}: reply"), &reply.text)?;
+    }
+    (1..).zip(&reply.calls).try_for_each(|(number, call)| {
+        let heading =
+            format!("turn {turn}: call {number}, {} {}", call.name, call.path().unwrap_or(""));
+        section(heading.trim_end(), &arguments(call))
+    })
+}
+
+/// A file's content as it was written, and anything unexpected as it came.
+fn arguments(call: &ToolCall) -> String {
+    let others =
+        call.arguments.as_object().map_or(0, |all| all.len()) - usize::from(call.path().is_some());
+    match (&call.flaw, call.arguments["content"].as_str()) {
+        (Some(Flaw::Cut(text) | Flaw::Unparseable(text)), _) => text.clone(),
+        (_, Some(content)) if others == 1 => content.to_owned(),
+        _ if others == 0 => String::new(),
+        _ => call.arguments.to_string(),
+    }
+}
+
+fn section(heading: &str, body: &str) -> io::Result<()> {
+    let body: String = body.lines().flat_map(|line| ["\n    ", line]).collect();
+    output::say(format_args!("\n--- {}{body}", heading.replace('\n', " ")))
+}

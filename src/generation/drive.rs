@@ -1,0 +1,197 @@
+//! Driving runs side by side, and registering their engines.
+
+use std::{path::Path, thread, time::Duration};
+
+use anyhow::Context as _;
+use harness::Run;
+use llm::ToolFault;
+use records::{
+    Engine, Program, Role,
+    run::{RunRecord, Sitting, Standing},
+};
+use sandbox::{Build, Jail};
+use store::{Lock, Store};
+
+use super::{
+    Request, Want, folder,
+    plan::{Action, Plan, Step},
+    progress::{Board, Line},
+};
+use crate::{context::Context, interrupt, output};
+
+/// A run of the plan, and whether this process drove it.
+pub struct Done {
+    pub run: RunRecord,
+    pub driven: bool,
+}
+
+enum Job<'a> {
+    Kept(RunRecord),
+    Held(Run, &'a Request),
+}
+
+/// What every run of one command shares.
+struct Site<'a> {
+    home: &'a Path,
+    jail: Jail,
+    compiler: String,
+    cpu: String,
+}
+
+/// Brings about the runs that are wanted, all at once. An error means that nothing was spent; a run
+/// that goes wrong later says so in its record, and the others go on.
+pub fn carry_out(
+    context: &Context,
+    requests: &[Request],
+    want: &Want,
+) -> anyhow::Result<Vec<Done>> {
+    let before = context.store_to_read()?;
+    for step in Plan::new(&before, requests, want)?.steps {
+        if step.action != Action::Keep {
+            step.request.check(&step.run, &context.home)?;
+        }
+    }
+    let site = Site::check(&context.home)?;
+    let store = context.store()?;
+    let jobs = take_places(&store, requests, want)?;
+    let board = Board::new();
+    Ok(thread::scope(|scope| {
+        let spawn = |job| {
+            let (site, board) = (&site, &board);
+            scope.spawn(move || match job {
+                Job::Kept(run) => Done { run, driven: false },
+                Job::Held(run, request) => {
+                    Done { run: site.sit(run, request, board), driven: true }
+                }
+            })
+        };
+        let threads: Vec<_> = jobs.into_iter().map(spawn).collect();
+        threads.into_iter().map(|thread| thread.join().expect("a run does not panic")).collect()
+    }))
+}
+
+/// Plans again, now that no other process can, and locks each run that is to be driven.
+fn take_places<'a>(
+    store: &'a Store,
+    requests: &'a [Request],
+    want: &Want,
+) -> anyhow::Result<Vec<Job<'a>>> {
+    let _alone = Lock::wait(store, "runs")?;
+    let plan = Plan::new(store, requests, want)?;
+    for id in &plan.withdrawn {
+        Run::open(folder(store, id))?.withdraw()?;
+        output::note(format_args!(
+            "{id}: withdrawn, since it had no turn and a new run replaces it"
+        ));
+    }
+    let take = |Step { action, run, request }: Step<'a>| {
+        let folder = folder(store, &run.id);
+        Ok(match action {
+            Action::Keep => Job::Kept(run),
+            Action::Resume => Job::Held(Run::open(folder)?, request),
+            Action::Start => {
+                store.start_run(&run.id)?;
+                Job::Held(Run::create(folder, run, request.recording.as_deref())?, request)
+            }
+        })
+    };
+    plan.steps.into_iter().map(take).collect()
+}
+
+impl Site<'_> {
+    /// Fails unless this machine can run a Makefile in the jail.
+    fn check(home: &Path) -> anyhow::Result<Site<'_>> {
+        let jail = Jail::new()?;
+        let trial = tempfile::tempdir().context("cannot make a temporary folder")?;
+        std::fs::write(trial.path().join("Makefile"), "all:\n\t@g++ -fsyntax-only a.cpp")?;
+        std::fs::write(trial.path().join("a.cpp"), "#include <cstdint>\n")?;
+        let build = jail.build(trial.path(), None)?;
+        anyhow::ensure!(
+            build.succeeded,
+            "the compiler does not work in the jail; `chessbench doctor` may say why\n{}",
+            build.output
+        );
+        let compiler = sandbox::compiler_version().context("g++ does not give its version")?;
+        Ok(Site { home, jail, compiler, cpu: referee::measure_machine().cpu })
+    }
+
+    fn sit(&self, mut run: Run, request: &Request, board: &Board) -> RunRecord {
+        let mut line = board.line(run.record());
+        let engine = self.drive(&mut run, request, &mut line);
+        run.close(engine.map_err(|fault| format!("{fault:#}")))
+    }
+
+    /// Returns the name of the engine, if the run is over and built one.
+    fn drive(
+        &self,
+        run: &mut Run,
+        request: &Request,
+        line: &mut Line,
+    ) -> anyhow::Result<Option<String>> {
+        let store = Store::open(self.home)?;
+        let client = request.client(self.home, &run.folder().recording_path())?;
+        let sitting = Sitting {
+            at: jiff::Timestamp::now(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            compiler: self.compiler.clone(),
+            cpu: self.cpu.clone(),
+            server: client.settings().base_url.as_ref().map(ToString::to_string),
+        };
+        let max_cost = request.max_cost(run.record());
+        run.begin(sitting, request.settings.api_key_env.clone(), max_cost)?;
+        let make = |folder: &Path| self.make(&store, folder);
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        runtime.block_on(run.drive(&client, make, |event| line.show(event), interrupted()))?;
+        runtime.shutdown_background();
+        if run.record().status.is_over() { self.register(&store, run, line) } else { Ok(None) }
+    }
+
+    /// Builds on a core that no game is using.
+    fn make(&self, store: &Store, folder: &Path) -> Result<Build, ToolFault> {
+        let core = tournament::reserve_core(store)?;
+        let build = self.jail.build(folder, Some(core.index()))?;
+        if !build.succeeded && interrupt::requested() {
+            // The signal may have reached the compiler too. The build is made again on resuming.
+            return Err("the build was interrupted".into());
+        }
+        Ok(build)
+    }
+
+    fn register(&self, store: &Store, run: &Run, line: &Line) -> anyhow::Result<Option<String>> {
+        let record = run.record();
+        let Some(build) = &record.build else { return Ok(None) };
+        let program = Program::Binary(store.freeze(&run.folder().binary(build)?)?);
+        let engines = store.engines()?;
+        // An earlier sitting may have been killed just after this.
+        if let Some(known) = engines.iter().find(|known| known.run.as_ref() == Some(&record.id)) {
+            return Ok(Some(known.engine.name.clone()));
+        }
+        let free = |name: &String| !engines.iter().any(|e| super::same_name(&e.engine.name, name));
+        let name = engine_names(record).find(free).expect("the numbers do not run out");
+        let role = if record.standing == Standing::Entry { Role::Entry } else { Role::Sample };
+        let file_name = build.path.rsplit('/').next().unwrap_or_default();
+        line.doing("checking the engine");
+        let engine = Engine::new(name, program, file_name);
+        let admitted = tournament::admit(store, &self.jail, engine, role, Some(record.id.clone()))?;
+        for check in admitted.check.failures() {
+            line.note(format_args!("warning: the engine fails `{}`: {}", check.name, check.detail));
+        }
+        Ok(Some(admitted.engine.name))
+    }
+}
+
+/// The name of a run's engine, then others in case a user has given that one away meanwhile.
+fn engine_names(run: &RunRecord) -> impl Iterator<Item = String> {
+    let name = match run.standing {
+        Standing::Entry => run.entrant.clone(),
+        _ if run.id.starts_with(&format!("{}-", run.entrant)) => run.id.clone(),
+        _ => format!("{}-{}", run.entrant, run.id),
+    };
+    (1..).map(move |number| if number == 1 { name.clone() } else { format!("{name}~{number}") })
+}
+
+async fn interrupted() {
+    while !interrupt::requested() {
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+}

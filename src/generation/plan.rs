@@ -1,0 +1,263 @@
+//! One entry per model: which runs a command keeps, resumes and starts, and what they are called.
+
+use anyhow::bail;
+use records::{
+    Digest,
+    run::{Model, RunRecord, Spent, Standing, Status},
+};
+use store::Store;
+
+use super::{Request, same_name};
+use crate::context::Usage;
+
+/// Short enough that an entrant's name and a run's id together still make a name.
+const MAX_NAME_BYTES: usize = 90;
+
+/// Which runs of each model a command asks for.
+#[derive(Clone, Debug)]
+pub enum Want {
+    /// Its unfinished run, or else a new one.
+    OneMore,
+    /// Its first so many, whether they exist yet or not.
+    InAll(usize),
+    /// Its run with this id, whether it exists yet or not.
+    Named(String),
+    /// The run with this id, which exists.
+    Resume(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Action {
+    /// It is over, or another process is driving it.
+    Keep,
+    Resume,
+    Start,
+}
+
+pub(super) struct Step<'a> {
+    pub action: Action,
+    pub run: RunRecord,
+    pub request: &'a Request,
+}
+
+/// What a command will do. Making one changes nothing.
+pub(super) struct Plan<'a> {
+    pub steps: Vec<Step<'a>>,
+    /// The ids of the runs that give up their place.
+    pub withdrawn: Vec<String>,
+    /// The home's runs as they will be, without any that are withdrawn.
+    runs: Vec<RunRecord>,
+    engines: Vec<String>,
+    /// Every id that the home has given out.
+    ids: Vec<String>,
+    store: &'a Store,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(store: &'a Store, requests: &'a [Request], want: &Want) -> anyhow::Result<Plan<'a>> {
+        let mut runs = super::runs(store)?;
+        runs.retain(|run| run.standing != Standing::Withdrawn);
+        let anchors = brief::ANCHORS.iter().map(|anchor| anchor.name.to_owned());
+        let engines = store.engines()?.into_iter().map(|record| record.engine.name);
+        let (engines, ids) = (engines.chain(anchors).collect(), store.run_ids()?);
+        let mut plan = Plan { steps: Vec::new(), withdrawn: Vec::new(), runs, engines, ids, store };
+        for request in requests {
+            plan.add(request, want)?;
+        }
+        Ok(plan)
+    }
+
+    fn add(&mut self, request: &'a Request, want: &Want) -> anyhow::Result<()> {
+        let model = request.model();
+        let like = |run: &RunRecord| run.model == model && request.conflict_with(run).is_none();
+        let mut alike = (0..self.runs.len()).filter(|&at| like(&self.runs[at]));
+        let (existing, wanted, id): (Vec<usize>, _, _) = match want {
+            Want::OneMore => {
+                (alike.find(|&at| is_stopped(&self.runs[at])).into_iter().collect(), 1, None)
+            }
+            Want::InAll(count) => (alike.take(*count).collect(), *count, None),
+            Want::Named(id) => (self.named(request, id)?.into_iter().collect(), 1, Some(id)),
+            Want::Resume(id) => (vec![self.resumable(id)?], 1, None),
+        };
+        for &at in &existing {
+            self.take_up(request, at);
+        }
+        for _ in existing.len()..wanted {
+            self.start(request, id.map(String::as_str))?;
+        }
+        Ok(())
+    }
+
+    /// As in the original ChessBench, each model has run ids of its own.
+    fn named(&self, request: &Request, id: &str) -> anyhow::Result<Option<usize>> {
+        check("--run-id", id)?;
+        let model = request.model();
+        let has_id = |run: &RunRecord| run.id == id || run.id == format!("{}-{id}", run.entrant);
+        let found = self.runs.iter().position(|run| run.model == model && has_id(run));
+        match found.map(|at| (&self.runs[at], request.conflict_with(&self.runs[at]))) {
+            Some((run, Some(_))) if is_blank(run) => Ok(None),
+            Some((run, Some(what))) => bail!(Usage(format!(
+                "run `{}` exists, and was started with another {what}; choose another --run-id",
+                run.id
+            ))),
+            Some((run, None)) => self.resumable(&run.id).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    fn resumable(&self, id: &str) -> anyhow::Result<usize> {
+        match self.runs.iter().position(|run| run.id == id) {
+            None => bail!("run `{id}` had no turn and a later run took its place; start a new one"),
+            Some(at) if self.runs[at].status == Status::Running => {
+                bail!("another process is driving run `{id}`; wait for it, or stop it")
+            }
+            Some(at) => Ok(at),
+        }
+    }
+
+    fn take_up(&mut self, request: &'a Request, at: usize) {
+        let run = self.runs[at].clone();
+        let action = if is_stopped(&run) { Action::Resume } else { Action::Keep };
+        if action == Action::Resume {
+            self.runs[at].status = Status::Running;
+        }
+        if self.steps.iter().all(|step| step.run.id != run.id) {
+            self.steps.push(Step { action, run, request });
+        }
+    }
+
+    fn start(&mut self, request: &'a Request, id: Option<&str>) -> anyhow::Result<()> {
+        let model = request.model();
+        let entrant = self.entrant(request, &model)?;
+        let in_the_way = |run: &mut RunRecord| {
+            is_blank(run) && (run.model == model || same_name(&run.entrant, &entrant))
+        };
+        self.withdrawn.extend(self.runs.extract_if(.., in_the_way).map(|run| run.id));
+        let has_entry = |run: &RunRecord| run.model == model && run.standing == Standing::Entry;
+        let standing = match request.max_turns {
+            brief::TURNS if self.runs.iter().any(has_entry) => Standing::Sample,
+            brief::TURNS => Standing::Entry,
+            _ => Standing::NonStandard,
+        };
+        let run = RunRecord {
+            id: self.free_id(&entrant, id),
+            entrant,
+            standing,
+            status: Status::Running,
+            detail: None,
+            engine: None,
+            model,
+            recording: request.recording_digest(),
+            api_key_env: None,
+            max_turns: request.max_turns,
+            max_cost_usd: None,
+            brief_version: brief::VERSION,
+            brief_hash: brief::hash(),
+            spent: Spent::default(),
+            build: None,
+            started: jiff::Timestamp::now(),
+            sittings: Vec::new(),
+        };
+        self.runs.push(run.clone());
+        self.steps.push(Step { action: Action::Start, run, request });
+        Ok(())
+    }
+
+    /// One model with one set of parameters has one name, and a name has one such model.
+    fn entrant(&self, request: &Request, model: &Model) -> anyhow::Result<String> {
+        let holders = || self.runs.iter().filter(|run| !is_blank(run));
+        let holder = |name: &str| holders().find(|run| same_name(&run.entrant, name));
+        let name = match (holders().find(|run| run.model == *model), &request.name) {
+            (Some(own), Some(name)) if !same_name(name, &own.entrant) => bail!(Usage(format!(
+                "{} with these parameters is already entered as `{}`; leave out --name",
+                model.name, own.entrant
+            ))),
+            (Some(own), _) => return Ok(own.entrant.clone()),
+            (None, Some(name)) => check("--name", name).map(|()| name.clone())?,
+            (None, None) => match default_name(model) {
+                name if holder(&name).is_none() => name,
+                name => format!("{name}-{:.6}", Digest::of(serde_json::to_vec(model)?)),
+            },
+        };
+        if let Some(run) = holder(&name) {
+            bail!(Usage(format!(
+                "the name `{name}` belongs to {} with the parameters of run `{}`; \
+                 choose another with --name",
+                run.model.name, run.id
+            )));
+        }
+        if self.engines.iter().any(|engine| same_name(engine, &name)) {
+            bail!(Usage(format!("an engine is named `{name}`; choose another name with --name")));
+        }
+        Ok(name)
+    }
+
+    fn free_id(&self, entrant: &str, asked: Option<&str>) -> String {
+        let asked = asked.into_iter().flat_map(|id| [id.to_owned(), format!("{entrant}-{id}")]);
+        let first = 1 + self.runs.iter().filter(|run| run.entrant == entrant).count();
+        let numbered = (first..).map(|number| format!("{entrant}-run{number}"));
+        let free = |id: &String| {
+            let mut taken = self.ids.iter().chain(self.runs.iter().map(|run| &run.id));
+            !taken.any(|taken| same_name(taken, id)) && !self.store.run_dir(id).exists()
+        };
+        asked.chain(numbered).find(free).expect("the numbers do not run out")
+    }
+}
+
+/// Whether the run waits to be resumed.
+fn is_stopped(run: &RunRecord) -> bool {
+    !run.status.is_over() && run.status != Status::Running
+}
+
+/// A run that stopped before its first turn has shown nothing, so a mistyped flag or address does
+/// not cost a model its name or its entry.
+fn is_blank(run: &RunRecord) -> bool {
+    is_stopped(run) && run.spent.turns == 0
+}
+
+fn check(flag: &str, name: &str) -> anyhow::Result<()> {
+    if name.len() > MAX_NAME_BYTES {
+        bail!(Usage(format!("{flag} may be at most {MAX_NAME_BYTES} bytes long")));
+    }
+    store::check_name(name).map_err(|error| Usage(format!("{flag}: {error}")).into())
+}
+
+/// Such as `anthropic-claude-opus-4-7-high`. Parameters that are left to the provider add nothing.
+fn default_name(model: &Model) -> String {
+    let parts = [
+        Some(model.name.trim_start_matches("replay/").to_owned()),
+        model.protocol.clone(),
+        model.effort.clone(),
+        model.temperature.map(|temperature| format!("t{temperature}")),
+        model.max_output_tokens.map(|tokens| format!("max{tokens}")),
+    ];
+    let text = parts.into_iter().flatten().collect::<Vec<_>>().join("-");
+    let words = text.split(|c: char| !c.is_alphanumeric() && c != '.' && c != '_');
+    let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+    match name.trim_start_matches(|c: char| !c.is_alphanumeric()) {
+        "" => "replay".to_owned(),
+        name => name[..name.floor_char_boundary(MAX_NAME_BYTES)].to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_model_has_a_default_name_that_an_engine_can_have() {
+        let long = format!("x/{}", "é".repeat(200));
+        for (model, expected) in [
+            ("anthropic/claude-opus-4-7", "anthropic-claude-opus-4-7"),
+            ("openrouter/qwen/qwen3.5:free", "openrouter-qwen-qwen3.5-free"),
+            ("replay/lanternfish", "lanternfish"),
+            ("replay/../=a, b\x1b", "a-b"),
+            ("replay/..", "replay"),
+            (&long, &format!("x-{}", "é".repeat(44))),
+        ] {
+            let name = default_name(&Model { name: model.to_owned(), ..Model::default() });
+            assert_eq!(name, expected);
+            store::check_name(&name).unwrap();
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! One model as the user asked for it, checked as far as it can be without asking the vendor.
+
+use std::{cell::RefCell, fs, path::Path};
+
+use anyhow::{Context as _, bail};
+use llm::{BaseUrl, Client, Price, Settings, SetupError};
+use records::{
+    Digest,
+    run::{Model, RunRecord},
+};
+
+use super::{Choices, CostLimit, keys, same_name};
+use crate::{config::Config, context::Usage};
+
+/// The recordings that `replay/NAME` plays when it is given none.
+const BUNDLED: [(&str, &[u8]); 2] = [
+    ("replay/lanternfish", include_bytes!("../../runs/samples/lanternfish.jsonl")),
+    ("replay/mailbox", include_bytes!("../../runs/samples/mailbox.jsonl")),
+];
+const MAX_RECORDING_BYTES: u64 = 1 << 30;
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub(super) settings: Settings,
+    /// The entrant's name, if the user chose one.
+    pub(super) name: Option<String>,
+    pub(super) max_turns: u32,
+    pub(super) recording: Option<Vec<u8>>,
+    max_cost: Option<CostLimit>,
+    price: Option<Price>,
+}
+
+impl Request {
+    /// The model that was `typed`, under the flags, then its table in the config, then the defaults.
+    pub fn new(typed: &str, flags: &Choices, config: &Config) -> anyhow::Result<Request> {
+        let (model, table) = look_up(typed, config)?;
+        let defaults = if model.is_replay() { &Choices::default() } else { &config.defaults };
+        let table = table.or(defaults);
+        let mut choices = flags.clone().or(&table);
+        // A table's label is for the table's own parameters.
+        if identity(&settings(&model, &choices)?) != identity(&settings(&model, &table)?) {
+            choices.name.clone_from(&flags.name);
+        }
+        Request::of(&model, choices, config)
+    }
+
+    /// The rest of `run`, whose own copy of any recording is `recording`. Only the server, the
+    /// key's variable and the limit on cost can change.
+    pub fn resuming(
+        run: &RunRecord,
+        recording: &Path,
+        typed: Option<&str>,
+        flags: &Choices,
+        config: &Config,
+    ) -> anyhow::Result<Request> {
+        let (model, table) = match typed {
+            Some(typed) => look_up(typed, config)?,
+            None => (run.model.name.parse()?, Choices::default()),
+        };
+        let server = run.sittings.last().and_then(|sitting| sitting.server.clone());
+        let recorded = Choices {
+            base_url: server.or_else(|| run.model.base_url.clone()),
+            protocol: run.model.protocol.as_deref().map(str::parse).transpose()?,
+            api_key_env: run.api_key_env.clone(),
+            effort: run.model.effort.as_deref().map(str::parse).transpose()?,
+            temperature: run.model.temperature,
+            max_output_tokens: run.model.max_output_tokens,
+            max_turns: Some(run.max_turns),
+            recording: run.is_replay().then(|| recording.to_owned()),
+            ..Choices::default()
+        };
+        let table = Choices { name: None, max_cost: None, ..table };
+        let request = Request::of(&model, flags.clone().or(&table).or(&recorded), config)?;
+        match request.conflict_with(run) {
+            None => Ok(request),
+            Some(what) => bail!(Usage(format!(
+                "run `{}` was started with another {what}, and a resumed run keeps its own; \
+                 leave that out, or start a new run",
+                run.id
+            ))),
+        }
+    }
+
+    fn of(model: &Settings, choices: Choices, config: &Config) -> anyhow::Result<Request> {
+        let settings = settings(model, &choices)?;
+        let bundled = BUNDLED.iter().find(|(name, _)| same_name(name, &settings.name()));
+        let recording = match &settings.recording {
+            _ if !settings.is_replay() => None,
+            Some(path) => Some(read_recording(path)?),
+            None => Some(bundled.ok_or_else(|| setup(SetupError::NoRecording))?.1.to_vec()),
+        };
+        let max_turns = choices.max_turns.unwrap_or(brief::TURNS);
+        if max_turns == 0 {
+            bail!(Usage("--max-turns must be at least 1".into()));
+        }
+        let (name, max_cost, price) = (choices.name, choices.max_cost, config.price(&settings));
+        Ok(Request { settings, name, max_turns, recording, max_cost, price })
+    }
+
+    /// What makes its runs one entrant's.
+    pub(super) fn model(&self) -> Model {
+        identity(&self.settings)
+    }
+
+    pub(super) fn recording_digest(&self) -> Option<Digest> {
+        self.recording.as_ref().map(Digest::of)
+    }
+
+    /// The first thing that it asks for and `run` was not started with, the server apart.
+    pub(super) fn conflict_with(&self, run: &RunRecord) -> Option<&'static str> {
+        let (asked, had) = (self.model(), &run.model);
+        let differences = [
+            ("model", asked.name != had.name),
+            ("--protocol", asked.protocol != had.protocol),
+            ("--effort", asked.effort != had.effort),
+            ("--temperature", asked.temperature != had.temperature),
+            ("--max-output-tokens", asked.max_output_tokens != had.max_output_tokens),
+            ("--max-turns", self.max_turns != run.max_turns),
+            ("--recording", self.recording_digest() != run.recording),
+            ("--name", self.name.as_ref().is_some_and(|name| !same_name(name, &run.entrant))),
+            ("edition of the brief", brief::hash() != run.brief_hash),
+        ];
+        differences.into_iter().find_map(|(what, differs)| differs.then_some(what))
+    }
+
+    /// The limit on the cost of `run`: the one that is asked for now, else the one that it had.
+    pub(super) fn max_cost(&self, run: &RunRecord) -> Option<f64> {
+        self.max_cost.map_or(run.max_cost_usd, CostLimit::dollars)
+    }
+
+    /// Fails if `run` could not begin: a missing key, a bad recording, a limit with no price.
+    pub(super) fn check(&self, run: &RunRecord, home: &Path) -> anyhow::Result<()> {
+        let client = match (&self.settings.recording, &self.recording) {
+            (None, Some(bundled)) => {
+                let copy = tempfile::NamedTempFile::new()?;
+                fs::write(&copy, bundled)?;
+                self.client(home, copy.path())?
+            }
+            (path, _) => self.client(home, path.as_deref().unwrap_or(home))?,
+        };
+        if self.max_cost(run).is_none() || client.knows_cost() {
+            return Ok(());
+        }
+        let model = self.settings.name();
+        bail!(Usage(if self.settings.is_replay() {
+            format!("{model} is a replay, which has no price; leave out --max-cost")
+        } else {
+            format!(
+                "no price is known for {model}, so --max-cost cannot be kept; add \
+                 [prices.\"{model}\"] with `input` and `output`, in dollars per million tokens, \
+                 to {}, or pass --max-cost none",
+                home.join("chessbench.toml").display()
+            )
+        }))
+    }
+
+    /// A client with its key. A replay plays the file `recording`.
+    pub(super) fn client(&self, home: &Path, recording: &Path) -> anyhow::Result<Client> {
+        let mut settings = self.settings.clone();
+        if settings.is_replay() {
+            settings.recording = Some(recording.to_owned());
+        }
+        let unreadable = RefCell::new(None);
+        let client = Client::new(&settings, |variable| {
+            keys::find(home, variable).unwrap_or_else(|error| {
+                unreadable.replace(Some(error));
+                None
+            })
+        });
+        let client = client.map_err(|error| unreadable.take().unwrap_or_else(|| setup(error)))?;
+        Ok(client.with_price(self.price))
+    }
+}
+
+/// The model that `typed` stands for, and its table in the config.
+fn look_up(typed: &str, config: &Config) -> anyhow::Result<(Settings, Choices)> {
+    let table = config.model(typed).cloned().unwrap_or_default();
+    match (table.model_name(typed).parse(), store::nearest(typed, config.model_names())) {
+        (Ok(model), _) => Ok((model, table)),
+        (Err(error), Some(nearest)) => bail!(Usage(format!("{error}; did you mean `{nearest}`?"))),
+        (Err(error), None) => Err(setup(error)),
+    }
+}
+
+fn settings(model: &Settings, choices: &Choices) -> anyhow::Result<Settings> {
+    let mut settings = model.clone();
+    settings.base_url = choices.base_url.as_deref().map(str::parse).transpose().map_err(setup)?;
+    settings.protocol = choices.protocol;
+    settings.api_key_env.clone_from(&choices.api_key_env);
+    settings.effort = choices.effort;
+    settings.temperature = choices.temperature;
+    settings.max_output_tokens = choices.max_output_tokens;
+    settings.recording.clone_from(&choices.recording);
+    Ok(settings)
+}
+
+/// Spelling out a provider's own server or protocol does not make another entrant.
+fn identity(settings: &Settings) -> Model {
+    let provider = llm::providers().iter().find(|known| known.name == settings.provider);
+    let usual_url = provider.and_then(|known| known.base_url.parse::<BaseUrl>().ok());
+    let usual_protocol = provider.map_or(llm::Protocol::ChatCompletions, |known| known.protocol);
+    let url = settings.base_url.as_ref().filter(|url| Some(*url) != usual_url.as_ref());
+    Model {
+        name: settings.name(),
+        base_url: url.map(BaseUrl::to_string),
+        protocol: settings.protocol.filter(|p| *p != usual_protocol).map(|p| p.to_string()),
+        effort: settings.effort.map(|effort| effort.to_string()),
+        temperature: settings.temperature,
+        max_output_tokens: settings.max_output_tokens,
+    }
+}
+
+fn read_recording(path: &Path) -> anyhow::Result<Vec<u8>> {
+    let read = || match fs::metadata(path)? {
+        file if !file.is_file() => bail!("it is not a file; a run's is its transcript.jsonl"),
+        file if file.len() > MAX_RECORDING_BYTES => bail!("it is larger than 1 GiB"),
+        _ => Ok(fs::read(path)?),
+    };
+    read().with_context(|| format!("cannot replay {}", path.display()))
+}
+
+/// What the command line got wrong is wrong usage. What the machine lacks is a failure.
+fn setup(error: SetupError) -> anyhow::Error {
+    use SetupError::{MalformedKey, MissingKey, Recording, Tls};
+    match error {
+        MissingKey { .. } | MalformedKey { .. } | Recording(_) | Tls(_) => error.into(),
+        _ => Usage(error.to_string()).into(),
+    }
+}
