@@ -21,6 +21,8 @@ pub struct Engine {
     pub readable: Vec<PathBuf>,
     /// How positions are sent to it.
     pub position_form: PositionForm,
+    /// The nodes that it searches for every move, whatever the game's control.
+    pub nodes: Option<u32>,
 }
 
 impl Engine {
@@ -34,6 +36,7 @@ impl Engine {
             options: Vec::new(),
             readable: Vec::new(),
             position_form: PositionForm::Moves,
+            nodes: None,
         }
     }
 }
@@ -72,6 +75,8 @@ pub enum Role {
     Anchor,
     /// Registered by the user.
     Added,
+    /// A step of the ladder between the anchors. It stays out of the round robin.
+    Rung,
 }
 
 /// A registered engine.

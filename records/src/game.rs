@@ -23,6 +23,13 @@ pub struct GameSpec {
     pub limits: Limits,
 }
 
+impl GameSpec {
+    /// What `side` plays under: the game's control, unless its engine has a node count of its own.
+    pub fn control_of(&self, side: Side) -> TimeControl {
+        self.engines[side].nodes.map_or(self.control, TimeControl::Nodes)
+    }
+}
+
 /// The start of a game. The default is the standard position with no moves made.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Opening {
@@ -178,7 +185,7 @@ impl GameRecord {
 
     /// The most by which one of `side`'s moves took longer than a per-move control gave it.
     pub fn worst_overrun(&self, side: Side) -> Duration {
-        let TimeControl::MoveTime(ms) = self.spec.control else { return Duration::ZERO };
+        let TimeControl::MoveTime(ms) = self.spec.control_of(side) else { return Duration::ZERO };
         let own = self.moves.iter().filter(|played| played.side == side);
         let longest = own.map(|played| played.charged_us).max().unwrap_or(0);
         Duration::from_micros(longest).saturating_sub(Duration::from_millis(ms.into()))

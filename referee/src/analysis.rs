@@ -1,6 +1,6 @@
 //! Asking a strong engine what it thinks of a position.
 
-use records::{Engine, Limits, Score, TimeControl};
+use records::{BySide, Engine, Limits, Score, TimeControl};
 
 use crate::{Board, Failure, Launch, Log, Native, Player, Turn, clock::Clocks, uci};
 
@@ -43,7 +43,8 @@ impl Analyst {
         count: u32,
     ) -> Result<Vec<Candidate>, Failure> {
         let control = TimeControl::Depth(depth);
-        let turn = Turn { board, control, allowed: Clocks::new(control, self.limits).allowed() };
+        let allowed = Clocks::new(BySide::from_fn(|_| control), self.limits).allowed();
+        let turn = Turn { board, control, allowed };
         let first = [&uci::set_option("MultiPV", &count.to_string()), "ucinewgame"];
         let mut best = vec![None; count as usize];
         self.engine.search(turn, &first, &mut Log::new(), |info| {

@@ -7,7 +7,7 @@ use records::{BySide, Limits, Side, TimeControl};
 /// Both players' clocks.
 #[derive(Clone, Debug)]
 pub(crate) struct Clocks {
-    control: TimeControl,
+    controls: BySide<TimeControl>,
     /// How long each side's next move may take.
     allowed: BySide<Duration>,
 }
@@ -21,17 +21,17 @@ pub(crate) fn millis(ms: u32) -> Duration {
 }
 
 impl Clocks {
-    pub fn new(control: TimeControl, limits: Limits) -> Clocks {
-        let allowed = match control {
+    pub fn new(controls: BySide<TimeControl>, limits: Limits) -> Clocks {
+        let allowed = BySide::from_fn(|side| match controls[side] {
             TimeControl::MoveTime(ms) => millis(ms) + millis(limits.grace_ms),
             TimeControl::Clock { initial_ms, .. } => millis(initial_ms),
             TimeControl::Nodes(_) | TimeControl::Depth(_) => millis(limits.watchdog_ms),
-        };
-        Clocks { control, allowed: BySide { white: allowed, black: allowed } }
+        });
+        Clocks { controls, allowed }
     }
 
-    pub fn control(&self) -> TimeControl {
-        self.control
+    pub fn control(&self, side: Side) -> TimeControl {
+        self.controls[side]
     }
 
     pub fn allowed(&self) -> BySide<Duration> {
@@ -42,7 +42,7 @@ impl Clocks {
     /// shows, under a control that has one.
     pub fn charge(&mut self, side: Side, spent: Duration) -> Result<Option<Duration>, FlagFell> {
         let left = self.allowed[side].checked_sub(spent).ok_or(FlagFell)?;
-        let TimeControl::Clock { increment_ms, .. } = self.control else { return Ok(None) };
+        let TimeControl::Clock { increment_ms, .. } = self.controls[side] else { return Ok(None) };
         self.allowed[side] = left + millis(increment_ms);
         Ok(Some(self.allowed[side]))
     }
@@ -50,7 +50,7 @@ impl Clocks {
     /// What the side had, in words that follow "it had".
     pub fn allowance(&self, side: Side) -> String {
         let allowed = self.allowed[side].as_millis();
-        match self.control {
+        match self.controls[side] {
             TimeControl::MoveTime(ms) => {
                 format!("{ms} ms and {} ms of grace", allowed - u128::from(ms))
             }

@@ -28,7 +28,7 @@ pub struct Game {
 pub struct Turn<'a> {
     /// The position and its history.
     pub board: &'a Board,
-    /// The game's control.
+    /// The control of the side to move.
     pub control: TimeControl,
     /// How long each side's next move may take before its flag falls.
     pub allowed: BySide<Duration>,
@@ -53,9 +53,17 @@ impl Game {
         control: TimeControl,
         limits: Limits,
     ) -> Result<Game, IllegalLine> {
+        Game::with_controls(opening, BySide::from_fn(|_| control), limits)
+    }
+
+    pub(crate) fn with_controls(
+        opening: &Opening,
+        controls: BySide<TimeControl>,
+        limits: Limits,
+    ) -> Result<Game, IllegalLine> {
         let mut game = Game {
             board: Board::new(opening)?,
-            clocks: Clocks::new(control, limits),
+            clocks: Clocks::new(controls, limits),
             max_plies: limits.max_plies,
             moves: Vec::new(),
             ending: None,
@@ -66,7 +74,7 @@ impl Game {
 
     /// The question for the side to move, unless the game is over.
     pub fn turn(&self) -> Option<Turn<'_>> {
-        let (control, allowed) = (self.clocks.control(), self.clocks.allowed());
+        let (control, allowed) = (self.clocks.control(self.board.side()), self.clocks.allowed());
         self.ending.is_none().then_some(Turn { board: &self.board, control, allowed })
     }
 

@@ -92,7 +92,8 @@ pub fn play(
     mut players: BySide<&mut dyn Player>,
     machine: Machine,
 ) -> Result<GameRecord, IllegalLine> {
-    let mut game = Game::new(&spec.opening, spec.control, spec.limits)?;
+    let controls = BySide::from_fn(|side| spec.control_of(side));
+    let mut game = Game::with_controls(&spec.opening, controls, spec.limits)?;
     let (started, start) = (Timestamp::now(), Instant::now());
     let mut log = Log::new();
     let opening_plies = spec.opening.moves.len() as u32;

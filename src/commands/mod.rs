@@ -7,6 +7,7 @@ mod game;
 mod games;
 mod generate;
 mod head_to_head;
+mod ladder;
 mod leaderboard;
 mod reference;
 mod run;
@@ -50,6 +51,7 @@ enum Command {
     Compete(compete::Args),
     Match(head_to_head::Args),
     Leaderboard(leaderboard::Args),
+    Ladder(ladder::Args),
     Games(games::Args),
     Game(game::Args),
     Run(run::Args),
@@ -66,6 +68,7 @@ impl Cli {
             Command::Compete(args) => compete::run(&context, args),
             Command::Match(args) => head_to_head::run(&context, args),
             Command::Leaderboard(args) => leaderboard::run(&context, args),
+            Command::Ladder(args) => ladder::run(&context, args),
             Command::Games(args) => games::run(&context, args),
             Command::Game(args) => game::run(&context, args),
             Command::Run(args) => run::run(&context, args),

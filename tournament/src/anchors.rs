@@ -21,6 +21,12 @@ pub fn find_stockfish() -> Option<PathBuf> {
     }
 }
 
+/// The built-in reference engine, under `name`.
+pub(crate) fn reference(name: &str) -> Engine {
+    let program = Program::Reference(reference_engine::STRENGTH_VERSION);
+    Engine { args: vec!["reference-engine".to_owned()], ..Engine::new(name, program, "chessbench") }
+}
+
 /// Registers each anchor that the home lacks. Returns whether it now has Stockfish.
 pub fn register_anchors(store: &Store, jail: &Jail) -> Result<bool, Error> {
     let _alone = Lock::wait(store, "anchors")?;
@@ -28,10 +34,7 @@ pub fn register_anchors(store: &Store, jail: &Jail) -> Result<bool, Error> {
     let has = |name| engines.iter().any(|known| known.engine.name.eq_ignore_ascii_case(name));
 
     if !has(brief::MEGALODON.name) {
-        let program = Program::Reference(reference_engine::STRENGTH_VERSION);
-        let mut engine = Engine::new(brief::MEGALODON.name, program, "chessbench");
-        engine.args.push("reference-engine".to_owned());
-        admit(store, jail, engine, Role::Anchor, None)?;
+        admit(store, jail, reference(brief::MEGALODON.name), Role::Anchor, None)?;
     }
     if !has(brief::STOCKFISH.name) {
         let Some(path) = find_stockfish() else { return Ok(false) };

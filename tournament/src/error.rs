@@ -34,6 +34,10 @@ pub enum Error {
         "stopped, because games keep being void: {0}. No engine was blamed; run the command again to continue"
     )]
     Voids(String),
+    #[error("cannot use {}: {cause}", path.display())]
+    LadderFile { path: PathBuf, cause: io::Error },
+    #[error("a game of the ladder went wrong, and was not counted: {0}")]
+    LadderGame(String),
     #[error("cannot start a thread on core {core}: {cause}")]
     Worker { core: usize, cause: io::Error },
 }

@@ -58,7 +58,9 @@ impl Field {
         let (named, gauntlet) = (spell(&self.engines)?, spell(&self.gauntlet)?);
         let members = store.engines()?.into_iter().filter_map(|record| {
             let name = &record.engine.name;
-            let by_default = named.is_empty() && !record.retired && record.role != Role::Sample;
+            let by_default = named.is_empty()
+                && !record.retired
+                && !matches!(record.role, Role::Sample | Role::Rung);
             let leads = gauntlet.contains(name);
             (by_default || leads || named.contains(name))
                 .then_some((record.engine, leads || gauntlet.is_empty()))

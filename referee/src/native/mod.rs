@@ -42,6 +42,7 @@ pub struct Native {
     link: Option<Link>,
     offered_options: Vec<String>,
     last_answer: Option<String>,
+    reused: bool,
 }
 
 impl Native {
@@ -54,7 +55,14 @@ impl Native {
             link: None,
             offered_options: Vec::new(),
             last_answer: None,
+            reused: false,
         }
+    }
+
+    /// Keeps the process from game to game, with `ucinewgame` between. Only for an engine that is
+    /// trusted to forget.
+    pub fn reused(self) -> Native {
+        Native { reused: true, ..self }
     }
 
     pub(crate) fn offers_option(&self, name: &str) -> bool {
@@ -180,8 +188,9 @@ impl Native {
 
 impl Player for Native {
     fn start(&mut self, log: &mut Log) -> Result<Option<String>, Failure> {
-        self.link = None;
-        let mut link = self.spawn()?;
+        self.last_answer = None;
+        let running = self.link.take().filter(|_| self.reused);
+        let mut link = running.map_or_else(|| self.spawn(), Ok)?;
         let id_name = self.shake_hands(&mut link, log)?;
         self.link = Some(link);
         Ok(id_name)
@@ -192,7 +201,7 @@ impl Player for Native {
     }
 
     fn finish(&mut self, log: &mut Log) {
-        if let Some(mut link) = self.link.take() {
+        if let Some(mut link) = self.link.take_if(|_| !self.reused) {
             // The result stands however the engine leaves.
             let _ = link.ask(&["quit"], QUIT_GRACE, log, |_| false);
         }
