@@ -32,8 +32,8 @@ fn every_bad_call_is_explained_and_the_run_goes_on() {
     let bad = [
         (read(common::text(&canary)), "absolute path"),
         (write("../manifest.json", "{}"), "`..`"),
-        (read("link"), "symbolic link"),
-        (write("link", ""), "symbolic link"),
+        // The jail removes a link that leads out as the build ends.
+        (read("link"), "does not exist"),
         (read("engine"), "binary file"),
         (read("nothing.h"), "does not exist"),
         (read("."), "folder"),
