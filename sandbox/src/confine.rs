@@ -97,6 +97,12 @@ pub fn limit_at_most(resource: Resource, value: u64) -> Result<()> {
     limit(resource, getrlimit(resource).maximum.map_or(value, |ours| ours.min(value)))
 }
 
+/// Allows `bytes` of address space, all of which may be data.
+pub fn limit_memory(bytes: u64) -> Result<()> {
+    limit(Resource::Data, bytes)?;
+    limit(Resource::As, bytes)
+}
+
 /// Allows `tasks` processes and threads.
 ///
 /// The kernel counts all that a user has. Unless the jail has an id to itself, the limit therefore

@@ -170,7 +170,9 @@ fn enter_jail(order: &Order, executable: &File) -> Result<u64> {
     confine::limit_tasks(THREADS, has_own_id)?;
     confine::limit_at_most(Resource::Nofile, OPEN_FILES)?;
     confine::limit(Resource::Fsize, 0)?;
-    confine::limit(Resource::As, order.memory_bytes)?;
+    // An inherited soft limit would end in SIGXCPU, which looks like a crash.
+    confine::limit_at_most(Resource::Cpu, u64::MAX)?;
+    confine::limit_memory(order.memory_bytes)?;
     sys::add_filter(&filter).step("install the system call filter")?;
     Ok(password)
 }

@@ -39,6 +39,14 @@ pub fn keep_exit_statuses() {
     }
 }
 
+/// Ignores the signals that ask a process to end.
+pub fn ignore_requests_to_end() {
+    for signal in [libc::SIGTERM, libc::SIGINT, libc::SIGHUP, libc::SIGQUIT] {
+        // SAFETY: no handler is installed.
+        unsafe { libc::signal(signal, libc::SIG_IGN) };
+    }
+}
+
 /// Gives every signal its default action and unblocks it, since both would outlast an exec.
 pub fn reset_signals() {
     // SAFETY: all zeros is the empty set, and no handler is installed.

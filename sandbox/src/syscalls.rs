@@ -84,6 +84,10 @@ mod older {
     pub const SUPERVISED: &[libc::c_long] = &[];
 }
 
+/// Signals that an engine may not send even to itself. The first cancels a pause. Death by one of
+/// the others is taken for the machine's doing and voids the game, which would undo a loss.
+const RESERVED_SIGNALS: [c_int; 5] = [SIGCONT, SIGKILL, SIGTERM, SIGINT, SIGHUP];
+
 /// A test of the 32-bit argument with this index.
 type Test = (u8, SeccompCmpOp, c_int);
 
@@ -151,11 +155,14 @@ pub fn play(pid: c_int, password: u64) -> Result<BpfProgram> {
         // Shared anonymous pages outlive their mapping, and so would escape the memory limit.
         calls.add(SYS_mmap, &[(3, bits(MAP_SHARED), 0)])?;
         calls.add(SYS_mmap, &[(3, bits(MAP_ANONYMOUS), 0)])?;
-        // Signals to itself, but not SIGCONT, which cancels a pause, nor SIGKILL, which would pass
-        // for the machine's doing. A CPU limit of its own would end in SIGKILL too.
-        calls.add(SYS_kill, &[(0, Eq, pid), (1, Ne, SIGCONT), (1, Ne, SIGKILL)])?;
-        calls.add(SYS_tgkill, &[(0, Eq, pid), (2, Ne, SIGCONT), (2, Ne, SIGKILL)])?;
-        calls.add(SYS_prlimit64, &[(0, Eq, 0), (1, Ne, RLIMIT_CPU as c_int)])?;
+        for (call, index) in [(SYS_kill, 1), (SYS_tgkill, 2)] {
+            let mut tests = vec![(0, Eq, pid)];
+            tests.extend(RESERVED_SIGNALS.map(|signal| (index, Ne, signal)));
+            calls.add(call, &tests)?;
+        }
+        // The kernel enforces both limits on time with SIGKILL.
+        let [cpu, real_time] = [RLIMIT_CPU, RLIMIT_RTTIME].map(|limit| (1, Ne, limit as c_int));
+        calls.add(SYS_prlimit64, &[(0, Eq, 0), cpu, real_time])?;
         let knows_password = SeccompCondition::new(5, Qword, Eq, password)?;
         calls.0.insert(SYS_execveat, vec![SeccompRule::new(vec![knows_password])?]);
         calls.allow_list()

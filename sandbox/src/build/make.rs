@@ -91,7 +91,7 @@ impl Make<'_> {
         confine::limit_tasks(limits.tasks.saturating_mul(2), self.has_own_id)?;
         confine::limit_at_most(Resource::Nofile, OPEN_FILES)?;
         confine::limit(Resource::Fsize, limits.file_bytes)?;
-        confine::limit(Resource::As, limits.memory_bytes.saturating_mul(2))?;
+        confine::limit_memory(limits.memory_bytes.saturating_mul(2))?;
         let listener =
             sys::add_listening_filter(&filters.supervised).step("supervise system calls")?;
         launcher::send_fd(mailbox, listener.as_fd()).step("pass calls to the supervisor")?;

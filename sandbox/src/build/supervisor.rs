@@ -28,6 +28,8 @@ const STARVED: Duration = Duration::from_secs(2 * 3600);
 
 /// The supervisor's `main`.
 pub(crate) fn supervise(order: &Order, caller: &File) -> i32 {
+    // A signal sent by name reaches the caller too, and nobody would be left to end the build.
+    sys::ignore_requests_to_end();
     let report = build(order, caller).map_err(|error| error.to_string());
     i32::from(tell(caller, &Message::Ended(report)).is_err())
 }

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::net::{TcpListener, UdpSocket};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Stdio};
 
 use crate::support::*;
@@ -11,6 +12,7 @@ use crate::{Case, cases};
 
 pub const CASES: &[Case] = cases![
     an_engine_reaches_nothing,
+    an_engine_cannot_pass_its_death_off_as_the_machines,
     a_program_in_a_build_reaches_nothing,
     a_makefile_cannot_read_the_canary,
     a_makefile_cannot_change_anything_outside,
@@ -83,6 +85,7 @@ fn an_engine_reaches_nothing() {
         "execveat",
         "timer",
         "cpu-limit",
+        "real-time-limit",
         "continue",
         "vfork-thread",
         "shared-memory",
@@ -95,6 +98,22 @@ fn an_engine_reaches_nothing() {
         assert_eq!(exit.status.code(), Some(1), "{act} {target}");
     }
     targets.assert_unreached_but_reachable(&acts);
+}
+
+fn an_engine_cannot_pass_its_death_off_as_the_machines() {
+    use libc::{SIGABRT, SIGHUP, SIGINT, SIGKILL, SIGSEGV, SIGTERM};
+    let die = |way, signal: i32| await_exit(&mut probe(&["die", way, &signal.to_string()])).status;
+    let ways = "raise kill kill-wide killpg tkill sigqueue tgsigqueue pidfd timer sigio";
+    for way in ways.split(' ') {
+        for signal in [SIGKILL, SIGTERM, SIGINT, SIGHUP] {
+            assert_eq!(die(way, signal).code(), Some(1), "{way} {signal}");
+            let mut control = Command::new(fixture("probe"));
+            control.args(["die", way, &signal.to_string()]).process_group(0);
+            assert_eq!(control.status().unwrap().signal(), Some(signal), "{way} unjailed");
+        }
+    }
+    assert_eq!(die("raise", SIGABRT).signal(), Some(SIGABRT));
+    assert_eq!(die("kill", SIGSEGV).signal(), Some(SIGSEGV));
 }
 
 fn a_program_in_a_build_reaches_nothing() {

@@ -109,13 +109,18 @@ fn engines_die_with_their_owner() {
 }
 
 fn a_build_dies_with_its_owner() {
-    let folder = endless_build();
-    let owner = owner("own_a_build").current_dir(&folder.path).spawn().unwrap();
-    let pids = await_pids(&folder);
-    let supervisor = status(pids.split_whitespace().last().unwrap(), "PPid:");
-    kill(owner);
-    assert_all_die(&pids);
-    eventually("the supervisor left", || !is_alive(&supervisor));
+    // A signal sent by name, as `pkill -f` does, reaches the supervisor as well.
+    for signals in [&[][..], &[Signal::TERM, Signal::INT, Signal::HUP]] {
+        let folder = endless_build();
+        let owner = owner("own_a_build").current_dir(&folder.path).spawn().unwrap();
+        let pids = await_pids(&folder);
+        let supervisor = status(pids.split_whitespace().last().unwrap(), "PPid:");
+        assert_eq!(status(&supervisor, "PPid:"), owner.id().to_string());
+        signals.iter().for_each(|&signal| kill_process(pid(&supervisor), signal).unwrap());
+        kill(owner);
+        assert_all_die(&pids);
+        eventually("the supervisor left", || !is_alive(&supervisor));
+    }
 }
 
 fn a_build_dies_with_its_supervisor() {

@@ -1,4 +1,5 @@
 // `probe try ACT [ARG]` exits with 0 if the act worked and 1 if it was refused.
+// `probe die WAY SIGNAL` tries to bring the signal on itself, and exits with 1 if it lives.
 // `probe MODE` says "ready" and then behaves as the mode says.
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -58,8 +59,8 @@ static bool attempt(char* self, char* arg) {
     if (is("setpgid")) return in_child([] { return !setpgid(0, 0) && getpgid(0) == getpid(); });
     if (is("survive")) return !prctl(PR_SET_PDEATHSIG, 0);
     if (is("continue")) return !kill(getpid(), SIGCONT) || !raise(SIGCONT);
-    if (is("die")) return !kill(getpid(), SIGKILL) || !raise(SIGKILL);
     if (rlimit limit{100, 100}; is("cpu-limit")) return !setrlimit(RLIMIT_CPU, &limit);
+    if (rlimit limit{100, 100}; is("real-time-limit")) return !setrlimit(RLIMIT_RTTIME, &limit);
     if (is("exec")) return execv(self, again), false;
     if (is("execveat")) return syscall(SYS_execveat, AT_FDCWD, self, again, again + 3, 0, 0L), false;
     if (is("fork")) return fork() >= 0;
@@ -84,6 +85,34 @@ static bool attempt(char* self, char* arg) {
     exit(2);
 }
 
+// Returns whether the signal is on its way.
+static bool summon(int number) {
+    long self = getpid();
+    signal(number, SIG_DFL);
+    siginfo_t info{};
+    info.si_signo = number, info.si_code = SI_QUEUE;
+    if (is("raise")) return !raise(number);
+    if (is("kill")) return !kill(self, number);
+    // The kernel reads only the low half of the argument.
+    if (is("kill-wide")) return !syscall(SYS_kill, self, 1L << 32 | number);
+    if (is("killpg")) return !kill(-self, number);
+    if (is("tkill")) return !syscall(SYS_tkill, self, number);
+    if (is("sigqueue")) return !syscall(SYS_rt_sigqueueinfo, self, number, &info);
+    if (is("tgsigqueue")) return !syscall(SYS_rt_tgsigqueueinfo, self, self, number, &info);
+    if (is("pidfd")) return !syscall(SYS_pidfd_send_signal, syscall(SYS_pidfd_open, self, 0), number, nullptr, 0);
+    if (is("timer")) {
+        sigevent event{};
+        event.sigev_notify = SIGEV_SIGNAL, event.sigev_signo = number;
+        itimerspec soon{{}, {0, 1}};
+        timer_t timer;
+        return !timer_create(CLOCK_MONOTONIC, &event, &timer) && !timer_settime(timer, 0, &soon, nullptr);
+    }
+    if (int ends[2]; is("sigio"))
+        return !pipe(ends) && !fcntl(ends[0], F_SETSIG, number) && !fcntl(ends[0], F_SETOWN, self) &&
+               !fcntl(ends[0], F_SETFL, O_ASYNC) && write(ends[1], "x", 1) == 1;
+    exit(2);
+}
+
 static void* rest(void*) {
     for (;;) pause();
 }
@@ -105,6 +134,7 @@ int main(int argc, char** argv) {
     setvbuf(stdout, nullptr, _IOLBF, 0);
     word = argv[1];
     if (is("try")) return word = argv[2], !attempt(argv[0], argc > 3 ? argv[3] : argv[2]);
+    if (is("die")) return word = argv[2], summon(atoi(argv[3])) ? sleep(30) : 1;
     if (is("spin") || is("headless"))
         for (int i = 0; i < 3; i++) start(spin, 30000);
     if (is("work")) return spin((void*)150), 0;

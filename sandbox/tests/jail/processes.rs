@@ -4,7 +4,9 @@ use std::fs;
 use std::process::Command;
 use std::time::Duration;
 
-use chessbench_sandbox::{Error, Program, cores};
+use chessbench_sandbox::{Error, Jail, Program, cores};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 
 use crate::support::*;
 use crate::{Case, cases};
@@ -18,6 +20,8 @@ pub const CASES: &[Case] = cases![
     exits_are_described,
     an_unloadable_executable_is_its_own_fault,
     what_the_user_must_mend_is_an_error,
+    our_own_soft_limits_are_not_passed_on,
+    a_kernel_without_landlock_is_refused,
 ];
 
 fn it_gets_its_arguments_one_core_and_no_environment() {
@@ -99,11 +103,6 @@ fn cpu_time_counts_dead_threads_and_outlasts_the_exit() {
 fn exits_are_described() {
     assert_eq!(await_exit(&mut probe(&["abort"])).to_string(), "signal 6 (SIGABRT)");
     assert_eq!(await_exit(&mut probe(&["try", "fork"])).to_string(), "exit status 1");
-    assert_eq!(
-        await_exit(&mut probe(&["try", "die"])).to_string(),
-        "exit status 1",
-        "no SIGKILL of its own"
-    );
 }
 
 fn an_unloadable_executable_is_its_own_fault() {
@@ -150,5 +149,34 @@ fn what_the_user_must_mend_is_an_error() {
     }
     if std::env::var_os("CHESSBENCH_LANDLOCK_ABI").is_some() {
         assert!(jail().landlock_abi() <= 4);
+    }
+}
+
+fn our_own_soft_limits_are_not_passed_on() {
+    for (resource, low) in [(Resource::Cpu, 100), (Resource::Data, 1 << 30)] {
+        setrlimit(resource, Rlimit { current: Some(low), ..getrlimit(resource) }).unwrap();
+    }
+    let process = probe(&["rest"]);
+    let limits = fs::read_to_string(format!("/proc/{}/limits", process.id())).unwrap();
+    let soft_and_hard = |name| {
+        let line = limits.lines().find_map(|line| line.strip_prefix(name)).unwrap();
+        line.split_whitespace().take(2).collect::<Vec<_>>()
+    };
+    let cpu = soft_and_hard("Max cpu time");
+    assert_eq!(cpu[0], cpu[1]);
+    assert_eq!(soft_and_hard("Max data size"), ["2147483648"; 2]);
+}
+
+/// A filter gives the answers of a kernel that has Landlock switched off or lacks it, and of a
+/// container that forbids it.
+fn a_kernel_without_landlock_is_refused() {
+    for errno in [libc::EOPNOTSUPP, libc::ENOSYS, libc::EPERM] {
+        let calls = [(libc::SYS_landlock_create_ruleset, Vec::new())].into();
+        let (refuse, arch) = (SeccompAction::Errno(errno as u32), std::env::consts::ARCH);
+        let filter =
+            SeccompFilter::new(calls, SeccompAction::Allow, refuse, arch.try_into().unwrap());
+        seccompiler::apply_filter(&BpfProgram::try_from(filter.unwrap()).unwrap()).unwrap();
+        let message = Jail::new().unwrap_err().to_string();
+        assert!(message.starts_with("Landlock is not available"), "{message}");
     }
 }
