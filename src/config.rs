@@ -11,7 +11,10 @@ use llm::{Effort, Price, Settings};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::generation::{Choices, CostLimit};
+use crate::{
+    generation::{Choices, CostLimit},
+    output,
+};
 
 const FILE: &str = "chessbench.toml";
 const MAX_BYTES: u64 = 1 << 20;
@@ -46,12 +49,21 @@ struct Defaults {
 }
 
 impl Config {
+    /// Where the file of this home belongs.
+    pub fn path(home: &Path) -> PathBuf {
+        home.join(FILE)
+    }
+
     pub fn load(home: &Path) -> anyhow::Result<Config> {
-        let path = home.join(FILE);
+        let path = Config::path(home);
+        if !path.exists() && Path::new(FILE).exists() {
+            let path = path.display();
+            output::note(format_args!("warning: ./{FILE} is not read; its place is {path}"));
+        }
         let read = || match fs::metadata(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Config::default()),
             Ok(file) if file.len() > MAX_BYTES => bail!("it is larger than 1 MiB"),
-            _ => Config::parse(&fs::read_to_string(&path)?, home),
+            _ => Config::parse(&encoding_rs::UTF_8.decode(&fs::read(&path)?).0, home),
         };
         read().with_context(|| format!("cannot use {}", path.display()))
     }
@@ -78,8 +90,9 @@ impl Config {
                 1 + text.bytes().take(offset).filter(|&b| b == b'\n').count()
             )
         };
-        let file: File = toml::from_str(text)
-            .map_err(|error| at(error.span().map_or(0, |span| span.start), error.message()))?;
+        let file: File = toml::from_str(text).map_err(|error| {
+            at(error.span().map_or(0, |span| span.start), &in_plain_words(error.message()))
+        })?;
         let Defaults { effort, temperature, max_output_tokens, max_cost, compare_with } =
             file.defaults;
         let mut config = Config {
@@ -126,6 +139,23 @@ impl Config {
     }
 }
 
+/// The parser's message, without the names of Rust's types and with advice on common mistakes.
+fn in_plain_words(message: &str) -> String {
+    let advice = if message.starts_with("unknown field `api_key`") {
+        "; a key belongs in the environment or in .env"
+    } else if message.contains("unquoted key") {
+        "; a name with a slash needs quotes, as in [prices.\"provider/model\"]"
+    } else {
+        ""
+    };
+    let message = message
+        .replace("expected f64", "expected a number without quotes")
+        .replace("expected u64", "expected a whole number without quotes")
+        .replace("expected u32", "expected a whole number without quotes")
+        .replace("expected a sequence", "expected a list in [brackets]");
+    message + advice
+}
+
 /// The one spelling of a name, whatever its letter case or the alias of its provider.
 fn key(name: &str) -> String {
     name.parse().map_or(name.trim().to_owned(), |model: Settings| model.name()).to_lowercase()
@@ -163,6 +193,16 @@ mod tests {
     }
 
     #[test]
+    fn a_limit_on_cost_is_written_as_it_is_for_the_flag() {
+        for (text, dollars) in
+            [("5", Some(5.0)), ("2.5", Some(2.5)), ("\"$2.50\"", Some(2.5)), ("\"None\"", None)]
+        {
+            let config = parse(&format!("[defaults]\nmax_cost = {text}")).unwrap();
+            assert_eq!(config.defaults.max_cost.unwrap().dollars(), dollars, "{text}");
+        }
+    }
+
+    #[test]
     fn a_mistake_is_named_with_its_line() {
         for (right, wrong, words) in [
             ("effort", "efort", "line 2: unknown field `efort`"),
@@ -174,6 +214,10 @@ mod tests {
             ("Moonshot/K2", "K2", "line 8: a price belongs"),
             ("2.5", "-1", "line 8: a price is"),
             ("2.5", "2,5", "line 10: "),
+            ("2.5", "\"2.5\"", "line 10: invalid type: string \"2.5\", expected a number without"),
+            ("[\"src\"]", "\"src\"", "expected a list"),
+            ("\"Moonshot/K2\"", "Moonshot/K2", "needs quotes"),
+            ("temperature = 1", "api_key = \"sk-secret\"", "belongs in the environment"),
             ("output = 2.5", "", "line 8: missing field `output`"),
             ("2.5\n", "2\n[prices.\"kimi/k2\"]\ninput = 1\noutput = 1", "two prices"),
         ] {

@@ -78,14 +78,14 @@ impl Run {
         self.save()
     }
 
-    /// Gives the model its turns, from wherever the run stands, until it ends or `stop` is ready.
+    /// Gives the model its turns, from wherever the run stands, until it ends or `stop` says so.
     /// The tools block, so each run wants a thread of its own.
     pub async fn drive(
         &mut self,
         client: &Client,
         make: impl Make,
         progress: impl FnMut(Progress<'_>),
-        stop: impl Future<Output = ()>,
+        stop: impl Fn() -> bool,
     ) -> Result<(), Error> {
         let mut journal = Journal::open(self.folder.transcript_path())?;
         let mut tools = Toolbox {
@@ -95,9 +95,13 @@ impl Run {
         let task = task(&self.record);
         (self.record.status, self.record.detail) = tokio::select! {
             biased;
-            () = stop => (Status::Interrupted, None),
+            () = until(&stop) => (Status::Interrupted, None),
             outcome = llm::run(client, &task, &mut tools, &mut journal, progress) => {
-                (status(outcome.ending), outcome.detail)
+                match outcome.ending {
+                    // The signal may have reached a build too.
+                    Ending::OurFault if stop() => (Status::Interrupted, None),
+                    ending => (status(ending), outcome.detail),
+                }
             }
         };
         folder::update(&mut self.record, journal.transcript());
@@ -122,7 +126,7 @@ impl Run {
         self.record
     }
 
-    /// Gives up the place of a run that has had no turn.
+    /// Gives up its place as an entry or a sample. Its folder stays.
     pub fn withdraw(mut self) -> Result<(), Error> {
         self.record.standing = Standing::Withdrawn;
         self.save()
@@ -137,6 +141,12 @@ impl Run {
 
     fn save(&self) -> Result<(), Error> {
         disk::save(&self.folder.manifest_path(), &self.record)
+    }
+}
+
+async fn until(condition: impl Fn() -> bool) {
+    while !condition() {
+        tokio::time::sleep(Duration::from_millis(50)).await;
     }
 }
 

@@ -93,7 +93,8 @@ pub enum Standing {
     Sample,
     /// A run with another budget of turns.
     NonStandard,
-    /// A run that stopped before its first turn, and whose place went to a later one.
+    /// A run whose place went to a later one: it stopped before its first turn, or was redone after
+    /// a fault of ours or the vendor's.
     Withdrawn,
 }
 
@@ -185,7 +186,7 @@ pub struct FrozenBuild {
 }
 
 /// Where and when a run was started or resumed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sitting {
     /// When.
     pub at: Timestamp,
@@ -197,4 +198,19 @@ pub struct Sitting {
     pub cpu: String,
     /// The server that was asked, without credentials.
     pub server: Option<String>,
+    /// The user's prices, which stood in wherever the vendor gave no figure.
+    pub prices: Option<Prices>,
+}
+
+/// Dollars per million tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prices {
+    /// For input that was neither read from the cache nor written to it.
+    pub input: f64,
+    /// For output, reasoning included.
+    pub output: f64,
+    /// For input that was read from the cache, if the user gave a price.
+    pub cached: Option<f64>,
+    /// For input that was written to the cache, if the user gave a price.
+    pub cache_write: Option<f64>,
 }

@@ -27,7 +27,7 @@ Examples:
   chessbench generate --resume anthropic-claude-opus-4-7-high-run1")]
 pub struct Args {
     /// provider/model, or a short name from chessbench.toml
-    #[arg(id = "MODEL", required_unless_present_any = ["model", "resume"])]
+    #[arg(id = "MODEL", required_unless_present_any = ["model", "resume", "redo"])]
     model: Option<String>,
     #[command(flatten)]
     options: Options,
@@ -48,6 +48,9 @@ pub struct Options {
     /// Carry on a stopped run from its last finished turn
     #[arg(long, value_name = "RUN", conflicts_with = "samples")]
     pub resume: Option<String>,
+    /// Start afresh in the place of a run that a fault of ours or the vendor's cut short
+    #[arg(long, value_name = "RUN", conflicts_with_all = ["samples", "resume", "run_id"])]
+    pub redo: Option<String>,
     /// Engine sources, a file or a folder, to look for in the model's code (repeatable)
     #[arg(long, value_name = "PATH")]
     pub compare_with: Vec<PathBuf>,
@@ -75,7 +78,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
 }
 
 /// Runs the models at the same time, registers their engines, and returns each run that was asked
-/// for. `models` may be empty if the options have `--model` or `--resume`.
+/// for. `models` may be empty if the options have `--model`, `--resume` or `--redo`.
 ///
 /// Only stderr is written to. An error means that nothing was spent. A run that fails is returned
 /// with its status, after the user has been told what to do about it.
@@ -105,13 +108,14 @@ impl Options {
         mode: Mode,
     ) -> anyhow::Result<(Vec<Request>, Want)> {
         let models = self.models(models)?;
-        if let Some(id) = &self.resume {
+        if let Some(id) = self.earlier_run() {
             let store = context.store_to_read()?;
             let run = generation::find(&store, id)?;
             let recording = generation::folder(&store, &run.id).recording_path();
             let typed = models.first().map(String::as_str);
             let request = Request::resuming(&run, &recording, typed, &self.choices, config)?;
-            return Ok((vec![request], Want::Resume(run.id)));
+            let want = if self.redo.is_some() { Want::Redo } else { Want::Resume };
+            return Ok((vec![request], want(run.id)));
         }
         let want = match (&self.run_id, self.samples, mode) {
             (Some(id), ..) => Want::Named(id.clone()),
@@ -122,16 +126,21 @@ impl Options {
         Ok((requests.collect::<Result<_, _>>()?, want))
     }
 
+    /// The run whose model and parameters are to be used.
+    fn earlier_run(&self) -> Option<&str> {
+        self.resume.as_deref().or(self.redo.as_deref())
+    }
+
     /// The models' full names, whichever way they were given.
     fn models(&self, arguments: &[String]) -> anyhow::Result<Vec<String>> {
         let Choices { model, name, .. } = &self.choices;
         let names = model.as_ref().map_or(arguments, slice::from_ref);
         let problem = if model.is_some() && !arguments.is_empty() {
             "name the model either as an argument or with --model, not both"
-        } else if names.is_empty() && self.resume.is_none() {
+        } else if names.is_empty() && self.earlier_run().is_none() {
             "name a model, as in deepseek/deepseek-chat"
-        } else if names.len() > 1 && (name.is_some() || self.resume.is_some()) {
-            "--name and --resume are for one model at a time"
+        } else if names.len() > 1 && (name.is_some() || self.earlier_run().is_some()) {
+            "--name, --resume and --redo are for one model at a time"
         } else {
             return Ok(names.iter().map(|name| self.choices.model_name(name)).collect());
         };
@@ -145,10 +154,13 @@ fn advice(Done { run, driven }: &Done) -> Option<String> {
     let why = run.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
     let advice = match status {
         Status::Running => "another process is driving it".to_owned(),
-        _ if !status.is_over() => format!(
-            "stopped ({status}){why}\nThis does not count against the model. To carry on, \
-             repeat the command, or run: chessbench generate --resume '{id}'"
-        ),
+        _ if !status.is_over() => {
+            let limit = if *status == Status::CostLimit { " --max-cost USD" } else { "" };
+            format!(
+                "stopped ({status}){why}\nThis does not count against the model. \
+                 To carry on, run: chessbench generate --resume '{id}'{limit}"
+            )
+        }
         _ if run.engine.is_none() => format!(
             "left no engine ({status}){why}\nTo see why: chessbench run show '{id}' --transcript"
         ),
@@ -163,8 +175,13 @@ fn advice(Done { run, driven }: &Done) -> Option<String> {
 }
 
 fn flag_matches(context: &Context, library: Library, done: &[Done]) -> anyhow::Result<()> {
+    let over: Vec<_> =
+        done.iter().map(|done| &done.run).filter(|run| run.status.is_over()).collect();
+    if over.is_empty() {
+        return Ok(());
+    }
     let library = library.with_runs(&context.store_to_read()?)?;
-    for Done { run, .. } in done.iter().filter(|done| done.run.status.is_over()) {
+    for run in over {
         if let Some(found) = library.matches(run).first().filter(|found| found.flagged) {
             output::note(format_args!(
                 "{}: warning: {:.0}% of its source matches {}. The run stands; \

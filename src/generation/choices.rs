@@ -77,7 +77,7 @@ impl Choices {
 
 /// Dollars, or infinity for no limit.
 #[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "f64")]
+#[serde(try_from = "toml::Value")]
 pub struct CostLimit(f64);
 
 impl CostLimit {
@@ -91,7 +91,19 @@ impl TryFrom<f64> for CostLimit {
 
     fn try_from(dollars: f64) -> Result<CostLimit, Self::Error> {
         let limit = (dollars > 0.0).then_some(CostLimit(dollars));
-        limit.ok_or("a limit on cost is a number of dollars above 0, such as 2.50")
+        limit.ok_or("a limit on cost is a number of dollars above 0, such as 2.50, or \"none\"")
+    }
+}
+
+impl TryFrom<toml::Value> for CostLimit {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<CostLimit, Self::Error> {
+        match value {
+            toml::Value::String(text) => text.parse(),
+            toml::Value::Integer(dollars) => (dollars as f64).try_into(),
+            other => other.as_float().unwrap_or(f64::NAN).try_into(),
+        }
     }
 }
 

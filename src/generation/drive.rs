@@ -14,6 +14,7 @@ use store::{Lock, Store};
 
 use super::{
     Request, Want, folder,
+    names::engine_names,
     plan::{Action, Plan, Step},
     progress::{Board, Line},
 };
@@ -66,6 +67,13 @@ pub fn carry_out(
             })
         };
         let threads: Vec<_> = jobs.into_iter().map(spawn).collect();
+        let busy = || threads.iter().any(|thread| !thread.is_finished());
+        while busy() && !interrupt::requested() {
+            thread::sleep(Duration::from_millis(20));
+        }
+        if busy() {
+            board.note("stopping after any build in hand; Ctrl-C again stops now, just as safely");
+        }
         threads.into_iter().map(|thread| thread.join().expect("a run does not panic")).collect()
     }))
 }
@@ -78,12 +86,12 @@ fn take_places<'a>(
 ) -> anyhow::Result<Vec<Job<'a>>> {
     let _alone = Lock::wait(store, "runs")?;
     let plan = Plan::new(store, requests, want)?;
-    for id in &plan.withdrawn {
+    for RunRecord { id, spent, .. } in &plan.withdrawn {
         Run::open(folder(store, id))?.withdraw()?;
-        output::note(format_args!(
-            "{id}: withdrawn, since it had no turn and a new run replaces it"
-        ));
+        let turns = output::count(spent.turns.into(), "turn");
+        output::note(format_args!("{id}: withdrawn after {turns}; a new run takes its place"));
     }
+    plan.notes.iter().for_each(output::note);
     let take = |Step { action, run, request }: Step<'a>| {
         let folder = folder(store, &run.id);
         Ok(match action {
@@ -136,12 +144,24 @@ impl Site<'_> {
             compiler: self.compiler.clone(),
             cpu: self.cpu.clone(),
             server: client.settings().base_url.as_ref().map(ToString::to_string),
+            prices: request.prices(),
         };
+        if !client.knows_cost() && !run.record().is_replay() {
+            line.note(format_args!(
+                "unless the server reports a cost, it will be unknown; to count it, {}",
+                request.how_to_price(self.home)
+            ));
+        }
         let max_cost = request.max_cost(run.record());
         run.begin(sitting, request.settings.api_key_env.clone(), max_cost)?;
         let make = |folder: &Path| self.make(&store, folder);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        runtime.block_on(run.drive(&client, make, |event| line.show(event), interrupted()))?;
+        runtime.block_on(run.drive(
+            &client,
+            make,
+            |event| line.show(event),
+            interrupt::requested,
+        ))?;
         runtime.shutdown_background();
         if run.record().status.is_over() { self.register(&store, run, line) } else { Ok(None) }
     }
@@ -151,7 +171,7 @@ impl Site<'_> {
         let core = tournament::reserve_core(store)?;
         let build = self.jail.build(folder, Some(core.index()))?;
         if !build.succeeded && interrupt::requested() {
-            // The signal may have reached the compiler too. The build is made again on resuming.
+            // A shutdown signals the compiler too. The build is made again on resuming.
             return Err("the build was interrupted".into());
         }
         Ok(build)
@@ -177,21 +197,5 @@ impl Site<'_> {
             line.note(format_args!("warning: the engine fails `{}`: {}", check.name, check.detail));
         }
         Ok(Some(admitted.engine.name))
-    }
-}
-
-/// The name of a run's engine, then others in case a user has given that one away meanwhile.
-fn engine_names(run: &RunRecord) -> impl Iterator<Item = String> {
-    let name = match run.standing {
-        Standing::Entry => run.entrant.clone(),
-        _ if run.id.starts_with(&format!("{}-", run.entrant)) => run.id.clone(),
-        _ => format!("{}-{}", run.entrant, run.id),
-    };
-    (1..).map(move |number| if number == 1 { name.clone() } else { format!("{name}~{number}") })
-}
-
-async fn interrupted() {
-    while !interrupt::requested() {
-        tokio::time::sleep(Duration::from_millis(50)).await;
     }
 }

@@ -1,5 +1,6 @@
 //! A run's figures in words. What is not known is said to be unknown, never shown as 0.
 
+use llm::ToolResult;
 use records::run::RunRecord;
 
 use crate::output::Table;
@@ -21,6 +22,19 @@ pub fn cost(run: &RunRecord) -> String {
 /// Only a run that is over can be said to have left no engine.
 pub fn engine(run: &RunRecord) -> &str {
     run.engine.as_deref().unwrap_or(if run.status.is_over() { "no engine" } else { "-" })
+}
+
+/// A compile in one line: its first error, or else its verdict.
+pub fn compile(result: &ToolResult) -> String {
+    let find = |marks: &[&str]| {
+        result.text.lines().find(|line| marks.iter().any(|mark| line.contains(mark)))
+    };
+    // The compiler or the linker knows the cause, and make only repeats that there is one.
+    let cause = find(&["error:", "undefined reference", "multiple definition"]);
+    match cause.or_else(|| find(&["*** ", "[the build was stopped"])).filter(|_| result.is_error) {
+        Some(cause) => format!("The build failed: {cause:.400}"),
+        None => result.text.lines().next_back().unwrap_or_default().to_owned(),
+    }
 }
 
 /// One row for each run.

@@ -16,8 +16,8 @@ pub struct Library(Vec<Body>);
 
 struct Body {
     name: String,
-    /// The entrant, if this is a run's source.
-    entrant: Option<String>,
+    /// The run, if this is a run's source.
+    run: Option<RunRecord>,
     prints: Fingerprints,
 }
 
@@ -38,7 +38,9 @@ pub struct Match {
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// A model may well repeat itself, so this is never flagged.
-    SameEntrant,
+    SameModel,
+    /// A replay that began after the run, and may be of the run itself. It is never flagged.
+    LaterReplay,
     OtherRun,
     Sources,
 }
@@ -49,7 +51,7 @@ impl Library {
         let read = |path: &PathBuf| {
             let (name, prints) = (path.display().to_string(), Fingerprints::read(path)?);
             ensure!(!prints.is_empty(), "{name} holds no C or C++ code to compare with");
-            Ok(Body { name, entrant: None, prints })
+            Ok(Body { name, run: None, prints })
         };
         Ok(Library(flags.iter().chain(&config.compare_with).map(read).collect::<Result<_, _>>()?))
     }
@@ -59,9 +61,7 @@ impl Library {
         for run in super::readable_runs(store)? {
             match folder(store, &run.id).fingerprints(&run) {
                 Ok(prints) if prints.is_empty() => {}
-                Ok(prints) => {
-                    self.0.push(Body { name: run.id, entrant: Some(run.entrant), prints })
-                }
+                Ok(prints) => self.0.push(Body { name: run.id.clone(), run: Some(run), prints }),
                 Err(error) => output::note(format_args!("warning: {error}")),
             }
         }
@@ -70,16 +70,19 @@ impl Library {
 
     /// What `run` has in common with each of the others, flagged ones first, then the closest.
     pub fn matches(&self, run: &RunRecord) -> Vec<Match> {
-        let is_own = |body: &&Body| body.entrant.is_some() && body.name == run.id;
+        let is_own = |body: &&Body| body.run.is_some() && body.name == run.id;
         let Some(own) = self.0.iter().find(is_own) else { return Vec::new() };
         let compare = |other: &Body| {
             let overlap = own.prints.overlap(&other.prints);
-            let kind = match &other.entrant {
+            let kind = match &other.run {
                 None => Kind::Sources,
-                Some(entrant) if *entrant == run.entrant => Kind::SameEntrant,
+                Some(other) if other.model.name == run.model.name => Kind::SameModel,
+                Some(other) if other.is_replay() && other.started > run.started => {
+                    Kind::LaterReplay
+                }
                 Some(_) => Kind::OtherRun,
             };
-            let flagged = overlap.is_suspect() && kind != Kind::SameEntrant;
+            let flagged = overlap.is_suspect() && matches!(kind, Kind::OtherRun | Kind::Sources);
             let (share, matched, total) = (overlap.share(), overlap.matched, overlap.total);
             Match { with: other.name.clone(), kind, share, matched, total, flagged }
         };

@@ -8,11 +8,12 @@ mod drive;
 pub mod figures;
 pub mod keys;
 pub mod matches;
+mod names;
 mod plan;
 mod progress;
 mod request;
 
-use anyhow::bail;
+use anyhow::{Context as _, bail};
 use harness::Folder;
 use records::run::{RunRecord, Standing};
 use store::Store;
@@ -27,13 +28,14 @@ pub fn folder(store: &Store, id: &str) -> Folder {
     Folder::new(store.run_dir(id))
 }
 
-/// Every run of the home, the earliest first.
-pub fn runs(store: &Store) -> anyhow::Result<Vec<RunRecord>> {
-    Ok(store
-        .run_ids()?
-        .iter()
-        .filter_map(|id| read(store, id).transpose())
-        .collect::<Result<_, _>>()?)
+/// Every run of the home, the earliest first. One that cannot be read may be any model's entry, so
+/// nothing can be planned without it.
+fn runs(store: &Store) -> anyhow::Result<Vec<RunRecord>> {
+    let must_read = |id: &String| {
+        let advice = || format!("cannot read run `{id}`; mend it, or move its folder elsewhere");
+        read(store, id).with_context(advice).transpose()
+    };
+    store.run_ids()?.iter().filter_map(must_read).collect()
 }
 
 /// The runs that can be read, with a warning for each that cannot.

@@ -1,4 +1,4 @@
-//! One entry per model: which runs a command keeps, resumes and starts, and what they are called.
+//! One entry per model: which runs a command keeps, resumes and starts.
 
 use anyhow::bail;
 use records::{
@@ -7,23 +7,26 @@ use records::{
 };
 use store::Store;
 
-use super::{Request, same_name};
+use super::{
+    Request,
+    names::{check, default_name},
+    same_name,
+};
 use crate::context::Usage;
-
-/// Short enough that an entrant's name and a run's id together still make a name.
-const MAX_NAME_BYTES: usize = 90;
 
 /// Which runs of each model a command asks for.
 #[derive(Clone, Debug)]
 pub enum Want {
     /// Its unfinished run, or else a new one.
     OneMore,
-    /// Its first so many, whether they exist yet or not.
+    /// Its entry and its first samples, so many in all, whether they exist yet or not.
     InAll(usize),
     /// Its run with this id, whether it exists yet or not.
     Named(String),
     /// The run with this id, which exists.
     Resume(String),
+    /// A new run in the place of the one with this id, which a fault has stopped.
+    Redo(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,8 +46,10 @@ pub(super) struct Step<'a> {
 /// What a command will do. Making one changes nothing.
 pub(super) struct Plan<'a> {
     pub steps: Vec<Step<'a>>,
-    /// The ids of the runs that give up their place.
-    pub withdrawn: Vec<String>,
+    /// The runs that give up their place.
+    pub withdrawn: Vec<RunRecord>,
+    /// What the user might not expect.
+    pub notes: Vec<String>,
     /// The home's runs as they will be, without any that are withdrawn.
     runs: Vec<RunRecord>,
     engines: Vec<String>,
@@ -60,7 +65,8 @@ impl<'a> Plan<'a> {
         let anchors = brief::ANCHORS.iter().map(|anchor| anchor.name.to_owned());
         let engines = store.engines()?.into_iter().map(|record| record.engine.name);
         let (engines, ids) = (engines.chain(anchors).collect(), store.run_ids()?);
-        let mut plan = Plan { steps: Vec::new(), withdrawn: Vec::new(), runs, engines, ids, store };
+        let (steps, withdrawn, notes) = Default::default();
+        let mut plan = Plan { steps, withdrawn, notes, runs, engines, ids, store };
         for request in requests {
             plan.add(request, want)?;
         }
@@ -70,7 +76,10 @@ impl<'a> Plan<'a> {
     fn add(&mut self, request: &'a Request, want: &Want) -> anyhow::Result<()> {
         let model = request.model();
         let like = |run: &RunRecord| run.model == model && request.conflict_with(run).is_none();
-        let mut alike = (0..self.runs.len()).filter(|&at| like(&self.runs[at]));
+        let mut alike: Vec<_> = (0..self.runs.len()).filter(|&at| like(&self.runs[at])).collect();
+        // An entry that was redone may have started after its samples.
+        alike.sort_by_key(|&at| self.runs[at].standing != Standing::Entry);
+        let mut alike = alike.into_iter();
         let (existing, wanted, id): (Vec<usize>, _, _) = match want {
             Want::OneMore => {
                 (alike.find(|&at| is_stopped(&self.runs[at])).into_iter().collect(), 1, None)
@@ -78,13 +87,41 @@ impl<'a> Plan<'a> {
             Want::InAll(count) => (alike.take(*count).collect(), *count, None),
             Want::Named(id) => (self.named(request, id)?.into_iter().collect(), 1, Some(id)),
             Want::Resume(id) => (vec![self.resumable(id)?], 1, None),
+            Want::Redo(id) => return self.redo(request, id),
         };
         for &at in &existing {
             self.take_up(request, at);
         }
         for _ in existing.len()..wanted {
-            self.start(request, id.map(String::as_str))?;
+            let entrant = self.entrant(request, &model)?;
+            self.make_way(&model, &entrant);
+            let run = self.new_run(request, model.clone(), entrant, id.map(String::as_str));
+            self.start(request, run);
         }
+        Ok(())
+    }
+
+    /// Only a fault earns a second try. Any other would make the entry the best of several.
+    fn redo(&mut self, request: &'a Request, id: &str) -> anyhow::Result<()> {
+        let old = self.runs.remove(self.resumable(id)?);
+        // A fault in registering the engine comes after the model has had its say.
+        let ended = super::folder(self.store, id).transcript().is_ok_and(|transcript| {
+            transcript.ending().is_some_and(|(ending, _)| !ending.is_resumable())
+        });
+        if ended || !matches!(old.status, Status::VendorFault | Status::OurFault) {
+            let next = match old.status.is_over() {
+                true => "`chessbench generate MODEL` adds a sample".to_owned(),
+                false => format!("carry on with: chessbench generate --resume '{id}'"),
+            };
+            bail!(
+                "only a run that a fault of ours or the vendor's cut short can be redone, and \
+                 `{id}` is not one; {next}"
+            );
+        }
+        let run = self.new_run(request, old.model.clone(), old.entrant.clone(), None);
+        let (standing, max_cost_usd) = (old.standing, old.max_cost_usd);
+        self.start(request, RunRecord { standing, max_cost_usd, ..run });
+        self.withdrawn.push(old);
         Ok(())
     }
 
@@ -107,7 +144,7 @@ impl<'a> Plan<'a> {
 
     fn resumable(&self, id: &str) -> anyhow::Result<usize> {
         match self.runs.iter().position(|run| run.id == id) {
-            None => bail!("run `{id}` had no turn and a later run took its place; start a new one"),
+            None => bail!("run `{id}` is withdrawn, since a later run took its place"),
             Some(at) if self.runs[at].status == Status::Running => {
                 bail!("another process is driving run `{id}`; wait for it, or stop it")
             }
@@ -126,20 +163,27 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn start(&mut self, request: &'a Request, id: Option<&str>) -> anyhow::Result<()> {
-        let model = request.model();
-        let entrant = self.entrant(request, &model)?;
+    fn make_way(&mut self, model: &Model, entrant: &str) {
         let in_the_way = |run: &mut RunRecord| {
-            is_blank(run) && (run.model == model || same_name(&run.entrant, &entrant))
+            is_blank(run) && (run.model == *model || same_name(&run.entrant, entrant))
         };
-        self.withdrawn.extend(self.runs.extract_if(.., in_the_way).map(|run| run.id));
+        self.withdrawn.extend(self.runs.extract_if(.., in_the_way));
+    }
+
+    fn new_run(
+        &self,
+        request: &Request,
+        model: Model,
+        entrant: String,
+        id: Option<&str>,
+    ) -> RunRecord {
         let has_entry = |run: &RunRecord| run.model == model && run.standing == Standing::Entry;
         let standing = match request.max_turns {
             brief::TURNS if self.runs.iter().any(has_entry) => Standing::Sample,
             brief::TURNS => Standing::Entry,
             _ => Standing::NonStandard,
         };
-        let run = RunRecord {
+        RunRecord {
             id: self.free_id(&entrant, id),
             entrant,
             standing,
@@ -157,10 +201,16 @@ impl<'a> Plan<'a> {
             build: None,
             started: jiff::Timestamp::now(),
             sittings: Vec::new(),
-        };
+        }
+    }
+
+    fn start(&mut self, request: &'a Request, run: RunRecord) {
+        if self.runs.iter().all(|other| other.entrant != run.entrant) {
+            let mut others = self.runs.iter().filter(|other| other.model.name == run.model.name);
+            self.notes.extend(others.next_back().map(|other| another_entrant(&run, other)));
+        }
         self.runs.push(run.clone());
         self.steps.push(Step { action: Action::Start, run, request });
-        Ok(())
     }
 
     /// One model with one set of parameters has one name, and a name has one such model.
@@ -204,6 +254,18 @@ impl<'a> Plan<'a> {
     }
 }
 
+/// A changed port or default makes a new entrant, which a user who means to resume must hear of.
+fn another_entrant(run: &RunRecord, other: &RunRecord) -> String {
+    let mut note = format!(
+        "{}: a new entrant, since `{}` has another server or other parameters",
+        run.id, other.entrant
+    );
+    if is_stopped(other) {
+        note += &format!(". To carry on its stopped run instead, use --resume '{}'", other.id);
+    }
+    note
+}
+
 /// Whether the run waits to be resumed.
 fn is_stopped(run: &RunRecord) -> bool {
     !run.status.is_over() && run.status != Status::Running
@@ -213,51 +275,4 @@ fn is_stopped(run: &RunRecord) -> bool {
 /// not cost a model its name or its entry.
 fn is_blank(run: &RunRecord) -> bool {
     is_stopped(run) && run.spent.turns == 0
-}
-
-fn check(flag: &str, name: &str) -> anyhow::Result<()> {
-    if name.len() > MAX_NAME_BYTES {
-        bail!(Usage(format!("{flag} may be at most {MAX_NAME_BYTES} bytes long")));
-    }
-    store::check_name(name).map_err(|error| Usage(format!("{flag}: {error}")).into())
-}
-
-/// Such as `anthropic-claude-opus-4-7-high`. Parameters that are left to the provider add nothing.
-fn default_name(model: &Model) -> String {
-    let parts = [
-        Some(model.name.trim_start_matches("replay/").to_owned()),
-        model.protocol.clone(),
-        model.effort.clone(),
-        model.temperature.map(|temperature| format!("t{temperature}")),
-        model.max_output_tokens.map(|tokens| format!("max{tokens}")),
-    ];
-    let text = parts.into_iter().flatten().collect::<Vec<_>>().join("-");
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '.' && c != '_');
-    let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
-    match name.trim_start_matches(|c: char| !c.is_alphanumeric()) {
-        "" => "replay".to_owned(),
-        name => name[..name.floor_char_boundary(MAX_NAME_BYTES)].to_owned(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn any_model_has_a_default_name_that_an_engine_can_have() {
-        let long = format!("x/{}", "é".repeat(200));
-        for (model, expected) in [
-            ("anthropic/claude-opus-4-7", "anthropic-claude-opus-4-7"),
-            ("openrouter/qwen/qwen3.5:free", "openrouter-qwen-qwen3.5-free"),
-            ("replay/lanternfish", "lanternfish"),
-            ("replay/../=a, b\x1b", "a-b"),
-            ("replay/..", "replay"),
-            (&long, &format!("x-{}", "é".repeat(44))),
-        ] {
-            let name = default_name(&Model { name: model.to_owned(), ..Model::default() });
-            assert_eq!(name, expected);
-            store::check_name(&name).unwrap();
-        }
-    }
 }

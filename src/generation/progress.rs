@@ -18,12 +18,14 @@ use crate::output::{self, count};
 const QUIET: Duration = Duration::from_secs(30);
 
 /// Where the lines of one command are drawn, if they are.
+#[derive(Clone)]
 pub(super) struct Board(Option<MultiProgress>);
 
 /// The progress of one run.
 pub(super) struct Line {
     run: String,
-    bar: Option<(MultiProgress, ProgressBar)>,
+    board: Board,
+    bar: Option<ProgressBar>,
     turn: String,
     tokens: u64,
     doing: String,
@@ -37,18 +39,33 @@ impl Board {
         Board(bars.filter(|bars| !bars.is_hidden()))
     }
 
+    /// Prints a line that stays.
+    pub fn note(&self, text: &str) {
+        match &self.0 {
+            Some(bars) => bars.suspend(|| output::note(text)),
+            None => output::note(text),
+        }
+    }
+
     pub fn line(&self, run: &RunRecord) -> Line {
-        let bar = self.0.clone().map(|bars| {
+        let bar = self.0.as_ref().map(|bars| {
             let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {prefix}: {wide_msg}");
             let bar = ProgressBar::new_spinner().with_style(style.expect("the template is sound"));
             let bar =
                 bars.add(bar.with_prefix(run.id.clone()).with_finish(ProgressFinish::AndClear));
             bar.enable_steady_tick(Duration::from_millis(200));
-            (bars, bar)
+            bar
         });
         let (turn, doing) = Default::default();
-        let line =
-            Line { run: run.id.clone(), bar, turn, tokens: 0, doing, last_news: Instant::now() };
+        let line = Line {
+            run: run.id.clone(),
+            board: self.clone(),
+            bar,
+            turn,
+            tokens: 0,
+            doing,
+            last_news: Instant::now(),
+        };
         let verb = if run.sittings.is_empty() { "starting" } else { "resuming" };
         line.note(format_args!("{verb} ({}, {})", run.origin(), run.standing));
         line
@@ -87,18 +104,14 @@ impl Line {
     /// Says what the run is busy with.
     pub fn doing(&self, what: &str) {
         match &self.bar {
-            Some((_, bar)) => bar.set_message(one_line(what)),
+            Some(bar) => bar.set_message(one_line(what)),
             None => self.note(what),
         }
     }
 
     /// Prints a line that stays.
     pub fn note(&self, text: impl Display) {
-        let print = || output::note(format_args!("{}: {}", self.run, one_line(&text.to_string())));
-        match &self.bar {
-            Some((bars, _)) => bars.suspend(print),
-            None => print(),
-        }
+        self.board.note(&format!("{}: {}", self.run, one_line(&text.to_string())));
     }
 
     fn streaming(&mut self, doing: String) {
@@ -132,9 +145,7 @@ fn answered(call: &ToolCall, result: &ToolResult) -> String {
     let verdict = result.text.lines().next_back().unwrap_or_default();
     let name = call_name(&call.name, call.path());
     if call.name == brief::COMPILE_ENGINE {
-        let failed = |line: &&str| result.is_error && line.contains("error:");
-        let first_error = result.text.lines().find(failed);
-        first_error.map_or(verdict.to_owned(), |error| format!("The build failed: {error}"))
+        figures::compile(result)
     } else if result.is_error {
         format!("{name} failed: {verdict}")
     } else {

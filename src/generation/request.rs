@@ -6,7 +6,7 @@ use anyhow::{Context as _, bail};
 use llm::{BaseUrl, Client, Price, Settings, SetupError};
 use records::{
     Digest,
-    run::{Model, RunRecord},
+    run::{Model, Prices, RunRecord},
 };
 
 use super::{Choices, CostLimit, keys, same_name};
@@ -74,7 +74,7 @@ impl Request {
         match request.conflict_with(run) {
             None => Ok(request),
             Some(what) => bail!(Usage(format!(
-                "run `{}` was started with another {what}, and a resumed run keeps its own; \
+                "run `{}` was started with another {what}, and keeps its own; \
                  leave that out, or start a new run",
                 run.id
             ))),
@@ -87,7 +87,7 @@ impl Request {
         let recording = match &settings.recording {
             _ if !settings.is_replay() => None,
             Some(path) => Some(read_recording(path)?),
-            None => Some(bundled.ok_or_else(|| setup(SetupError::NoRecording))?.1.to_vec()),
+            None => Some(bundled.ok_or_else(no_recording)?.1.to_vec()),
         };
         let max_turns = choices.max_turns.unwrap_or(brief::TURNS);
         if max_turns == 0 {
@@ -146,12 +146,25 @@ impl Request {
             format!("{model} is a replay, which has no price; leave out --max-cost")
         } else {
             format!(
-                "no price is known for {model}, so --max-cost cannot be kept; add \
-                 [prices.\"{model}\"] with `input` and `output`, in dollars per million tokens, \
-                 to {}, or pass --max-cost none",
-                home.join("chessbench.toml").display()
+                "no price is known for {model}, so --max-cost cannot be kept; {}, \
+                 or pass --max-cost none",
+                self.how_to_price(home)
             )
         }))
+    }
+
+    pub(super) fn how_to_price(&self, home: &Path) -> String {
+        format!(
+            "add [prices.\"{}\"] with `input` and `output`, in dollars per million tokens, to {}",
+            self.settings.name(),
+            Config::path(home).display()
+        )
+    }
+
+    /// The user's prices for it, as a manifest keeps them.
+    pub(super) fn prices(&self) -> Option<Prices> {
+        let Price { input, output, cached, cache_write } = self.price?;
+        Some(Prices { input, output, cached, cache_write })
     }
 
     /// A client with its key. A replay plays the file `recording`.
@@ -175,7 +188,8 @@ impl Request {
 /// The model that `typed` stands for, and its table in the config.
 fn look_up(typed: &str, config: &Config) -> anyhow::Result<(Settings, Choices)> {
     let table = config.model(typed).cloned().unwrap_or_default();
-    match (table.model_name(typed).parse(), store::nearest(typed, config.model_names())) {
+    let known = config.model_names().chain(BUNDLED.iter().map(|(name, _)| *name));
+    match (table.model_name(typed).parse(), store::nearest(typed, known)) {
         (Ok(model), _) => Ok((model, table)),
         (Err(error), Some(nearest)) => bail!(Usage(format!("{error}; did you mean `{nearest}`?"))),
         (Err(error), None) => Err(setup(error)),
@@ -208,6 +222,11 @@ fn identity(settings: &Settings) -> Model {
         temperature: settings.temperature,
         max_output_tokens: settings.max_output_tokens,
     }
+}
+
+fn no_recording() -> Usage {
+    let bundled = BUNDLED.map(|(name, _)| name).join(" and ");
+    Usage(format!("{}; only {bundled} have one built in", SetupError::NoRecording))
 }
 
 fn read_recording(path: &Path) -> anyhow::Result<Vec<u8>> {

@@ -94,6 +94,50 @@ fn a_stopped_run_keeps_its_place_ahead_of_a_later_one() {
 }
 
 #[test]
+fn a_run_is_redone_only_for_a_fault_and_the_new_one_takes_its_place() {
+    let (bench, server) = (bench(), Server::new(vec![good_turn()]));
+    bench.write("home/chessbench.toml", "[prices.\"local/m\"]\ninput = 500\noutput = 5000\n");
+    json_of(&bench, 1, &server.generate("--name x --effort low --max-cost 0.5"));
+    refused(&bench, 1, "generate --redo x", "--resume 'x-run1'");
+    server.state().broke_from = Some(2);
+    json_of(&bench, 1, "generate --resume x --max-cost 9");
+    server.state().broke_from = None;
+    json_of(&bench, 0, &server.generate("--effort low --run-id later"));
+    refused(&bench, 2, "generate --redo x --effort high", "keeps its own");
+
+    assert_has(
+        &json_of(&bench, 0, "generate --redo x"),
+        json!({"standing": "entry", "engine": "x", "effort": "low", "max_cost_usd": 9.0,
+               "cost_usd": 2.0}),
+    );
+    assert_has(&json_of(&bench, 0, "run list")[0], json!({"standing": "withdrawn", "turns": 1}));
+    assert_eq!(engines(&bench), ["x entry", "x-later sample"]);
+    refused(&bench, 1, "generate --redo x", "adds a sample");
+    refused(&bench, 1, "generate --redo x-run1", "took its place");
+    let first = json_of(&bench, 0, &server.generate("--effort low --samples 1"));
+    assert_eq!(first[0]["engine"], "x");
+}
+
+#[test]
+fn a_fault_after_the_models_last_turn_earns_no_second_try() {
+    let bench = bench();
+    let obstacle = bench.write("home/engines", "not a folder");
+    let stopped = json_of(&bench, 1, "generate replay/x --recording good");
+    assert_has(&stopped, json!({"status": "our_fault", "engine": null}));
+    refused(&bench, 1, "generate --redo x", "--resume 'x-run1'");
+    fs::remove_file(obstacle).unwrap();
+    assert_eq!(json_of(&bench, 0, "generate --resume x")["engine"], "x");
+}
+
+#[test]
+fn a_changed_address_is_a_new_entrant_and_the_user_is_told() {
+    let (bench, old, new) = (bench(), Server::new(vec![vec![read("a")]]), Server::new(vec![]));
+    old.state().broke_from = Some(2);
+    json_of(&bench, 1, &old.generate(""));
+    refused(&bench, 1, &new.generate(""), "stopped run instead, use --resume 'local-m-run1'");
+}
+
+#[test]
 fn a_run_that_had_no_turn_does_not_keep_a_name_from_corrected_flags() {
     let (bench, wrong, right) = (bench(), Server::new(vec![]), Server::new(vec![good_turn()]));
     wrong.state().broke_from = Some(1);

@@ -16,7 +16,7 @@ fn a_run_shows_its_tokens_and_cost_and_its_replay_claims_neither() {
     );
     assert_has(&shown["per_turn"][0], json!({"turn": 1, "calls": 3, "cost_usd": 0.25}));
     let text = bench.ok(&words("run show paid")).stdout;
-    for expected in ["$0.2500", "$0.5000", "m-2026", "g++", "main.cpp"] {
+    for expected in ["$0.2500", "$0.5000", "m-2026", "g++", "main.cpp", "input $200, output $500"] {
         assert!(text.contains(expected), "{expected}: {text}");
     }
 
@@ -30,7 +30,9 @@ fn a_run_shows_its_tokens_and_cost_and_its_replay_claims_neither() {
 #[test]
 fn an_unknown_cost_is_never_zero() {
     let (bench, server) = (Bench::new(), Server::new(vec![]));
-    assert_has(&json_of(&bench, 1, &server.generate("")), json!({"turns": 1, "cost_usd": null}));
+    let printed = run(&bench, &server.generate("--json"));
+    assert_has(&printed.json(), json!({"turns": 1, "cost_usd": null}));
+    assert!(printed.stderr.contains("add [prices.\"local/m\"]"), "{}", printed.stderr);
     let list = bench.ok(&words("run list")).stdout;
     assert!(list.contains("unknown") && !list.contains('$'), "{list}");
 }
@@ -64,6 +66,8 @@ fn a_wrong_id_gets_a_suggestion_and_a_damaged_run_hides_no_other() {
     let list = bench.ok(&words("run list"));
     assert!(list.stdout.contains("beta-run1") && list.stderr.contains("damaged"), "{list:?}");
     refused(&bench, 1, "generate replay/alpha --recording r", "damaged");
+    fs::rename(bench.home().join("alpha-run1"), bench.path("elsewhere")).unwrap();
+    assert_eq!(json_of(&bench, 1, "generate replay/alpha --recording r")["run"], "alpha-run2");
 }
 
 #[test]
@@ -86,4 +90,37 @@ fn a_renamed_copy_is_flagged_and_still_entered() {
     assert_has(&matches[1], json!({"with": "x-run2", "share": 1.0, "flagged": false}));
     assert_has(&matches[2], json!({"with": "mailbox-run1", "flagged": false}));
     assert!(bench.ok(&words("run show x")).stdout.contains("flagged"));
+}
+
+#[test]
+fn neither_a_replay_of_a_run_nor_the_same_model_flags_it() {
+    let turns = vec![vec![write("zoo.cpp", include_str!("../zoo/zoo.cpp"))]];
+    let (bench, server, other) = (Bench::new(), Server::new(turns.clone()), Server::new(turns));
+    json_of(&bench, 1, &server.generate("--run-id real"));
+    json_of(&bench, 1, &server.generate("--effort low"));
+    json_of(&bench, 1, "generate replay/x --recording home/real/transcript.jsonl");
+    let matches = json_of(&bench, 0, "run similarity real");
+    assert_has(&matches[0], json!({"kind": "same_model", "share": 1.0, "flagged": false}));
+    assert_has(&matches[1], json!({"kind": "later_replay", "share": 1.0, "flagged": false}));
+
+    json_of(&bench, 1, &other.generate("").replace("local/m", "local/n"));
+    let matches = json_of(&bench, 0, "run similarity real");
+    assert_has(&matches[0], json!({"with": "local-n-run1", "flagged": true}));
+}
+
+#[test]
+fn a_failed_compile_is_summed_up_by_its_cause() {
+    let bench = Bench::new();
+    let turns = [
+        vec![write("Makefile", "all:\n    g++ main.cpp\n"), compile()],
+        vec![write("Makefile", MAKEFILE), write("main.cpp", "oops"), compile()],
+        vec![write("main.cpp", "int lost(); int main() { return lost(); }"), compile()],
+    ];
+    record(&bench, "r", &turns);
+    let progress = run(&bench, "generate replay/x --recording r").stderr;
+    for cause in ["missing separator", "does not name a type", "undefined reference to `lost()'"] {
+        assert!(progress.contains(cause), "{cause}: {progress}");
+    }
+    let shown = bench.ok(&words("run show x")).stdout;
+    assert!(shown.contains("3, of which 3 failed") && shown.contains("`lost()'"), "{shown}");
 }

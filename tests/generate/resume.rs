@@ -1,15 +1,19 @@
 //! Stopping, by accident or on purpose, and carrying on.
 
-use std::process::{Child, Stdio};
+use std::{
+    os::unix::process::CommandExt,
+    process::{Child, Stdio},
+};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use super::{common::wait_until, server::Server, *};
 
 const PRICES: &str = "[prices.\"local/m\"]\ninput = 500\noutput = 5000\n";
 
 fn start(bench: &Bench, line: &str) -> Child {
-    bench.command(&words(line)).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    let mut command = bench.command(&words(line));
+    command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
 #[test]
@@ -31,6 +35,22 @@ fn a_build_that_was_killed_is_undone_before_it_is_made_again() {
     let told: Vec<_> = results(&bench, "x-run1").into_iter().map(|(_, text)| text).collect();
     assert_eq!(told[3..], ["once\n".to_owned(), format!("{PROGRAM}// more\n")]);
     assert_eq!(file(&bench, "x-run1/builds/1/sources/main.cpp"), PROGRAM);
+}
+
+#[test]
+fn a_build_that_fails_after_a_signal_is_not_held_against_the_model() {
+    let bench = Bench::new();
+    let makefile = "all:\n\ttouch begun\n\tuntil [ -e go ]; do sleep 0.1; done\n\tfalse\n";
+    let turn = vec![write("Makefile", makefile), write("main.cpp", PROGRAM), compile()];
+    record(&bench, "r", &[turn, vec![read("main.cpp")]]);
+    let child = start(&bench, "generate replay/x --recording r --json");
+    wait_until("make has begun", || bench.home().join("x-run1/workspace/begun").exists());
+    kill_process_group(Pid::from_child(&child), Signal::INT).unwrap();
+    bench.write("home/x-run1/workspace/go", "");
+    let stopped = Printed::from(child.wait_with_output().unwrap());
+    assert_has(&stopped.json(), json!({"status": "interrupted", "detail": null}));
+    assert!(results(&bench, "x-run1").iter().all(|(failed, _)| !failed), "{stopped:?}");
+    refused(&bench, 1, "generate --redo x", "can be redone");
 }
 
 #[test]

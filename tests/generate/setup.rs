@@ -10,7 +10,8 @@ fn a_mistake_is_named_before_anything_is_created() {
         (2, "generate", "MODEL"),
         (2, "generate opus", "provider/model"),
         (2, "generate antropic/opus", "unknown provider"),
-        (2, "generate replay/x", "--recording"),
+        (2, "generate replay/x", "--recording FILE; only replay/lanternfish and replay/mailbox"),
+        (2, "generate mailbox", "did you mean `replay/mailbox`?"),
         (2, "generate replay/mailbox --model y", "not both"),
         (2, "generate replay/mailbox --name a,b", "--name"),
         (2, "generate replay/mailbox --run-id ../x", "--run-id"),
@@ -76,6 +77,18 @@ fn flags_win_over_a_models_table_which_wins_over_the_defaults() {
     refused(&bench, 2, "generate mien", "did you mean `mine`?");
     bench.write("home/chessbench.toml", config.replace("base_url", "base_uri"));
     refused(&bench, 1, "generate mine", "chessbench.toml: line 6: unknown field `base_uri`");
+}
+
+#[test]
+fn a_config_outside_the_home_is_not_passed_over_in_silence() {
+    let bench = Bench::new();
+    let config = "[models.mine]\nmodel = \"replay/x\"\n";
+    bench.write("chessbench.toml", config);
+    refused(&bench, 2, "generate mine", "./chessbench.toml is not read; its place is");
+    let powershell = format!("\u{feff}{config}");
+    let bytes: Vec<u8> = powershell.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    bench.write("home/chessbench.toml", bytes);
+    assert!(bench.fails(2, &words("generate mine")).starts_with("error: a replay needs"));
 }
 
 #[test]

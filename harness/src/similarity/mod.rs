@@ -40,8 +40,10 @@ const MIN_VARIETY: usize = 6;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 const MAX_TOTAL_BYTES: u64 = 256 << 20;
-const EXTENSIONS: [&str; 13] =
-    ["c", "c++", "cc", "cpp", "cxx", "h", "h++", "hh", "hpp", "hxx", "inc", "inl", "ipp"];
+const EXTENSIONS: [&str; 17] = [
+    "c", "c++", "cc", "cpp", "cppm", "cxx", "h", "h++", "hh", "hpp", "hxx", "inc", "inl", "ipp",
+    "ixx", "tcc", "tpp",
+];
 
 /// The fingerprints of a body of C or C++ source.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -125,7 +125,10 @@ fn show(context: &Context, store: &Store, args: &Show) -> anyhow::Result<()> {
     if context.json {
         return Ok(output::json(&shown)?);
     }
-    summary::print(&run, &folder, &shown.per_turn, &shown.similarity)?;
+    summary::print(&run, &folder, &events, &shown.per_turn, &shown.similarity)?;
+    if !args.transcript && !args.sources {
+        output::say("\n--transcript adds every reply, call and result, and --sources the code.")?;
+    }
     if args.transcript {
         transcript::print(&events)?;
     }

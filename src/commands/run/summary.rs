@@ -3,8 +3,8 @@
 use std::io;
 
 use harness::Folder;
-use llm::Transcript;
-use records::run::{RunRecord, Standing, Tokens};
+use llm::{Event, Transcript};
+use records::run::{Prices, RunRecord, Standing, Status, Tokens};
 use serde::Serialize;
 
 use crate::{
@@ -42,10 +42,11 @@ pub fn turns(transcript: &Transcript) -> Vec<Turn> {
 pub fn print(
     run: &RunRecord,
     folder: &Folder,
+    transcript: &Transcript,
     turns: &[Turn],
     matches: &[Match],
 ) -> io::Result<()> {
-    let facts = outcome(run).into_iter().chain(parameters(run)).chain(provenance(run, folder));
+    let facts = [outcome(run), work(transcript), parameters(run), provenance(run, folder)].concat();
     for (label, text) in facts {
         if let Some(text) = text {
             output::say(format_args!("{label:<13}{}", text.replace('\n', " ")))?;
@@ -66,7 +67,7 @@ type Fact = (&'static str, Option<String>);
 fn outcome(run: &RunRecord) -> Vec<Fact> {
     let failed = run.spent.failed_requests;
     let resumable = !run.status.is_over()
-        && run.status != records::run::Status::Running
+        && run.status != Status::Running
         && run.standing != Standing::Withdrawn;
     vec![
         ("run", Some(run.id.clone())),
@@ -81,6 +82,23 @@ fn outcome(run: &RunRecord) -> Vec<Fact> {
         ("cost limit", run.max_cost_usd.map(|limit| figures::dollars(Some(limit)))),
         ("failed", (failed > 0).then(|| count(failed.into(), "request") + ", which cost no turn")),
     ]
+}
+
+/// How the compiles went, which is the first question about a run without an engine.
+fn work(transcript: &Transcript) -> Vec<Fact> {
+    let compiles = transcript.results().filter(|(call, _)| call.name == brief::COMPILE_ENGINE);
+    let compiles: Vec<_> = compiles.map(|(_, result)| result).collect();
+    let failed = compiles.iter().filter(|result| result.is_error).count();
+    let last_failure = compiles.last().filter(|result| result.is_error);
+    let mut facts = vec![
+        ("compiles", Some(format!("{}, of which {failed} failed", compiles.len()))),
+        ("last compile", last_failure.map(|result| figures::compile(result))),
+    ];
+    facts.extend(transcript.entries().iter().filter_map(|entry| match &entry.event {
+        Event::Warning { text } => Some(("warning", Some(text.clone()))),
+        _ => None,
+    }));
+    facts
 }
 
 fn parameters(run: &RunRecord) -> Vec<Fact> {
@@ -103,6 +121,7 @@ fn provenance(run: &RunRecord, folder: &Folder) -> Vec<Fact> {
         facts.extend([
             (if number == 0 { "started" } else { "resumed" }, Some(when)),
             ("  server", sitting.server.clone()),
+            ("  prices", sitting.prices.map(prices)),
             ("  compiler", Some(sitting.compiler.clone())),
             ("  processor", Some(sitting.cpu.clone())),
         ]);
@@ -118,6 +137,18 @@ fn provenance(run: &RunRecord, folder: &Folder) -> Vec<Fact> {
     }
     facts.push(("transcript", Some(folder.transcript_path().display().to_string())));
     facts
+}
+
+fn prices(Prices { input, output, cached, cache_write }: Prices) -> String {
+    let all = [
+        ("input", Some(input)),
+        ("cached", cached),
+        ("cache write", cache_write),
+        ("output", Some(output)),
+    ];
+    let given: Vec<_> =
+        all.iter().filter_map(|(kind, price)| Some(format!("{kind} ${}", (*price)?))).collect();
+    format!("{} per million tokens", given.join(", "))
 }
 
 fn usage(run: &RunRecord, turns: &[Turn]) -> Table {
@@ -154,7 +185,8 @@ pub fn similarity(matches: &[Match]) -> String {
     for found in matches {
         let remark = match found.kind {
             _ if found.flagged => "flagged",
-            Kind::SameEntrant => "same entrant",
+            Kind::SameModel => "same model",
+            Kind::LaterReplay => "later replay",
             Kind::OtherRun | Kind::Sources => "",
         };
         let (share, of) = (100.0 * found.share, format!("{} of {}", found.matched, found.total));
