@@ -35,8 +35,13 @@ impl Fit {
     /// Each player's range of ranks, or `None` for the unrated. A player is clearly stronger than
     /// another when the 95% interval of their difference lies above zero.
     pub fn rank_ranges(&self) -> Vec<Option<RankRange>> {
-        let ranked: Vec<_> =
-            (0..self.players()).filter(|&p| self.rating(p).unrated.is_none()).collect();
+        self.rank_ranges_among(|_| true)
+    }
+
+    /// [`Fit::rank_ranges`] on a board that leaves some players out. Those get `None`.
+    pub fn rank_ranges_among(&self, listed: impl Fn(usize) -> bool) -> Vec<Option<RankRange>> {
+        let has_rank = |p| listed(p) && self.rating(p).unrated.is_none();
+        let ranked: Vec<_> = (0..self.players()).filter(|&p| has_rank(p)).collect();
         let routs = self.routs();
         let mut ranges = vec![RankRange { best: 1, worst: ranked.len() }; self.players()];
         for &a in &ranked {
@@ -45,7 +50,7 @@ impl Fit {
                 ranges[b].best += 1;
             }
         }
-        let known = |(p, range)| self.rating(p).unrated.is_none().then_some(range);
+        let known = |(p, range)| has_rank(p).then_some(range);
         ranges.into_iter().enumerate().map(known).collect()
     }
 

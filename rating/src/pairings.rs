@@ -30,6 +30,17 @@ pub fn informative_pairings(
     candidates: &[usize],
     count: usize,
 ) -> Vec<(usize, usize)> {
+    informative_pairings_where(results, anchors, candidates, count, |_, _| true)
+}
+
+/// [`informative_pairings`], among only those that `may_meet` allows.
+pub fn informative_pairings_where(
+    results: &Results,
+    anchors: &[(usize, f64)],
+    candidates: &[usize],
+    count: usize,
+    may_meet: impl Fn(usize, usize) -> bool,
+) -> Vec<(usize, usize)> {
     let pins = pins(results.players(), anchors);
     assert!(
         candidates.iter().all(|&player| player < pins.len()),
@@ -40,7 +51,7 @@ pub fn informative_pairings(
     let best = model.maximise(start(&pins, mean_pin(&pins)));
     let covariance = model.covariance(&best).select_rows(candidates).select_columns(candidates);
     let mut plan = Plan { candidates, x: best.x.select_rows(candidates), covariance };
-    std::iter::from_fn(|| plan.take_best()).take(count).collect()
+    std::iter::from_fn(|| plan.take_best(&may_meet)).take(count).collect()
 }
 
 /// The belief about the candidates, indexed by their place in the list.
@@ -52,14 +63,17 @@ struct Plan<'a> {
 
 impl Plan<'_> {
     /// Picks a pairing, and shrinks the covariance as if it had been played.
-    fn take_best(&mut self) -> Option<(usize, usize)> {
+    fn take_best(&mut self, may_meet: impl Fn(usize, usize) -> bool) -> Option<(usize, usize)> {
         let mut relative = self.covariance.clone();
         for (index, mut row) in relative.row_iter_mut().enumerate() {
             row /= self.covariance[(index, index)].max(f64::MIN_POSITIVE);
         }
         let shares = &self.covariance * relative;
         let all = (0..self.candidates.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
-        let distinct = all.filter(|&(a, b)| self.candidates[a] != self.candidates[b]);
+        let distinct = all.filter(|&(a, b)| {
+            let (a, b) = (self.candidates[a], self.candidates[b]);
+            a != b && may_meet(a, b)
+        });
         let worth = distinct.map(|(a, b)| (a, b, self.gain(a, b) * difference(&shares, a, b)));
         let (a, b, _) = worth.max_by(|one, other| one.2.total_cmp(&other.2))?;
         let link = self.covariance.column(a) - self.covariance.column(b);

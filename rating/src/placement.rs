@@ -11,6 +11,8 @@ use crate::{
 const YARDSTICK_MARGIN: f64 = 150.0;
 /// How far past the field, in Elo, a newcomer without a bound on that side is looked for.
 const BEYOND_THE_FIELD: f64 = 800.0;
+/// How far past the field, in Elo, a bound must lie for the search to be given up.
+const OFF_THE_SCALE: f64 = 400.0;
 /// The number of ratings at which the belief about the newcomer is evaluated.
 const GRID: usize = 64;
 
@@ -67,6 +69,16 @@ impl Placement {
     pub fn precision(&self) -> Option<f64> {
         let Rating { elo, low, high, .. } = self.rating;
         Some((elo? - low?).max(high? - elo?))
+    }
+
+    /// Whether its bound lies so far past every yardstick that more games would only move the bound.
+    pub fn is_off_the_scale(&self) -> bool {
+        let Rating { elo, low, high, .. } = self.rating;
+        let beyond = |yardstick: &f64| {
+            low.is_some_and(|low| low > yardstick + OFF_THE_SCALE)
+                || high.is_some_and(|high| high < yardstick - OFF_THE_SCALE)
+        };
+        elo.is_none() && !self.games.is_empty() && self.yardsticks.iter().flatten().all(beyond)
     }
 
     /// The one of `candidates` whose next game will say most about the newcomer. That halves the
