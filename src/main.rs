@@ -1,8 +1,10 @@
 //! The `chessbench` command line: parse, call a crate, print.
 
+mod board;
 mod commands;
 mod config;
 mod context;
+mod forecast;
 mod generation;
 mod interrupt;
 mod output;

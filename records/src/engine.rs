@@ -77,6 +77,8 @@ pub enum Role {
     Added,
     /// A step of the ladder between the anchors. It stays out of the round robin.
     Rung,
+    /// Known from results that were refereed elsewhere. It plays only when named.
+    Imported,
 }
 
 /// A registered engine.

@@ -73,8 +73,22 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         (true, Mode::Bench) => output::json(&runs)?,
         (false, _) => output::say(figures::table(&runs))?,
     }
-    let all_built = runs.iter().all(|run| run.engine.is_some());
-    Ok(if all_built { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(exit_status(&runs))
+}
+
+pub fn exit_status(runs: &[RunRecord]) -> ExitCode {
+    if runs.iter().all(|run| run.engine.is_some()) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// The runs that [`generate`] would return for `bench`. Nothing is changed, and no key is needed.
+pub fn foresee(
+    context: &Context,
+    models: &[String],
+    options: &Options,
+) -> anyhow::Result<Vec<generation::Foreseen>> {
+    let config = Config::load(&context.home)?;
+    let (requests, want) = options.requests(context, models, &config, Mode::Bench)?;
+    generation::foresee(context, &requests, &want)
 }
 
 /// Runs the models at the same time, registers their engines, and returns each run that was asked

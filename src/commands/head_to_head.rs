@@ -83,7 +83,8 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         let goals =
             args.max_games.map(Goal::More).into_iter().chain(total.map(Goal::Total)).collect();
         let field = Field { engines: engines.clone(), gauntlet: Vec::new() };
-        let plan = Plan { pool: pool.clone(), rules, field, goals, jobs: args.play.jobs() };
+        let mut plan = Plan::new(rules, field, goals);
+        (plan.pool, plan.jobs) = (pool.clone(), args.play.jobs());
         let progress = Progress::until(|game| {
             duel.add(game);
             duel.verdict().is_some()

@@ -1,4 +1,4 @@
-use std::{num::NonZeroUsize, ops::ControlFlow, process::ExitCode};
+use std::{io, num::NonZeroUsize, ops::ControlFlow, process::ExitCode};
 
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -30,6 +30,8 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     Play(Play),
+    /// Print every link as a line of JSON; saved as ladder.jsonl, they serve any other home
+    Export,
 }
 
 /// Play the links that this home's engines lack, continuing where it stopped
@@ -56,10 +58,15 @@ struct Play {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+    let export = matches!(args.command, Some(Command::Export));
     if let Some(Command::Play(play)) = args.command {
         play.run(&context.store()?)?;
     }
     let ladder = Ladder::load(&context.store_to_read()?)?;
+    if export {
+        ladder.write(io::stdout().lock())?;
+        return Ok(ExitCode::SUCCESS);
+    }
     if context.json {
         output::json(&ladder.links())?;
         return Ok(ExitCode::SUCCESS);

@@ -1,6 +1,9 @@
 //! One file for each command. The comment on each `Args` is the command's help.
 
+mod bench;
+mod compare;
 mod compete;
+mod demo;
 mod doctor;
 mod engine;
 mod game;
@@ -34,7 +37,8 @@ pub struct Cli {
         global = true,
         value_name = "DIR",
         env = "CHESSBENCH_HOME",
-        default_value = "runs"
+        default_value = "runs",
+        help_heading = "Global options"
     )]
     home: PathBuf,
     /// Print the result as JSON
@@ -46,11 +50,14 @@ pub struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    Demo(demo::Args),
+    Bench(Box<bench::Args>),
     Generate(Box<generate::Args>),
     Engine(engine::Args),
     Compete(compete::Args),
     Match(head_to_head::Args),
     Leaderboard(leaderboard::Args),
+    Compare(compare::Args),
     Ladder(ladder::Args),
     Games(games::Args),
     Game(game::Args),
@@ -63,6 +70,9 @@ impl Cli {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let context = Context { home: self.home, json: self.json };
         match self.command {
+            Command::Demo(args) => demo::run(&context, args),
+            Command::Bench(args) => bench::run(&context, *args),
+            Command::Compare(args) => compare::run(&context, args),
             Command::Generate(args) => generate::run(&context, *args),
             Command::Engine(args) => engine::run(&context, args),
             Command::Compete(args) => compete::run(&context, args),

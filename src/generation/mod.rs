@@ -6,6 +6,7 @@
 mod choices;
 mod drive;
 pub mod figures;
+mod foresee;
 pub mod keys;
 pub mod matches;
 mod names;
@@ -20,6 +21,7 @@ use store::Store;
 
 pub use choices::{Choices, CostLimit};
 pub use drive::{Done, carry_out};
+pub use foresee::{Foreseen, foresee};
 pub use plan::Want;
 pub use request::Request;
 

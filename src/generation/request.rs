@@ -27,7 +27,7 @@ pub struct Request {
     pub(super) max_turns: u32,
     pub(super) recording: Option<Vec<u8>>,
     max_cost: Option<CostLimit>,
-    price: Option<Price>,
+    pub(super) price: Option<Price>,
 }
 
 impl Request {

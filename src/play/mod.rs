@@ -25,6 +25,21 @@ pub fn register_anchors(store: &Store, jail: &Jail) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// Registers the ladder's rungs if the plan's pool has them, and says so if Stockfish's are lacking.
+pub fn register_rungs(store: &Store, plan: &Plan) -> anyhow::Result<()> {
+    if plan.pool == brief::STANDARD_POOL
+        && !tournament::register_rungs(store)?
+        && let Ok(stockfish) = store.engine(brief::STOCKFISH.name)
+    {
+        output::note(format_args!(
+            "warning: there is no ladder for {:.40}, so intervals between the anchors stay wide. \
+             `chessbench ladder play` makes one.",
+            stockfish.check.id_name.as_deref().unwrap_or("this Stockfish")
+        ));
+    }
+    Ok(())
+}
+
 /// Plays a tournament for the command `command`, showing its progress.
 pub fn play(
     store: &Store,

@@ -1,11 +1,11 @@
 //! Showing a tournament as it runs: a bar on a terminal, and a line for each game in a pipe.
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use serde::Serialize;
 use store::GameSummary;
-use tournament::Observer;
+use tournament::{Observer, Placing};
 
-use crate::{interrupt, output};
+use crate::{board, interrupt, output};
 
 /// What one command added to the home.
 #[derive(Clone, Copy, Default, Serialize)]
@@ -82,6 +82,19 @@ impl Observer for Progress<'_> {
             output::note(format_args!("[{}{of}] {line}", self.played.played));
         } else {
             self.bar.set_message(line);
+        }
+    }
+
+    fn placing(&mut self, newcomers: &[Placing], games_left: u64) {
+        self.bar.set_length(self.played.played + games_left);
+        let known = newcomers.iter().filter(|new| new.estimate.low.or(new.estimate.high).is_some());
+        let place = |new: &Placing| format!("{} {}", new.name, board::in_words(new.estimate));
+        let places = known.map(place).collect::<Vec<_>>().join(", ");
+        if !self.bar.is_hidden() {
+            self.bar.set_message(places);
+        } else if !places.is_empty() && self.played.played > 0 && games_left > 0 {
+            let left = self.bar.elapsed().mul_f64(games_left as f64 / self.played.played as f64);
+            output::note(format_args!("  {places}; about {} left", HumanDuration(left)));
         }
     }
 

@@ -10,7 +10,8 @@ use sandbox::Jail;
 use store::{GameSummary, Lock, Store};
 
 use crate::{
-    Error, Plan, Schedule, Slot,
+    Error, Placing, Plan, Schedule, Slot,
+    chooser::Chooser,
     launch::Executables,
     workers::{Job, Workers},
 };
@@ -32,6 +33,9 @@ pub trait Observer {
     /// A game is stored. `void` says why it is void, if it is.
     fn stored(&mut self, game: &GameSummary, void: Option<&str>);
 
+    /// Where the newcomers of a placement stand now, and about how many more games they need.
+    fn placing(&mut self, _newcomers: &[Placing], _games_left: u64) {}
+
     /// Whether to start no more games. Those in hand, of which there are `in_hand`, are finished.
     fn should_stop(&mut self, in_hand: u64) -> bool;
 }
@@ -50,6 +54,7 @@ pub fn compete(
     let mut tournament = Tournament::load(store, plan)?;
     let mut workers = Workers::start(store.home(), jail, plan.jobs)?;
     observer.started(tournament.games_left);
+    tournament.report(observer, 0);
 
     let mut stopping = false;
     loop {
@@ -57,16 +62,20 @@ pub fn compete(
         if !stopping {
             tournament.hand_out(&mut workers)?;
         }
-        if workers.in_hand() == 0 && (stopping || tournament.games_left == Some(0)) {
+        if workers.in_hand() == 0 && (stopping || tournament.is_over()) {
             return Ok(());
         }
         let Some(game) = workers.finished(POLL)? else { continue };
         let void = (game.termination == Termination::Void).then(|| reason(&game));
         let voids = if void.is_some() { tournament.put_back(&game.spec) } else { 0 };
+        if let Some(chooser) = &mut tournament.chooser {
+            chooser.record(&game);
+        }
         // The core gets its next game first, so that it does not wait for the disk.
         let handed_out = if stopping { Ok(()) } else { tournament.hand_out(&mut workers) };
         observer.stored(&store.add_game(game)?, void.as_deref());
         handed_out?;
+        tournament.report(observer, workers.in_hand());
         if let Some(reason) = void.filter(|_| voids >= MAX_VOIDS && !plan.goals.is_empty()) {
             return Err(Error::Voids(reason));
         }
@@ -81,6 +90,10 @@ struct Tournament<'a> {
     store: &'a Store,
     plan: &'a Plan,
     schedule: Schedule,
+    /// What chooses pairings by the results so far, unless the least played goes next.
+    chooser: Option<Chooser>,
+    /// Whether there was no game to give when one was last asked for.
+    exhausted: bool,
     /// Everyone who has been in the field.
     engines: HashMap<String, Engine>,
     field: Vec<(Engine, bool)>,
@@ -99,6 +112,8 @@ impl<'a> Tournament<'a> {
             store,
             plan,
             schedule: Schedule::load(store, &plan.pool, &plan.rules.controls)?,
+            chooser: Chooser::load(store, plan)?,
+            exhausted: false,
             engines: HashMap::new(),
             field: Vec::new(),
             field_read: Instant::now(),
@@ -119,7 +134,10 @@ impl<'a> Tournament<'a> {
     }
 
     fn read_field(&mut self) -> Result<(), Error> {
-        let field = self.plan.field.members(self.store)?;
+        let mut field = self.plan.field.members(self.store)?;
+        if let Some(chooser) = &mut self.chooser {
+            chooser.set_field(self.store, &mut field)?;
+        }
         if field != self.field {
             for (engine, _) in &field {
                 self.executables.find(self.store, engine)?;
@@ -143,11 +161,31 @@ impl<'a> Tournament<'a> {
             && self.games_left != Some(0)
             && Instant::now() >= self.paused_until
         {
-            let Some(slot) = self.schedule.next_game() else { break };
+            let slot = self.next_game();
+            self.exhausted = slot.is_none();
+            let Some(slot) = slot else { break };
             workers.play(self.job(slot)?);
             self.games_left = self.games_left.map(|games| games - 1);
         }
         Ok(())
+    }
+
+    fn next_game(&mut self) -> Option<Slot> {
+        let Some(chooser) = &mut self.chooser else { return self.schedule.next_game() };
+        self.schedule.next_due().or_else(|| {
+            let (leader, opponent) = chooser.choose(&self.schedule)?;
+            Some(self.schedule.begin(&leader, &opponent))
+        })
+    }
+
+    fn is_over(&self) -> bool {
+        self.games_left == Some(0) || self.exhausted && !self.plan.goals.is_empty()
+    }
+
+    fn report(&mut self, observer: &mut dyn Observer, in_hand: u64) {
+        let Some(newcomers) = self.chooser.as_mut().and_then(Chooser::placings) else { return };
+        let wanted = newcomers.iter().map(|newcomer| newcomer.games_left).sum::<u64>();
+        observer.placing(&newcomers, in_hand + wanted.min(self.games_left.unwrap_or(wanted)));
     }
 
     fn job(&mut self, slot: Slot) -> Result<Job, Error> {
@@ -177,6 +215,7 @@ impl<'a> Tournament<'a> {
         let pause = Duration::from_millis(500).saturating_mul(2u32.saturating_pow(*voids - 1));
         self.paused_until = Instant::now() + pause.min(MAX_PAUSE);
         let (round, control, opening) = (spec.round, spec.control, Some(spec.opening.clone()));
+        self.exhausted = false;
         self.schedule.retry(Slot { engines, round, control, opening });
         self.games_left = self.games_left.map(|games| games + 1);
         *voids

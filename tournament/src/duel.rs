@@ -31,7 +31,7 @@ impl Duel {
     pub fn add(&mut self, game: &GameSummary) {
         let Some(result) = game.result else { return };
         let side = if game.white == self.first { Side::White } else { Side::Black };
-        self.record.add(game, side);
+        self.record.add(result.half_points(side), 1);
         let Some(partner) = self.lone.insert(game.round, result.half_points(side)) else { return };
         self.lone.remove(&game.round);
         self.pairs.add_pair(partner, result.half_points(side));

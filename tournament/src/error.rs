@@ -36,6 +36,12 @@ pub enum Error {
     Voids(String),
     #[error("cannot use {}: {cause}", path.display())]
     LadderFile { path: PathBuf, cause: io::Error },
+    #[error("no `{name}` plays in these games{}", nearest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default())]
+    NoPlayer { name: String, nearest: Option<String> },
+    #[error("`{0}` is pinned twice")]
+    PinnedTwice(String),
+    #[error(transparent)]
+    Pgn(#[from] crate::PgnError),
     #[error("a game of the ladder went wrong, and was not counted: {0}")]
     LadderGame(String),
     #[error("cannot start a thread on core {core}: {cause}")]

@@ -5,13 +5,16 @@
 
 mod admission;
 mod anchors;
+mod chooser;
 mod compete;
 mod cores;
+mod crosstable;
 mod duel;
 mod error;
 mod import;
 mod ladder;
 mod launch;
+mod pgn;
 mod plan;
 mod schedule;
 mod standings;
@@ -19,12 +22,15 @@ mod workers;
 
 pub use admission::{admit, check};
 pub use anchors::{STOCKFISH_MISSING, find_stockfish, register_anchors};
+pub use chooser::{Placing, Strategy, games_for_precision};
 pub use compete::{Observer, compete};
 pub use cores::{ReservedCore, default_jobs, reserve_core};
+pub use crosstable::Record;
 pub use duel::Duel;
 pub use error::Error;
 pub use import::{Executable, executable_from};
 pub use ladder::{Ladder, LadderPlan, Link, Rung, extend_ladder, register_rungs};
+pub use pgn::{LeftOut, PgnError, standings_of_pgn};
 pub use plan::{Book, Field, Goal, Plan, Rules};
 pub use schedule::{Schedule, Slot};
-pub use standings::{Estimate, FreedAnchor, Record, Standing, Standings, standings};
+pub use standings::{Estimate, FreedAnchor, Standing, Standings, View, standings};

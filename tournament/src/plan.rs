@@ -3,10 +3,11 @@
 use records::{Digest, Engine, Limits, Opening, Role, TimeControl};
 use store::Store;
 
-use crate::Error;
+use crate::{Error, Strategy};
 
 /// A tournament.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Plan {
     /// The pool that its games go to, and whose games it continues.
     pub pool: String,
@@ -14,11 +15,21 @@ pub struct Plan {
     pub rules: Rules,
     /// Who plays.
     pub field: Field,
-    /// It ends when the first of these is met. With none it never ends, and follows the engines
-    /// that are added and retired meanwhile.
+    /// How the next pairing is chosen.
+    pub strategy: Strategy,
+    /// It ends when the first of these is met, or when the strategy wants no more. With none it
+    /// follows the engines that are added and retired meanwhile.
     pub goals: Vec<Goal>,
     /// How many games are played at once, at most one on each core.
     pub jobs: usize,
+}
+
+impl Plan {
+    /// A least-played tournament in the pool that its rules belong to, on every core.
+    pub fn new(rules: Rules, field: Field, goals: Vec<Goal>) -> Plan {
+        let (strategy, jobs) = (Strategy::LeastPlayed, crate::default_jobs());
+        Plan { pool: rules.pool(), rules, field, strategy, goals, jobs }
+    }
 }
 
 /// When a tournament has played enough.
@@ -29,8 +40,6 @@ pub enum Goal {
     More(u64),
     /// This many games in all: in the pool, or among the engines that were named.
     Total(u64),
-    /// Every pairing has met once with each colour at each control.
-    OneRotation,
     /// Every pairing has caught up with the most played, at the end of a rotation of the controls.
     /// A field that is there already plays one more rotation.
     Level,
@@ -60,7 +69,7 @@ impl Field {
             let name = &record.engine.name;
             let by_default = named.is_empty()
                 && !record.retired
-                && !matches!(record.role, Role::Sample | Role::Rung);
+                && !matches!(record.role, Role::Sample | Role::Rung | Role::Imported);
             let leads = gauntlet.contains(name);
             (by_default || leads || named.contains(name))
                 .then_some((record.engine, leads || gauntlet.is_empty()))

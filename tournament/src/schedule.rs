@@ -133,13 +133,38 @@ impl Schedule {
 
     /// The next game, unless the field has no pairing.
     pub fn next_game(&mut self) -> Option<Slot> {
-        if let Some(slot) = self.due.pop_front() {
-            return Some(slot);
-        }
-        let (rounds, order, pair) = self.queue.pop_first()?;
-        self.queue.insert((rounds + 1, order, pair));
-        let played = &self.tallies[&pair].rounds;
-        let control = (0..self.controls.len()).min_by_key(|&c| (played[c], self.rounds[c]))?;
+        self.next_due().or_else(|| {
+            let (rounds, order, pair) = self.queue.pop_first()?;
+            self.queue.insert((rounds + 1, order, pair));
+            Some(self.begin_round(pair, &self.rounds.clone()))
+        })
+    }
+
+    /// The next game of a round that is begun.
+    pub(crate) fn next_due(&mut self) -> Option<Slot> {
+        self.due.pop_front()
+    }
+
+    /// Begins a round out of turn, and keeps the controls even over all of `leader`'s rounds.
+    pub(crate) fn begin(&mut self, leader: &str, opponent: &str) -> Slot {
+        let (seat, pair) = (self.seat(leader), self.pair(leader, opponent));
+        let own = || self.tallies.iter().filter(|((a, b), _)| *a == seat || *b == seat);
+        let total = |control: usize| own().map(|(_, tally)| tally.rounds[control]).sum();
+        self.begin_round(pair, &(0..self.controls.len()).map(total).collect::<Vec<_>>())
+    }
+
+    /// How many rounds two engines have begun at the schedule's controls.
+    pub(crate) fn rounds_between(&self, one: &str, other: &str) -> u64 {
+        let seats = self.seats.get(one).zip(self.seats.get(other));
+        let tally = seats.and_then(|(&a, &b)| self.tallies.get(&(a.min(b), a.max(b))));
+        tally.map_or(0, |tally| tally.rounds.iter().sum())
+    }
+
+    /// Among the controls that the pairing has played least, the one lowest in `overall` is taken.
+    fn begin_round(&mut self, pair: Pair, overall: &[u64]) -> Slot {
+        let played = &self.tally(pair).rounds;
+        let control = (0..played.len()).min_by_key(|&c| (played[c], overall[c]));
+        let control = control.expect("there is a control");
         self.count_round(pair, control);
         let tally = self.tally(pair);
         tally.last_round += 1;
@@ -151,7 +176,7 @@ impl Schedule {
         };
         let (first, second) = (slot(pair.0, pair.1), slot(pair.1, pair.0));
         self.due.push_back(second);
-        Some(first)
+        first
     }
 
     /// Puts back a game that was void.
@@ -178,7 +203,6 @@ impl Schedule {
                 true => self.tallies.values().map(|tally| tally.games).sum(),
                 false => self.queue.iter().map(|(.., pair)| self.tallies[pair].games).sum(),
             }),
-            Goal::OneRotation => until_rounds(rotation),
             Goal::Level => {
                 let level = rounds().max().unwrap_or(0).next_multiple_of(rotation);
                 Some(until_rounds(level))
@@ -273,7 +297,6 @@ mod tests {
         assert_eq!(schedule.games_to(Goal::Level, true), 48);
         assert!(take(&mut schedule, 48).iter().all(|slot| plays(slot, "d")));
         assert_eq!(schedule.games_to(Goal::Level, true), 48);
-        assert_eq!(schedule.games_to(Goal::OneRotation, true), 0);
     }
 
     #[test]

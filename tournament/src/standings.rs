@@ -1,24 +1,56 @@
-//! The board: ratings fitted afresh from a pool's games.
+//! The board: ratings fitted afresh from games.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use rating::{Fit, Options, Rating, Results};
-use records::{BySide, EngineRecord, GameResult, Program, Role, Side};
+use records::{EngineRecord, Program, Role};
 use serde::Serialize;
-use store::{Filter, GameSummary, Store};
+use store::{Filter, Store};
 
-use crate::Error;
+use crate::{
+    Error, Record,
+    crosstable::{Crosstable, Seat},
+};
 
-/// Every engine of a home, rated by the games of one pool.
+/// Where a field without an anchor is centred.
+const CENTRE: f64 = 1500.0;
+
+/// The choices of a fit. The default is the benchmark's rule.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct View {
+    /// Names and ratings to pin, in place of the benchmark's anchors.
+    pub pins: Vec<(String, f64)>,
+    /// Leave out the games that were lost by forfeit.
+    pub without_forfeits: bool,
+    /// Fit one advantage for White.
+    pub white_advantage: bool,
+    /// List and rank the ladder's rungs among the engines.
+    pub with_rungs: bool,
+    /// Give each engine's results against each opponent.
+    pub with_opponents: bool,
+}
+
+/// Every player, rated by one set of games.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Standings {
-    /// How many games were rated.
+    /// How many games were rated, besides the ladder's own.
     pub games: u64,
+    /// How many of the ladder's own games were rated with them.
+    pub ladder_games: u64,
     /// The engines, the strongest first and the unrated last.
     pub engines: Vec<Standing>,
+    /// The rungs that are not among `engines`, in the same order.
+    pub rungs: Vec<Standing>,
     /// Where each anchor would fit if it were freed.
     pub anchor_check: Vec<FreedAnchor>,
+    /// The anchor that the one-anchor ratings hang from: the lowest of several.
+    pub one_anchor: Option<String>,
+    /// The field's average, where no anchor fixes the scale.
+    pub centred_on: Option<f64>,
+    /// White's advantage in Elo, if it was fitted.
+    pub white_advantage: Option<f64>,
 }
 
 /// One line of the board.
@@ -34,11 +66,28 @@ pub struct Standing {
     pub anchored: bool,
     /// Why there is not even a bound.
     pub unrated: Option<String>,
-    /// Its results.
+    /// Its place. Samples, folded rungs and the unrated have none.
+    pub rank: Option<usize>,
+    /// The best and the worst place that it could hold.
+    pub rank_range: Option<(usize, usize)>,
+    /// The probability that it is stronger than the engine in the next place.
+    pub stronger_than_next: Option<f64>,
+    /// Its rating with only [`Standings::one_anchor`] pinned.
+    pub one_anchor: Option<Estimate>,
+    /// Its results, without the ladder's own games.
     #[serde(flatten)]
     pub record: Record,
-    /// Why it is in the home.
-    pub role: Role,
+    /// The games that it lost by forfeit, even where those are left out of the rest.
+    pub forfeits: u64,
+    /// Their share of all its games.
+    pub forfeit_rate: Option<f64>,
+    /// The most by which it overran a per-move time and still had its move counted.
+    pub worst_overrun_ms: u32,
+    /// Its results against each opponent, if they were asked for.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub opponents: BTreeMap<String, Record>,
+    /// Why it is in the home, if it is.
+    pub role: Option<Role>,
     /// The run that built it.
     pub run: Option<String>,
     /// Whether it plays no more.
@@ -66,39 +115,6 @@ impl From<Rating> for Estimate {
     }
 }
 
-/// An engine's results.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Record {
-    /// The games that it played.
-    pub games: u64,
-    /// Its points.
-    pub score: f64,
-    /// The games that it won.
-    pub wins: u64,
-    /// The games that it drew.
-    pub draws: u64,
-    /// The games that it lost, by forfeit too.
-    pub losses: u64,
-    /// The games that it lost by forfeit.
-    pub forfeits: u64,
-    /// The most by which it overran a per-move time and still had its move counted.
-    pub worst_overrun_ms: u32,
-}
-
-impl Record {
-    /// Counts a game in which the engine had `side`. One with no result does not count.
-    pub fn add(&mut self, game: &GameSummary, side: Side) {
-        let Some(result) = game.result else { return };
-        let half_points = result.half_points(side);
-        self.games += 1;
-        self.score += f64::from(half_points) / 2.0;
-        *[&mut self.losses, &mut self.draws, &mut self.wins][usize::from(half_points)] += 1;
-        self.forfeits += u64::from(half_points == 0 && game.termination.is_forfeit());
-        self.worst_overrun_ms = self.worst_overrun_ms.max(game.overrun_ms[side]);
-    }
-}
-
 /// An anchor's rating without its pin.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -114,117 +130,180 @@ pub struct FreedAnchor {
     pub disagrees: bool,
 }
 
-/// Fits the games that match `filter`. `pins` are names and ratings; with none, the benchmark's
-/// anchors are pinned.
-pub fn standings(
-    store: &Store,
-    filter: &Filter,
-    pins: &[(String, f64)],
-) -> Result<Standings, Error> {
-    let mut table = Crosstable::default();
-    store.for_each_game(filter, |game| {
-        table.add(&game);
-        Ok::<_, Error>(())
-    })?;
-    // Read after the games, so that every engine that played is among them.
-    let engines = store.engines()?;
-    let seats: Vec<usize> = engines.iter().map(|known| table.seat(&known.engine.name)).collect();
-    let pins = match pins {
-        [] => (engines.iter().zip(&seats))
-            .filter_map(|(known, &seat)| Some((seat, anchor_elo(known)?)))
-            .collect(),
-        pins => (pins.iter())
-            .map(|(name, elo)| Ok((table.seat(&store.engine(name)?.engine.name), *elo)))
-            .collect::<Result<Vec<_>, Error>>()?,
-    };
-    let results = table.results();
-    let fit = rating::fit(&results, &pins);
+/// Rates every engine of a home by the games that match `filter`.
+pub fn standings(store: &Store, filter: &Filter, view: &View) -> Result<Standings, Error> {
+    let mut table = Crosstable::new(view.without_forfeits);
+    let engines = table.load(store, filter)?;
+    let mut defaults = anchor_pins(&mut table, &engines);
+    // The standard pool is never put on another scale. Others may well be played without an anchor.
+    let plays = |&(seat, _): &(Seat, f64)| table.players[seat].finished > 0;
+    if filter.pool.as_deref() != Some(brief::STANDARD_POOL) && !defaults.iter().any(plays) {
+        defaults.clear();
+    }
+    let mut known = vec![None; table.players.len()];
+    for record in &engines {
+        known[table.seat(&record.engine.name)] = Some(record);
+    }
+    Standings::fit(&table, &known, defaults, view)
+}
 
-    let anchor_check =
-        rating::check_anchors(&results, &pins, Options::default()).into_iter().map(|check| {
-            let name = table.names[check.player].clone();
-            FreedAnchor {
-                name,
-                pinned: check.pinned,
-                freed: check.freed.into(),
-                disagrees: check.disagrees(),
+/// The seat and rating of each of the benchmark's anchors that the home has.
+pub(crate) fn anchor_pins(table: &mut Crosstable, engines: &[EngineRecord]) -> Vec<(Seat, f64)> {
+    let has = |name| engines.iter().any(|e| e.role == Role::Anchor && e.engine.name == name);
+    let anchors = brief::ANCHORS.iter().filter(|anchor| has(anchor.name));
+    anchors.map(|anchor| (table.seat(anchor.name), anchor.elo)).collect()
+}
+
+impl Standings {
+    /// `known` holds what the home knows of the player in each seat. `defaults` are pinned unless
+    /// the view has pins of its own; with no pin at all, the field is centred.
+    pub(crate) fn fit(
+        table: &Crosstable,
+        known: &[Option<&EngineRecord>],
+        defaults: Vec<(Seat, f64)>,
+        view: &View,
+    ) -> Result<Standings, Error> {
+        let pins = if view.pins.is_empty() { defaults } else { named_pins(table, view)? };
+        let results = table.results();
+        let options = Options { white_advantage: view.white_advantage, centre: Some(CENTRE) };
+        let fit = rating::fit_with(&results, &pins, options);
+        let lowest = pins.iter().min_by(|a, b| a.1.total_cmp(&b.1)).filter(|_| pins.len() > 1);
+        let from_lowest = lowest.map(|&pin| rating::fit_with(&results, &[pin], options));
+
+        let mut lines: Vec<_> = (0..known.len())
+            .map(|seat| Standing::new(table, seat, known[seat], &fit, from_lowest.as_ref()))
+            .collect();
+        table.for_each_result(|seat, opponent, points, games| {
+            lines[seat].record.add(points, games);
+            if view.with_opponents {
+                let name = table.players[opponent].name.clone();
+                lines[seat].opponents.entry(name).or_default().add(points, games);
             }
         });
-    let mut lines: Vec<_> = (engines.into_iter().zip(seats))
-        .map(|(known, seat)| standing(known, &fit, seat, table.records[seat]))
-        .collect();
-    let height = |line: &Standing| {
-        line.estimate.elo.or(line.estimate.low).or(line.estimate.high).unwrap_or(f64::MIN)
-    };
-    lines.sort_by(|a, b| height(b).total_cmp(&height(a)).then_with(|| a.name.cmp(&b.name)));
-    let games = table.records.iter().map(|record| record.games).sum::<u64>() / 2;
-    Ok(Standings { games, engines: lines, anchor_check: anchor_check.collect() })
-}
-
-fn anchor_elo(known: &EngineRecord) -> Option<f64> {
-    let anchor = brief::ANCHORS.iter().find(|anchor| anchor.name == known.engine.name)?;
-    (known.role == Role::Anchor).then_some(anchor.elo)
-}
-
-fn standing(known: EngineRecord, fit: &Fit, seat: usize, record: Record) -> Standing {
-    let rating = fit.rating(seat);
-    Standing {
-        name: known.engine.name,
-        estimate: rating.into(),
-        anchored: rating.anchored,
-        unrated: rating.unrated.map(|reason| reason.to_string()),
-        record,
-        role: known.role,
-        run: known.run,
-        retired: known.retired,
-        version: known.check.id_name,
-        stand_in: matches!(known.engine.program, Program::Reference(_)),
-    }
-}
-
-/// Games tallied by pairing, with the two games of a round joined into a pair.
-#[derive(Default)]
-struct Crosstable {
-    names: Vec<String>,
-    seats: HashMap<String, usize>,
-    records: Vec<Record>,
-    pairs: Results,
-    /// The games whose partner is yet to be seen, by White, Black and round.
-    lone: HashMap<(usize, usize, u32), GameResult>,
-}
-
-impl Crosstable {
-    fn seat(&mut self, name: &str) -> usize {
-        self.seats.get(name).copied().unwrap_or_else(|| {
-            self.seats.insert(name.to_owned(), self.names.len());
-            self.names.push(name.to_owned());
-            self.records.push(Record::default());
-            self.pairs.add_player()
+        let games = lines.iter().map(|line| line.record.games).sum::<u64>() / 2;
+        let is_folded = |line: &Standing| line.role == Some(Role::Rung) && !view.with_rungs;
+        let order = order(table, &lines);
+        let has_rank = |line: &Standing| !is_folded(line) && line.role != Some(Role::Sample);
+        rank(&mut lines, &order, &fit, has_rank);
+        let (rungs, engines) = order.iter().map(|&seat| lines[seat].clone()).partition(is_folded);
+        Ok(Standings {
+            games,
+            ladder_games: table.ladder_games(),
+            engines,
+            rungs,
+            anchor_check: check_anchors(table, &results, &pins, options),
+            one_anchor: lowest.map(|&(seat, _)| table.players[seat].name.clone()),
+            centred_on: (pins.is_empty() && games > 0).then_some(CENTRE),
+            white_advantage: fit.white_advantage(),
         })
     }
+}
 
-    fn add(&mut self, game: &GameSummary) {
-        let Some(result) = game.result else { return };
-        let seats = BySide { white: self.seat(&game.white), black: self.seat(&game.black) };
-        for side in Side::BOTH {
-            self.records[seats[side]].add(game, side);
+/// A name is taken as it is spelt or, failing that, in any letter case.
+pub(crate) fn find_player(table: &Crosstable, name: &str) -> Option<Seat> {
+    let find = |same: fn(&str, &str) -> bool| {
+        table.players.iter().position(|player| same(&player.name, name))
+    };
+    find(str::eq).or_else(|| find(str::eq_ignore_ascii_case))
+}
+
+fn named_pins(table: &Crosstable, view: &View) -> Result<Vec<(Seat, f64)>, Error> {
+    let mut pins: Vec<(Seat, f64)> = Vec::new();
+    for (name, elo) in &view.pins {
+        let plays = |&seat: &Seat| table.players[seat].finished > 0 || table.is_on_ladder(seat);
+        let Some(seat) = find_player(table, name).filter(plays) else {
+            let names = (0..table.players.len()).filter(plays).map(|at| &*table.players[at].name);
+            let nearest = store::nearest(name, names).map(str::to_owned);
+            return Err(Error::NoPlayer { name: name.clone(), nearest });
+        };
+        if pins.iter().any(|pin| pin.0 == seat) {
+            return Err(Error::PinnedTwice(name.clone()));
         }
-        let BySide { white, black } = seats;
-        match self.lone.remove(&(black, white, game.round)) {
-            Some(partner) => {
-                let (as_white, as_black) =
-                    (result.half_points(Side::White), partner.half_points(Side::Black));
-                self.pairs.add_pair(white, black, as_white, as_black, 1);
-            }
-            None => drop(self.lone.insert((white, black, game.round), result)),
-        }
+        pins.push((seat, *elo));
     }
+    Ok(pins)
+}
 
-    fn results(&self) -> Results {
-        let mut results = self.pairs.clone();
-        for (&(white, black, _), result) in &self.lone {
-            results.add_game(white, black, result.half_points(Side::White), 1);
+fn check_anchors(
+    table: &Crosstable,
+    results: &Results,
+    pins: &[(Seat, f64)],
+    options: Options,
+) -> Vec<FreedAnchor> {
+    let freed = |check: rating::AnchorCheck| FreedAnchor {
+        name: table.players[check.player].name.clone(),
+        pinned: check.pinned,
+        freed: check.freed.into(),
+        disagrees: check.disagrees(),
+    };
+    rating::check_anchors(results, pins, options).into_iter().map(freed).collect()
+}
+
+/// The seats, the strongest first. A bound stands at its value, but never on the wrong side of a
+/// rated opponent.
+fn order(table: &Crosstable, lines: &[Standing]) -> Vec<Seat> {
+    let value = |Estimate { elo, low, high }| elo.or(low).or(high).unwrap_or(f64::MIN);
+    let mut heights: Vec<f64> = lines.iter().map(|line| value(line.estimate)).collect();
+    table.for_each_result(|seat, opponent, _, _| {
+        let (own, height) = (lines[seat].estimate, &mut heights[seat]);
+        match lines[opponent].estimate.elo.filter(|_| own.elo.is_none()) {
+            Some(elo) if own.low.is_some() => *height = height.max(elo.next_up()),
+            Some(elo) if own.high.is_some() => *height = height.min(elo.next_down()),
+            _ => {}
         }
-        results
+    });
+    let share = |seat: Seat| lines[seat].record.share().unwrap_or(-1.0);
+    let mut seats: Vec<Seat> = (0..lines.len()).collect();
+    seats.sort_by(|&a, &b| {
+        let strength = heights[b].total_cmp(&heights[a]).then(share(b).total_cmp(&share(a)));
+        strength.then_with(|| lines[a].name.cmp(&lines[b].name))
+    });
+    seats
+}
+
+fn rank(lines: &mut [Standing], order: &[Seat], fit: &Fit, has_rank: impl Fn(&Standing) -> bool) {
+    let ranges = fit.rank_ranges_among(|seat| has_rank(&lines[seat]));
+    let ranked: Vec<_> = order.iter().filter_map(|&seat| Some((seat, ranges[seat]?))).collect();
+    for (index, &(seat, range)) in ranked.iter().enumerate() {
+        let (line, place) = (&mut lines[seat], index + 1);
+        line.rank = Some(place);
+        line.rank_range = Some((range.best.min(place), range.worst.max(place)));
+        line.stronger_than_next =
+            ranked.get(place).and_then(|&(next, _)| fit.probability_stronger(seat, next));
+    }
+}
+
+impl Standing {
+    fn new(
+        table: &Crosstable,
+        seat: Seat,
+        known: Option<&EngineRecord>,
+        fit: &Fit,
+        from_lowest: Option<&Fit>,
+    ) -> Standing {
+        let (rating, player) = (fit.rating(seat), &table.players[seat]);
+        Standing {
+            name: player.name.clone(),
+            estimate: rating.into(),
+            anchored: rating.anchored,
+            unrated: rating.unrated.map(|reason| reason.to_string()),
+            rank: None,
+            rank_range: None,
+            stronger_than_next: None,
+            one_anchor: from_lowest.map(|fit| fit.rating(seat).into()),
+            record: Record::default(),
+            forfeits: player.forfeits,
+            forfeit_rate: (player.finished > 0)
+                .then(|| player.forfeits as f64 / player.finished as f64),
+            worst_overrun_ms: player.worst_overrun_ms,
+            opponents: BTreeMap::new(),
+            role: known.map(|known| known.role),
+            run: known.and_then(|known| known.run.clone()),
+            retired: known.is_some_and(|known| known.retired),
+            version: known.and_then(|known| known.check.id_name.clone()),
+            stand_in: known.is_some_and(|known| {
+                known.role == Role::Anchor && matches!(known.engine.program, Program::Reference(_))
+            }),
+        }
     }
 }

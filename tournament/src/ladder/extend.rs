@@ -35,7 +35,7 @@ impl Default for LadderPlan {
     fn default() -> LadderPlan {
         LadderPlan {
             reference_nodes: vec![10, 30, 200, 1500],
-            stockfish_nodes: vec![30, 400, 650, 1000, 1500, 2500, 5000, 10_000],
+            stockfish_nodes: vec![30, 400, 700, 1150, 2000, 4000, 8000],
             games: 2000,
             jobs: crate::default_jobs(),
             afresh: false,

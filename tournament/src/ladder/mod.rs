@@ -81,6 +81,11 @@ impl Ladder {
         &self.links
     }
 
+    /// Writes the links as the home's file holds them: a line of JSON for each.
+    pub fn write(&self, mut out: impl Write) -> io::Result<()> {
+        self.links.iter().try_for_each(|link| writeln!(out, "{}", serde_json::to_string(link)?))
+    }
+
     fn own(store: &Store) -> Result<Ladder, Error> {
         let read = match fs::read_to_string(path(store)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Ladder::default()),
@@ -109,9 +114,7 @@ impl Ladder {
     fn save(&self, store: &Store) -> Result<(), Error> {
         let write = || {
             let mut file = NamedTempFile::new_in(store.home())?;
-            for link in &self.links {
-                writeln!(file, "{}", serde_json::to_string(link)?)?;
-            }
+            self.write(&mut file)?;
             file.as_file().sync_all()?;
             io::Result::Ok(file.persist(path(store))?)
         };

@@ -1,0 +1,97 @@
+//! A model's runs, seen together.
+
+use rating::Summary;
+use records::run::{RunRecord, Standing};
+use serde::Serialize;
+use tournament::Standings;
+
+/// A model with its parameters, over its standard runs that are over.
+#[derive(Clone, Serialize)]
+pub struct Model {
+    pub name: String,
+    /// `provider/model`.
+    pub model: String,
+    /// Whether its turns came from a recording.
+    pub replay: bool,
+    /// Its runs, the earliest first.
+    pub runs: Vec<Sample>,
+    /// How many of them left no engine.
+    pub no_engine: usize,
+    /// The mean rating of the engines that have a finite one, and their standard deviation.
+    pub mean: Option<f64>,
+    pub spread: Option<f64>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Sample {
+    pub run: String,
+    /// Whether it is the model's entry.
+    pub entry: bool,
+    pub status: records::run::Status,
+    pub engine: Option<String>,
+    pub elo: Option<f64>,
+    pub turns: u32,
+    pub cost_usd: Option<f64>,
+}
+
+impl Model {
+    pub fn all(runs: &[RunRecord], standings: &Standings) -> Vec<Model> {
+        let counts = |run: &&RunRecord| {
+            run.status.is_over() && matches!(run.standing, Standing::Entry | Standing::Sample)
+        };
+        let mut groups: Vec<Vec<&RunRecord>> = Vec::new();
+        for run in runs.iter().filter(counts) {
+            match groups.iter_mut().find(|group| group[0].entrant == run.entrant) {
+                Some(group) => group.push(run),
+                None => groups.push(vec![run]),
+            }
+        }
+        groups.iter().map(|runs| Model::new(runs, standings)).collect()
+    }
+
+    fn new(runs: &[&RunRecord], standings: &Standings) -> Model {
+        let sample = |run: &&RunRecord| {
+            let line =
+                standings.engines.iter().find(|line| Some(&line.name) == run.engine.as_ref());
+            Sample {
+                run: run.id.clone(),
+                entry: run.standing == Standing::Entry,
+                status: run.status,
+                engine: run.engine.clone(),
+                elo: line.and_then(|line| line.estimate.elo),
+                turns: run.spent.turns,
+                cost_usd: run.spent.cost_usd,
+            }
+        };
+        let mut model = Model {
+            name: runs[0].entrant.clone(),
+            model: runs[0].model.name.clone(),
+            replay: runs[0].is_replay(),
+            runs: runs.iter().map(sample).collect(),
+            no_engine: runs.iter().filter(|run| run.engine.is_none()).count(),
+            mean: None,
+            spread: None,
+        };
+        Summary { mean: model.mean, spread: model.spread, .. } = model.summary();
+        model
+    }
+
+    pub fn summary(&self) -> Summary {
+        Summary::of(&self.runs.iter().filter_map(|run| run.elo).collect::<Vec<_>>())
+    }
+
+    /// Such as `3 runs: mean 2105, spread 85, of 2 rated engines; 1 left no engine`.
+    pub fn in_words(&self) -> String {
+        let rated = crate::output::count(self.summary().count as u64, "rated engine");
+        let ratings = match (self.mean, self.spread) {
+            (Some(mean), Some(spread)) => format!("mean {mean:.0}, spread {spread:.0}, of {rated}"),
+            (Some(elo), None) => format!("{elo:.0} for its {rated}"),
+            _ => "no engine with a finite rating".to_owned(),
+        };
+        let runs = crate::output::count(self.runs.len() as u64, "run");
+        match self.no_engine {
+            0 => format!("{runs}: {ratings}"),
+            failed => format!("{runs}: {ratings}; {failed} left no engine"),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! What is said above and below a board.
+
+use tournament::{Estimate, FreedAnchor};
+
+use super::{Board, in_words};
+use crate::output::count;
+
+impl Board {
+    pub(super) fn heading(&self) -> String {
+        let games = count(self.standings.games, "game");
+        let control = self.time_control.map(|control| format!(" at {control}")).unwrap_or_default();
+        let forfeits = if self.without_forfeits { ", forfeits left out" } else { "" };
+        let Some(pool) = &self.pool else { return format!("Rated {games}{forfeits}.") };
+        let next = match (self.standings.games, self.pools_with_games.join("`, `")) {
+            (1.., _) => String::new(),
+            (_, pools) if !pools.is_empty() => {
+                format!(" These have games; choose one with --pool: `{pools}`.")
+            }
+            _ if self.standings.engines.iter().any(|line| !line.anchored) => {
+                " `chessbench compete` plays some.".to_owned()
+            }
+            _ => " Start with `chessbench bench MODEL` or `chessbench demo`.".to_owned(),
+        };
+        format!("The pool `{pool}` has {games}{control}{forfeits}.{next}")
+    }
+
+    pub(super) fn notes(&self) -> Vec<String> {
+        let standings = &self.standings;
+        let mut notes = Vec::new();
+        for model in self.models.iter().filter(|model| model.runs.len() > 1) {
+            notes.push(format!("{} has {}.", model.name, model.in_words()));
+        }
+        for model in &self.models {
+            let failed = model.runs.iter().find(|run| run.entry && run.engine.is_none());
+            notes.extend(failed.map(|run| format!("No engine: {} ({}).", model.name, run.status)));
+        }
+        if let Some(left_out) = self.left_out {
+            let reasons = [(left_out.unfinished, "unfinished"), (left_out.unnamed, UNNAMED)];
+            let reasons = reasons.into_iter().filter(|(games, _)| *games > 0);
+            notes.extend(reasons.map(|(n, why)| format!("Left out: {} {why}.", count(n, "game"))));
+        }
+        if let Some(centre) = standings.centred_on {
+            notes.push(format!("No anchor plays, so the ratings are centred on {centre}."));
+        }
+        if let Some(elo) = standings.white_advantage {
+            notes.push(format!("White's advantage fits at {elo:+.0} Elo."));
+        }
+        if !standings.rungs.is_empty() && standings.ladder_games > 0 {
+            let (rungs, games) = (standings.rungs.len(), standings.ladder_games);
+            notes.push(format!(
+                "The ladder's {rungs} rungs and its own {games} games are in the fit; --rungs lists them."
+            ));
+        }
+        if standings.games > 0 {
+            notes.extend(standings.anchor_check.iter().map(anchor_check));
+        }
+        if self.pins_disagree() {
+            notes.push(format!(
+                "Warning: the pins disagree with the games, so ratings between them depend on who \
+                 played whom. The one-anchor rating, from {} alone, does not.",
+                standings.one_anchor.as_deref().unwrap_or_default()
+            ));
+        }
+        notes
+    }
+
+    pub(super) fn pins_disagree(&self) -> bool {
+        self.standings.anchor_check.iter().any(|anchor| anchor.disagrees)
+    }
+}
+
+const UNNAMED: &str = "without two named players";
+
+fn anchor_check(FreedAnchor { name, pinned, freed, .. }: &FreedAnchor) -> String {
+    let place = match *freed {
+        Estimate { elo: Some(_), .. } => format!("would fit at {}", in_words(*freed)),
+        Estimate { low: None, high: None, .. } => "is not tied to another anchor".to_owned(),
+        bound => format!("would fit {}", in_words(bound)),
+    };
+    format!("Anchor check: freed from its pin of {pinned:.0}, {name} {place}.")
+}

@@ -1,0 +1,118 @@
+//! Rows and columns, written for a terminal, a spreadsheet or a Markdown page.
+
+use std::io;
+
+use crate::output::{self, Table};
+
+#[derive(Clone)]
+pub enum Cell {
+    /// Words, which may come from a user, a model or an engine.
+    Text(String),
+    /// A figure of ours, which a spreadsheet should take as a number. Empty where there is none.
+    Figure(String),
+}
+
+impl Cell {
+    pub fn text(text: impl ToString) -> Cell {
+        Cell::Text(text.to_string())
+    }
+
+    pub fn figure(figure: Option<impl ToString>) -> Cell {
+        Cell::Figure(figure.map(|figure| figure.to_string()).unwrap_or_default())
+    }
+
+    fn shown(&self) -> String {
+        match self {
+            Cell::Figure(figure) if figure.is_empty() => "-".to_owned(),
+            Cell::Text(text) | Cell::Figure(text) => text.clone(),
+        }
+    }
+
+    /// A spreadsheet would run text that begins like a formula, unless an apostrophe comes first.
+    fn for_spreadsheet(&self) -> String {
+        match self {
+            Cell::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => {
+                output::clean(&format!("'{text}"))
+            }
+            Cell::Text(text) | Cell::Figure(text) => output::clean(text),
+        }
+    }
+
+    fn for_markdown(&self) -> String {
+        if let Cell::Text(text) = self { markdown(text) } else { self.shown() }
+    }
+}
+
+/// `text` as one line of Markdown that shows just that text.
+pub fn markdown(text: &str) -> String {
+    let escape = |c: char| "\\`*_[]<>|&~$#".contains(c).then_some('\\').into_iter().chain([c]);
+    output::clean(text).replace(['\n', '\t'], " ").chars().flat_map(escape).collect()
+}
+
+/// A table whose columns of figures are set flush right.
+#[derive(Default)]
+pub struct Sheet {
+    headings: Vec<String>,
+    rows: Vec<Vec<Cell>>,
+}
+
+impl Sheet {
+    /// Adds a row, each cell with its heading. Every row has the headings of the first.
+    pub fn row(&mut self, cells: impl IntoIterator<Item = (impl ToString, Cell)>) {
+        let (headings, row) = cells.into_iter().map(|(h, cell)| (h.to_string(), cell)).unzip();
+        self.headings = headings;
+        self.rows.push(row);
+    }
+
+    pub fn table(&self) -> String {
+        let heading = |(column, heading): (usize, &String)| {
+            format!("{}{heading}", if self.has_figures(column) { ">" } else { "" })
+        };
+        let headings: Vec<_> = self.headings.iter().enumerate().map(heading).collect();
+        let mut table = Table::new(&headings.iter().map(String::as_str).collect::<Vec<_>>());
+        self.rows.iter().for_each(|row| table.row(row.iter().map(Cell::shown)));
+        table.to_string()
+    }
+
+    pub fn markdown(&self) -> String {
+        let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
+        let rule = |column| if self.has_figures(column) { "---:" } else { "---" }.to_owned();
+        let head = [
+            self.headings.iter().map(|heading| Cell::text(heading).for_markdown()).collect(),
+            (0..self.headings.len()).map(rule).collect(),
+        ];
+        let rows = self.rows.iter().map(|row| row.iter().map(Cell::for_markdown).collect());
+        head.into_iter().chain(rows).map(line).collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn csv(&self) -> io::Result<Vec<u8>> {
+        let mut csv = csv::Writer::from_writer(Vec::new());
+        if !self.rows.is_empty() {
+            csv.write_record(self.headings.iter().map(|name| Cell::text(name).for_spreadsheet()))?;
+        }
+        for row in &self.rows {
+            csv.write_record(row.iter().map(Cell::for_spreadsheet))?;
+        }
+        csv.into_inner().map_err(|error| error.into_error())
+    }
+
+    fn has_figures(&self, column: usize) -> bool {
+        self.rows.iter().any(|row| matches!(row[column], Cell::Figure(_)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_stay_text_and_figures_stay_numbers() {
+        let mut sheet = Sheet::default();
+        sheet.row([("name", Cell::text("=1|<b>,\x1b")), ("@elo", Cell::figure(Some(-5)))]);
+        assert_eq!(sheet.csv().unwrap(), b"name,'@elo\n\"'=1|<b>,\\u{1b}\",-5\n");
+        assert_eq!(
+            sheet.markdown(),
+            "| name | @elo |\n| --- | ---: |\n| =1\\|\\<b\\>,\\\\u{1b} | -5 |"
+        );
+    }
+}

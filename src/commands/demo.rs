@@ -1,0 +1,46 @@
+use std::process::ExitCode;
+
+use records::TimeControl;
+use tournament::{Field, Plan, Rules};
+
+use super::{
+    bench::{self, Placement},
+    generate::{self, Mode},
+};
+use crate::{context::Context, output};
+
+const SAMPLES: [&str; 2] = ["replay/mailbox", "replay/lanternfish"];
+const CONTROL: TimeControl = TimeControl::MoveTime(50);
+/// As much as two cores can play in about two minutes.
+const PLACEMENT: Placement = Placement { precision: 150.0, max_games: 24 };
+
+/// Run the whole benchmark on two bundled samples, with no key
+///
+/// The samples' recorded turns go through the real tools and jail, and their engines are placed at
+/// 50 ms a move. All of it stays in a home of its own: the folder `demo` inside the home.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  chessbench demo
+  chessbench --home runs/demo games")]
+pub struct Args {}
+
+pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
+    let context = Context { home: context.home.join("demo"), ..context.clone() };
+    output::note("Replaying two bundled samples. They are no named model's results.");
+    let options = generate::Options::default();
+    let runs = generate::generate(&context, &SAMPLES.map(str::to_owned), &options, Mode::Bench)?;
+
+    let rules = Rules { controls: vec![CONTROL], ..Rules::default() };
+    let (plan, store) = (Plan::new(rules, Field::default(), Vec::new()), context.store()?);
+    let played = PLACEMENT.play(&store, &plan, &runs, "demo")?;
+    let status = bench::report(&context, &store, &plan.pool, &runs, played)?;
+    if !context.json {
+        let home = shlex::try_quote(context.home.to_str().unwrap_or("HOME"))?;
+        output::say(format_args!(
+            "\nThese are samples, played at {CONTROL} only. To look closer:\n  \
+             chessbench --home {home} games\n  \
+             chessbench --home {home} run show lanternfish --transcript"
+        ))?;
+    }
+    Ok(status)
+}

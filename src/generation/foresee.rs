@@ -1,0 +1,35 @@
+//! What a command would do about runs, without doing it.
+
+use llm::Price;
+use records::run::RunRecord;
+
+use super::{
+    Request, Want,
+    plan::{Action, Plan},
+};
+use crate::context::Context;
+
+/// A run that a command would keep, resume or start.
+pub struct Foreseen {
+    pub run: RunRecord,
+    /// Whether the model would be asked anything.
+    pub driven: bool,
+    pub price: Option<Price>,
+    pub max_cost: Option<f64>,
+}
+
+pub fn foresee(
+    context: &Context,
+    requests: &[Request],
+    want: &Want,
+) -> anyhow::Result<Vec<Foreseen>> {
+    let store = context.store_to_read()?;
+    let steps = Plan::new(&store, requests, want)?.steps.into_iter();
+    let foreseen = steps.map(|step| Foreseen {
+        driven: step.action != Action::Keep,
+        price: step.request.price,
+        max_cost: step.request.max_cost(&step.run),
+        run: step.run,
+    });
+    Ok(foreseen.collect())
+}

@@ -1,0 +1,245 @@
+//! Games tallied by pairing, in memory that does not grow with their number.
+
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
+use rating::Results;
+use records::{BySide, EngineRecord, GameResult, Side};
+use serde::Serialize;
+use store::{Filter, Store};
+
+use crate::{Error, Ladder};
+
+/// A player's place in a [`Crosstable`], and its number in a fit.
+pub(crate) type Seat = usize;
+
+/// How many games of one pairing wait for their partner. An older one counts as unpaired.
+const MAX_WAITING: usize = 64;
+
+/// A player's results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Record {
+    /// The games that it played.
+    pub games: u64,
+    /// Its points.
+    pub score: f64,
+    /// The games that it won.
+    pub wins: u64,
+    /// The games that it drew.
+    pub draws: u64,
+    /// The games that it lost, by forfeit too.
+    pub losses: u64,
+}
+
+impl Record {
+    pub(crate) fn add(&mut self, half_points: u8, games: u64) {
+        self.games += games;
+        self.score += f64::from(half_points) / 2.0 * games as f64;
+        *[&mut self.losses, &mut self.draws, &mut self.wins][usize::from(half_points)] += games;
+    }
+
+    /// Its share of the points, if it has played.
+    pub fn share(&self) -> Option<f64> {
+        (self.games > 0).then(|| self.score / self.games as f64)
+    }
+}
+
+/// One finished game.
+pub(crate) struct Outcome {
+    pub seats: BySide<Seat>,
+    pub result: GameResult,
+    /// What it has in common with the other game of its pair, if it may have one.
+    pub round: Option<u32>,
+    pub forfeit: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Player {
+    pub name: String,
+    /// The games that it lost by forfeit, whether or not they are rated.
+    pub forfeits: u64,
+    /// The games that it finished, whether or not they are rated.
+    pub finished: u64,
+    pub worst_overrun_ms: u32,
+}
+
+/// The games of two players, by the half points of the one in the lower seat.
+#[derive(Default)]
+struct Pairing {
+    /// Unpaired games as White, then as Black.
+    singles: [[u32; 3]; 2],
+    /// By the result as White, and then as Black.
+    pairs: [[u32; 3]; 3],
+    /// The round, colour and half points of the singles that may yet get a partner.
+    waiting: VecDeque<(u32, u8, u8)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Crosstable {
+    pub players: Vec<Player>,
+    /// Whether games lost by forfeit are left out of the ratings and the records.
+    without_forfeits: bool,
+    seats: HashMap<String, Seat>,
+    pairings: HashMap<(Seat, Seat), Pairing>,
+    /// Upper rung, lower rung, the upper's half points as White and as Black, and pairs.
+    ladder: Vec<(Seat, Seat, u8, u8, u64)>,
+}
+
+impl Crosstable {
+    pub fn new(without_forfeits: bool) -> Crosstable {
+        Crosstable { without_forfeits, ..Crosstable::default() }
+    }
+
+    /// Adds a home's games and, in the standard pool, the ladder's. Returns the home's engines.
+    pub fn load(&mut self, store: &Store, filter: &Filter) -> Result<Vec<EngineRecord>, Error> {
+        store.for_each_game(filter, |game| {
+            let Some(result) = game.result else { return Ok(()) };
+            let seats = BySide { white: self.seat(&game.white), black: self.seat(&game.black) };
+            for side in Side::BOTH {
+                let worst = &mut self.players[seats[side]].worst_overrun_ms;
+                *worst = game.overrun_ms[side].max(*worst);
+            }
+            let forfeit = game.forfeited_by.is_some();
+            self.add(Outcome { seats, result, round: Some(game.round), forfeit });
+            Ok::<_, Error>(())
+        })?;
+        // Read after the games, so that every engine that played is among them.
+        let engines = store.engines()?;
+        for known in &engines {
+            self.seat(&known.engine.name);
+        }
+        if filter.pool.as_deref() == Some(brief::STANDARD_POOL) {
+            for link in Ladder::load(store)?.links() {
+                let wanted = link.control.zip(filter.control).is_none_or(|(a, b)| a == b);
+                let ends = link.upper.among(&engines).zip(link.lower.among(&engines));
+                let Some((upper, lower)) = ends.filter(|_| wanted) else { continue };
+                let (upper, lower) = (self.seat(&upper.engine.name), self.seat(&lower.engine.name));
+                self.ladder.extend(link.kinds().map(|(w, b, pairs)| (upper, lower, w, b, pairs)));
+            }
+        }
+        Ok(engines)
+    }
+
+    pub fn seat(&mut self, name: &str) -> Seat {
+        self.seats.get(name).copied().unwrap_or_else(|| {
+            self.seats.insert(name.to_owned(), self.players.len());
+            self.players.push(Player { name: name.to_owned(), ..Player::default() });
+            self.players.len() - 1
+        })
+    }
+
+    /// Counts a game between two different players.
+    pub fn add(&mut self, Outcome { seats, result, round, forfeit }: Outcome) {
+        Side::BOTH.into_iter().for_each(|side| self.players[seats[side]].finished += 1);
+        if let Some(loser) = result.loser().filter(|_| forfeit) {
+            self.players[seats[loser]].forfeits += 1;
+            if self.without_forfeits {
+                return;
+            }
+        }
+        let side = if seats.white < seats.black { Side::White } else { Side::Black };
+        let pairing = self.pairings.entry((seats[side], seats[!side])).or_default();
+        pairing.add(round, u8::from(side == Side::Black), result.half_points(side));
+    }
+
+    /// Everything that is rated: the games and the ladder.
+    pub fn results(&self) -> Results {
+        let mut results = Results::new(self.players.len());
+        for (&(a, b), pairing) in &self.pairings {
+            for (colour, points, games) in cells(&pairing.singles) {
+                let (white, black, points) =
+                    if colour == 0 { (a, b, points) } else { (b, a, 2 - points) };
+                results.add_game(white, black, points, games);
+            }
+            cells(&pairing.pairs).for_each(|(w, k, pairs)| results.add_pair(a, b, w, k, pairs));
+        }
+        self.ladder.iter().for_each(|&(a, b, w, k, pairs)| results.add_pair(a, b, w, k, pairs));
+        results
+    }
+
+    /// Visits each result of each pairing from both sides: player, opponent, half points, games.
+    pub fn for_each_result(&self, mut visit: impl FnMut(Seat, Seat, u8, u64)) {
+        for (&(a, b), pairing) in &self.pairings {
+            let singles = cells(&pairing.singles).map(|(_, points, games)| (points, games));
+            let paired = cells(&pairing.pairs).flat_map(|(w, k, pairs)| [(w, pairs), (k, pairs)]);
+            for (points, games) in singles.chain(paired) {
+                visit(a, b, points, games);
+                visit(b, a, 2 - points, games);
+            }
+        }
+    }
+
+    pub fn is_on_ladder(&self, seat: Seat) -> bool {
+        self.ladder.iter().any(|&(upper, lower, ..)| upper == seat || lower == seat)
+    }
+
+    /// The ladder's games that are rated.
+    pub fn ladder_games(&self) -> u64 {
+        self.ladder.iter().map(|&(.., pairs)| 2 * pairs).sum()
+    }
+}
+
+impl Pairing {
+    fn add(&mut self, round: Option<u32>, colour: u8, points: u8) {
+        let is_partner = |&(r, c, _): &(u32, u8, u8)| Some(r) == round && c != colour;
+        let partner = self.waiting.iter().rposition(is_partner);
+        if let Some((_, other_colour, other)) = partner.and_then(|at| self.waiting.remove(at)) {
+            self.singles[usize::from(other_colour)][usize::from(other)] -= 1;
+            let (white, black) = if colour == 0 { (points, other) } else { (other, points) };
+            self.pairs[usize::from(white)][usize::from(black)] += 1;
+            return;
+        }
+        self.singles[usize::from(colour)][usize::from(points)] += 1;
+        if self.waiting.len() == MAX_WAITING {
+            self.waiting.pop_front();
+        }
+        self.waiting.extend(round.map(|round| (round, colour, points)));
+    }
+}
+
+/// The row, column and count of each cell that is not zero.
+fn cells(rows: &[[u32; 3]]) -> impl Iterator<Item = (u8, u8, u64)> {
+    let all = (0..).zip(rows).flat_map(|(row, counts)| {
+        (0..).zip(counts).map(move |(column, &count)| (row, column, u64::from(count)))
+    });
+    all.filter(|&(.., count)| count > 0)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    const RESULTS: [GameResult; 3] =
+        [GameResult::BlackWins, GameResult::Draw, GameResult::WhiteWins];
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
+
+        #[test]
+        fn rounds_become_pairs_in_whatever_order_their_games_end(
+            rounds in vec((0..3usize, 1..3usize, 0..3u8, prop::option::of(0..3u8)), 0..40),
+            order in Just((0..80).collect::<Vec<usize>>()).prop_shuffle(),
+        ) {
+            let (mut expected, mut games) = (Results::new(3), Vec::new());
+            for (round, &(a, step, first, second)) in (0..).zip(&rounds) {
+                let b = (a + step) % 3;
+                games.push((a, b, first, round));
+                games.extend(second.map(|second| (b, a, second, round)));
+                match second {
+                    Some(second) => expected.add_pair(a, b, first, 2 - second, 1),
+                    None => expected.add_game(a, b, first, 1),
+                }
+            }
+            let mut table = Crosstable::default();
+            prop_assert_eq!(["a", "b", "c"].map(|name| table.seat(name)), [0, 1, 2]);
+            for &(white, black, points, round) in order.iter().filter_map(|&at| games.get(at)) {
+                let (seats, result) = (BySide { white, black }, RESULTS[usize::from(points)]);
+                table.add(Outcome { seats, result, round: Some(round), forfeit: false });
+            }
+            prop_assert_eq!(table.results(), expected);
+        }
+    }
+}
