@@ -1,6 +1,33 @@
-.PHONY: test
+# The system packages that the benchmark needs, and those that only its tests do.
+PACKAGES = g++ stockfish
+TEST_PACKAGES = $(PACKAGES) pgn-extract ethereal-chess glaurung toga2 gnuchess
+
+CHESSBENCH = cargo run --release --locked --quiet --
+
+.PHONY: demo test book ladder
+
+# The whole benchmark on the bundled samples, with no key.
+demo:
+	@scripts/install-packages $(PACKAGES)
+	cargo build --release --locked
+	$(CHESSBENCH) demo
 
 test:
+	@scripts/install-packages $(TEST_PACKAGES)
 	cargo test --workspace --locked
 
--include tests/live/live.mk
+# Makes the opening book again, with the installed Stockfish.
+book:
+	@scripts/install-packages $(PACKAGES)
+	cargo run --release --locked --example make_book > target/book.txt
+	mv target/book.txt brief/data/book.txt
+
+# Plays the ladder for the installed Stockfish, and adds its totals to those that ship.
+ladder:
+	@scripts/install-packages $(PACKAGES)
+	$(CHESSBENCH) --home target/ladder ladder play
+	$(CHESSBENCH) --home target/ladder ladder export > target/ladder.jsonl
+	mv target/ladder.jsonl tournament/data/ladder.jsonl
+
+include tests/live/live.mk
+-include perf/perf.mk
