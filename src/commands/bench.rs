@@ -33,7 +33,7 @@ const DEFAULT_GAMES: u64 = 400;
   chessbench bench replay/mailbox --time-control movetime:50")]
 pub struct Args {
     /// provider/model, or a short name from chessbench.toml
-    #[arg(id = "MODEL", required_unless_present_any = ["model", "resume"])]
+    #[arg(id = "MODEL", required_unless_present_any = ["model", "resume", "redo"])]
     models: Vec<String>,
     /// Only say how long it will take and what it will cost
     #[arg(long)]
