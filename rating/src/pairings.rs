@@ -84,10 +84,13 @@ impl Plan<'_> {
     /// The factor of the rank-one update that two games between `a` and `b` make.
     fn gain(&self, a: usize, b: usize) -> f64 {
         let variance = difference(&self.covariance, a, b);
+        let lead = (self.x[a] - self.x[b]).abs();
+        let two_games = |slope: f64| 2.0 * slope * logistic(-slope * lead) * logistic(slope * lead);
         // Averaged over a normal belief, a logistic curve is close to a flatter logistic curve.
-        let flatten = (1.0 + PI * variance / 8.0).sqrt().recip();
-        let underdog = logistic(-flatten * (self.x[a] - self.x[b]).abs());
-        let information = 2.0 * flatten * underdog * (1.0 - underdog);
+        // That may lower the hopes for a close pairing, but not raise those for a sweep: a normal
+        // belief would expect upsets that the games have already ruled out.
+        let flatter = (1.0 + PI * variance / 8.0).sqrt().recip();
+        let information = two_games(flatter).min(two_games(1.0));
         information / (1.0 + information * variance)
     }
 }
