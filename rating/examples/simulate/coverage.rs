@@ -98,12 +98,14 @@ mod tests {
 
     #[test]
     fn intervals_cover_and_narrow_with_draws_and_biased_pairs() {
-        let runs =
-            [DECISIVE, DRAWISH, BIASED].map(|style| round_robins(Field::Close, style, 20, 60));
+        let styles = [DECISIVE, DRAWISH, Style { paired: false, ..BIASED }, BIASED];
+        let runs = styles.map(|style| round_robins(Field::Close, style, 20, 40));
         for run in &runs {
             assert!((91.0..=99.0).contains(&run.covered.percent()), "{}", run.covered.percent());
         }
-        assert!(runs.is_sorted_by(|a, b| 0.95 * a.half_width.mean() > b.half_width.mean()));
+        let [decisive, drawish, unpaired, paired] = runs.map(|run| run.half_width.mean());
+        assert!(drawish < 0.7 * decisive, "{drawish} {decisive}");
+        assert!(paired < 0.95 * unpaired, "{paired} {unpaired}");
     }
 
     #[test]
