@@ -1,11 +1,14 @@
 //! Seeded simulations of the rating maths, which print the figures of `docs/ratings.md`.
 //!
 //! ```text
-//! cargo run --release -p chessbench-rating --example simulate [coverage placement drift board speed]
+//! cargo run --release -p chessbench-rating --example simulate [STUDY]...
 //! ```
+//!
+//! With no study named it runs all of [`STUDIES`]. `ordo` needs that program on `PATH`.
 
 mod adaptive;
 mod coverage;
+mod ordo;
 mod world;
 
 use std::{env, error::Error, fs, hint::black_box, path::Path, time::Instant};
@@ -14,7 +17,7 @@ use chessbench_rating::fit;
 use coverage::Field;
 use world::{BIASED, DECISIVE, DRAWISH, Style, World};
 
-const STUDIES: [&str; 5] = ["coverage", "placement", "drift", "board", "speed"];
+const STUDIES: [&str; 6] = ["coverage", "placement", "drift", "board", "speed", "ordo"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let asked: Vec<String> = env::args().skip(1).collect();
@@ -27,6 +30,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             "drift" => print_drift(&entries()?),
             "board" => print_board(),
             "speed" => print_speed(),
+            "ordo" => print_ordo()?,
             _ => return Err(format!("no study `{study}`: choose from {STUDIES:?}").into()),
         }
     }
@@ -161,4 +165,13 @@ fn print_speed() {
             start.elapsed(),
         );
     }
+}
+
+fn print_ordo() -> Result<(), Box<dyn Error>> {
+    for (players, pairs) in [(14, 26), (50, 5), (200, 1)] {
+        let difference = ordo::largest_difference(players, pairs, 1)?;
+        let games = players * (players - 1) * pairs;
+        println!("{players} players, {games} games: at most {difference:.3} Elo from Ordo");
+    }
+    Ok(())
 }
