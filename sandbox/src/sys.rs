@@ -148,6 +148,19 @@ pub fn answer_call(listener: BorrowedFd, mut answer: libc::seccomp_notif_resp) -
         .map(drop)
 }
 
+/// Gives a copy of `file` to the process that waits in the call `id`, and returns its number there.
+pub fn give_fd(listener: BorrowedFd, id: u64, file: BorrowedFd, flags: i32) -> io::Result<i64> {
+    let gift = libc::seccomp_notif_addfd {
+        id,
+        flags: 0,
+        srcfd: file.as_raw_fd() as u32,
+        newfd: 0,
+        newfd_flags: flags as u32,
+    };
+    // SAFETY: the request matches the structure.
+    check(unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &gift) })
+}
+
 /// The CPU time of all the threads that a process has had. It answers until the process is reaped.
 pub fn cpu_time(pid: Pid) -> io::Result<Duration> {
     // The kernel's name for a process's scheduler clock; `clock_getcpuclockid` would cost a call.

@@ -190,9 +190,12 @@ pub fn build() -> Result<BuildFilters> {
 }
 
 fn supervised() -> Result<BpfProgram, BackendError> {
+    let mut calls = Calls::of(&[SUPERVISED, older::SUPERVISED]);
+    // The open of `tmpfile`, which asks for /tmp whatever TMPDIR says.
+    let nameless = O_TMPFILE | O_EXCL;
+    calls.add(SYS_openat, &[(2, bits(nameless), nameless)])?;
     // seccompiler has no action for a listener, so another stands in and is then replaced.
-    let mut filter = Calls::of(&[SUPERVISED, older::SUPERVISED])
-        .compile(SeccompAction::Trace(0), SeccompAction::Allow)?;
+    let mut filter = calls.compile(SeccompAction::Trace(0), SeccompAction::Allow)?;
     for instruction in &mut filter {
         if u32::from(instruction.code) == BPF_RET | BPF_K && instruction.k == SECCOMP_RET_TRACE {
             instruction.k = SECCOMP_RET_USER_NOTIF;

@@ -25,7 +25,7 @@ pub struct Calls {
     pub listener: OwnedFd,
     /// The build's process group.
     pub group: Pid,
-    /// The canonical folders in which it may change files.
+    /// The canonical folders in which it may change files: its own, then its `TMPDIR`.
     pub writable: [PathBuf; 2],
     pub linkers: Vec<PathBuf>,
     /// The fingerprints of the executables linked so far, in order.
@@ -37,18 +37,21 @@ enum Answer {
     Proceed,
     /// The call returns success.
     Done,
+    /// The call returns this descriptor.
+    Opened(i64),
 }
 
 impl Calls {
     /// Answers the call that is waiting.
     pub fn answer_one(&mut self) -> io::Result<()> {
         let result = sys::receive_call(self.listener.as_fd()).and_then(|call| {
-            let (error, flags) = match self.decide(&call) {
-                Ok(Answer::Proceed) => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-                Ok(Answer::Done) => (0, 0),
-                Err(error) => (-error.raw_os_error().unwrap_or(libc::EFAULT), 0),
+            let (val, error, flags) = match self.decide(&call) {
+                Ok(Answer::Proceed) => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+                Ok(Answer::Done) => (0, 0, 0),
+                Ok(Answer::Opened(fd)) => (fd, 0, 0),
+                Err(error) => (0, -error.raw_os_error().unwrap_or(libc::EFAULT), 0),
             };
-            let answer = libc::seccomp_notif_resp { id: call.id, val: 0, error, flags };
+            let answer = libc::seccomp_notif_resp { id: call.id, val, error, flags };
             sys::answer_call(self.listener.as_fd(), answer)
         });
         match result {
@@ -69,6 +72,7 @@ impl Calls {
             libc::SYS_utimensat => {
                 self.set_times(&caller.open_at(a as i32, b, d)?, &caller.times(c)?)
             }
+            libc::SYS_openat => self.open_nameless_file(call.id, c as i32),
             libc::SYS_kill | libc::SYS_tgkill => self.signal(a as i32),
             libc::SYS_exit_group => {
                 if a as i32 == 0 {
@@ -97,6 +101,14 @@ impl Calls {
     fn set_times(&self, file: &File, times: &Timestamps) -> io::Result<Answer> {
         rustix::fs::utimensat(CWD, self.own(file)?, times, AtFlags::empty())?;
         Ok(Answer::Done)
+    }
+
+    /// Serves `tmpfile`, without which `make -j --output-sync` crashes.
+    fn open_nameless_file(&self, id: u64, flags: i32) -> io::Result<Answer> {
+        let [_, temp] = &self.writable;
+        let file = tempfile::tempfile_in(temp)?;
+        sys::give_fd(self.listener.as_fd(), id, file.as_fd(), flags & libc::O_CLOEXEC)
+            .map(Answer::Opened)
     }
 
     fn signal(&self, target: i32) -> io::Result<Answer> {

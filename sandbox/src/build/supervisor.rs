@@ -54,6 +54,8 @@ fn build(order: &Order, caller: &File) -> Result<Report> {
     let size_before = folder::size(&[root, &temp]);
     let files_passed = || order.limits.passed_by_files(size_before, folder::size(&[root, &temp]));
 
+    // A rule holds for one inode, and /proc makes a new one for a file that has left the cache.
+    let _cached = File::open("/proc/cpuinfo");
     let make = Make { order, toolchain: &toolchain, bin: &bin, temp: &temp, has_own_id };
     let (group, listener) = make.start()?;
     // If the caller has gone, `watch` notices at once.

@@ -10,6 +10,7 @@ use crate::{Case, cases};
 
 pub const CASES: &[Case] = cases![
     subfolders_and_shell_tools,
+    parallel_jobs_with_their_output_kept_apart,
     link_options,
     a_profile_guided_build,
     clang_where_installed,
@@ -32,7 +33,8 @@ OBJECTS := $(patsubst src/%.cpp,build/%.o,$(shell find src -name '*.cpp' | sort)
 all:
 \t@echo $(shell uname -s) on $(shell nproc) with `$(CXX) --version | head -n 1`
 \t$(MAKE) -j4 bin/engine
-\tgrep -q processor /proc/cpuinfo && sed -i s/x/y/ src/a/one.cpp && touch -d 2001-01-01 stamp
+\tgrep -q processor /proc/cpuinfo
+\tsed -i s/x/y/ src/a/one.cpp && touch -d 2001-01-01 stamp
 \tinstall -D -m 755 bin/engine out/engine && cp -p out/engine copy && ls -l && rm -r out copy
 bin/engine: $(OBJECTS)
 \tmkdir -p $(@D) && ar rcs build/all.a $^
@@ -56,6 +58,17 @@ build/%.o: src/%.cpp
     assert_eq!(build.executables[0].bytes, fs::read(folder.path.join("bin/engine")).unwrap());
     assert_eq!(fs::metadata(folder.path.join("stamp")).unwrap().mtime(), 978_307_200);
     assert_runs(&folder, "link");
+}
+
+fn parallel_jobs_with_their_output_kept_apart() {
+    let makefile = "\
+MAKEFLAGS += -j2 --output-sync
+all: a b
+a b:
+\t@echo $@; touch $@; until test -e a -a -e b; do sleep 0.01; done; echo $@
+";
+    let output = Folder::new(makefile).build_ok().output;
+    assert!(["a\na\nb\nb\n", "b\nb\na\na\n"].contains(&&*output), "{output}");
 }
 
 fn link_options() {
