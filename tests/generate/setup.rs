@@ -91,6 +91,25 @@ fn a_config_outside_the_home_is_not_passed_over_in_silence() {
     assert!(bench.fails(2, &words("generate mine")).starts_with("error: a replay needs"));
 }
 
+/// The first block of `language` in a page of the manual.
+fn example<'a>(page: &'a str, language: &str) -> &'a str {
+    page.split_once(&format!("```{language}\n")).unwrap().1.split_once("```").unwrap().0
+}
+
+#[test]
+fn the_manuals_examples_work() {
+    let (bench, server) = (Bench::new(), Server::new(vec![]));
+    let config = example(include_str!("../../docs/configuration.md"), "toml");
+    bench.write("home/chessbench.toml", config.replace("http://localhost:8080/v1", &server.url));
+    let local = json_of(&bench, 1, "generate qwen");
+    assert_has(&local, json!({"model": "local/qwen3-coder", "turns": 1, "max_cost_usd": null}));
+    let opus = format!("generate opus --base-url {}", server.url);
+    refused(&bench, 1, &opus, "ANTHROPIC_API_KEY is not set");
+
+    bench.write("r", example(include_str!("../../docs/runs.md"), "json"));
+    assert_eq!(json_of(&bench, 0, "generate replay/x --recording r")["engine"], "x");
+}
+
 #[test]
 fn every_help_page_shows_examples() {
     for command in ["generate", "run", "run list", "run show", "run similarity"] {

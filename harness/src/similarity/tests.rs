@@ -42,7 +42,7 @@ fn independent_engines_share_next_to_nothing() {
     for (a, b) in [(0, 1), (1, 0), (0, 2), (2, 0), (1, 2), (2, 1)] {
         let overlap = engines[a].overlap(&engines[b]);
         println!("{a} in {b}: {overlap:?}, {:.1}%", 100.0 * overlap.share());
-        assert!(overlap.total > 300 && overlap.share() < 0.1, "{a} in {b}: {overlap:?}");
+        assert!(overlap.total > 300 && overlap.share() < 0.01, "{a} in {b}: {overlap:?}");
     }
 }
 
