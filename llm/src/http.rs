@@ -86,7 +86,7 @@ impl Endpoint {
         let mut draft = match self.open(request, patience).await {
             Ok(response) => {
                 let reader = Reader::new(self.wire);
-                read(response, reader, patience, started, progress).await
+                read(response, reader, &self.secrets, patience, started, progress).await
             }
             Err(fault) => Draft { end: End::Failed(fault), ..Draft::default() },
         };
@@ -155,6 +155,7 @@ fn same_origin(attempt: redirect::Attempt) -> redirect::Action {
 async fn read(
     mut response: Response,
     mut reader: Reader,
+    secrets: &Secrets,
     patience: &Patience,
     started: Instant,
     progress: &mut impl FnMut(Progress<'_>),
@@ -180,7 +181,7 @@ async fn read(
             break Some(Fault { retry: false, ..Fault::new(FaultKind::Stream, message) });
         }
         let flow = reader.push(&chunk);
-        reader.live.report(progress);
+        reader.live.report(secrets, progress);
         match flow {
             Flow::More => {}
             Flow::Linger(grace) => deadline = deadline.min(Instant::now() + grace),

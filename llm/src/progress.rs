@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::secret::Secrets;
 use crate::{Fault, Reply, ToolCall, ToolResult};
 
 /// Something that has just happened. Names, paths and texts come from a model or a server, so
@@ -93,8 +94,9 @@ impl Live {
         }
     }
 
-    pub fn report(&mut self, progress: &mut impl FnMut(Progress<'_>)) {
-        for (name, path) in self.news.drain(..) {
+    pub fn report(&mut self, secrets: &Secrets, progress: &mut impl FnMut(Progress<'_>)) {
+        for (mut name, mut path) in self.news.drain(..) {
+            path.iter_mut().chain([&mut name]).for_each(|text| secrets.mask_reply(text));
             progress(Progress::Calling { name: &name, path: path.as_deref() });
         }
         let tokens = self.bytes.div_ceil(BYTES_PER_TOKEN) as u64;

@@ -61,7 +61,7 @@ impl Secrets {
 
     /// Masks the secrets in a part of a reply.
     pub fn mask_reply(&self, text: &mut String) {
-        for secret in self.all.iter().filter(|secret| secret.len() >= SHORTEST_IN_REPLIES) {
+        for secret in self.in_replies() {
             if text.contains(secret) {
                 *text = text.replace(secret, MASK);
             }
@@ -72,10 +72,39 @@ impl Secrets {
     pub fn mask_json(&self, value: &mut Value) {
         match value {
             Value::String(text) => self.mask_reply(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_json(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.mask_json(field)),
+            Value::Array(items) => {
+                items.iter_mut().for_each(|item| self.mask_json(item));
+                self.mask_across(items);
+            }
+            Value::Object(fields) => {
+                for (mut name, mut field) in std::mem::take(fields) {
+                    self.mask_reply(&mut name);
+                    self.mask_json(&mut field);
+                    fields.insert(name, field);
+                }
+            }
             _ => {}
         }
+    }
+
+    /// Masks a secret that is spread over the texts of several parts, which Gemini's turns keep
+    /// apart. A mask of the same length leaves each part its own share.
+    fn mask_across(&self, parts: &mut [Value]) {
+        let whole: String = parts.iter().filter_map(|part| part["text"].as_str()).collect();
+        let masked = (self.in_replies())
+            .fold(whole, |whole, secret| whole.replace(secret, &"*".repeat(secret.len())));
+        let mut rest = masked.as_str();
+        for part in parts {
+            if let Some(Value::String(text)) = part.get_mut("text") {
+                let own;
+                (own, rest) = rest.split_at(text.len());
+                own.clone_into(text);
+            }
+        }
+    }
+
+    fn in_replies(&self) -> impl Iterator<Item = &String> {
+        self.all.iter().filter(|secret| secret.len() >= SHORTEST_IN_REPLIES)
     }
 }
 

@@ -1,8 +1,10 @@
-//! The clients against a real server: llama.cpp with SmolLM2-135M. Run with `make test-live`.
+//! The clients and the binary against a real server: llama.cpp with SmolLM2-135M. Run with `make test-live`.
 //!
 //! The model is far too small to write an engine, and the server checks no signatures, so this
 //! shows that requests are accepted and streams are read, and nothing about any model's skill.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod server;
 
 use llm::{Client, Conversation, Ending, FaultKind, Flaw, Journal, Protocol, Settings, Stop, Task};
@@ -94,5 +96,27 @@ async fn a_wrong_key_and_a_full_context_are_recognised() {
             let fault = completion.reply.unwrap_err();
             assert_eq!((fault.kind, completion.failed.len()), (*kind, 1), "{protocol}: {fault}");
         }
+    }
+}
+
+#[test]
+#[ignore = "needs llama.cpp: make test-live"]
+fn generate_gives_the_brief_to_a_real_model_over_each_protocol() {
+    let (server, bench) = (Server::start(), common::Bench::new());
+    bench.write(".env", format!("LIVE_KEY={KEY}"));
+    for protocol in PROTOCOLS {
+        let line = format!(
+            "generate local/{MODEL} --base-url {} --protocol {protocol} --api-key-env LIVE_KEY \
+             --temperature 0 --max-output-tokens 48 --max-turns 2 --json",
+            server.base_url()
+        );
+        let printed = bench.run(&line.split_whitespace().collect::<Vec<_>>());
+        let run = printed.json();
+        assert_eq!([&run["turns"], &run["failed_requests"]], [2, 0], "{printed:#?}");
+        assert_eq!(run["reported_models"], json!([MODEL]));
+        let folder = harness::Folder::new(bench.home().join(run["run"].as_str().unwrap()));
+        let transcript = folder.transcript().unwrap();
+        let (call, result) = transcript.results().next().expect("the model calls a tool");
+        eprintln!("{protocol}: {} gave {:?}; {}", call.name, result.text, run["status"]);
     }
 }

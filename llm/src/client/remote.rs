@@ -85,7 +85,7 @@ impl Remote {
                 self.reached.store(true, Ordering::Relaxed);
             }
             let fault = match draft.end.clone() {
-                End::Stopped(_) if draft.doubtful && tries.doubts < MOST_DOUBTS => {
+                _ if draft.is_doubtful(paused.as_ref()) && tries.doubts < MOST_DOUBTS => {
                     tries.doubts += 1;
                     let message = format!("it gave no usable reply ({})", draft.vendor_stop);
                     Fault::new(FaultKind::Server, message)

@@ -206,7 +206,7 @@ impl Decoder for Assembly {
             message["tool_calls"] = raw_calls.into();
         } else if draft.vendor_stop == "tool_calls" && draft.end == End::Stopped(Stop::Normal) {
             // The server's parser lost the call, so the model has not said that it is done.
-            (draft.end, draft.doubtful) = (End::Stopped(Stop::Malformed), true);
+            draft.end = End::Stopped(Stop::Malformed);
         }
         draft.raw = message;
     }
@@ -277,7 +277,6 @@ fn stop(reason: &str, native: &str, draft: &mut Draft) {
     draft.vendor_stop = reason.to_owned();
     draft.end = match reason {
         _ if [reason, native].iter().any(|it| it.contains("MALFORMED_FUNCTION_CALL")) => {
-            draft.doubtful = true;
             End::Stopped(Stop::Malformed)
         }
         _ if native == "refusal" => End::Stopped(Stop::Refused),

@@ -54,8 +54,6 @@ pub(crate) struct Draft {
     pub calls: Vec<Call>,
     pub end: End,
     pub vendor_stop: String,
-    /// It may be the vendor's failure as well as the model's, so it is worth asking again.
-    pub doubtful: bool,
     pub model: Option<String>,
     pub served_by: Option<String>,
     pub usage: Option<Usage>,
@@ -79,7 +77,18 @@ impl Draft {
         let at_cap = counts.iter().any(|n| n.checked_sub(cap).is_some_and(|by| by <= OVERSHOOT));
         if at_cap && matches!(self.end, End::Stopped(Stop::Normal | Stop::Malformed)) {
             self.end = End::Stopped(Stop::Cut);
-            self.doubtful = false;
+        }
+    }
+
+    /// Whether it may be the vendor's failure as well as the model's, and so is worth asking for
+    /// again. `before` is the earlier legs of its turn.
+    pub fn is_doubtful(&self, before: Option<&Draft>) -> bool {
+        let is_empty = |leg: &Draft| leg.calls.is_empty() && leg.text.trim().is_empty();
+        match self.end {
+            End::Stopped(Stop::Malformed) => true,
+            // Taken at its word, it would end the run.
+            End::Stopped(Stop::Normal) => is_empty(self) && before.is_none_or(is_empty),
+            _ => false,
         }
     }
 

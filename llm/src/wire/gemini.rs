@@ -174,11 +174,6 @@ impl Decoder for Assembly {
             words.push_str(text(&part["text"]));
             draft.calls.extend(call(part));
         }
-        draft.doubtful = match draft.end {
-            End::Stopped(Stop::Malformed) => true,
-            End::Stopped(Stop::Normal) => draft.calls.is_empty() && draft.text.is_empty(),
-            _ => false,
-        };
         draft.raw = self.parts.into();
     }
 }

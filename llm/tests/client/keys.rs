@@ -1,7 +1,7 @@
 //! Finding keys, and keeping them secret.
 
 use chessbench_llm::Protocol::*;
-use chessbench_llm::{Client, Ending, FaultKind, Settings, SetupError};
+use chessbench_llm::{Client, Conversation, Ending, FaultKind, Progress, Settings, SetupError};
 use serde_json::json;
 
 use crate::server::{Answer, Server};
@@ -79,6 +79,24 @@ async fn a_key_that_the_server_repeats_is_masked_everywhere() {
     let all = format!("{client:?} {outcome:?} {}", std::fs::read_to_string(&run.path).unwrap());
     assert!(!all.contains(&KEY[..9]), "{all}");
     assert_eq!(server.requests()[0].headers["authorization"], format!("Bearer {KEY}"));
+}
+
+#[tokio::test]
+async fn a_key_is_masked_in_progress_in_a_fields_name_and_across_parts() {
+    let (start, end) = KEY.split_at(9);
+    let parts = [
+        json!({"text": format!("é {start}")}),
+        json!({"text": format!("{end} ♞")}),
+        json!({"functionCall": {"name": KEY, "args": {"path": KEY, KEY: 1}}}),
+    ];
+    let server = Server::new([gemini(&parts, "STOP")]);
+    let (client, mut shown) = (client(&settings("gemini/m", &server)), String::new());
+    let show = |progress: Progress<'_>| shown += &format!("{progress:?}");
+    let reply = client.complete(&Conversation::new("", "user"), show).await.reply.unwrap();
+    assert!(shown.contains(r#"name: "[redacted]", path: Some("[redacted]")"#), "{shown}");
+    assert_eq!((&*reply.text, &reply.raw[0]["text"]), ("é [redacted] ♞", &json!("é *********")));
+    let all = format!("{shown} {reply:?}");
+    assert!(!all.contains(start) && !all.contains(end), "{all}");
 }
 
 #[tokio::test]

@@ -47,7 +47,8 @@ fn wire_folder(test: &str) -> Option<PathBuf> {
         std::env::var_os("CHESSBENCH_EXTRA_DATA").map(|data| Path::new(&data).join("wire"));
     if folder.is_none() {
         // Not `eprintln!`, which the test harness hides.
-        writeln!(std::io::stderr(), "NOT RUN: {test} needs CHESSBENCH_EXTRA_DATA").unwrap();
+        let notice = format!("NOT RUN: {test} needs CHESSBENCH_EXTRA_DATA\n");
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
     }
     folder
 }

@@ -1,7 +1,7 @@
 //! The ways in which a reply can end.
 
 use chessbench_llm::Protocol::*;
-use chessbench_llm::{Ending, FaultKind, Stop};
+use chessbench_llm::{Ending, FaultKind, Outcome, Stop};
 use serde_json::json;
 
 use crate::server::{Answer, Server};
@@ -202,5 +202,22 @@ async fn a_full_context_is_an_ending_of_its_own_once_the_model_has_had_a_turn() 
         let (run, outcome) = Run::of(&speaking(Messages, &server)).await;
         assert_eq!((outcome.ending, outcome.totals.turns), (ending, turns));
         assert_eq!((run.tools.calls.len(), server.bodies().len()), (turns as usize, answers.len()));
+    }
+}
+
+#[tokio::test]
+async fn an_empty_reply_ends_a_run_only_at_the_third_asking_whoever_the_vendor() {
+    let empty = [
+        chat(&[json!({"reasoning": "Hm.", "content": "\n"})], "stop"),
+        messages(&[], "end_turn"),
+        responses(&[], "completed"),
+        gemini(&[], "STOP"),
+    ];
+    for (protocol, empty) in PROTOCOLS.into_iter().zip(empty) {
+        let server = Server::new([empty.clone(), calling(protocol, &[("a", "{}")])]);
+        server.add(vec![empty; 3]);
+        let (run, Outcome { ending, totals, .. }) = Run::of(&speaking(protocol, &server)).await;
+        assert_eq!(run.tools.calls, ["a{}"], "{protocol}");
+        assert_eq!((ending, totals.turns, totals.failed_attempts), (Ending::Finished, 2, 3));
     }
 }

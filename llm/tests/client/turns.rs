@@ -72,7 +72,7 @@ async fn usage_means_the_same_for_every_vendor_and_their_own_cost_comes_first() 
     ];
     let price = Price { input: 1000.0, output: 10_000.0, cached: Some(100.0), cache_write: None };
     for (name, answer, cache_write, cost) in cases {
-        let server = Server::new([answer]);
+        let server = Server::new(vec![answer; 3]);
         let client = client(&settings(name, &server)).with_price(Some(price));
         let reply = ask(&client).await.0.reply.unwrap();
         let expected = Usage { input: 1000, cached: 600, cache_write, reasoning: 40, output: 50 };
