@@ -3,7 +3,7 @@
 use shakmaty::Color;
 
 /// What a millisecond of thinking time is worth. The calibration set this figure.
-const NODES_PER_MS: u64 = 100;
+const NODES_PER_MS: u64 = 70;
 /// The thinking time of a `go` without limits. The search cannot be interrupted, so it must end.
 const UNLIMITED_MS: u64 = 1000;
 /// The most that one search may cost, for the same reason.
