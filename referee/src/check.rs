@@ -39,6 +39,9 @@ const RULES: [(&str, &[&str]); 3] = [
 /// A position with much to think about.
 const BUSY: &str = "d2d4 g8f6 c2c4 e7e6 g1f3 d7d5 b1c3 c7c6 c1g5 f8b4 e2e3 d8a5";
 
+/// How many moves the engine makes in one game, to show that it keeps going after the first.
+const MOVES_IN_A_ROW: usize = 4;
+
 const MOVE_MS: u32 = 50;
 const CLOCK: TimeControl = TimeControl::Clock { initial_ms: 2_000, increment_ms: 20 };
 
@@ -75,7 +78,8 @@ struct Examiner<'a> {
     launch: &'a Launch,
     engine: Engine,
     limits: Limits,
-    /// The running engine. It is started anew after each failure, so one fault fails one check.
+    /// The running engine. Each line is a new game to it, and it is started anew after a failure, so
+    /// that one fault fails one check.
     player: Option<Native>,
     report: CheckReport,
 }
@@ -125,10 +129,12 @@ impl Examiner<'_> {
     }
 
     fn move_time(&mut self, grace_ms: u32) -> Result<(), Failure> {
-        let answer = self.try_line(BUSY, TimeControl::MoveTime(MOVE_MS));
-        self.record("go movetime", answered([answer.clone()]))?;
-        if let Ok(answer) = answer {
-            let took = answer.spent.charged.as_millis();
+        let answers = self.play_on(BUSY, TimeControl::MoveTime(MOVE_MS), MOVES_IN_A_ROW);
+        if self.record("go movetime", answered(answers.first().cloned()))? {
+            self.record("moves in a row", answered(answers.clone()))?;
+        }
+        if let Some(took) = answers.iter().flatten().map(|answer| answer.spent.charged).max() {
+            let took = took.as_millis();
             let detail = format!("took {took} ms of {MOVE_MS} ms, with {grace_ms} ms of grace");
             self.add("overrun", took <= u128::from(MOVE_MS + grace_ms), detail);
         }
@@ -149,18 +155,39 @@ impl Examiner<'_> {
         answered(lines.iter().map(|line| self.try_line(line, control)))
     }
 
-    /// Asks for a move after `line`, and judges it as in a game.
     fn try_line(&mut self, line: &str, control: TimeControl) -> Result<Answer, Failure> {
-        let mut game = Game::new(&opening(line), control, self.limits).map_err(Failure::void)?;
-        let mut player = self.player.take().map_or_else(|| self.start(), Ok)?;
-        let turn = game.turn().ok_or_else(|| Failure::void("a test position is already over"))?;
-        let answer = player.search(turn, &[], &mut Log::new(), |_| {});
-        game.answer(answer.clone());
-        if let Some(fault) = game.ending().and_then(|ending| ending.faults.first()) {
-            return Err(Failure::new(fault.cause, format!("{} ({})", fault.detail, fault.fen)));
+        self.play_on(line, control, 1).pop().expect("no test position is already over")
+    }
+
+    /// Has the engine play both sides of a new game from `line`, up to its first failure.
+    fn play_on(
+        &mut self,
+        line: &str,
+        control: TimeControl,
+        plies: usize,
+    ) -> Vec<Result<Answer, Failure>> {
+        let mut game = Game::new(&opening(line), control, self.limits).expect("the line is legal");
+        let ready = match self.player.take() {
+            Some(mut player) => player.new_game(&mut Log::new()).map(|()| player),
+            None => self.start(),
+        };
+        let mut player = match ready {
+            Ok(player) => player,
+            Err(failure) => return vec![Err(failure)],
+        };
+        let mut answers = Vec::new();
+        while let Some(turn) = game.turn().filter(|_| answers.len() < plies) {
+            let answer = player.think(turn, &mut Log::new());
+            game.answer(answer.clone());
+            if let Some(fault) = game.ending().and_then(|ending| ending.faults.first()) {
+                let detail = format!("{} ({})", fault.detail, fault.fen);
+                answers.push(Err(Failure::new(fault.cause, detail)));
+                return answers;
+            }
+            answers.push(answer);
         }
         self.player = Some(player);
-        answer
+        answers
     }
 
     fn start(&mut self) -> Result<Native, Failure> {
@@ -199,7 +226,7 @@ impl Examiner<'_> {
 /// The moves that were played, or the first failure.
 fn answered(answers: impl IntoIterator<Item = Result<Answer, Failure>>) -> Result<String, Failure> {
     let moves: Result<Vec<_>, _> = answers.into_iter().map(|answer| Ok(answer?.text)).collect();
-    moves.map(|moves| format!("played {}", moves.join(" and ")))
+    moves.map(|moves| format!("played {}", moves.join(", ")))
 }
 
 fn opening(line: &str) -> Opening {

@@ -6,7 +6,7 @@ use crate::{Board, IllegalLine};
 
 const LINE_WIDTH: usize = 79;
 
-/// A game in PGN's export format, ending in a blank line. `id` becomes the `GameId` tag.
+/// A game as PGN, ending in a blank line. `id` becomes the `GameId` tag.
 ///
 /// Each move's comment is `SCORE/DEPTH SECONDS`, with the score from the mover's side, and then
 /// `[%clk H:MM:SS.mmm]` under a clock control.
@@ -56,6 +56,9 @@ fn tags(game: &GameRecord, board: &Board, id: &str, result: String) -> Vec<(Stri
     for side in Side::BOTH {
         if let Some(name) = &game.id_names[side] {
             tag(&format!("{side}Engine"), name.clone());
+        }
+        if spec.control_of(side) != spec.control {
+            tag(&format!("{side}Control"), spec.control_of(side).to_string());
         }
         if spec.engines[side].position_form == PositionForm::BareFen {
             tag(&format!("{side}Positions"), "bare FEN".to_owned());

@@ -76,7 +76,9 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         Command::List => list(context)?,
         Command::Check { name } => return check(context, &name),
         Command::Retire { name, undo } => {
-            let record = context.store_to_read()?.set_retired(&name, !undo)?;
+            let store = context.store()?;
+            play::register_named_anchors(&store, &Jail::new()?, &[&name])?;
+            let record = store.set_retired(&name, !undo)?;
             let state = if undo { "plays again" } else { "is retired" };
             report(context, &record, format!("{} {state}.", record.engine.name))?;
         }
@@ -150,7 +152,7 @@ fn list(context: &Context) -> anyhow::Result<()> {
 
 fn check(context: &Context, name: &str) -> anyhow::Result<ExitCode> {
     let (jail, store) = (Jail::new()?, context.store()?);
-    play::register_anchors(&store, &jail)?;
+    play::register_named_anchors(&store, &jail, &[name])?;
     let report = tournament::check(&store, &jail, &store.engine(name)?.engine)?;
     if context.json {
         output::json(&report)?;

@@ -80,12 +80,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
 fn print_table(store: &Store, filter: &Filter, limit: u32) -> anyhow::Result<()> {
     let total = store.count_games(filter)?;
     if total == 0 {
-        let any = store.count_games(&Filter::default())? > 0;
-        return Ok(output::say(if any {
-            "No game matches."
-        } else {
-            "No games yet; `chessbench compete` plays some."
-        })?);
+        return Ok(output::say(why_none(store, filter)?)?);
     }
     let games = store.last_games(filter, limit)?;
     let mut table =
@@ -123,4 +118,18 @@ fn print_table(store: &Store, filter: &Filter, limit: u32) -> anyhow::Result<()>
         all
     };
     Ok(output::say(format_args!("\n{shown}. `chessbench game ID` shows one."))?)
+}
+
+fn why_none(store: &Store, filter: &Filter) -> anyhow::Result<String> {
+    let pools: Vec<_> = store.pools()?.into_iter().map(|(pool, _)| pool).collect();
+    let unscored = store.count_games(&Filter { with_unscored: true, ..filter.clone() })?;
+    Ok(if unscored > 0 {
+        format!("No game has a result; --all shows the {unscored} without one.")
+    } else if pools.is_empty() {
+        "No games yet; `chessbench compete` plays some.".to_owned()
+    } else if filter.pool.as_ref().is_some_and(|pool| !pools.contains(pool)) {
+        format!("That pool has no games. These have: {}", pools.join("  "))
+    } else {
+        "No game matches.".to_owned()
+    })
 }

@@ -63,12 +63,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let sprt = (!args.no_sprt).then_some(sprt);
     let rules = args.play.rules()?;
     let (jail, store) = (Jail::new()?, context.store()?);
-    if brief::ANCHORS
-        .iter()
-        .any(|anchor| [&args.a, &args.b].iter().any(|name| anchor.name.eq_ignore_ascii_case(name)))
-    {
-        play::register_anchors(&store, &jail)?;
-    }
+    play::register_named_anchors(&store, &jail, &[&args.a, &args.b])?;
     let engines = vec![store.engine(&args.a)?.engine.name, store.engine(&args.b)?.engine.name];
     let pool = rules.match_pool();
 

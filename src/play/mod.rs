@@ -40,6 +40,15 @@ pub fn register_rungs(store: &Store, plan: &Plan) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// Registers the anchors only if one of `names` is an anchor's.
+pub fn register_named_anchors(store: &Store, jail: &Jail, names: &[&str]) -> anyhow::Result<()> {
+    let is_named = |anchor: &str| names.iter().any(|name| name.eq_ignore_ascii_case(anchor));
+    if brief::ANCHORS.iter().any(|anchor| is_named(anchor.name)) {
+        register_anchors(store, jail)?;
+    }
+    Ok(())
+}
+
 /// Plays a tournament for the command `command`, showing its progress.
 pub fn play(
     store: &Store,

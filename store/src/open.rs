@@ -35,6 +35,7 @@ impl Store {
         let store = Store { db: Connection::open(&path).map_err(opening)?, home };
         store.prepare().map_err(|error| match error {
             Error::Database(cause) => opening(cause),
+            Error::Damaged(cause) => Error::Damaged(format!("{}: {cause}", path.display())),
             other => other,
         })?;
         Ok(store)

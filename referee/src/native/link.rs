@@ -1,8 +1,10 @@
 //! A timed exchange of lines with a jailed process, which runs only while it is being asked.
 
 use std::{
+    fs::File,
     io,
     os::unix::process::ExitStatusExt,
+    thread,
     time::{Duration, Instant},
 };
 
@@ -26,6 +28,10 @@ const READ_BYTES: usize = 64 << 10;
 /// How long a process that has closed a pipe is given to show that it is exiting.
 const EXIT_WAIT: Duration = Duration::from_millis(200);
 
+/// The most that an engine may work on after its answer, and the most that we wait for it to.
+const SETTLE_CPU: Duration = Duration::from_millis(5);
+const SETTLE_WALL: Duration = Duration::from_secs(1);
+
 /// The jail keeps an engine from sending these, so they come from an operator or the kernel.
 const OUTSIDE_SIGNALS: [Signal; 4] = [Signal::KILL, Signal::TERM, Signal::INT, Signal::HUP];
 
@@ -47,6 +53,10 @@ impl From<io::Error> for Broken {
 /// A running engine.
 pub(crate) struct Link {
     process: Process,
+    /// The folder in `/proc` that lists its threads.
+    threads: Option<File>,
+    /// The CPU time that it used after its last answer, which its next turn pays for.
+    owed: Duration,
     memory_bytes: u64,
     epoch: Instant,
     unsent: Vec<u8>,
@@ -61,7 +71,9 @@ pub(crate) struct Link {
 impl Link {
     pub fn new(process: Process, memory_bytes: u64) -> Link {
         Link {
+            threads: File::open(format!("/proc/{}/task", process.id())).ok(),
             process,
+            owed: Duration::ZERO,
             memory_bytes,
             epoch: Instant::now(),
             unsent: Vec::new(),
@@ -84,12 +96,14 @@ impl Link {
     ) -> Result<Spent, Broken> {
         for command in commands {
             log.add(Stream::Stdin, command.as_bytes());
-            self.unsent.extend([command.as_bytes(), b"\n"].concat());
+            self.unsent.extend_from_slice(command.as_bytes());
+            self.unsent.push(b'\n');
         }
         self.send()?;
-        let mut stopwatch = Stopwatch::start(self.reading());
+        let mut stopwatch = Stopwatch::start(self.reading(), self.owed);
         self.process.resume()?;
         let outcome = self.listen(&mut stopwatch, allowed, log, &mut answered);
+        self.owed = if outcome.is_ok() { self.settle() } else { Duration::ZERO };
         self.process.pause()?;
         if outcome.is_err() {
             self.stdout.flush(|line| record(log, Stream::Stdout, line));
@@ -130,7 +144,8 @@ impl Link {
             let ready = self.wait(tick_ends.saturating_sub(self.epoch.elapsed()))?;
             // Look at the time first: whatever was written by then is in the pipes when we read.
             let now = (self.epoch.elapsed() >= tick_ends).then(|| self.reading());
-            let runnable = now.is_some() && self.process.is_runnable();
+            let runnable =
+                now.is_some_and(|now| stopwatch.ran_until(now) || self.process.is_runnable());
             let look = ready.exited || now.is_some();
             if ready.stdin {
                 self.send()?;
@@ -139,14 +154,14 @@ impl Link {
                 self.read_stderr(log)?;
             }
             if (ready.stdout || look) && self.read_stdout(log, answered)? {
-                stopwatch.tick(self.reading(), || true);
+                stopwatch.tick(self.reading(), true);
                 return Ok(());
             }
             if let Some(exit) = ready.exited.then(|| self.process.exit()).flatten() {
                 return Err(Broken::Failed(self.death(&exit)));
             }
             if let Some(now) = now {
-                stopwatch.tick(now, || runnable);
+                stopwatch.tick(now, runnable);
             }
             let charged = stopwatch.spent().charged;
             if self.closed.is_some() && !was_closed {
@@ -159,6 +174,24 @@ impl Link {
                 }));
             }
         }
+    }
+
+    /// Lets an engine's threads come to rest after its answer, and returns the CPU time that took.
+    ///
+    /// A search thread often prints its move and only then marks the search as over. Paused between
+    /// the two, it would wake to a `go` that its engine drops, and lose by our doing.
+    fn settle(&self) -> Duration {
+        // The folder has two links, and one more for each thread.
+        let folder = self.threads.as_ref().and_then(|folder| rustix::fs::fstat(folder).ok());
+        if folder.is_some_and(|folder| folder.st_nlink <= 3) {
+            return Duration::ZERO;
+        }
+        let (start, cpu_time) = (Instant::now(), self.process.cpu_time());
+        let used = || self.process.cpu_time().saturating_sub(cpu_time);
+        while self.process.is_runnable() && used() < SETTLE_CPU && start.elapsed() < SETTLE_WALL {
+            thread::sleep(Duration::from_micros(50) + start.elapsed() / 4);
+        }
+        used()
     }
 
     fn reading(&self) -> Reading {

@@ -73,6 +73,14 @@ impl Native {
         self.engine.position_form = form;
     }
 
+    /// Begins another game in the same process.
+    pub(crate) fn new_game(&mut self, log: &mut Log) -> Result<(), Failure> {
+        let mut link = self.take_link()?;
+        self.get_ready(&mut link, &[], millis(self.limits.handshake_ms), log)?;
+        self.link = Some(link);
+        Ok(())
+    }
+
     /// Has the engine search a position that has nothing to do with the last one.
     pub(crate) fn search(
         &mut self,
@@ -103,16 +111,6 @@ impl Native {
 
     fn shake_hands(&mut self, link: &mut Link, log: &mut Log) -> Result<Option<String>, Failure> {
         let allowed = millis(self.limits.handshake_ms);
-        let unready = |broken, link: &Link, awaited| {
-            let detail =
-                format!("did not say {awaited} within {} ms of its start", allowed.as_millis());
-            let mut failure =
-                explain(broken, link, Failure::new(Termination::HandshakeTimeout, detail));
-            if failure.cause == Termination::Crash {
-                failure.cause = Termination::FailedToStart;
-            }
-            failure
-        };
         let mut id_name = None;
         let greeted = link.ask(&["uci"], allowed, log, |line| {
             match uci::parse(line) {
@@ -124,16 +122,42 @@ impl Native {
             }
             false
         });
-        let spent = greeted.map_err(|broken| unready(broken, link, "uciok"))?;
-
+        let spent = greeted.map_err(|broken| self.unready(broken, link, "uciok"))?;
         let options: Vec<_> =
             self.engine.options.iter().map(|(name, value)| uci::set_option(name, value)).collect();
-        let commands: Vec<_> =
-            options.iter().map(String::as_str).chain(["ucinewgame", "isready"]).collect();
-        let left = allowed.saturating_sub(spent.charged);
-        link.ask(&commands, left, log, |line| uci::parse(line) == Message::ReadyOk)
-            .map_err(|broken| unready(broken, link, "readyok"))?;
+        self.get_ready(link, &options, allowed.saturating_sub(spent.charged), log)?;
         Ok(id_name)
+    }
+
+    /// Sends `first`, announces a new game, and waits until the engine is ready for it.
+    fn get_ready(
+        &mut self,
+        link: &mut Link,
+        first: &[String],
+        allowed: Duration,
+        log: &mut Log,
+    ) -> Result<(), Failure> {
+        self.last_answer = None;
+        let commands: Vec<_> =
+            first.iter().map(String::as_str).chain(["ucinewgame", "isready"]).collect();
+        let ready = link.ask(&commands, allowed, log, |line| uci::parse(line) == Message::ReadyOk);
+        ready.map(drop).map_err(|broken| self.unready(broken, link, "readyok"))
+    }
+
+    fn unready(&self, broken: Broken, link: &Link, awaited: &str) -> Failure {
+        let allowed = self.limits.handshake_ms;
+        let detail = format!("did not say {awaited} within {allowed} ms of its start");
+        let mut failure =
+            explain(broken, link, Failure::new(Termination::HandshakeTimeout, detail));
+        if failure.cause == Termination::Crash {
+            failure.cause = Termination::FailedToStart;
+        }
+        failure
+    }
+
+    /// The process, which the caller puts back unless it fails.
+    fn take_link(&mut self) -> Result<Link, Failure> {
+        self.link.take().ok_or_else(|| Failure::void("the engine is not running"))
     }
 
     fn ask_move(
@@ -143,8 +167,7 @@ impl Native {
         log: &mut Log,
         mut on_info: impl FnMut(&Info),
     ) -> Result<Answer, Failure> {
-        let mut link =
-            self.link.take().ok_or_else(|| Failure::void("the engine is not running"))?;
+        let mut link = self.take_link()?;
         let (position, go) = (uci::position(turn.board, self.engine.position_form), uci::go(turn));
         let commands = [first, &["isready", &position, &go]].concat();
 
@@ -188,7 +211,6 @@ impl Native {
 
 impl Player for Native {
     fn start(&mut self, log: &mut Log) -> Result<Option<String>, Failure> {
-        self.last_answer = None;
         let running = self.link.take().filter(|_| self.reused);
         let mut link = running.map_or_else(|| self.spawn(), Ok)?;
         let id_name = self.shake_hands(&mut link, log)?;

@@ -37,9 +37,10 @@ pub(super) struct Stopwatch {
 }
 
 impl Stopwatch {
-    /// Starts as the engine is woken.
-    pub fn start(now: Reading) -> Stopwatch {
-        Stopwatch { last: now, was_runnable: true, spent: Spent::default() }
+    /// Starts as the engine is woken, with what it owes from its last turn.
+    pub fn start(now: Reading, owed: Duration) -> Stopwatch {
+        let spent = Spent { charged: owed, excused: Duration::ZERO };
+        Stopwatch { last: now, was_runnable: true, spent }
     }
 
     pub fn spent(&self) -> Spent {
@@ -51,11 +52,14 @@ impl Stopwatch {
         self.last.wall + TICK
     }
 
+    /// Whether the engine has been running all through this tick.
+    pub fn ran_until(&self, now: Reading) -> bool {
+        self.missing(now) < NEGLIGIBLE
+    }
+
     /// Ends a tick. An engine that has just answered counts as runnable.
-    pub fn tick(&mut self, now: Reading, is_runnable: impl FnOnce() -> bool) {
-        let length = now.wall.saturating_sub(self.last.wall);
-        let missing = length.saturating_sub(now.cpu.saturating_sub(self.last.cpu));
-        let runnable = missing < NEGLIGIBLE || is_runnable();
+    pub fn tick(&mut self, now: Reading, runnable: bool) {
+        let (length, missing) = (now.wall.saturating_sub(self.last.wall), self.missing(now));
         let excused = if self.was_runnable && runnable {
             missing
         } else {
@@ -71,6 +75,12 @@ impl Stopwatch {
     pub fn is_overloaded(&self) -> bool {
         self.spent.excused > EXCUSED_FLOOR + self.spent.charged * EXCUSED_PER_CHARGED
     }
+
+    /// The part of this tick in which neither the engine nor the referee ran.
+    fn missing(&self, now: Reading) -> Duration {
+        let length = now.wall.saturating_sub(self.last.wall);
+        length.saturating_sub(now.cpu.saturating_sub(self.last.cpu))
+    }
 }
 
 #[cfg(test)]
@@ -82,11 +92,11 @@ mod tests {
     /// Runs ticks of (wall ms, CPU ms, runnable at the end).
     fn timed(ticks: &[(u64, u64, bool)]) -> Stopwatch {
         let mut now = Reading { wall: Duration::ZERO, cpu: Duration::ZERO };
-        let mut stopwatch = Stopwatch::start(now);
+        let mut stopwatch = Stopwatch::start(now, Duration::ZERO);
         for &(wall, cpu, runnable) in ticks {
             now.wall += Duration::from_millis(wall);
             now.cpu += Duration::from_millis(cpu);
-            stopwatch.tick(now, || runnable);
+            stopwatch.tick(now, runnable);
         }
         stopwatch
     }

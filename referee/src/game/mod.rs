@@ -178,3 +178,6 @@ impl Game {
         Fault { side, cause, detail, text, fen: self.board.fen() }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,35 @@
+//! The brief is what makes runs comparable, so nothing in it may change unnoticed.
+
+use std::collections::HashSet;
+
+use chessbench_brief::{SYSTEM_PROMPT, TURNS, VERSION, book, hash};
+use records::Digest;
+use shakmaty::{Chess, Position, uci::UciMove};
+
+#[test]
+fn the_system_prompt_is_the_published_one() {
+    let published = "9047214e91b4def754de75edf81251b6a5f82cef35c0f04fa4b4cfb97a7ad04e";
+    assert_eq!(Digest::of(SYSTEM_PROMPT).to_string(), published);
+    assert!(SYSTEM_PROMPT.contains(&format!("({TURNS} turns)")));
+}
+
+#[test]
+fn a_change_to_what_a_model_sees_needs_a_new_version() {
+    assert_eq!((VERSION, format!("{:.16}", hash()).as_str()), (1, "PIN"));
+}
+
+#[test]
+fn the_book_has_a_thousand_legal_lines_of_eight_plies_to_distinct_positions() {
+    let (book, mut positions) = (book(), HashSet::new());
+    for opening in &book {
+        assert_eq!((&opening.fen, opening.moves.len()), (&None, 8));
+        let mut position = Chess::default();
+        for text in &opening.moves {
+            let legal = text.parse::<UciMove>().unwrap().to_move(&position);
+            position.play_unchecked(legal.unwrap_or_else(|_| panic!("{text} in {opening:?}")));
+        }
+        assert!(!position.is_game_over(), "{opening:?}");
+        assert!(positions.insert(position), "{opening:?} transposes to an earlier line");
+    }
+    assert!(book.len() >= 1000);
+}

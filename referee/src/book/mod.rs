@@ -1,0 +1,232 @@
+//! Reading opening books: PGN, EPD or FEN lines, and lines of moves.
+//!
+//! The movetext is read here and not by a general PGN reader, which passes over what it cannot
+//! parse and keeps no line numbers: a book with a mistyped move must be refused, never garbled.
+
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::collections::HashSet;
+
+use records::Opening;
+use shakmaty::Position;
+
+use self::words::{cells, is_gap, looks_like_move, starts_comment};
+use crate::{Board, IllegalLine};
+
+/// The size of the largest book that is read.
+pub const MAX_BOOK_BYTES: u64 = 256 << 20;
+
+/// Why a book was refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum BookError {
+    #[error("line {line}: {cause}")]
+    Illegal { line: usize, cause: IllegalLine },
+    #[error("line {line}: `{word:.40}` is not a move; put # before a title, a heading or a name")]
+    NotAMove { line: usize, word: String },
+    #[error("line {line}: move {expected} is numbered {found}")]
+    Misnumbered { line: usize, expected: u32, found: u32 },
+    #[error("line {line}: {what}")]
+    Malformed { line: usize, what: &'static str },
+    #[error("it holds no openings")]
+    Empty,
+}
+
+/// Reads every opening of a book. The format is told from the text, not from a file's name.
+pub fn read_book(text: &str) -> Result<Vec<Opening>, BookError> {
+    let mut reader = Reader::default();
+    for line in text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r')) {
+        reader.line += 1;
+        // Files that were joined carry a byte order mark in the middle too.
+        reader.read_line(line.trim_start_matches('\u{feff}').trim())?;
+    }
+    if let Some(line) = reader.comment_opened {
+        return Err(BookError::Malformed { line, what: "a comment is never closed" });
+    }
+    reader.end_opening()?;
+    if reader.openings.is_empty() { Err(BookError::Empty) } else { Ok(reader.openings) }
+}
+
+#[derive(Default)]
+struct Reader {
+    openings: Vec<Opening>,
+    line: usize,
+    current: Option<Current>,
+    /// The line on which the brace comment that we are in began.
+    comment_opened: Option<usize>,
+    /// The line on which each variation that we are in began.
+    variations: Vec<usize>,
+}
+
+/// The opening being read.
+struct Current {
+    board: Board,
+    first_line: usize,
+    /// The names of its tags, in upper case.
+    tags: HashSet<String>,
+    /// PGN runs on over lines; any other opening is one line.
+    is_pgn: bool,
+}
+
+impl Reader {
+    fn read_line(&mut self, line: &str) -> Result<(), BookError> {
+        if self.comment_opened.is_some() {
+            return self.read_moves(line);
+        }
+        if self.current.as_ref().is_some_and(|current| !current.is_pgn) {
+            self.end_opening()?;
+        }
+        if starts_comment(line.trim_start_matches(is_gap)) {
+            Ok(())
+        } else if line.starts_with('[') {
+            self.read_tags(line)
+        } else if let Some(position) = words::from_position(line) {
+            self.read_position(position)
+        } else {
+            self.read_moves(line)
+        }
+    }
+
+    fn read_tags(&mut self, mut rest: &str) -> Result<(), BookError> {
+        while let Some(tag) = rest.strip_prefix('[') {
+            let (name, value, after) = words::split_tag(tag)
+                .ok_or_else(|| self.malformed("a tag must look like [Event \"Test\"]"))?;
+            let name = name.to_ascii_uppercase();
+            // A game may be tags alone, so a name that comes again begins the next one too.
+            let is_over = |game: &Current| game.board.plies() > 0 || game.tags.contains(&name);
+            if self.current.as_ref().is_some_and(is_over) {
+                self.end_opening()?;
+            }
+            if name == "FEN" {
+                self.current()?.board = self.board(Some(value.trim()))?;
+            }
+            let current = self.current()?;
+            current.tags.insert(name);
+            current.is_pgn = true;
+            rest = after.trim_start();
+        }
+        self.read_moves(rest)
+    }
+
+    /// A FEN, or an EPD with its operations, perhaps followed by moves.
+    fn read_position(&mut self, line: &str) -> Result<(), BookError> {
+        self.end_opening()?;
+        let (fen, moves) = words::split_position(line)
+            .ok_or_else(|| self.malformed("a position needs at least four fields"))?;
+        self.current()?.board = self.board(Some(&fen))?;
+        self.read_moves(moves)
+    }
+
+    fn read_moves(&mut self, mut rest: &str) -> Result<(), BookError> {
+        loop {
+            if self.comment_opened.is_some() {
+                let Some((_, after)) = rest.split_once('}') else { return Ok(()) };
+                (self.comment_opened, rest) = (None, after);
+            }
+            rest = self.skip_gap(rest);
+            if rest.is_empty() || starts_comment(rest) {
+                return Ok(());
+            }
+            let ends_word = |c: char| is_gap(c) || "{}();".contains(c);
+            let (word, after) = rest.split_at(rest.find(ends_word).unwrap_or(rest.len()).max(1));
+            rest = after;
+            match word {
+                "{" => self.comment_opened = Some(self.line),
+                "(" => self.variations.push(self.line),
+                ")" if self.variations.pop().is_some() => {}
+                _ if !self.variations.is_empty() => {}
+                _ => self.read_word(word)?,
+            }
+        }
+    }
+
+    /// A semicolon begins a comment, unless a move follows it as in a spreadsheet's next cell. In
+    /// PGN, which has such comments, it must also touch the word before it.
+    fn skip_gap<'a>(&self, text: &'a str) -> &'a str {
+        let rest = text.trim_start_matches(is_gap);
+        let is_pgn = self.current.as_ref().is_some_and(|current| current.is_pgn);
+        let may_separate = rest.starts_with(';') && (!is_pgn || text.starts_with([';', '"']));
+        let is_move = |word| looks_like_move(word) || words::split_number(word).0.is_some();
+        if may_separate && cells(rest).next().is_some_and(is_move) {
+            return rest.trim_start_matches(|c| is_gap(c) || c == ';');
+        }
+        rest
+    }
+
+    fn read_word(&mut self, word: &str) -> Result<(), BookError> {
+        match word {
+            "*" | "1-0" | "0-1" | "1/2-1/2" | "½-½" => return self.end_opening(),
+            "startpos" => return self.current().map(drop),
+            "position" | "moves" | "e.p." => return Ok(()),
+            _ if word.starts_with('$') => return Ok(()),
+            _ => {}
+        }
+        let (number, text) = words::split_number(word);
+        if let Some(number) = number {
+            self.read_number(number, word.contains(".."))?;
+        }
+        if text.is_empty() {
+            return Ok(());
+        }
+        let line = self.line;
+        let board = &mut self.current()?.board;
+        match words::legal_move(text, board.position()) {
+            Some(legal) => board.play(legal),
+            None if looks_like_move(text) => {
+                return Err(BookError::Illegal { line, cause: board.illegal(text) });
+            }
+            None => return Err(BookError::NotAMove { line, word: word.to_owned() }),
+        }
+        Ok(())
+    }
+
+    fn read_number(&mut self, found: u32, is_blacks: bool) -> Result<(), BookError> {
+        let under_way = self.current.as_ref().is_some_and(|current| current.board.plies() > 0);
+        if found == 1 && !is_blacks && under_way {
+            self.end_opening()?;
+        }
+        let line = self.line;
+        let current = self.current()?;
+        current.is_pgn = true;
+        // The number in a FEN is often left at 1, whatever the moves after it say.
+        let expected = current.board.position().fullmoves().get();
+        if found != expected && current.board.start_fen().is_none() {
+            return Err(BookError::Misnumbered { line, expected, found });
+        }
+        Ok(())
+    }
+
+    fn current(&mut self) -> Result<&mut Current, BookError> {
+        if self.current.is_none() {
+            let (board, first_line) = (self.board(None)?, self.line);
+            self.current = Some(Current { board, first_line, tags: HashSet::new(), is_pgn: false });
+        }
+        Ok(self.current.as_mut().expect("an opening was begun"))
+    }
+
+    fn board(&self, fen: Option<&str>) -> Result<Board, BookError> {
+        Board::new(&Opening { fen: fen.map(str::to_owned), moves: Vec::new() })
+            .map_err(|cause| BookError::Illegal { line: self.line, cause })
+    }
+
+    fn end_opening(&mut self) -> Result<(), BookError> {
+        if let Some(&line) = self.variations.first() {
+            return Err(BookError::Malformed { line, what: "a variation is never closed" });
+        }
+        let Some(Current { board, first_line: line, .. }) = self.current.take() else {
+            return Ok(());
+        };
+        if board.termination().is_some() {
+            return Err(BookError::Malformed { line, what: "the game is over before it starts" });
+        }
+        self.openings.push(board.to_opening());
+        Ok(())
+    }
+
+    fn malformed(&self, what: &'static str) -> BookError {
+        BookError::Malformed { line: self.line, what }
+    }
+}

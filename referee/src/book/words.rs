@@ -1,0 +1,93 @@
+//! The small pieces of a book's text: separators, tags, move numbers, moves and positions.
+
+use shakmaty::{Chess, Move, san::SanPlus, uci::UciMove};
+
+/// What stands between moves, in a text file or in a spreadsheet's cells.
+pub(super) fn is_gap(c: char) -> bool {
+    c.is_whitespace() || c == ',' || c == '"'
+}
+
+/// The words of a line in which a semicolon begins no comment.
+pub(super) fn cells(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| is_gap(c) || c == ';').filter(|word| !word.is_empty())
+}
+
+pub(super) fn starts_comment(text: &str) -> bool {
+    text.starts_with(['#', ';', '%']) || text.starts_with("//")
+}
+
+/// A tag's name and value, and the rest of the line. `text` follows the opening bracket.
+pub(super) fn split_tag(text: &str) -> Option<(&str, &str, &str)> {
+    let (name, rest) = text.split_once('"')?;
+    let name = Some(name.trim()).filter(|name| name.starts_with(char::is_alphanumeric))?;
+    // Many programs leave a quote inside a value unescaped, so only one before a bracket ends it.
+    let mut escaped = false;
+    rest.char_indices().find_map(|(at, c)| {
+        let is_quote = c == '"' && !escaped;
+        escaped = c == '\\' && !escaped;
+        let after = is_quote.then(|| rest[at + 1..].trim_start().strip_prefix(']'))??;
+        Some((name, &rest[..at], after))
+    })
+}
+
+/// A word's move number, if it has one, and its move, bare of dots and of marks such as `!?`.
+pub(super) fn split_number(word: &str) -> (Option<u32>, &str) {
+    let numbered =
+        word.split_once('.').and_then(|(digits, text)| Some((digits.parse().ok()?, text)));
+    let (number, text) = numbered.map_or((None, word), |(number, text)| (Some(number), text));
+    (number, text.trim_start_matches('.').trim_end_matches(['!', '?']))
+}
+
+fn san(text: &str) -> Option<SanPlus> {
+    text.replace("0-0-0", "O-O-O").replace("0-0", "O-O").parse().ok()
+}
+
+fn uci(text: &str) -> Option<UciMove> {
+    text.to_ascii_lowercase().parse().ok()
+}
+
+/// Whether a word is written as a move is, legal or not.
+pub(super) fn looks_like_move(word: &str) -> bool {
+    let (_, text) = split_number(word);
+    san(text).is_some() || uci(text).is_some()
+}
+
+/// The move that `text` means, in standard algebraic or in UCI notation.
+pub(super) fn legal_move(text: &str, position: &Chess) -> Option<Move> {
+    let by_uci = uci(text).and_then(|uci| uci.to_move(position).ok());
+    // `B2c3` names a bishop, and is the UCI move of whatever stands on b2 only if no bishop fits.
+    san(text).and_then(|san| san.san.to_move(position).ok()).or(by_uci)
+}
+
+/// The line from its FEN on, unless that follows moves or lies in a comment. A name or a number in
+/// front of it is passed over.
+pub(super) fn from_position(line: &str) -> Option<&str> {
+    let placement = cells(line).find(|word| word.matches('/').count() > 3)?;
+    let (before, position) = line.split_at(line.find(placement)?);
+    let is_aside = before.contains(['{', '#']) || cells(before).any(looks_like_move);
+    (!is_aside).then_some(position)
+}
+
+/// The six-field FEN of a FEN or an EPD, and the moves that follow it.
+pub(super) fn split_position(line: &str) -> Option<(String, &str)> {
+    // A quoted operand may hold any word.
+    let operations = || line.split('"').step_by(2).flat_map(cells);
+    let fields: Vec<_> = cells(line).take(7).collect();
+    let (board, rest) = fields.split_at_checked(4)?;
+    let counters = rest.iter().take(2).take_while(|word| word.parse::<u32>().is_ok()).count();
+    let counter = |place: usize, operation, default| {
+        let named = operations().skip_while(|&word| word != operation).nth(1);
+        rest[..counters].get(place).copied().or(named).unwrap_or(default)
+    };
+    let (halfmoves, fullmoves) = (counter(0, "hmvc", "0"), counter(1, "fmvn", "1"));
+
+    // Of the words that look like a move, only `c1` to `c8` are also EPD operations.
+    let is_move = |word: &&str| {
+        let is_comment = word.len() == 2 && word.starts_with('c');
+        !is_comment && (looks_like_move(word) || split_number(word).0.is_some())
+    };
+    let first = rest.get(counters).copied().filter(is_move);
+    let first = first.or_else(|| operations().find(|&word| word == "moves"));
+    let moves = first.map_or("", |word| &line[word.as_ptr().addr() - line.as_ptr().addr()..]);
+    Some((format!("{} {halfmoves} {fullmoves}", board.join(" ")), moves))
+}
