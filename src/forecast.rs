@@ -110,7 +110,7 @@ fn seconds_a_side(controls: &[TimeControl]) -> Option<f64> {
             Some((f64::from(initial_ms) + MOVES * f64::from(increment_ms)) / 1e3)
         }
         TimeControl::Nodes(nodes) => Some(MOVES * f64::from(nodes) / NODES_PER_SECOND),
-        TimeControl::Depth(_) => None,
+        TimeControl::Depth(_) | TimeControl::Unknown => None,
     };
     Some(controls.iter().map(seconds).sum::<Option<f64>>()? / controls.len() as f64)
 }

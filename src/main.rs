@@ -9,6 +9,7 @@ mod generation;
 mod interrupt;
 mod output;
 mod play;
+mod text;
 
 use std::{io, process::ExitCode};
 

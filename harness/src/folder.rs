@@ -5,13 +5,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use cap_std::fs::Dir;
 use llm::Transcript;
 use records::{
     Digest,
     run::{FrozenBuild, RunRecord, Spent, Status, Tokens},
 };
 
-use crate::{Error, builds, disk, error::At, similarity::Fingerprints, snapshot};
+use crate::{Error, builds, disk, error::At, similarity::Fingerprints, snapshot, workspace::Workspace};
 
 /// The folder of one run.
 #[derive(Clone, Debug)]
@@ -90,6 +91,26 @@ impl Folder {
         Ok(Fingerprints::of_files(self.sources(record)?))
     }
 
+    /// Fills the folder with a run that was made elsewhere: its transcript, its `sources` and, if the
+    /// record has a build, that build's executable. The manifest comes last, so the run is whole or
+    /// absent.
+    pub fn install(
+        &self,
+        record: &RunRecord,
+        transcript: &[u8],
+        sources: &[(String, String)],
+        binary: &[u8],
+    ) -> Result<(), Error> {
+        disk::replace(&self.transcript_path(), transcript)?;
+        self.transcript()?;
+        write_sources(&Workspace::open(&self.0)?.path(), sources)?;
+        if let Some(build) = &record.build {
+            write_sources(&self.sources_path(build), sources)?;
+            disk::replace(&self.binary_path(build.number), binary)?;
+        }
+        disk::save(&self.manifest_path(), record)
+    }
+
     fn is_driven(&self) -> bool {
         let probe =
             File::open(self.lock_path()).map(|file| (file.try_lock_shared(), file.unlock()));
@@ -115,6 +136,17 @@ impl Folder {
     pub(crate) fn binary_path(&self, number: u32) -> PathBuf {
         self.build(number).join("engine")
     }
+}
+
+/// Writes files, given as path and text, into `folder`. A path that leads out of it is an error.
+pub fn write_sources(folder: &Path, sources: &[(String, String)]) -> Result<(), Error> {
+    fs::create_dir_all(folder).at(folder)?;
+    let dir = Dir::open_ambient_dir(folder, cap_std::ambient_authority()).at(folder)?;
+    sources.iter().try_for_each(|(path, text)| {
+        let parent = Path::new(path).parent().filter(|parent| *parent != "");
+        let made = parent.map_or(Ok(()), |parent| dir.create_dir_all(parent));
+        made.and_then(|()| dir.write(path, text)).at(Path::new(path))
+    })
 }
 
 fn read_checked(path: PathBuf, digest: Digest) -> Result<Vec<u8>, Error> {

@@ -25,5 +25,5 @@ mod workspace;
 
 pub use builds::Make;
 pub use error::Error;
-pub use folder::{Folder, tokens};
+pub use folder::{Folder, tokens, write_sources};
 pub use run::Run;

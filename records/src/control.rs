@@ -20,6 +20,8 @@ pub enum TimeControl {
     Nodes(u32),
     /// This many plies of search for every move.
     Depth(u32),
+    /// That of an imported game whose source gives none of these. No game is played under it.
+    Unknown,
 }
 
 /// The text is not a time control.
@@ -39,6 +41,7 @@ impl fmt::Display for TimeControl {
             }
             TimeControl::Nodes(nodes) => write!(f, "nodes:{nodes}"),
             TimeControl::Depth(depth) => write!(f, "depth:{depth}"),
+            TimeControl::Unknown => f.write_str("unknown"),
         }
     }
 }
@@ -53,7 +56,7 @@ impl FromStr for TimeControl {
 
 fn parse(text: &str) -> Option<TimeControl> {
     let positive = |number: &str| number.trim().parse().ok().filter(|&n| n > 0);
-    let (kind, value) = text.split_once(':')?;
+    let (kind, value) = text.split_once(':').unwrap_or((text, ""));
     match kind.trim().to_ascii_lowercase().as_str() {
         "movetime" => positive(value).map(TimeControl::MoveTime),
         "nodes" => positive(value).map(TimeControl::Nodes),
@@ -65,6 +68,7 @@ fn parse(text: &str) -> Option<TimeControl> {
                 increment_ms: increment.trim().parse().ok()?,
             })
         }
+        "unknown" if value.is_empty() => Some(TimeControl::Unknown),
         _ => None,
     }
 }

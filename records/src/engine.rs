@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Digest;
+use crate::{Digest, Origin};
 
 /// Everything that decides how an engine plays.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,11 +44,14 @@ impl Engine {
 /// The code behind an engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Program {
     /// A frozen executable, known by its hash.
     Binary(Digest),
     /// The built-in reference engine, known by its strength version.
     Reference(u32),
+    /// None: the engine is known only by its imported results.
+    Absent,
 }
 
 /// The form of the UCI `position` command.
@@ -95,6 +98,17 @@ pub struct EngineRecord {
     pub retired: bool,
     /// What the admission check found.
     pub check: CheckReport,
+    /// Where it came from, if it was imported.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+}
+
+impl EngineRecord {
+    /// An engine in play, which no run built and no check has seen.
+    pub fn new(engine: Engine, role: Role) -> EngineRecord {
+        let check = CheckReport::default();
+        EngineRecord { engine, role, run: None, retired: false, check, origin: None }
+    }
 }
 
 /// The outcome of an admission check.

@@ -3,7 +3,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{BySide, Engine, LogLine, Side, Termination, TimeControl};
+use crate::{BySide, Engine, LogLine, Origin, Side, Termination, TimeControl};
 
 /// One game to be played.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,7 +40,7 @@ pub struct Opening {
 }
 
 /// The limits of a game, besides its time control.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {
     /// The game is drawn at this length, the opening's moves included.
     pub max_plies: u32,
@@ -175,12 +175,21 @@ pub struct GameRecord {
     pub moves: Vec<MoveRecord>,
     /// The raw lines, in order of time.
     pub log: Vec<LogLine>,
+    /// Where it came from, if it was refereed elsewhere. In such a game a limit, a time or a speed
+    /// that its source does not give is 0, and so is an unknown start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
 }
 
 impl GameRecord {
     /// The length of the game, the opening's moves included.
     pub fn plies(&self) -> u32 {
         (self.spec.opening.moves.len() + self.moves.len()) as u32
+    }
+
+    /// When it began, unless it was imported without a date.
+    pub fn known_start(&self) -> Option<Timestamp> {
+        Some(self.started).filter(|&started| started != Timestamp::UNIX_EPOCH)
     }
 
     /// The most by which one of `side`'s moves took longer than a per-move control gave it.

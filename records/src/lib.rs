@@ -16,6 +16,7 @@ mod digest;
 mod engine;
 mod game;
 mod log;
+mod origin;
 pub mod run;
 mod side;
 mod termination;
@@ -27,5 +28,6 @@ pub use game::{
     Fault, GameRecord, GameResult, GameSpec, Limits, Machine, MoveRecord, Opening, Score,
 };
 pub use log::{LogLine, Stream};
+pub use origin::Origin;
 pub use side::{BySide, Side};
 pub use termination::Termination;

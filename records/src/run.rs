@@ -34,7 +34,7 @@ pub struct RunRecord {
     pub max_turns: u32,
     /// The limit on cost that was last in force.
     pub max_cost_usd: Option<f64>,
-    /// The edition of the brief.
+    /// The edition of the brief, or 0 for a run of the original ChessBench.
     pub brief_version: u32,
     /// The hash of all that the model was shown at first.
     pub brief_hash: Digest,
@@ -96,6 +96,15 @@ pub enum Standing {
     /// A run whose place went to a later one: it stopped before its first turn, or was redone after
     /// a fault of ours or the vendor's.
     Withdrawn,
+    /// A run that was made elsewhere. It is never an entry or a sample of this home.
+    Imported,
+}
+
+impl Standing {
+    /// Whether commands that run models still take account of the run.
+    pub fn is_live(self) -> bool {
+        !matches!(self, Standing::Withdrawn | Standing::Imported)
+    }
 }
 
 /// How far a run has got.

@@ -34,6 +34,8 @@ pub enum Termination {
     MaxPlies,
     /// A draw: a flag fell, but the opponent cannot mate.
     TimeoutVsInsufficientMaterial,
+    /// Only in imported games: a resignation, an agreed draw or another referee's decision.
+    Adjudicated,
 
     /// A forfeit: a well-formed move that the rules forbid.
     IllegalMove,
@@ -53,6 +55,8 @@ pub enum Termination {
     FailedToStart,
     /// A forfeit: the engine did not get ready in time.
     HandshakeTimeout,
+    /// A forfeit, only in imported games: the source names none of these causes.
+    Forfeit,
 
     /// No result: neither engine got ready. The game is not played again.
     BothFailed,
@@ -66,7 +70,7 @@ impl Termination {
         use Termination::*;
         match self {
             IllegalMove | MalformedMove | NoMove | Timeout | Crash | MemoryLimit | Disconnected
-            | FailedToStart | HandshakeTimeout => true,
+            | FailedToStart | HandshakeTimeout | Forfeit => true,
             Checkmate
             | Stalemate
             | InsufficientMaterial
@@ -74,6 +78,7 @@ impl Termination {
             | FiftyMoves
             | MaxPlies
             | TimeoutVsInsufficientMaterial
+            | Adjudicated
             | BothFailed
             | Void => false,
         }
@@ -91,6 +96,7 @@ impl Termination {
             Termination::TimeoutVsInsufficientMaterial => {
                 "out of time, but the opponent cannot mate"
             }
+            Termination::Adjudicated => "resigned, agreed or adjudicated",
             Termination::IllegalMove => "illegal move",
             Termination::MalformedMove => "malformed move",
             Termination::NoMove => "no move given",
@@ -100,6 +106,7 @@ impl Termination {
             Termination::Disconnected => "disconnected",
             Termination::FailedToStart => "failed to start",
             Termination::HandshakeTimeout => "no handshake",
+            Termination::Forfeit => "cause not given",
             Termination::BothFailed => "neither engine started",
             Termination::Void => "void",
         }

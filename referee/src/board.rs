@@ -136,7 +136,7 @@ impl Board {
     }
 
     /// How the rules end the game here, if they do. Mate outranks every draw.
-    pub(crate) fn termination(&self) -> Option<Termination> {
+    pub fn termination(&self) -> Option<Termination> {
         let present = self.seen.last();
         if self.position.legal_moves().is_empty() {
             let mated = self.position.is_check();

@@ -20,7 +20,7 @@ pub fn pgn(game: &GameRecord, id: &str) -> Result<String, IllegalLine> {
         board.numbered_moves().into_iter().zip(opening.chain(game.moves.iter().map(Some)))
     {
         pieces.push(san);
-        pieces.push(played.map_or("{book}".to_owned(), move_comment));
+        pieces.extend(played.map_or(Some("{book}".to_owned()), move_comment));
     }
     pieces.extend(format!("{{{}}}", ending_comment(game)).split(' ').map(str::to_owned));
     pieces.push(result.clone());
@@ -37,7 +37,10 @@ fn tags(game: &GameRecord, board: &Board, id: &str, result: String) -> Vec<(Stri
     let mut tag = |name: &str, value: String| tags.push((name.to_owned(), value));
     tag("Event", format!("chessbench {}", spec.pool));
     tag("Site", "?".to_owned());
-    tag("Date", game.started.strftime("%Y.%m.%d").to_string());
+    let started = |form, unknown: &str| {
+        game.known_start().map_or(unknown.to_owned(), |start| start.strftime(form).to_string())
+    };
+    tag("Date", started("%Y.%m.%d", "????.??.??"));
     tag("Round", spec.round.to_string());
     tag("White", spec.engines.white.name.clone());
     tag("Black", spec.engines.black.name.clone());
@@ -47,12 +50,15 @@ fn tags(game: &GameRecord, board: &Board, id: &str, result: String) -> Vec<(Stri
         tag("FEN", fen.to_owned());
     }
     tag("GameId", id.to_owned());
-    tag("UTCTime", game.started.strftime("%H:%M:%S").to_string());
+    tag("UTCTime", started("%H:%M:%S", "??:??:??"));
     tag("TimeControl", time_control(spec.control));
     tag("Control", spec.control.to_string());
     tag("Termination", termination(game.termination).to_owned());
     tag("Cause", game.termination.to_string());
     tag("PlyCount", game.plies().to_string());
+    if let Some(origin) = &game.origin {
+        tag("RefereedElsewhere", origin.label.clone());
+    }
     for side in Side::BOTH {
         if let Some(name) = &game.id_names[side] {
             tag(&format!("{side}Engine"), name.clone());
@@ -75,6 +81,7 @@ fn time_control(control: TimeControl) -> String {
             format!("{}+{}", seconds(initial_ms), seconds(increment_ms))
         }
         TimeControl::Nodes(_) | TimeControl::Depth(_) => "-".to_owned(),
+        TimeControl::Unknown => "?".to_owned(),
     }
 }
 
@@ -84,14 +91,14 @@ fn termination(termination: Termination) -> &'static str {
     match termination {
         Timeout | TimeoutVsInsufficientMaterial => "time forfeit",
         IllegalMove | MalformedMove | NoMove => "rules infraction",
-        MaxPlies => "adjudication",
+        MaxPlies | Adjudicated => "adjudication",
         BothFailed | Void => "unterminated",
         other if other.is_forfeit() => "abandoned",
         _ => "normal",
     }
 }
 
-fn move_comment(played: &MoveRecord) -> String {
+fn move_comment(played: &MoveRecord) -> Option<String> {
     let score = match played.score {
         Some(Score::Cp(cp)) => format!("{:+.2}", f64::from(cp) / 100.0),
         Some(Score::Mate(moves)) if moves > 0 => format!("+M{moves}"),
@@ -103,9 +110,9 @@ fn move_comment(played: &MoveRecord) -> String {
         let (seconds, ms) = (us / 1_000_000, us / 1_000 % 1_000);
         format!(" [%clk {}:{:02}:{:02}.{ms:03}]", seconds / 3600, seconds / 60 % 60, seconds % 60)
     });
-    let seconds = played.charged_us as f64 / 1e6;
-    let comment = format!("{score}{depth} {seconds:.3}s{}", clock.unwrap_or_default());
-    format!("{{{}}}", comment.trim_start())
+    let time = (played.charged_us > 0).then(|| format!(" {:.3}s", played.charged_us as f64 / 1e6));
+    let comment = [score, depth, time.unwrap_or_default(), clock.unwrap_or_default()].concat();
+    (!comment.is_empty()).then(|| format!("{{{}}}", comment.trim_start()))
 }
 
 fn ending_comment(game: &GameRecord) -> String {

@@ -129,5 +129,6 @@ pub fn play(
         faults: ending.faults,
         moves: game.moves().to_vec(),
         log: log.into_lines(),
+        origin: None,
     })
 }

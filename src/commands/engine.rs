@@ -26,7 +26,11 @@ pub struct Args {
 enum Command {
     Add(Add),
     /// List the engines
-    List,
+    List {
+        /// List the ladder's rungs too
+        #[arg(long)]
+        rungs: bool,
+    },
     /// Run the admission check again; the exit status is 1 if any part fails
     Check {
         /// The engine
@@ -73,7 +77,7 @@ struct Add {
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     match args.command {
         Command::Add(add) => add.run(context)?,
-        Command::List => list(context)?,
+        Command::List { rungs } => list(context, rungs)?,
         Command::Check { name } => return check(context, &name),
         Command::Retire { name, undo } => {
             let store = context.store()?;
@@ -124,14 +128,15 @@ impl Add {
     }
 }
 
-fn list(context: &Context) -> anyhow::Result<()> {
+fn list(context: &Context, with_rungs: bool) -> anyhow::Result<()> {
     let store = context.store()?;
     if let Err(error) =
         Jail::new().map_err(Into::into).and_then(|jail| play::register_anchors(&store, &jail))
     {
         output::note(format_args!("warning: the anchors are not registered: {error:#}"));
     }
-    let engines = store.engines()?;
+    let mut engines = store.engines()?;
+    engines.retain(|known| with_rungs || known.role != Role::Rung);
     if context.json {
         return Ok(output::json(&engines)?);
     }
@@ -140,6 +145,7 @@ fn list(context: &Context) -> anyhow::Result<()> {
         let program = match engine.program {
             Program::Binary(digest) => format!("{digest:.12}"),
             Program::Reference(version) => format!("reference {version}"),
+            _ => "none".to_owned(),
         };
         let role = format!("{role}{}", if retired { ", retired" } else { "" });
         let form =
@@ -173,6 +179,7 @@ fn report(context: &Context, record: &EngineRecord, text: String) -> anyhow::Res
 
 fn verdict(check: &CheckReport) -> String {
     match check.failures().map(|failed| failed.name.as_str()).collect::<Vec<_>>().join(", ") {
+        _ if check.checks.is_empty() => "not run".to_owned(),
         failed if failed.is_empty() => "passed".to_owned(),
         failed => format!("failed {failed}"),
     }

@@ -3,7 +3,7 @@ use std::{
     process::ExitCode,
 };
 
-use records::{GameRecord, LogLine, PositionForm, Side};
+use records::{GameRecord, LogLine, Machine, PositionForm, Side};
 use referee::Board;
 use serde_json::{Value, json};
 use shakmaty::{File, Position, Rank, Square};
@@ -60,9 +60,10 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
 fn to_json(store: &Store, id: GameId, game: &GameRecord, with_log: bool) -> anyhow::Result<Value> {
     let mut value = serde_json::to_value(store.game_summary(id)?)?;
     let details = json!({
-        "started": game.started, "machine": game.machine, "engines": game.spec.engines,
+        "started": game.known_start(), "machine": game.machine, "engines": game.spec.engines,
         "id_names": game.id_names, "limits": game.spec.limits, "opening": game.spec.opening,
         "fen": Board::after(game)?.fen(), "faults": game.faults, "moves": game.moves,
+        "origin": game.origin,
     });
     for (key, detail) in details.as_object().into_iter().flatten() {
         value[key] = detail.clone();
@@ -80,21 +81,27 @@ fn to_json(store: &Store, id: GameId, game: &GameRecord, with_log: bool) -> anyh
 fn describe(id: GameId, game: &GameRecord) -> anyhow::Result<String> {
     let (spec, board) = (&game.spec, Board::after(game)?);
     let (white, black) = (&spec.engines.white.name, &spec.engines.black.name);
+    let started = game.known_start().map(|at| at.strftime("%Y-%m-%d %H:%M:%S UTC").to_string());
+    let Machine { cpu, speed } = &game.machine;
+    let place = match &game.origin {
+        Some(origin) => format!("Refereed elsewhere, and imported as `{}`", origin.label),
+        None => format!("{cpu}, speed {:.0} million nodes/s", *speed as f64 / 1e6),
+    };
     let mut parts = vec![format!(
-        "Game {id}: {white} - {black}  {}  ({})\n{}, pool {}, round {}, {} plies, {}\n{}, speed {:.0} million nodes/s",
+        "Game {id}: {white} - {black}  {}  ({})\n{}, pool {}, round {}, {} plies, {}\n{place}",
         output::result(game.result),
         game.termination.words(),
         spec.control,
         spec.pool,
         spec.round,
         game.plies(),
-        game.started.strftime("%Y-%m-%d %H:%M:%S UTC"),
-        game.machine.cpu,
-        game.machine.speed as f64 / 1e6,
+        started.as_deref().unwrap_or("date unknown"),
     )];
     parts.push(textwrap::fill(&board.numbered_moves().join(" ").replace(". ", "."), 100));
     parts.push(format!("{}\n{}", diagram(&board), board.fen()));
-    parts.push(clocks(game).to_string());
+    if game.moves.iter().any(|played| played.charged_us > 0) {
+        parts.push(clocks(game).to_string());
+    }
     for fault in &game.faults {
         let who = fault.side.map_or("No engine's fault".to_owned(), |side| {
             format!("{} ({side})", spec.engines[side].name)
@@ -104,7 +111,9 @@ fn describe(id: GameId, game: &GameRecord) -> anyhow::Result<String> {
         parts.push(format!("{who}: {}: {}{offending}", fault.cause.words(), fault.detail));
         parts.push(last_lines(game, fault.side));
     }
-    parts.push(format!("The whole raw log: chessbench game {id} --uci"));
+    if !game.log.is_empty() {
+        parts.push(format!("The whole raw log: chessbench game {id} --uci"));
+    }
     parts.retain(|part| !part.is_empty());
     Ok(parts.join("\n\n"))
 }

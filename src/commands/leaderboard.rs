@@ -1,19 +1,18 @@
 use std::{
     fs::File,
-    io::{self, Read},
+    io,
     path::{Path, PathBuf},
     process::ExitCode,
 };
 
 use anyhow::Context as _;
-use encoding_rs::Encoding;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use records::TimeControl;
 use tournament::View;
 
 use crate::{
     board::{Board, Format, Layout},
     context::Context,
+    text::Encoding,
 };
 
 /// Fit all ratings afresh from the stored games, and print the board
@@ -34,9 +33,8 @@ pub struct Args {
     /// Rate the games of this file instead, or of stdin for -
     #[arg(long, value_name = "FILE", conflicts_with_all = ["pool", "control", "by_control", "samples", "rungs"])]
     pgn: Option<PathBuf>,
-    /// What the file's names are written in, such as latin1 [default: UTF-8]
-    #[arg(long, value_name = "NAME", requires = "pgn", value_parser = encoding)]
-    encoding: Option<&'static Encoding>,
+    #[command(flatten)]
+    encoding: Encoding,
     /// Pin an engine's rating, in place of the default pins; repeatable
     #[arg(long = "anchor", value_name = "NAME=ELO", value_parser = pin)]
     pins: Vec<(String, f64)>,
@@ -69,7 +67,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     (view.without_forfeits, view.white_advantage) = (args.without_forfeits, args.white_advantage);
     (view.with_rungs, view.with_opponents) = (args.rungs, args.crosstable);
     let board = match &args.pgn {
-        Some(path) => rate_file(path, args.encoding, &view)
+        Some(path) => rate_file(path, &args.encoding, &view)
             .with_context(|| format!("cannot rate {}", path.display()))?,
         None => {
             let store = context.store_to_read()?;
@@ -90,22 +88,13 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn rate_file(
-    path: &Path,
-    encoding: Option<&'static Encoding>,
-    view: &View,
-) -> anyhow::Result<Board> {
-    let bytes: Box<dyn Read> =
-        if path == "-" { Box::new(io::stdin().lock()) } else { Box::new(File::open(path)?) };
-    let text = DecodeReaderBytesBuilder::new().encoding(encoding).utf8_passthru(true).build(bytes);
+fn rate_file(path: &Path, encoding: &Encoding, view: &View) -> anyhow::Result<Board> {
+    let text = match path == "-" {
+        true => encoding.decode(io::stdin().lock()),
+        false => encoding.decode(File::open(path)?),
+    };
     let (standings, left_out) = tournament::standings_of_pgn(text, view)?;
     Ok(Board::new(standings, Some(left_out), view))
-}
-
-fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
-    let known = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
-    (known(label).or_else(|| known(&label.replace(['-', '_'], ""))))
-        .ok_or("name an encoding such as utf-8, latin1, windows-1251 or shift_jis")
 }
 
 fn pin(text: &str) -> Result<(String, f64), &'static str> {

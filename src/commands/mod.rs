@@ -10,6 +10,7 @@ mod game;
 mod games;
 mod generate;
 mod head_to_head;
+mod import;
 mod ladder;
 mod leaderboard;
 mod reference;
@@ -62,6 +63,7 @@ enum Command {
     Games(games::Args),
     Game(game::Args),
     Run(run::Args),
+    Import(import::Args),
     Doctor(doctor::Args),
     ReferenceEngine(reference::Args),
 }
@@ -82,6 +84,7 @@ impl Cli {
             Command::Games(args) => games::run(&context, args),
             Command::Game(args) => game::run(&context, args),
             Command::Run(args) => run::run(&context, args),
+            Command::Import(args) => import::run(&context, args),
             Command::Doctor(args) => doctor::run(&context, args),
             Command::ReferenceEngine(args) => reference::run(args),
         }

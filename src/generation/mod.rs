@@ -75,7 +75,7 @@ fn read(store: &Store, id: &str) -> Result<Option<RunRecord>, harness::Error> {
     let mut record = folder(store, id).record()?;
     if let Some(run) = &mut record
         && run.brief_hash != brief::hash()
-        && run.standing != Standing::Withdrawn
+        && run.standing.is_live()
     {
         run.standing = Standing::NonStandard;
     }

@@ -50,7 +50,7 @@ pub(super) struct Plan<'a> {
     pub withdrawn: Vec<RunRecord>,
     /// What the user might not expect.
     pub notes: Vec<String>,
-    /// The home's runs as they will be, without any that are withdrawn.
+    /// The home's runs as they will be, without any that are withdrawn or imported.
     runs: Vec<RunRecord>,
     engines: Vec<String>,
     /// Every id that the home has given out.
@@ -61,7 +61,7 @@ pub(super) struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn new(store: &'a Store, requests: &'a [Request], want: &Want) -> anyhow::Result<Plan<'a>> {
         let mut runs = super::runs(store)?;
-        runs.retain(|run| run.standing != Standing::Withdrawn);
+        runs.retain(|run| run.standing.is_live());
         let anchors = brief::ANCHORS.iter().map(|anchor| anchor.name.to_owned());
         let engines = store.engines()?.into_iter().map(|record| record.engine.name);
         let (engines, ids) = (engines.chain(anchors).collect(), store.run_ids()?);
@@ -144,7 +144,7 @@ impl<'a> Plan<'a> {
 
     fn resumable(&self, id: &str) -> anyhow::Result<usize> {
         match self.runs.iter().position(|run| run.id == id) {
-            None => bail!("run `{id}` is withdrawn, since a later run took its place"),
+            None => bail!("run `{id}` was imported, or withdrawn when a later run took its place"),
             Some(at) if self.runs[at].status == Status::Running => {
                 bail!("another process is driving run `{id}`; wait for it, or stop it")
             }

@@ -19,7 +19,7 @@ use crate::output;
 pub struct PlayOptions {
     /// movetime:MS, clock:MS+MS, nodes:N or depth:N; repeat it to rotate through several
     /// [default: the four standard controls]
-    #[arg(long = "time-control", value_name = "CONTROL", value_delimiter = ',')]
+    #[arg(long = "time-control", value_name = "CONTROL", value_delimiter = ',', value_parser = playable)]
     controls: Vec<TimeControl>,
     /// The same as --time-control movetime:MS
     #[arg(long, value_name = "MS", value_parser = value_parser!(u32).range(1..))]
@@ -104,6 +104,12 @@ impl PlayOptions {
         }
         jobs.get().min(cores)
     }
+}
+
+fn playable(text: &str) -> anyhow::Result<TimeControl> {
+    let control = text.parse()?;
+    ensure!(control != TimeControl::Unknown, "only imported games have that control");
+    Ok(control)
 }
 
 fn milliseconds(seconds: &str) -> Result<u32, &'static str> {

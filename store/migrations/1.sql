@@ -37,3 +37,11 @@ CREATE TABLE game_details (
     record BLOB NOT NULL,  -- zstd: the GameRecord as JSON, with an empty log
     log    BLOB NOT NULL   -- zstd: one line for each raw line
 ) STRICT;
+
+-- What makes an import repeatable: each imported game's id at its source.
+CREATE TABLE imported_games (
+    label TEXT NOT NULL,
+    id    TEXT NOT NULL,
+    game  INTEGER NOT NULL REFERENCES games,
+    PRIMARY KEY (label, id)
+) STRICT, WITHOUT ROWID;

@@ -1,6 +1,6 @@
 //! The registered engines. None is ever removed, since games refer to them.
 
-use records::{EngineRecord, Role};
+use records::{EngineRecord, Program, Role};
 use rusqlite::OptionalExtension;
 
 use crate::{Error, Store, check_name, error::is_duplicate, nearest};
@@ -28,6 +28,16 @@ impl Store {
         )?;
         if played || self.engine(name)?.role != Role::Anchor {
             return Err(Error::EngineExists(name.clone()));
+        }
+        self.rewrite(record)?;
+        Ok(transaction.commit()?)
+    }
+
+    /// Fills in the record of an engine that was known only by its imported results.
+    pub fn complete_engine(&self, record: &EngineRecord) -> Result<(), Error> {
+        let transaction = self.write()?;
+        if self.engine(&record.engine.name)?.engine.program != Program::Absent {
+            return Err(Error::EngineExists(record.engine.name.clone()));
         }
         self.rewrite(record)?;
         Ok(transaction.commit()?)

@@ -2,7 +2,7 @@
 
 use std::{fmt, num::ParseIntError, str::FromStr};
 
-use records::{GameRecord, Side};
+use records::{GameRecord, Origin, Side};
 use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 
@@ -30,10 +30,30 @@ impl Store {
     /// Stores a game in one transaction. A second game for the same pool, colours and round is
     /// refused with [`Error::GameExists`].
     pub fn add_game(&self, game: GameRecord) -> Result<GameSummary, Error> {
+        let transaction = self.write()?;
+        let summary = self.game_summary(self.insert(game)?)?;
+        transaction.commit()?;
+        Ok(summary)
+    }
+
+    /// Stores several games in one transaction: all of them, or none.
+    pub fn add_games(&self, games: impl IntoIterator<Item = GameRecord>) -> Result<(), Error> {
+        let transaction = self.write()?;
+        games.into_iter().try_for_each(|game| self.insert(game).map(drop))?;
+        Ok(transaction.commit()?)
+    }
+
+    /// The game that was imported from this place, if one was.
+    pub fn imported_game(&self, origin: &Origin) -> Result<Option<GameId>, Error> {
+        let sql = "SELECT game FROM imported_games WHERE label = ? AND id = ?";
+        let mut select = self.db.prepare_cached(sql)?;
+        Ok(select.query_row([&origin.label, &origin.id], |row| row.get(0).map(GameId)).optional()?)
+    }
+
+    fn insert(&self, game: GameRecord) -> Result<GameId, Error> {
         let engine = |side| self.engine_id(&game.spec.engines[side].name);
         let overrun_ms = |side| game.worst_overrun(side).as_millis() as i64;
-        let transaction = self.write()?;
-        let inserted = transaction
+        let inserted = (self.db)
             .prepare_cached("INSERT INTO games VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
             .insert(params![
                 game.spec.pool,
@@ -53,13 +73,15 @@ impl Store {
             Err(error) if is_duplicate(&error) => return Err(Error::GameExists),
             other => other?,
         };
+        if let Some(Origin { label, id: there, .. }) = &game.origin {
+            let sql = "INSERT INTO imported_games VALUES (?, ?, ?)";
+            self.db.prepare_cached(sql)?.execute(params![label, there, id])?;
+        }
         let (record, log) = codec::encode(game);
-        transaction
+        self.db
             .prepare_cached("INSERT INTO game_details VALUES (?, ?, ?)")?
             .execute(params![id, record, log])?;
-        let summary = self.game_summary(GameId(id))?;
-        transaction.commit()?;
-        Ok(summary)
+        Ok(GameId(id))
     }
 
     /// Loads a whole game.

@@ -18,7 +18,7 @@ fn engine(name: &str) -> Engine {
 
 fn record(name: &str, role: Role) -> EngineRecord {
     let check = CheckReport::default();
-    EngineRecord { engine: engine(name), role, run: None, retired: false, check }
+    EngineRecord { check, ..EngineRecord::new(engine(name), role) }
 }
 
 /// A home with the engines `a`, `b` and `anchor`.
@@ -56,6 +56,7 @@ fn game(white: &str, black: &str, round: u32, termination: Termination) -> GameR
         },
         started: "2026-01-02T03:04:05.123456789Z".parse().unwrap(),
         duration_ms: 77,
+        origin: None,
         machine: Machine { cpu: "Some CPU".into(), speed: u64::MAX },
         id_names: BySide { white: text.clone(), black: None },
         result: (termination != Termination::Void).then_some(GameResult::WhiteWins),

@@ -70,7 +70,7 @@ impl Arena {
 
     fn register(&self, engine: Engine) {
         let check = CheckReport::default();
-        let record = EngineRecord { engine, role: Role::Added, run: None, retired: false, check };
+        let record = EngineRecord { check, ..EngineRecord::new(engine, Role::Added) };
         self.store().add_engine(&record).unwrap();
     }
 

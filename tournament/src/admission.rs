@@ -19,7 +19,7 @@ pub fn admit(
     store::check_name(&engine.name)?;
     let check;
     (check, engine.position_form) = examine(store, jail, &engine)?;
-    let record = EngineRecord { engine, role, run, retired: false, check };
+    let record = EngineRecord { run, check, ..EngineRecord::new(engine, role) };
     match store.add_engine(&record) {
         Err(store::Error::EngineExists(_)) if role == Role::Anchor => {
             store.replace_anchor(&record)?
@@ -34,7 +34,7 @@ pub fn check(store: &Store, jail: &Jail, engine: &Engine) -> Result<CheckReport,
     Ok(examine(store, jail, engine)?.0)
 }
 
-fn examine(
+pub(crate) fn examine(
     store: &Store,
     jail: &Jail,
     engine: &Engine,

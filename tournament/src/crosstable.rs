@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 
 use foldhash::HashMap;
 use rating::Results;
-use records::{BySide, EngineRecord, GameResult, Side};
+use records::{BySide, EngineRecord, GameResult, Role, Side};
 use serde::Serialize;
 use store::{Filter, Store};
 
-use crate::{Error, Ladder};
+use crate::{Error, Ladder, import::is_imported_pool};
 
 /// A player's place in a [`Crosstable`], and its number in a fit.
 pub(crate) type Seat = usize;
@@ -57,6 +57,8 @@ pub(crate) struct Outcome {
 #[derive(Default)]
 pub(crate) struct Player {
     pub name: String,
+    /// Its id at its source, if it was imported.
+    pub imported_as: Option<String>,
     /// The games that it lost by forfeit, whether or not they are rated.
     pub forfeits: u64,
     /// The games that it finished, whether or not they are rated.
@@ -91,7 +93,8 @@ impl Crosstable {
         Crosstable { without_forfeits, ..Crosstable::default() }
     }
 
-    /// Adds a home's games and, in the standard pool, the ladder's. Returns the home's engines.
+    /// Adds a home's games, and the ladder's if they are standard games, whether played here or
+    /// imported. Returns the home's engines.
     pub fn load(&mut self, store: &Store, filter: &Filter) -> Result<Vec<EngineRecord>, Error> {
         store.for_each_game(filter, |game| {
             let Some(result) = game.result else { return Ok(()) };
@@ -107,9 +110,15 @@ impl Crosstable {
         // Read after the games, so that every engine that played is among them.
         let engines = store.engines()?;
         for known in &engines {
-            self.seat(&known.engine.name);
+            let seat = self.seat(&known.engine.name);
+            self.players[seat].imported_as = known.origin.as_ref().map(|origin| origin.id.clone());
         }
-        if filter.pool.as_deref() == Some(brief::STANDARD_POOL) {
+        let mut rungs = engines.iter().filter(|known| known.role == Role::Rung);
+        let pool = filter.pool.as_deref().unwrap_or_default();
+        if pool == brief::STANDARD_POOL
+            || is_imported_pool(pool)
+                && rungs.any(|rung| self.players[self.seats[&rung.engine.name]].finished > 0)
+        {
             for link in Ladder::load(store)?.links() {
                 let wanted = link.control.zip(filter.control).is_none_or(|(a, b)| a == b);
                 let ends = link.upper.among(&engines).zip(link.lower.among(&engines));
@@ -127,6 +136,25 @@ impl Crosstable {
             self.players.push(Player { name: name.to_owned(), ..Player::default() });
             self.players.len() - 1
         })
+    }
+
+    pub fn seats_with_games(&self) -> impl Iterator<Item = Seat> {
+        let plays = |&seat: &Seat| self.players[seat].finished > 0 || self.is_on_ladder(seat);
+        (0..self.players.len()).filter(plays)
+    }
+
+    /// The one player with games that has this name: as it is spelt, else in any letter case, else
+    /// at the source that it was imported from.
+    pub fn find(&self, name: &str) -> Option<Seat> {
+        let is = |other: &str| other.eq_ignore_ascii_case(name);
+        let was = |id: &str| is(id) || id.split_once('/').is_some_and(|(first, _)| is(first));
+        let only = |fits: &dyn Fn(&Player) -> bool| {
+            let mut seats = self.seats_with_games().filter(|&seat| fits(&self.players[seat]));
+            seats.next().filter(|_| seats.next().is_none())
+        };
+        only(&|player| player.name == name)
+            .or_else(|| only(&|player| is(&player.name)))
+            .or_else(|| only(&|player| player.imported_as.as_deref().is_some_and(was)))
     }
 
     /// Counts a game between two different players.

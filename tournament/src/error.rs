@@ -22,6 +22,14 @@ pub enum Error {
         "`{engine}` is strength version {version} of the reference engine, which this chessbench does not have"
     )]
     OtherReference { engine: String, version: u32 },
+    #[error("`{0}` is known only by its imported results, and cannot play")]
+    NoProgram(String),
+    #[error(transparent)]
+    Run(#[from] harness::Error),
+    #[error("{0}")]
+    Import(String),
+    #[error("cannot write the bundle: {0}")]
+    Bundle(io::Error),
     #[error("`{0}` is retired; `chessbench engine retire --undo` brings it back")]
     Retired(String),
     #[error(

@@ -31,6 +31,7 @@ impl Executables {
             }
             Program::Reference(reference_engine::STRENGTH_VERSION) => Ok("/proc/self/exe".into()),
             Program::Reference(version) => Err(Error::OtherReference { engine: name(), version }),
+            _ => Err(Error::NoProgram(name())),
         }
     }
 

@@ -8,18 +8,18 @@ use std::{
 
 use foldhash::{HashMap, fast::FixedState};
 use pgn_reader::{RawComment, RawTag, Reader, Visitor};
-use records::{BySide, GameResult, Side};
+use records::{BySide, GameResult, Side, Termination};
 use serde::Serialize;
 
 use crate::{
     Error, Standings, View,
     crosstable::{Crosstable, Outcome, Seat},
-    standings::find_player,
+    standings::playing_anchors,
 };
 
 /// The fit's time grows with the cube of the players.
-const MAX_PLAYERS: usize = 2000;
-const MAX_TAG_BYTES: usize = 16 << 10;
+pub(crate) const MAX_PLAYERS: usize = 2000;
+pub(crate) const MAX_TAG_BYTES: usize = 16 << 10;
 
 /// Why a PGN file cannot be rated. Games are numbered from 1.
 #[derive(Debug, thiserror::Error)]
@@ -56,12 +56,8 @@ pub struct LeftOut {
 /// is pinned, unless the view has pins of its own.
 pub fn standings_of_pgn(text: impl Read, view: &View) -> Result<(Standings, LeftOut), Error> {
     let Tally { table, left_out, .. } = tally(text, view)?;
-    let anchors = brief::ANCHORS.iter().filter_map(|anchor| {
-        let seat = find_player(&table, anchor.name).filter(|&s| table.players[s].finished > 0);
-        Some((seat?, anchor.elo))
-    });
     let known = vec![None; table.players.len()];
-    Ok((Standings::fit(&table, &known, anchors.collect(), view)?, left_out))
+    Ok((Standings::fit(&table, &known, playing_anchors(&table), view)?, left_out))
 }
 
 fn tally(text: impl Read, view: &View) -> Result<Tally, PgnError> {
@@ -159,8 +155,7 @@ impl Visitor for Tally {
         } else if is(b"round") && text.iter().any(u8::is_ascii_digit) {
             game.round = Some(FixedState::default().hash_one(text) as u32);
         } else if is(b"termination") {
-            let forfeits = ["time forfeit", "rules infraction", "illegal move", "abandoned"];
-            game.forfeit = forfeits.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes()));
+            game.forfeit = forfeit(text).is_some();
         }
         Continue(())
     }
@@ -170,8 +165,7 @@ impl Visitor for Tally {
     }
 
     fn comment(&mut self, _: &mut Game, comment: RawComment) -> ControlFlow<Verdict> {
-        let mut lines = comment.as_bytes().split(|&byte| byte == b'\n').skip(1);
-        match lines.any(|line| line.starts_with(b"[White \"")) {
+        match runs_into_next_game(comment.as_bytes()) {
             true => Break(Err(PgnError::OpenComment(self.games + 1))),
             false => Continue(()),
         }
@@ -193,7 +187,23 @@ impl Visitor for Tally {
     }
 }
 
-fn result(text: &[u8]) -> Option<GameResult> {
+pub(crate) fn runs_into_next_game(comment: &[u8]) -> bool {
+    comment.split(|&byte| byte == b'\n').skip(1).any(|line| line.starts_with(b"[White \""))
+}
+
+/// The forfeit that a `Termination` tag stands for, if it does for one.
+pub(crate) fn forfeit(tag: &[u8]) -> Option<Termination> {
+    let causes = [
+        ("time forfeit", Termination::Timeout),
+        ("illegal move", Termination::IllegalMove),
+        ("rules infraction", Termination::Forfeit),
+        ("abandoned", Termination::Forfeit),
+        ("stalled connection", Termination::Forfeit),
+    ];
+    causes.into_iter().find(|(words, _)| tag.eq_ignore_ascii_case(words.as_bytes())).map(|c| c.1)
+}
+
+pub(crate) fn result(text: &[u8]) -> Option<GameResult> {
     match str::from_utf8(text).ok()? {
         "1-0" | "1–0" | "1:0" => Some(GameResult::WhiteWins),
         "0-1" | "0–1" | "0:1" => Some(GameResult::BlackWins),

@@ -134,12 +134,11 @@ pub struct FreedAnchor {
 pub fn standings(store: &Store, filter: &Filter, view: &View) -> Result<Standings, Error> {
     let mut table = Crosstable::new(view.without_forfeits);
     let engines = table.load(store, filter)?;
-    let mut defaults = anchor_pins(&mut table, &engines);
     // The standard pool is never put on another scale. Others may well be played without an anchor.
-    let plays = |&(seat, _): &(Seat, f64)| table.players[seat].finished > 0;
-    if filter.pool.as_deref() != Some(brief::STANDARD_POOL) && !defaults.iter().any(plays) {
-        defaults.clear();
-    }
+    let defaults = match filter.pool.as_deref() {
+        Some(brief::STANDARD_POOL) => anchor_pins(&mut table, &engines),
+        _ => playing_anchors(&table),
+    };
     let mut known = vec![None; table.players.len()];
     for record in &engines {
         known[table.seat(&record.engine.name)] = Some(record);
@@ -199,20 +198,17 @@ impl Standings {
     }
 }
 
-/// A name is taken as it is spelt or, failing that, in any letter case.
-pub(crate) fn find_player(table: &Crosstable, name: &str) -> Option<Seat> {
-    let find = |same: fn(&str, &str) -> bool| {
-        table.players.iter().position(|player| same(&player.name, name))
-    };
-    find(str::eq).or_else(|| find(str::eq_ignore_ascii_case))
+/// The players with games that go by the names of the benchmark's anchors, and their ratings.
+pub(crate) fn playing_anchors(table: &Crosstable) -> Vec<(Seat, f64)> {
+    let pin = |anchor: &brief::Anchor| Some((table.find(anchor.name)?, anchor.elo));
+    brief::ANCHORS.iter().filter_map(pin).collect()
 }
 
 fn named_pins(table: &Crosstable, view: &View) -> Result<Vec<(Seat, f64)>, Error> {
     let mut pins: Vec<(Seat, f64)> = Vec::new();
     for (name, elo) in &view.pins {
-        let plays = |&seat: &Seat| table.players[seat].finished > 0 || table.is_on_ladder(seat);
-        let Some(seat) = find_player(table, name).filter(plays) else {
-            let names = (0..table.players.len()).filter(plays).map(|at| &*table.players[at].name);
+        let Some(seat) = table.find(name) else {
+            let names = table.seats_with_games().map(|seat| &*table.players[seat].name);
             let nearest = store::nearest(name, names).map(str::to_owned);
             return Err(Error::NoPlayer { name: name.clone(), nearest });
         };

@@ -1,5 +1,6 @@
 //! `chessbench run`.
 
+mod bundle;
 mod summary;
 mod transcript;
 
@@ -50,6 +51,9 @@ Examples:
   chessbench run similarity mailbox-run1
   chessbench run similarity mailbox-run1 --compare-with ~/src/Stockfish --json")]
     Similarity(Subject),
+    /// Write a run's sources, transcript and games as one file, which `import` reads and rebuilds
+    #[command(after_help = "Examples:\n  chessbench run bundle mailbox-run1 -o mailbox.tar.zst")]
+    Bundle(bundle::Args),
 }
 
 #[derive(clap::Args)]
@@ -91,6 +95,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     match args.command {
         Command::List => list(context, &store)?,
         Command::Show(args) => show(context, &store, &args)?,
+        Command::Bundle(args) => bundle::run(context, &store, args)?,
         Command::Similarity(subject) => match subject.compare(&store)?.1 {
             matches if context.json => output::json(&matches)?,
             matches => output::say(summary::similarity(&matches))?,

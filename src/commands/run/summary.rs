@@ -4,7 +4,7 @@ use std::io;
 
 use harness::Folder;
 use llm::{Event, Transcript};
-use records::run::{Prices, RunRecord, Standing, Status, Tokens};
+use records::run::{Prices, RunRecord, Status, Tokens};
 use serde::Serialize;
 
 use crate::{
@@ -52,7 +52,7 @@ pub fn print(
             output::say(format_args!("{label:<13}{}", text.replace('\n', " ")))?;
         }
     }
-    if !run.is_replay() && !turns.is_empty() {
+    if turns.iter().any(|turn| turn.seconds > 0.0) && !run.is_replay() {
         output::say(format_args!("\n{}", usage(run, turns)))?;
     }
     if !matches.is_empty() {
@@ -68,7 +68,7 @@ fn outcome(run: &RunRecord) -> Vec<Fact> {
     let failed = run.spent.failed_requests;
     let resumable = !run.status.is_over()
         && run.status != Status::Running
-        && run.standing != Standing::Withdrawn;
+        && run.standing.is_live();
     vec![
         ("run", Some(run.id.clone())),
         ("model", Some(run.origin().to_owned())),
@@ -103,6 +103,7 @@ fn work(transcript: &Transcript) -> Vec<Fact> {
 
 fn parameters(run: &RunRecord) -> Vec<Fact> {
     let (model, reported) = (&run.model, &run.spent.reported_models);
+    let brief = format!("version {}, sha256 {}", run.brief_version, run.brief_hash);
     vec![
         ("reported as", (!reported.is_empty()).then(|| reported.join(", "))),
         ("recording", run.recording.map(|digest| format!("sha256 {digest}"))),
@@ -110,7 +111,7 @@ fn parameters(run: &RunRecord) -> Vec<Fact> {
         ("effort", model.effort.clone()),
         ("temperature", model.temperature.map(|temperature| temperature.to_string())),
         ("token cap", run.spent.output_cap.or(model.max_output_tokens).map(|cap| cap.to_string())),
-        ("brief", Some(format!("version {}, sha256 {}", run.brief_version, run.brief_hash))),
+        ("brief", (run.brief_version > 0).then_some(brief)),
     ]
 }
 

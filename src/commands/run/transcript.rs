@@ -9,7 +9,7 @@ use crate::output;
 
 pub fn print(transcript: &Transcript) -> io::Result<()> {
     transcript.entries().iter().try_for_each(|entry| match &entry.event {
-        Event::Start { system, user, .. } => {
+        Event::Start { system, user, .. } if !system.is_empty() => {
             section("system prompt", system)?;
             section("user message", user)
         }

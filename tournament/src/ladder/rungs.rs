@@ -91,7 +91,7 @@ pub fn register_rungs(store: &Store) -> Result<bool, Error> {
         let made = families.iter().flatten().find_map(|f| Some((f.engine(rung)?, f.check.clone())));
         if let (Some((engine, check)), None) = (made, rung.among(&engines)) {
             let record =
-                EngineRecord { engine, role: Role::Rung, run: None, retired: false, check };
+                EngineRecord { check, ..EngineRecord::new(engine, Role::Rung) };
             store.add_engine(&record)?;
             engines.push(record);
         }

@@ -29,7 +29,7 @@ pub fn executable_from(store: &Store, jail: &Jail, path: &Path) -> Result<Execut
     let refuse = |reason: String| Error::NotAnEngine { path: path.to_owned(), reason };
     let metadata = fs::metadata(path).map_err(unreadable)?;
     if metadata.is_dir() {
-        if !["Makefile", "makefile", "GNUmakefile"].iter().any(|name| path.join(name).is_file()) {
+        if !has_makefile(path) {
             return Err(refuse("the folder has no Makefile".to_owned()));
         }
         let copy = tempfile::tempdir().map_err(unreadable)?;
@@ -53,6 +53,10 @@ pub fn executable_from(store: &Store, jail: &Jail, path: &Path) -> Result<Execut
         return Err(refuse(reason.to_owned()));
     }
     Ok(Executable::new(path, bytes))
+}
+
+pub(crate) fn has_makefile(folder: &Path) -> bool {
+    ["Makefile", "makefile", "GNUmakefile"].iter().any(|name| folder.join(name).is_file())
 }
 
 impl Executable {

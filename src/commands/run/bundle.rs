@@ -1,0 +1,47 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, ensure};
+use serde_json::json;
+use store::Store;
+
+use crate::{context::Context, generation, output};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The run's id, or the name of its engine
+    run: String,
+    /// The file to write [default: RUN.tar.zst]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Replace the file if there is one
+    #[arg(long)]
+    overwrite: bool,
+}
+
+pub fn run(context: &Context, store: &Store, args: Args) -> anyhow::Result<()> {
+    let run = generation::find(store, &args.run)?;
+    ensure!(
+        run.status.is_over() || !run.standing.is_live(),
+        "run `{}` is not over ({}), so it is no result yet",
+        run.id,
+        run.status
+    );
+    let path = args.output.unwrap_or_else(|| format!("{}.tar.zst", run.id).into());
+    ensure!(args.overwrite || !path.exists(), "{} exists; --overwrite replaces it", path.display());
+    let cannot = || format!("cannot write {}", path.display());
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let mut file = (tempfile::Builder::new())
+        .make_in(folder, |path| std::fs::File::create_new(path))
+        .with_context(cannot)?;
+    let games = tournament::write_bundle(store, &run, &mut file)?;
+    file.as_file().sync_all().with_context(cannot)?;
+    file.persist(&path).with_context(cannot)?;
+    if context.json {
+        return Ok(output::json(&json!({"run": run.id, "file": path, "games": games}))?);
+    }
+    let games = output::count(games, "game");
+    Ok(output::say(format_args!(
+        "Wrote {}: the sources, the transcript and {games}. `chessbench import` reads it.",
+        path.display()
+    ))?)
+}
