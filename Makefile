@@ -4,7 +4,7 @@ TEST_PACKAGES = $(PACKAGES) pgn-extract ethereal-chess glaurung toga2 gnuchess
 
 CHESSBENCH = cargo run --release --locked --quiet --
 
-.PHONY: demo test book ladder
+.PHONY: demo test perf book ladder
 
 # The whole benchmark on the bundled samples, with no key.
 demo:
@@ -15,6 +15,13 @@ demo:
 test:
 	@scripts/install-packages $(TEST_PACKAGES)
 	cargo test --workspace --locked
+
+# Speed beside fastchess and Ordo, which must be on PATH, and the simulations of the rating maths.
+perf:
+	@scripts/install-packages $(PACKAGES) time
+	cargo bench --locked --bench perf
+	cargo run --release --locked -p chessbench-sandbox --example speed
+	cargo run --release --locked -p chessbench-rating --example simulate
 
 # Makes the opening book again, with the installed Stockfish.
 book:
@@ -30,4 +37,3 @@ ladder:
 	mv target/ladder.jsonl tournament/data/ladder.jsonl
 
 include tests/live/live.mk
--include perf/perf.mk

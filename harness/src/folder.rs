@@ -12,7 +12,9 @@ use records::{
     run::{FrozenBuild, RunRecord, Spent, Status, Tokens},
 };
 
-use crate::{Error, builds, disk, error::At, similarity::Fingerprints, snapshot, workspace::Workspace};
+use crate::{
+    Error, builds, disk, error::At, similarity::Fingerprints, snapshot, workspace::Workspace,
+};
 
 /// The folder of one run.
 #[derive(Clone, Debug)]

@@ -25,7 +25,9 @@ impl Clocks {
         let allowed = BySide::from_fn(|side| match controls[side] {
             TimeControl::MoveTime(ms) => millis(ms) + millis(limits.grace_ms),
             TimeControl::Clock { initial_ms, .. } => millis(initial_ms),
-            TimeControl::Nodes(_) | TimeControl::Depth(_) | TimeControl::Unknown => millis(limits.watchdog_ms),
+            TimeControl::Nodes(_) | TimeControl::Depth(_) | TimeControl::Unknown => {
+                millis(limits.watchdog_ms)
+            }
         });
         Clocks { controls, allowed }
     }

@@ -39,7 +39,8 @@ impl Board {
             let reasons = reasons.into_iter().filter(|(games, _)| *games > 0);
             notes.extend(reasons.map(|(n, why)| format!("Left out: {} {why}.", count(n, "game"))));
         }
-        if standings.games > 0 && self.pool.as_ref().is_some_and(|pool| pool.starts_with("import:")) {
+        if standings.games > 0 && self.pool.as_ref().is_some_and(|pool| pool.starts_with("import:"))
+        {
             notes.push("These games were refereed elsewhere.".to_owned());
         }
         if let Some(centre) = standings.centred_on {

@@ -134,7 +134,10 @@ fn in_words(imported: &Imported) -> anyhow::Result<String> {
         lines.extend((*games > 0).then(|| format!("{what}: {}.", count(*games, "game"))));
     }
     for pool in &imported.pools {
-        lines.push(format!("To rate them: chessbench leaderboard --pool {}", shlex::try_quote(pool)?));
+        lines.push(format!(
+            "To rate them: chessbench leaderboard --pool {}",
+            shlex::try_quote(pool)?
+        ));
     }
     Ok(lines.join("\n"))
 }

@@ -47,7 +47,9 @@ impl Store {
     pub fn imported_game(&self, origin: &Origin) -> Result<Option<GameId>, Error> {
         let sql = "SELECT game FROM imported_games WHERE label = ? AND id = ?";
         let mut select = self.db.prepare_cached(sql)?;
-        Ok(select.query_row([&origin.label, &origin.id], |row| row.get(0).map(GameId)).optional()?)
+        Ok(select
+            .query_row([&origin.label, &origin.id], |row| row.get(0).map(GameId))
+            .optional()?)
     }
 
     fn insert(&self, game: GameRecord) -> Result<GameId, Error> {

@@ -9,12 +9,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 /// A scratch folder, which is the working directory of every command and holds the home.
 pub struct Bench {
     folder: TempDir,
+    finds_stockfish: bool,
 }
 
 /// What a command printed.
@@ -44,7 +45,13 @@ impl Printed {
 
 impl Bench {
     pub fn new() -> Bench {
-        Bench { folder: tempfile::Builder::new().prefix("chess bench ").tempdir().unwrap() }
+        let folder = tempfile::Builder::new().prefix("chess bench ").tempdir().unwrap();
+        Bench { folder, finds_stockfish: true }
+    }
+
+    /// One whose commands find no Stockfish, which takes all its time over every move.
+    pub fn without_stockfish() -> Bench {
+        Bench { finds_stockfish: false, ..Bench::new() }
     }
 
     /// A path in the scratch folder.
@@ -64,10 +71,26 @@ impl Bench {
         path
     }
 
+    /// Writes a recording in which a model builds one mode of the zoo.
+    pub fn record_zoo(&self, name: &str, mode: &str) {
+        let makefile =
+            format!("engine:\n\tg++ -std=c++17 -pthread -DZOO_MODE='\"{mode}\"' -o engine zoo.cpp");
+        let write = |path, content: &str| json!({"name": "write_file", "arguments": {"path": path, "content": content}});
+        let calls = [
+            write("zoo.cpp", include_str!("../zoo/zoo.cpp")),
+            write("Makefile", &makefile),
+            json!({"name": "compile_engine"}),
+        ];
+        self.write(name, json!({"tool_calls": calls}).to_string());
+    }
+
     /// The binary with these arguments, and none of the tester's environment.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_chessbench"));
         command.env_clear().env("PATH", "/usr/bin:/bin").env("CHESSBENCH_HOME", self.home());
+        if !self.finds_stockfish {
+            command.env("CHESSBENCH_STOCKFISH", "/nonexistent");
+        }
         command.current_dir(self.folder.path()).stdin(Stdio::null()).args(args);
         command
     }
@@ -116,4 +139,16 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
         assert!(start.elapsed() < Duration::from_secs(120), "still waiting until {what}");
         thread::sleep(Duration::from_millis(20));
     }
+}
+
+#[track_caller]
+pub fn assert_says(text: &str, expected: &str) {
+    assert!(text.contains(expected), "`{expected}` is not in:\n{text}");
+}
+
+/// An engine's line of a board.
+#[track_caller]
+pub fn line<'a>(board: &'a Value, name: &str) -> &'a Value {
+    let mut lines = board["engines"].as_array().unwrap().iter();
+    lines.find(|line| line["name"] == name).unwrap_or_else(|| panic!("no `{name}` in {board:#}"))
 }

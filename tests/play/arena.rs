@@ -7,7 +7,7 @@ use std::{
     process::{Child, Command},
 };
 
-use records::{CheckReport, Engine, EngineRecord, GameRecord, Program, Role, Side, Termination};
+use records::{Engine, EngineRecord, GameRecord, Program, Role, Side, Termination};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::Value;
 use store::{Filter, Store};
@@ -25,7 +25,7 @@ pub struct Arena {
 
 impl Arena {
     pub fn new() -> Arena {
-        let arena = Arena { bench: Bench::new() };
+        let arena = Arena { bench: Bench::without_stockfish() };
         let program = Program::Reference(reference_engine::STRENGTH_VERSION);
         arena.register(Engine::new(brief::MEGALODON.name, program, "chessbench"));
         arena.store().set_retired(brief::MEGALODON.name, true).unwrap();
@@ -69,9 +69,7 @@ impl Arena {
     }
 
     fn register(&self, engine: Engine) {
-        let check = CheckReport::default();
-        let record = EngineRecord { check, ..EngineRecord::new(engine, Role::Added) };
-        self.store().add_engine(&record).unwrap();
+        self.store().add_engine(&EngineRecord::new(engine, Role::Added)).unwrap();
     }
 
     pub fn store(&self) -> Store {
@@ -79,9 +77,7 @@ impl Arena {
     }
 
     pub fn command(&self, line: &str) -> Command {
-        let mut command = self.bench.command(&line.split_whitespace().collect::<Vec<_>>());
-        command.env("CHESSBENCH_STOCKFISH", "/nonexistent");
-        command
+        self.bench.command(&line.split_whitespace().collect::<Vec<_>>())
     }
 
     /// Runs a command that must exit with `code`.
@@ -242,9 +238,4 @@ pub fn lines(game: &GameRecord, side: Side) -> Vec<String> {
     let own = game.log.iter().filter(|line| line.side == side);
     own.map(|line| format!("{} {}", line.stream.mark(), String::from_utf8_lossy(&line.text)))
         .collect()
-}
-
-#[track_caller]
-pub fn assert_says(text: &str, expected: &str) {
-    assert!(text.contains(expected), "`{expected}` is not in:\n{text}");
 }

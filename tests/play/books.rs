@@ -2,7 +2,10 @@
 
 use records::{GameRecord, GameResult, Side};
 
-use crate::arena::{Arena, assert_says, endings, lines};
+use crate::{
+    arena::{Arena, endings, lines},
+    common::assert_says,
+};
 
 fn openings(games: &[GameRecord]) -> Vec<String> {
     games.iter().map(|game| game.spec.opening.moves.join(" ")).collect()

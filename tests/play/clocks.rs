@@ -14,7 +14,10 @@ use rustix::{
     thread::{CpuSet, sched_getcpu, sched_setaffinity},
 };
 
-use crate::arena::{Arena, assert_says, endings, lines, side_of, status};
+use crate::{
+    arena::{Arena, endings, lines, side_of, status},
+    common::assert_says,
+};
 
 /// A home with the actors `quick`, which is White in the first game, and `other`.
 fn actors(manner: &str) -> Arena {

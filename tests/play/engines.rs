@@ -6,8 +6,8 @@ use records::{Program, Side};
 use serde_json::{Value, json};
 
 use crate::{
-    arena::{Arena, assert_says, endings, lines},
-    common::{Bench, text},
+    arena::{Arena, endings, lines},
+    common::{Bench, assert_says, text},
     zoo,
 };
 
@@ -158,7 +158,7 @@ fn a_retired_engine_plays_no_more_until_it_is_brought_back() {
 
 #[test]
 fn an_anchor_can_be_replaced_until_it_has_played() {
-    let arena = Arena { bench: Bench::new() };
+    let arena = Arena { bench: Bench::without_stockfish() };
     arena.add("stockfish", "zoo-instant", "");
     assert_says(&arena.add("Megalodon", "zoo-instant", "").stdout, "Added megalodon as an anchor");
     arena.add("megalodon", "zoo-illegal", "");
@@ -191,7 +191,7 @@ fn a_frozen_binary_that_has_changed_is_refused() {
 
 #[test]
 fn doctor_says_what_is_missing_and_how_to_mend_it() {
-    let arena = Arena { bench: Bench::new() };
+    let arena = Arena { bench: Bench::without_stockfish() };
     let report = arena.json("doctor");
     assert_eq!(report["ready"], true);
     assert_says(&report["checks"][2].to_string(), "apt install stockfish");

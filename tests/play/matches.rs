@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::arena::{Arena, assert_says};
+use crate::{arena::Arena, common::assert_says};
 
 #[test]
 fn a_one_sided_match_ends_as_soon_as_the_test_has_its_answer() {

@@ -6,8 +6,8 @@ use records::Side;
 use serde_json::json;
 
 use crate::{
-    arena::{Arena, assert_says},
-    common::Printed,
+    arena::Arena,
+    common::{Printed, assert_says},
 };
 
 #[test]

@@ -9,8 +9,8 @@ use referee::Board;
 use rustix::process::Signal;
 
 use crate::{
-    arena::{Arena, assert_says, endings, lines},
-    common::{Printed, wait_until},
+    arena::{Arena, endings, lines},
+    common::{Printed, assert_says, wait_until},
 };
 
 const GATED: &str = "compete --max-games 10 --jobs 1 --no-openings --time-control nodes:1 --json";

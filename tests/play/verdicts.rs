@@ -6,8 +6,8 @@ use records::{GameRecord, GameResult, Side, Termination, Termination::*};
 use referee::Board;
 
 use crate::{
-    arena::{Arena, assert_says, endings, lines, side_of, status},
-    common::wait_until,
+    arena::{Arena, endings, lines, side_of, status},
+    common::{assert_says, wait_until},
     zoo,
 };
 

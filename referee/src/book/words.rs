@@ -34,6 +34,8 @@ pub(super) fn split_tag(text: &str) -> Option<(&str, &str, &str)> {
 pub(super) fn split_number(word: &str) -> (Option<u32>, &str) {
     let numbered =
         word.split_once('.').and_then(|(digits, text)| Some((digits.parse().ok()?, text)));
+    // `0.3` is a score in a spreadsheet's next cell.
+    let numbered = numbered.filter(|(_, text)| text.parse::<u32>().is_err());
     let (number, text) = numbered.map_or((None, word), |(number, text)| (Some(number), text));
     (number, text.trim_start_matches('.').trim_end_matches(['!', '?']))
 }

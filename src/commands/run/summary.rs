@@ -66,9 +66,8 @@ type Fact = (&'static str, Option<String>);
 
 fn outcome(run: &RunRecord) -> Vec<Fact> {
     let failed = run.spent.failed_requests;
-    let resumable = !run.status.is_over()
-        && run.status != Status::Running
-        && run.standing.is_live();
+    let resumable =
+        !run.status.is_over() && run.status != Status::Running && run.standing.is_live();
     vec![
         ("run", Some(run.id.clone())),
         ("model", Some(run.origin().to_owned())),

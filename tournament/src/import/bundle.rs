@@ -80,11 +80,14 @@ pub fn write_bundle(store: &Store, run: &RunRecord, out: impl Write) -> Result<u
     }
     let mut games = 0;
     if let Some(name) = &run.engine {
-        let filter = Filter { engines: vec![name.clone()], with_unscored: true, ..Filter::default() };
+        let filter =
+            Filter { engines: vec![name.clone()], with_unscored: true, ..Filter::default() };
         store.for_each_game(&filter, |summary| {
             let mut game = store.game(summary.id)?;
             // The paths of this machine are nobody else's business.
-            Side::BOTH.map(|side| game.spec.engines[side].readable.clear());
+            for side in Side::BOTH {
+                game.spec.engines[side].readable.clear();
+            }
             games += 1;
             add(&format!("games/{}.json", summary.id), &json(&game))
         })?;
@@ -101,7 +104,8 @@ fn json(value: &impl Serialize) -> Vec<u8> {
 pub(super) fn read(path: &Path, visit: Visit) -> Result<ForeignRun, Error> {
     let file = File::open(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
     let mut archive = tar::Archive::new(zstd::Decoder::new(file).map_err(damaged)?);
-    let mut entries = archive.entries().map_err(damaged)?.filter_map(|entry| content(entry).transpose());
+    let mut entries =
+        archive.entries().map_err(damaged)?.filter_map(|entry| content(entry).transpose());
     let mut run = match entries.next().transpose().map_err(damaged)? {
         Some((name, bytes)) if name == INDEX => read_index(&bytes)?,
         _ => return Err(damaged(format!("it does not begin with {INDEX}"))),
@@ -125,7 +129,9 @@ pub(super) fn read(path: &Path, visit: Visit) -> Result<ForeignRun, Error> {
     io::copy(&mut archive.into_inner().take(1 << 20), &mut io::sink()).map_err(damaged)?;
     let hashes = run.sources.iter().map(|(path, text)| (path.clone(), Digest::of(text))).collect();
     match &run.record.build {
-        Some(build) if build.sources != hashes => Err(damaged("its sources are not the manifest's")),
+        Some(build) if build.sources != hashes => {
+            Err(damaged("its sources are not the manifest's"))
+        }
         _ => Ok(run),
     }
 }
@@ -163,7 +169,9 @@ fn read_game(bytes: &[u8]) -> Result<Foreign, Error> {
     if game.log.iter().any(|line| line.text.contains(&b'\n')) {
         return Err(damaged("a raw line holds a line feed"));
     }
-    Side::BOTH.map(|side| game.spec.engines[side].name = id(&game.spec.engines[side]));
+    for side in Side::BOTH {
+        game.spec.engines[side].name = id(&game.spec.engines[side]);
+    }
     let origin = Origin { id: format!("{:.32}", Digest::of(bytes)), ..Origin::default() };
     Ok(Foreign { pair: Some(game.spec.round.to_string()), game, origin })
 }

@@ -59,12 +59,14 @@ struct Outcome {
 
 /// The folder of each run, in order of name.
 pub(super) fn folders(root: &Path) -> Result<Vec<PathBuf>, Error> {
-    let is_shown = |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let is_shown =
+        |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
     let walk = WalkDir::new(root).min_depth(1).max_depth(2).sort_by_file_name().into_iter();
     let mut folders = Vec::new();
     for entry in walk.filter_entry(is_shown) {
         let entry = entry.map_err(|cause| unreadable(root)(cause.into()))?;
-        folders.extend((entry.depth() == 2 && entry.file_type().is_dir()).then(|| entry.into_path()));
+        folders
+            .extend((entry.depth() == 2 && entry.file_type().is_dir()).then(|| entry.into_path()));
     }
     Ok(folders)
 }
@@ -106,7 +108,11 @@ pub(super) fn read(folder: &Path) -> Result<ForeignRun, Error> {
         max_cost_usd: None,
         brief_version: 0,
         brief_hash: Digest::of(""),
-        spent: Spent { turns, seconds: seconds.map_or(0.0, |s| s.as_secs_f64()), ..Spent::default() },
+        spent: Spent {
+            turns,
+            seconds: seconds.map_or(0.0, |s| s.as_secs_f64()),
+            ..Spent::default()
+        },
         build: None,
         started: manifest.started_at,
         sittings: Vec::new(),

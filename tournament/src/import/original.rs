@@ -99,7 +99,8 @@ impl Competition {
         let blamed = side_of(&blamed.unwrap_or_else(|| text("forfeiting_engine_id")));
         let result = result(&text("status"), &text("result"), &text("reason"), blamed);
 
-        let names = BySide::from_fn(|side| self.names.get(&ids[side]).unwrap_or(&ids[side]).clone());
+        let names =
+            BySide::from_fn(|side| self.names.get(&ids[side]).unwrap_or(&ids[side]).clone());
         // A game that is under way is imported anew once it has ended.
         let key = if result.is_some() { id.clone() } else { format!("{id}/unfinished") };
         let mut foreign = Foreign::new(key, names, result);
@@ -107,12 +108,16 @@ impl Competition {
         foreign.origin.notes.extend(notes.filter(|(_, note)| !note.is_empty()));
 
         let game = &mut foreign.game;
-        game.started = text("started_at").parse().or(text("scheduled_at").parse()).unwrap_or_default();
+        game.started =
+            text("started_at").parse().or(text("scheduled_at").parse()).unwrap_or_default();
         game.duration_ms = micros_since(game.started, &text("finished_at")) / 1000;
         game.spec.control = control(&json("time_control_json"));
         game.spec.limits.max_plies = number(&json("config_json")["max_plies"]).unwrap_or(0);
-        game.spec.opening.moves = text("opening_moves").split_whitespace().map(Into::into).collect();
-        Side::BOTH.map(|side| game.spec.engines[side].position_form = PositionForm::BareFen);
+        game.spec.opening.moves =
+            text("opening_moves").split_whitespace().map(Into::into).collect();
+        for side in Side::BOTH {
+            game.spec.engines[side].position_form = PositionForm::BareFen;
+        }
         self.read_moves(&id, game, &side_of)?;
         self.read_log(&id, game, &side_of)?;
 
@@ -192,7 +197,8 @@ fn result(status: &str, result: &str, reason: &str, blamed: Option<Side>) -> Opt
 fn termination(game: &GameRecord, reason: &str, is_forfeit: bool) -> Termination {
     let reason = reason.to_lowercase();
     let named = REASONS.iter().find(|(words, _)| reason.contains(words)).map(|known| known.1);
-    let was_asked = game.log.is_empty() || game.log.iter().any(|line| line.text.starts_with(b"go "));
+    let was_asked =
+        game.log.is_empty() || game.log.iter().any(|line| line.text.starts_with(b"go "));
     match named {
         _ if game.result.is_none() => Termination::Void,
         Some(Termination::Timeout) if !was_asked => Termination::HandshakeTimeout,

@@ -114,7 +114,16 @@ impl Visitor for Games {
             return self.refuse(format!("it has more than {MAX_PLIES} plies"));
         }
         let (charged_us, excused_us, clock_us, score, depth, nodes) = Default::default();
-        game.moves.push(MoveRecord { side, uci, charged_us, excused_us, clock_us, score, depth, nodes });
+        game.moves.push(MoveRecord {
+            side,
+            uci,
+            charged_us,
+            excused_us,
+            clock_us,
+            score,
+            depth,
+            nodes,
+        });
         Continue(())
     }
 
@@ -150,7 +159,11 @@ impl Visitor for Games {
         let mut foreign = Foreign::new(format!("{digest:.32}/{count}"), names, result);
         let game = &mut foreign.game;
         (game.spec.opening, game.moves) = (opening, moves);
-        game.spec.control = tag("control").parse().ok().or_else(|| control(tag("timecontrol"))).unwrap_or(TimeControl::Unknown);
+        game.spec.control = tag("control")
+            .parse()
+            .ok()
+            .or_else(|| control(tag("timecontrol")))
+            .unwrap_or(TimeControl::Unknown);
         let (day, time) = (tag("date").replace('.', "-"), tag("utctime"));
         let start = format!("{day}T{time}Z").parse().or_else(|_| format!("{day}T00:00Z").parse());
         game.started = start.unwrap_or_default();
@@ -218,14 +231,15 @@ fn score(text: &str) -> Option<Score> {
 
 /// Seconds, `M:SS` or `H:MM:SS`, up to a year.
 fn micros(text: &str) -> Option<u64> {
-    let seconds = text.split(':').try_fold(0.0, |sum, part| Some(sum * 60.0 + part.parse::<f64>().ok()?));
+    let seconds =
+        text.split(':').try_fold(0.0, |sum, part| Some(sum * 60.0 + part.parse::<f64>().ok()?));
     seconds.filter(|seconds| (0.0..3.2e7).contains(seconds)).map(|it| (it * 1e6).round() as u64)
 }
 
 #[cfg(test)]
 mod tests {
-    use proptest::{collection::vec, prelude::*, sample::Index, test_runner::RngSeed};
     use pgn_reader::shakmaty::Position;
+    use proptest::{collection::vec, prelude::*, sample::Index, test_runner::RngSeed};
 
     use super::*;
 

@@ -37,7 +37,11 @@ pub(super) enum Recipe {
 }
 
 impl Importer<'_> {
-    pub(super) fn add_run(&mut self, run: ForeignRun, building: &dyn Fn(&str)) -> Result<(), Error> {
+    pub(super) fn add_run(
+        &mut self,
+        run: ForeignRun,
+        building: &dyn Fn(&str),
+    ) -> Result<(), Error> {
         let store = self.store;
         let name = self.players.name(store, &run.id)?;
         let mut known = store.engine(&name)?;
@@ -69,7 +73,8 @@ impl Importer<'_> {
             (known.check, known.engine.position_form) = examine(store, &jail, &known.engine)?;
         }
         (record.id, record.entrant) = (name.clone(), name.clone());
-        (record.standing, record.engine) = (Standing::Imported, built.as_ref().map(|_| name.clone()));
+        (record.standing, record.engine) =
+            (Standing::Imported, built.as_ref().map(|_| name.clone()));
         // An import that was stopped may have got this far.
         if !store.run_ids()?.contains(&name) {
             store.start_run(&name)?;

@@ -90,8 +90,7 @@ pub fn register_rungs(store: &Store) -> Result<bool, Error> {
     for rung in rungs() {
         let made = families.iter().flatten().find_map(|f| Some((f.engine(rung)?, f.check.clone())));
         if let (Some((engine, check)), None) = (made, rung.among(&engines)) {
-            let record =
-                EngineRecord { check, ..EngineRecord::new(engine, Role::Rung) };
+            let record = EngineRecord { check, ..EngineRecord::new(engine, Role::Rung) };
             store.add_engine(&record)?;
             engines.push(record);
         }

@@ -1,0 +1,81 @@
+//! `bench`, and the views of a home's board.
+
+use serde_json::{Value, json};
+
+use crate::common::{Bench, assert_says, line};
+
+fn bench_model(bench: &Bench, name: &str, flags: &str) -> Value {
+    let (model, recording) = (format!("replay/{name}"), format!("{name}.jsonl"));
+    let args = ["bench", &model, "--recording", &recording, "--json"];
+    bench.run(&[&args[..], &flags.split_whitespace().collect::<Vec<_>>()].concat()).json()
+}
+
+fn opponents(bench: &Bench, name: &str) -> Vec<String> {
+    let games = bench.json(&["games", "--engine", name]);
+    let other = |game: &Value| {
+        game[if game["white"] == name { "black" } else { "white" }].as_str().unwrap().to_owned()
+    };
+    games.as_array().unwrap().iter().map(other).collect()
+}
+
+#[test]
+fn a_newcomer_meets_every_entry_and_then_the_rungs_of_its_strength() {
+    let bench = Bench::without_stockfish();
+    bench.record_zoo("weak.jsonl", "instant");
+    bench.record_zoo("cheat.jsonl", "illegal");
+    let forecast = bench_model(&bench, "weak", "--dry-run");
+    assert!(
+        forecast["runs"][0]["games"].as_u64() > Some(0) && !bench.home().exists(),
+        "{forecast}"
+    );
+
+    let board = bench_model(&bench, "weak", "--max-games 16 --jobs 1");
+    let met = opponents(&bench, "weak");
+    assert_eq!((met.len(), &met[..2]), (16, &["megalodon", "megalodon"].map(String::from)[..]));
+    assert_eq!(met[15], "reference-1@100");
+    assert!(line(&board, "weak")["high"].as_f64().unwrap() < 500.0, "{board}");
+    assert_eq!(board["engines"].as_array().unwrap().len(), 2);
+    let controls = bench.json(&["leaderboard", "--by-control"])["controls"].clone();
+    let games = controls.as_object().unwrap().values().map(|board| board["games"].clone());
+    assert_eq!(games.collect::<Vec<_>>(), [4; 4]);
+
+    bench_model(&bench, "cheat", "--max-games 4 --jobs 1");
+    let mut met = opponents(&bench, "cheat");
+    met.sort();
+    assert_eq!(met, ["megalodon", "megalodon", "weak", "weak"]);
+    assert_eq!(bench.json(&["run", "list"]).as_array().unwrap().len(), 2);
+
+    // Rungs stay out of the round robin, but not out of the informative schedule.
+    let rung_games = || bench.ok(&["games", "--json"]).stdout.matches("reference-1@").count();
+    let before = rung_games();
+    bench.ok(&["compete", "--max-games", "6", "--movetime-ms", "50"]);
+    assert_eq!(rung_games(), before);
+    bench.ok(&["compete", "--max-games", "6", "--schedule", "informative"]);
+    assert!(rung_games() > before);
+    assert!(!bench.ok(&["engine", "list"]).stdout.contains('@'));
+    assert_says(&bench.ok(&["leaderboard", "--rungs"]).stdout, "reference-1@2000");
+}
+
+#[test]
+fn samples_and_runs_without_an_engine_count_for_their_model() {
+    let bench = Bench::without_stockfish();
+    bench.record_zoo("weak.jsonl", "instant");
+    bench.write("mute.jsonl", r#"{"text": "No.", "tool_calls": []}"#);
+    bench_model(&bench, "weak", "--samples 2 --max-games 4 --movetime-ms 50");
+    let board = bench_model(&bench, "mute", "--samples 2");
+    let models = board["models"].as_array().unwrap().iter();
+    let counts =
+        models.map(|m| json!([m["name"], m["runs"].as_array().unwrap().len(), m["no_engine"]]));
+    assert_eq!(counts.collect::<Vec<_>>(), [json!(["weak", 2, 0]), json!(["mute", 2, 2])]);
+    assert_eq!(line(&board, "weak-run2")["rank"], json!(null));
+
+    let table = bench.ok(&["leaderboard"]).stdout;
+    for part in
+        ["No engine: mute", "not the model's entry", "a replayed recording, not a model's result"]
+    {
+        assert_says(&table, part);
+    }
+    assert_says(&bench.ok(&["leaderboard", "--samples", "--format", "csv"]).stdout, "mute,2,2,0");
+    assert_says(&bench.ok(&["compare", "weak", "mute"]).stdout, "2 left no engine");
+    assert_says(&bench.fails(1, &["compare", "weak", "mtue"]), "did you mean `mute`?");
+}

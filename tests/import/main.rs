@@ -1,0 +1,9 @@
+//! `import` and `run bundle`.
+
+mod bundles;
+#[path = "../common/mod.rs"]
+mod common;
+mod original;
+mod pgn;
+#[path = "../zoo/mod.rs"]
+mod zoo;
