@@ -98,10 +98,10 @@ impl Search {
         if depth == 0 {
             return Some(Line::end(eval::evaluate(at, key)));
         }
-        let moves = captures_first(at, key);
+        let moves = at.legal_moves();
         let mut best = Line::end(if moves.is_empty() { 0 } else { alpha });
         self.path.push(key);
-        for m in moves {
+        for m in captures_first(moves, key) {
             let reply = self.node(&play(at, m), depth - 1, ply + 1, -beta, -best.score)?;
             if -reply.score >= beta {
                 best = Line::end(beta);
@@ -130,11 +130,15 @@ fn play(position: &Chess, m: Move) -> Chess {
     child
 }
 
-fn captures_first(position: &Chess, key: u64) -> MoveList {
+/// Each move is picked when it is wanted, since most nodes are cut off after their first.
+fn captures_first(mut moves: MoveList, key: u64) -> impl Iterator<Item = Move> {
     let gain = |m: Move| m.capture().map_or(0, eval::value) + m.promotion().map_or(0, eval::value);
-    let mut moves = position.legal_moves();
-    moves.sort_unstable_by_key(|&m| (Reverse(gain(m)), shuffle(m, key)));
-    moves
+    let mut ranks: Vec<_> = moves.iter().map(|&m| (Reverse(gain(m)), shuffle(m, key))).collect();
+    std::iter::from_fn(move || {
+        let (first, _) = ranks.iter().enumerate().min_by_key(|&(_, &rank)| rank)?;
+        ranks.swap_remove(first);
+        Some(moves.swap_remove(first))
+    })
 }
 
 /// An arbitrary rank, different for each move of a position, so that the engine's choice never

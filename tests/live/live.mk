@@ -1,8 +1,8 @@
-.PHONY: test-live lint-live
+.PHONY: test-live lint-scripts
 
 # Real tool-calling turns against llama.cpp and SmolLM2-135M, on loopback.
 test-live:
 	tests/live/live.sh test
 
-lint-live:
+lint-scripts:
 	tests/live/live.sh lint

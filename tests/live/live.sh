@@ -55,7 +55,7 @@ test)
     ;;
 lint)
     shellcheck=$(program shellcheck shellcheck)
-    "$shellcheck" live.sh ../../.ci/run
+    "$shellcheck" live.sh ../../.ci/run ../../scripts/*
     venv lint ruff~=0.17.8 mypy~=2.5.0 gguf~=0.19.0 numpy~=2.4
     "$cache/lint/bin/ruff" check --no-cache --line-length 100 --select E,F,I,B,UP,ANN .
     "$cache/lint/bin/ruff" format --no-cache --line-length 100 --check .

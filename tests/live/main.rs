@@ -116,7 +116,10 @@ fn generate_gives_the_brief_to_a_real_model_over_each_protocol() {
         assert_eq!(run["reported_models"], json!([MODEL]));
         let folder = harness::Folder::new(bench.home().join(run["run"].as_str().unwrap()));
         let transcript = folder.transcript().unwrap();
-        let (call, result) = transcript.results().next().expect("the model calls a tool");
-        eprintln!("{protocol}: {} gave {:?}; {}", call.name, result.text, run["status"]);
+        // Given the whole brief, a model this small may call no tool at all.
+        for reply in transcript.replies() {
+            assert!(reply.usage.unwrap().input > 500, "the brief was not seen: {reply:?}");
+            assert!(!reply.text.is_empty() || !reply.calls.is_empty(), "{reply:?}");
+        }
     }
 }

@@ -16,6 +16,7 @@ mod import;
 mod ladder;
 mod launch;
 mod pgn;
+mod pgn_text;
 mod plan;
 mod schedule;
 mod standings;

@@ -7,19 +7,19 @@ use std::{
 };
 
 use foldhash::{HashMap, fast::FixedState};
-use pgn_reader::{RawComment, RawTag, Reader, Visitor};
-use records::{BySide, GameResult, Side, Termination};
+use pgn_reader::{RawComment, RawTag, Visitor};
+use records::{BySide, GameResult, Side};
 use serde::Serialize;
 
 use crate::{
     Error, Standings, View,
     crosstable::{Crosstable, Outcome, Seat},
+    pgn_text::{forfeit, reader, result, runs_into_next_game},
     standings::playing_anchors,
 };
 
 /// The fit's time grows with the cube of the players.
 pub(crate) const MAX_PLAYERS: usize = 2000;
-pub(crate) const MAX_TAG_BYTES: usize = 16 << 10;
 
 /// Why a PGN file cannot be rated. Games are numbered from 1.
 #[derive(Debug, thiserror::Error)]
@@ -62,7 +62,7 @@ pub fn standings_of_pgn(text: impl Read, view: &View) -> Result<(Standings, Left
 
 fn tally(text: impl Read, view: &View) -> Result<Tally, PgnError> {
     let mut tally = Tally { table: Crosstable::new(view.without_forfeits), ..Tally::default() };
-    let mut reader = Reader::build(text).set_supported_tag_line_length(MAX_TAG_BYTES).finish();
+    let mut reader = reader(text);
     loop {
         match reader.read_game(&mut tally) {
             Ok(Some(read)) => read?,
@@ -187,31 +187,6 @@ impl Visitor for Tally {
     }
 }
 
-pub(crate) fn runs_into_next_game(comment: &[u8]) -> bool {
-    comment.split(|&byte| byte == b'\n').skip(1).any(|line| line.starts_with(b"[White \""))
-}
-
-/// The forfeit that a `Termination` tag stands for, if it does for one.
-pub(crate) fn forfeit(tag: &[u8]) -> Option<Termination> {
-    let causes = [
-        ("time forfeit", Termination::Timeout),
-        ("illegal move", Termination::IllegalMove),
-        ("rules infraction", Termination::Forfeit),
-        ("abandoned", Termination::Forfeit),
-        ("stalled connection", Termination::Forfeit),
-    ];
-    causes.into_iter().find(|(words, _)| tag.eq_ignore_ascii_case(words.as_bytes())).map(|c| c.1)
-}
-
-pub(crate) fn result(text: &[u8]) -> Option<GameResult> {
-    match str::from_utf8(text).ok()? {
-        "1-0" | "1–0" | "1:0" => Some(GameResult::WhiteWins),
-        "0-1" | "0–1" | "0:1" => Some(GameResult::BlackWins),
-        "1/2-1/2" | "1/2–1/2" | "1/2" | "½-½" | "½–½" | "0.5-0.5" => Some(GameResult::Draw),
-        _ => None,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
@@ -239,7 +214,7 @@ mod tests {
         fn a_file_gives_its_results_however_it_was_saved(
             games in vec((0..3usize, 1..3usize, 0..4u8, select(&MOVES), 0..3u8), 1..12),
             start in select(&["", "\u{feff}", "My tournament, 1-0 to me\n\n", "\n\n"]),
-            line_end in select(&["\n", "\r\n", " \n"]),
+            line_end in select(&["\n", "\r\n", "\r", " \n"]),
             gap in select(&["\n", "\n\n", "\n\n\n"]),
             lower_case: bool,
         ) {

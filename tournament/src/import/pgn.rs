@@ -6,7 +6,7 @@ use std::{
     ops::ControlFlow::{self, Break, Continue},
 };
 
-use pgn_reader::{RawComment, RawTag, Reader, SanPlus, Visitor, shakmaty::uci::UciMove};
+use pgn_reader::{RawComment, RawTag, SanPlus, Visitor, shakmaty::uci::UciMove};
 use records::{
     BySide, Digest, Fault, GameResult, MoveRecord, Opening, Score, Termination, TimeControl,
 };
@@ -15,7 +15,7 @@ use referee::Board;
 use super::{Foreign, Visit};
 use crate::{
     Error, PgnError,
-    pgn::{MAX_TAG_BYTES, forfeit, result, runs_into_next_game},
+    pgn_text::{forfeit, reader, result, runs_into_next_game},
 };
 
 /// No game of chess is longer.
@@ -27,7 +27,7 @@ pub(super) fn for_each_game(
     visit: Visit,
 ) -> Result<(), Error> {
     let text = open().map_err(|cause| Error::Import(cause.to_string()))?;
-    let mut reader = Reader::build(text).set_supported_tag_line_length(MAX_TAG_BYTES).finish();
+    let mut reader = reader(text);
     let mut games = Games { number: 1, seen: HashMap::new() };
     loop {
         let game = games.number;
@@ -262,7 +262,7 @@ mod tests {
             choices in vec(played(), 0..80),
             book in 0..9usize,
             initial_ms in 1..100_000u32,
-            line_end in prop::sample::select(&["\n", "\r\n"]),
+            line_end in prop::sample::select(&["\n", "\r\n", "\r"]),
         ) {
             let names = BySide { white: "Zoë \"Z\"".to_owned(), black: "b {c}".to_owned() };
             let mut game = Foreign::new(String::new(), names, Some(GameResult::Draw)).game;
