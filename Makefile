@@ -1,6 +1,6 @@
 # The system packages that the benchmark needs, and those that only its tests do.
 PACKAGES = g++ stockfish
-TEST_PACKAGES = $(PACKAGES) pgn-extract ethereal-chess glaurung toga2 gnuchess
+TEST_PACKAGES = $(PACKAGES) pgn-extract ethereal-chess glaurung toga2 gnuchess chromium chromium-driver
 
 CHESSBENCH = cargo run --release --locked --quiet --
 

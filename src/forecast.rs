@@ -5,6 +5,7 @@ use records::{
     Role, TimeControl,
     run::{RunRecord, Tokens},
 };
+use report::figures;
 use serde::Serialize;
 use serde_json::json;
 use store::{Filter, Store};
@@ -12,7 +13,7 @@ use tournament::Plan;
 
 use crate::{
     context::Context,
-    generation::{self, Foreseen, figures},
+    generation::{self, Foreseen},
     output::{self, Table},
 };
 

@@ -6,23 +6,8 @@ use std::{
     io::{self, Write},
 };
 
-use comfy_table::{CellAlignment, presets};
-use records::GameResult;
+pub use report::{Table, clean, count, result};
 use serde::Serialize;
-
-/// `text` with every control character but line feed and tab, and every mark that reorders text,
-/// spelt out.
-pub fn clean(text: &str) -> String {
-    let steers = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    let mut cleaned = String::with_capacity(text.len());
-    for c in text.chars() {
-        if steers(c) { cleaned.extend(c.escape_default()) } else { cleaned.push(c) }
-    }
-    cleaned
-}
 
 /// Prints a result, cleaned, and ends the line.
 pub fn say(text: impl Display) -> io::Result<()> {
@@ -40,55 +25,4 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer_pretty(&mut out, value)?;
     writeln!(out)?;
     out.flush()
-}
-
-/// `1 game`, `2 games`.
-pub fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// A game's result as PGN writes it: `*` when it has none.
-pub fn result(result: Option<GameResult>) -> String {
-    result.map_or("*".to_owned(), |result| result.to_string())
-}
-
-/// Columns of text. Print it with [`say`].
-pub struct Table(comfy_table::Table);
-
-impl Table {
-    /// A table with these headings. A heading that starts with `>` is set flush right, as is its
-    /// column.
-    pub fn new(headings: &[&str]) -> Table {
-        let mut table = comfy_table::Table::new();
-        table.load_style(presets::NOTHING);
-        table.set_header(headings.iter().map(|heading| heading.trim_start_matches('>')));
-        for (column, heading) in table.column_iter_mut().zip(headings) {
-            column.set_padding((0, 2));
-            if heading.starts_with('>') {
-                column.set_cell_alignment(CellAlignment::Right);
-            }
-        }
-        Table(table)
-    }
-
-    /// Adds a row. Each cell stays on one line.
-    pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
-        self.0.add_row(cells.into_iter().map(|cell| clean(&cell).replace(['\n', '\t'], " ")));
-    }
-}
-
-impl Display for Table {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0.trim_fmt())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn escape_sequences_are_spelt_out() {
-        assert_eq!(clean("a\x1b[2J\r\u{9b}\u{202e}é\tb\n"), "a\\u{1b}[2J\\r\\u{9b}\\u{202e}é\tb\n");
-    }
 }

@@ -9,6 +9,7 @@ mod games;
 mod measure;
 mod ratings;
 mod scale;
+mod site;
 #[path = "../../tests/zoo/mod.rs"]
 mod zoo;
 
@@ -18,8 +19,8 @@ use measure::Report;
 
 type Part = fn(&mut Report) -> anyhow::Result<()>;
 
-const PARTS: [(&str, Part); 3] =
-    [("games", games::run), ("scale", scale::run), ("ratings", ratings::run)];
+const PARTS: [(&str, Part); 4] =
+    [("games", games::run), ("scale", scale::run), ("ratings", ratings::run), ("site", site::run)];
 
 fn main() -> ExitCode {
     let asked: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();

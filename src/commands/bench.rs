@@ -2,6 +2,7 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 use records::run::RunRecord;
+use report::{Board, Layout};
 use sandbox::Jail;
 use store::Store;
 use tournament::{Field, Goal, Plan, Strategy, View};
@@ -11,7 +12,7 @@ use super::{
     generate::{self, Mode},
 };
 use crate::{
-    board::{Board, Format, Layout},
+    board::{self, Format},
     context::Context,
     forecast, interrupt, output,
     play::{self, PlayOptions, Played, Progress},
@@ -127,7 +128,7 @@ pub fn report(
             (serde_json::to_value(runs)?, serde_json::to_value(played)?);
         output::json(&json)?;
     } else {
-        board.print(Layout::Ratings, Format::Table)?;
+        board::print(&board, Layout::Ratings, Format::Table)?;
     }
     Ok(generate::exit_status(runs))
 }

@@ -2,11 +2,11 @@ use std::process::ExitCode;
 
 use anyhow::bail;
 use rating::RankTest;
+use report::{Board, Model};
 use serde_json::json;
 use tournament::View;
 
 use crate::{
-    board::{Board, Model},
     context::{Context, Usage},
     output,
 };

@@ -39,7 +39,9 @@ pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
         output::say(format_args!(
             "\nThese are samples, played at {CONTROL} only. To look closer:\n  \
              chessbench --home {home} games\n  \
-             chessbench --home {home} run show lanternfish --transcript"
+             chessbench --home {home} run show lanternfish --transcript\n\
+             To open its site:\n  \
+             chessbench --home {home} serve"
         ))?;
     }
     Ok(status)

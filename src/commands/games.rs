@@ -55,7 +55,15 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let store = context.store_to_read()?;
     let Args { engines, forfeits, termination, control, pool, .. } = args;
     let with_unscored = args.all || termination.is_some();
-    let filter = Filter { pool, engines, control, termination, forfeits, with_unscored };
+    let filter = Filter {
+        pool,
+        engines,
+        control,
+        termination,
+        forfeits,
+        with_unscored,
+        ..Filter::default()
+    };
     let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
     if args.pgn {
         store.for_each_game(&filter, |game| {
@@ -82,7 +90,7 @@ fn print_table(store: &Store, filter: &Filter, limit: u32) -> anyhow::Result<()>
     if total == 0 {
         return Ok(output::say(why_none(store, filter)?)?);
     }
-    let games = store.last_games(filter, limit)?;
+    let games = store.last_games(filter, limit, 0)?;
     let mut table =
         Table::new(&[">Game", "White", "Black", "Result", "Ending", ">Plies", "Control", "Pool"]);
     for game in &games {
@@ -121,7 +129,7 @@ fn print_table(store: &Store, filter: &Filter, limit: u32) -> anyhow::Result<()>
 }
 
 fn why_none(store: &Store, filter: &Filter) -> anyhow::Result<String> {
-    let pools: Vec<_> = store.pools()?.into_iter().map(|(pool, _)| pool).collect();
+    let pools = store.pools()?;
     let unscored = store.count_games(&Filter { with_unscored: true, ..filter.clone() })?;
     Ok(if unscored > 0 {
         format!("No game has a result; --all shows the {unscored} without one.")

@@ -8,7 +8,7 @@ use records::run::{RunRecord, Standing, Status};
 use crate::{
     config::Config,
     context::{Context, Usage},
-    generation::{self, Choices, Done, Request, Want, figures, matches::Library},
+    generation::{self, Choices, Done, Request, Want, matches::Library},
     output,
 };
 
@@ -71,7 +71,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     match (context.json, mode) {
         (true, Mode::OneMore) => output::json(&runs[0])?,
         (true, Mode::Bench) => output::json(&runs)?,
-        (false, _) => output::say(figures::table(&runs))?,
+        (false, _) => output::say(report::figures::table(&runs))?,
     }
     Ok(exit_status(&runs))
 }

@@ -7,10 +7,11 @@ use std::{
 
 use anyhow::Context as _;
 use records::TimeControl;
+use report::{Board, Layout};
 use tournament::View;
 
 use crate::{
-    board::{Board, Format, Layout},
+    board::{self, Format},
     context::Context,
     text::Encoding,
 };
@@ -84,7 +85,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         (args.samples, Layout::Samples),
     ];
     let layout = layouts.into_iter().find(|(asked, _)| *asked).map_or(Layout::Ratings, |l| l.1);
-    board.print(layout, if context.json { Format::Json } else { args.format })?;
+    board::print(&board, layout, if context.json { Format::Json } else { args.format })?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -6,6 +6,7 @@ mod compete;
 mod demo;
 mod doctor;
 mod engine;
+mod export;
 mod game;
 mod games;
 mod generate;
@@ -15,6 +16,7 @@ mod ladder;
 mod leaderboard;
 mod reference;
 mod run;
+mod serve;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -64,6 +66,8 @@ enum Command {
     Game(game::Args),
     Run(run::Args),
     Import(import::Args),
+    Serve(serve::Args),
+    Export(export::Args),
     Doctor(doctor::Args),
     ReferenceEngine(reference::Args),
 }
@@ -85,6 +89,8 @@ impl Cli {
             Command::Game(args) => game::run(&context, args),
             Command::Run(args) => run::run(&context, args),
             Command::Import(args) => import::run(&context, args),
+            Command::Serve(args) => serve::run(&context, args),
+            Command::Export(args) => export::run(&context, args),
             Command::Doctor(args) => doctor::run(&context, args),
             Command::ReferenceEngine(args) => reference::run(args),
         }

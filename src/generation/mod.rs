@@ -5,7 +5,6 @@
 
 mod choices;
 mod drive;
-pub mod figures;
 mod foresee;
 pub mod keys;
 pub mod matches;
@@ -35,7 +34,7 @@ pub fn folder(store: &Store, id: &str) -> Folder {
 fn runs(store: &Store) -> anyhow::Result<Vec<RunRecord>> {
     let must_read = |id: &String| {
         let advice = || format!("cannot read run `{id}`; mend it, or move its folder elsewhere");
-        read(store, id).with_context(advice).transpose()
+        report::read_run(store, id).with_context(advice).transpose()
     };
     store.run_ids()?.iter().filter_map(must_read).collect()
 }
@@ -43,14 +42,14 @@ fn runs(store: &Store) -> anyhow::Result<Vec<RunRecord>> {
 /// The runs that can be read, with a warning for each that cannot.
 pub fn readable_runs(store: &Store) -> anyhow::Result<Vec<RunRecord>> {
     let warn = |error: &harness::Error| crate::output::note(format_args!("warning: {error}"));
-    Ok(store.run_ids()?.iter().filter_map(|id| read(store, id).inspect_err(warn).ok()?).collect())
+    Ok(report::readable_runs(store, warn)?)
 }
 
 /// The run with this id, or else the one that built the engine, or is the entry, of this name.
 pub fn find(store: &Store, name: &str) -> anyhow::Result<RunRecord> {
     let ids = store.run_ids()?;
     if ids.iter().any(|id| id == name)
-        && let Some(run) = read(store, name)?
+        && let Some(run) = report::read_run(store, name)?
     {
         return Ok(run);
     }
@@ -69,17 +68,6 @@ pub fn find(store: &Store, name: &str) -> anyhow::Result<RunRecord> {
         Some(nearest) => bail!("there is no run `{name}`; did you mean `{nearest}`?"),
         None => bail!("there is no run `{name}`; `chessbench run list` shows them all"),
     }
-}
-
-fn read(store: &Store, id: &str) -> Result<Option<RunRecord>, harness::Error> {
-    let mut record = folder(store, id).record()?;
-    if let Some(run) = &mut record
-        && run.brief_hash != brief::hash()
-        && run.standing.is_live()
-    {
-        run.standing = Standing::NonStandard;
-    }
-    Ok(record)
 }
 
 /// Names that differ only in letter case are one name, as they are for engines.

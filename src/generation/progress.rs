@@ -10,8 +10,8 @@ use std::{
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use llm::{Progress, Reply, ToolCall, ToolResult};
 use records::run::RunRecord;
+use report::figures;
 
-use super::figures;
 use crate::output::{self, count};
 
 /// How long a pipe goes without news of a reply that is still streaming.

@@ -5,7 +5,7 @@ use serde::Serialize;
 use store::GameSummary;
 use tournament::{Observer, Placing};
 
-use crate::{board, interrupt, output};
+use crate::{interrupt, output};
 
 /// What one command added to the home.
 #[derive(Clone, Copy, Default, Serialize)]
@@ -88,7 +88,7 @@ impl Observer for Progress<'_> {
     fn placing(&mut self, newcomers: &[Placing], games_left: u64) {
         self.bar.set_length(self.played.played + games_left);
         let known = newcomers.iter().filter(|new| new.estimate.low.or(new.estimate.high).is_some());
-        let place = |new: &Placing| format!("{} {}", new.name, board::in_words(new.estimate));
+        let place = |new: &Placing| format!("{} {}", new.name, report::in_words(new.estimate));
         let places = known.map(place).collect::<Vec<_>>().join(", ");
         if !self.bar.is_hidden() {
             self.bar.set_message(places);

@@ -54,6 +54,13 @@ impl Store {
         Ok(store)
     }
 
+    /// Makes all later reads see the games and engines as they are now. Nothing more can be stored
+    /// through this handle.
+    pub fn hold_snapshot(&self) -> Result<(), Error> {
+        self.db.execute_batch("PRAGMA query_only = ON; BEGIN")?;
+        self.format().map(drop)
+    }
+
     /// The home's folder.
     pub fn home(&self) -> &Path {
         &self.home

@@ -1,6 +1,10 @@
 //! Listing and counting games without loading them.
 
-use std::{collections::HashMap, fmt::Display, str::FromStr};
+use std::{
+    collections::{BTreeSet, HashMap},
+    fmt::Display,
+    str::FromStr,
+};
 
 use records::{BySide, GameResult, Termination, TimeControl};
 use rusqlite::{Row, params_from_iter, types::Value};
@@ -19,6 +23,10 @@ pub struct Filter {
     pub control: Option<TimeControl>,
     /// Only games that ended this way.
     pub termination: Option<Termination>,
+    /// Only games with this result.
+    pub result: Option<GameResult>,
+    /// Only games in which the first of `engines` scored these half points.
+    pub half_points: Option<u8>,
     /// Only games that were lost by forfeit.
     pub forfeits: bool,
     /// Games with no result as well.
@@ -79,10 +87,15 @@ impl Store {
         self.select(filter, "ORDER BY id", visit)
     }
 
-    /// The last `limit` matching games, in order.
-    pub fn last_games(&self, filter: &Filter, limit: u32) -> Result<Vec<GameSummary>, Error> {
+    /// The last `limit` matching games before the very last `skip`, in order.
+    pub fn last_games(
+        &self,
+        filter: &Filter,
+        limit: u32,
+        skip: u32,
+    ) -> Result<Vec<GameSummary>, Error> {
         let mut games = Vec::new();
-        self.select(filter, &format!("ORDER BY id DESC LIMIT {limit}"), |game| {
+        self.select(filter, &format!("ORDER BY id DESC LIMIT {limit} OFFSET {skip}"), |game| {
             games.push(game);
             Ok::<_, Error>(())
         })?;
@@ -124,12 +137,16 @@ impl Store {
         counts.collect()
     }
 
-    /// The pools that hold games with a result, and how many each holds.
-    pub fn pools(&self) -> Result<Vec<(String, u64)>, Error> {
-        let sql = "SELECT pool, count(*) FROM games WHERE result NOT NULL GROUP BY pool";
-        let mut select = self.db.prepare(sql)?;
-        let pools = select.query_map([], |row| Ok((row.get(0)?, row.get::<_, i64>(1)? as u64)))?;
-        Ok(pools.collect::<Result<_, _>>()?)
+    /// The pools that hold games which are not void, in order of name.
+    pub fn pools(&self) -> Result<Vec<String>, Error> {
+        let sql = "SELECT DISTINCT pool FROM games WHERE termination <> 'void' ORDER BY pool";
+        Ok(self.db.prepare(sql)?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    /// Every control that a game was played at, in one pool or in any.
+    pub fn controls(&self, pool: Option<&str>) -> Result<BTreeSet<TimeControl>, Error> {
+        let sql = "SELECT DISTINCT time_control FROM games WHERE ?1 IS NULL OR pool = ?1";
+        self.db.prepare(sql)?.query_and_then([pool], |row| parsed(row, 0))?.collect()
     }
 
     fn select<E: From<Error>>(
@@ -160,6 +177,7 @@ impl Store {
             ("pool = ?", filter.pool.clone()),
             ("time_control = ?", filter.control.map(String::from)),
             ("termination = ?", filter.termination.map(|cause| cause.to_string())),
+            ("result = ?", filter.result.map(|result| result.to_string())),
         ] {
             if let Some(value) = value {
                 terms.push(term);
@@ -169,6 +187,10 @@ impl Store {
         for name in &filter.engines {
             terms.push("? IN (white, black)");
             values.push(Value::Integer(self.engine_id(name)?));
+        }
+        if let Some((name, points)) = filter.engines.first().zip(filter.half_points) {
+            terms.push("iif(result = '1/2-1/2', 1, 2 * ((result = '1-0') = (white = ?))) = ?");
+            values.extend([self.engine_id(name)?, points.into()].map(Value::Integer));
         }
         Ok((terms.join(" AND "), values))
     }

@@ -113,7 +113,7 @@ fn a_place_in_the_schedule_is_filled_once_and_never_by_a_void_game() {
     let again = store.add_game(game("a", "b", 1, Termination::Timeout));
     assert!(matches!(again, Err(Error::GameExists)));
     store.add_game(game("b", "a", 1, Termination::Timeout)).unwrap();
-    assert_eq!(store.pools().unwrap(), [("standard".to_owned(), 2)]);
+    assert_eq!(store.pools().unwrap(), ["standard"]);
 }
 
 #[test]
@@ -125,7 +125,7 @@ fn filters_select_and_sum_the_right_games() {
         store.add_game(game("a", black, round, termination)).unwrap();
     }
     let rounds = |filter: Filter| -> Vec<u32> {
-        store.last_games(&filter, 4).unwrap().iter().map(|game| game.round).collect()
+        store.last_games(&filter, 4, 0).unwrap().iter().map(|game| game.round).collect()
     };
     let all = Filter::default;
     assert_eq!(rounds(all()), [1, 2, 3, 5]);

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test program uses a different part")]
 
+pub mod server;
+
 use std::{
     path::{Path, PathBuf},
     process::{Command, Output, Stdio},
@@ -93,6 +95,11 @@ impl Bench {
         }
         command.current_dir(self.folder.path()).stdin(Stdio::null()).args(args);
         command
+    }
+
+    /// Serves the home's site on a free port.
+    pub fn serve(&self) -> server::Server {
+        server::Server::start(self.command(&["serve", "--port", "0"]), "http://127.0.0.1:")
     }
 
     pub fn run(&self, args: &[&str]) -> Printed {

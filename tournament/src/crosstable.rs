@@ -1,10 +1,10 @@
 //! Games tallied by pairing, in memory that does not grow with their number.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use foldhash::HashMap;
 use rating::Results;
-use records::{BySide, EngineRecord, GameResult, Role, Side};
+use records::{BySide, EngineRecord, GameResult, Role, Side, TimeControl};
 use serde::Serialize;
 use store::{Filter, Store};
 
@@ -33,7 +33,8 @@ pub struct Record {
 }
 
 impl Record {
-    pub(crate) fn add(&mut self, half_points: u8, games: u64) {
+    /// Counts so many games, in each of which it scored these half points: 0, 1 or 2.
+    pub fn add(&mut self, half_points: u8, games: u64) {
         self.games += games;
         self.score += f64::from(half_points) / 2.0 * games as f64;
         *[&mut self.losses, &mut self.draws, &mut self.wins][usize::from(half_points)] += games;
@@ -80,6 +81,7 @@ struct Pairing {
 #[derive(Default)]
 pub(crate) struct Crosstable {
     pub players: Vec<Player>,
+    pub controls: BTreeSet<TimeControl>,
     /// Whether games lost by forfeit are left out of the ratings and the records.
     without_forfeits: bool,
     seats: HashMap<String, Seat>,
@@ -103,6 +105,7 @@ impl Crosstable {
                 let worst = &mut self.players[seats[side]].worst_overrun_ms;
                 *worst = game.overrun_ms[side].max(*worst);
             }
+            self.controls.insert(game.time_control);
             let forfeit = game.forfeited_by.is_some();
             self.add(Outcome { seats, result, round: Some(game.round), forfeit });
             Ok::<_, Error>(())

@@ -1,9 +1,9 @@
 //! The board: ratings fitted afresh from games.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rating::{Fit, Options, Rating, Results};
-use records::{EngineRecord, Program, Role};
+use records::{EngineRecord, Program, Role, TimeControl};
 use serde::Serialize;
 use store::{Filter, Store};
 
@@ -39,6 +39,8 @@ pub struct Standings {
     pub games: u64,
     /// How many of the ladder's own games were rated with them.
     pub ladder_games: u64,
+    /// The controls that the games were played at, where they are known.
+    pub time_controls: BTreeSet<TimeControl>,
     /// The engines, the strongest first and the unrated last.
     pub engines: Vec<Standing>,
     /// The rungs that are not among `engines`, in the same order.
@@ -188,6 +190,7 @@ impl Standings {
         Ok(Standings {
             games,
             ladder_games: table.ladder_games(),
+            time_controls: table.controls.clone(),
             engines,
             rungs,
             anchor_check: check_anchors(table, &results, &pins, options),

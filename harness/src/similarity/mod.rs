@@ -26,6 +26,7 @@ use std::{
 use walkdir::WalkDir;
 
 use crate::{Error, error::At};
+pub use tokens::quoted;
 use tokens::{Token, tokens};
 
 /// The share of a run's fingerprints from which a match is flagged: twice the most that unrelated

@@ -61,8 +61,8 @@ fn next(text: &str) -> (usize, Option<Token<'_>>) {
     (length, token)
 }
 
-/// The length of the literal that opens with `quote`. One left open ends with its line.
-fn quoted(text: &str, quote: char) -> usize {
+/// The length of the C++ literal that opens `text` with `quote`. One left open ends with its line.
+pub fn quoted(text: &str, quote: char) -> usize {
     let mut escaped = false;
     for (at, c) in text.char_indices().skip(1) {
         if !escaped && (c == quote || c == '\n') {

@@ -7,6 +7,7 @@ mod transcript;
 use std::{collections::BTreeMap, path::PathBuf, process::ExitCode};
 
 use records::run::RunRecord;
+use report::figures;
 use serde::Serialize;
 use store::Store;
 
@@ -14,7 +15,7 @@ use crate::{
     config::Config,
     context::Context,
     generation::{
-        self, figures,
+        self,
         matches::{Library, Match},
     },
     output,
@@ -82,7 +83,7 @@ struct Show {
 struct Shown<'a> {
     #[serde(flatten)]
     run: &'a RunRecord,
-    per_turn: Vec<summary::Turn>,
+    per_turn: Vec<report::Turn>,
     similarity: Vec<Match>,
     #[serde(skip_serializing_if = "Option::is_none")]
     transcript: Option<&'a [llm::Entry]>,
@@ -122,7 +123,7 @@ fn show(context: &Context, store: &Store, args: &Show) -> anyhow::Result<()> {
     let events = folder.transcript()?;
     let shown = Shown {
         run: &run,
-        per_turn: summary::turns(&events),
+        per_turn: report::turns(&events),
         similarity,
         transcript: args.transcript.then(|| events.entries()),
         sources: args.sources.then(|| folder.sources(&run)).transpose()?.map(BTreeMap::from_iter),

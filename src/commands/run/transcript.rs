@@ -3,7 +3,7 @@
 
 use std::io;
 
-use llm::{Event, Flaw, Reply, ToolCall, Transcript};
+use llm::{Event, Reply, Transcript};
 
 use crate::output;
 
@@ -41,20 +41,8 @@ fn print_reply(turn: u32, reply: &Reply) -> io::Result<()> {
     (1..).zip(&reply.calls).try_for_each(|(number, call)| {
         let heading =
             format!("turn {turn}: call {number}, {} {}", call.name, call.path().unwrap_or(""));
-        section(heading.trim_end(), &arguments(call))
+        section(heading.trim_end(), &report::arguments(call))
     })
-}
-
-/// A file's content as it was written, and anything unexpected as it came.
-fn arguments(call: &ToolCall) -> String {
-    let others =
-        call.arguments.as_object().map_or(0, |all| all.len()) - usize::from(call.path().is_some());
-    match (&call.flaw, call.arguments["content"].as_str()) {
-        (Some(Flaw::Cut(text) | Flaw::Unparseable(text)), _) => text.clone(),
-        (_, Some(content)) if others == 1 => content.to_owned(),
-        _ if others == 0 => String::new(),
-        _ => call.arguments.to_string(),
-    }
 }
 
 fn section(heading: &str, body: &str) -> io::Result<()> {

@@ -2,11 +2,12 @@
 
 use tournament::{Estimate, FreedAnchor};
 
-use super::{Board, in_words};
-use crate::output::count;
+use super::Board;
+use crate::{count, in_words};
 
 impl Board {
-    pub(super) fn heading(&self) -> String {
+    /// Which games were rated, or how to get some.
+    pub fn heading(&self) -> String {
         let games = count(self.standings.games, "game");
         let control = self.time_control.map(|control| format!(" at {control}")).unwrap_or_default();
         let forfeits = if self.without_forfeits { ", forfeits left out" } else { "" };
@@ -24,9 +25,11 @@ impl Board {
         format!("The pool `{pool}` has {games}{control}{forfeits}.{next}")
     }
 
-    pub(super) fn notes(&self) -> Vec<String> {
+    /// All that a reader should know beside the ratings, a sentence or two each.
+    pub fn notes(&self) -> Vec<String> {
         let standings = &self.standings;
-        let mut notes = Vec::new();
+        let mut notes: Vec<_> =
+            self.unreadable.iter().map(|why| format!("Warning: {why}.")).collect();
         for model in self.models.iter().filter(|model| model.runs.len() > 1) {
             notes.push(format!("{} has {}.", model.name, model.in_words()));
         }
@@ -52,7 +55,7 @@ impl Board {
         if !standings.rungs.is_empty() && standings.ladder_games > 0 {
             let (rungs, games) = (standings.rungs.len(), standings.ladder_games);
             notes.push(format!(
-                "The ladder's {rungs} rungs and its own {games} games are in the fit; --rungs lists them."
+                "The ladder's {rungs} rungs and its own {games} games are in the fit. `chessbench leaderboard --rungs` lists them."
             ));
         }
         if standings.games > 0 {
@@ -68,7 +71,8 @@ impl Board {
         notes
     }
 
-    pub(super) fn pins_disagree(&self) -> bool {
+    /// Whether the games put any anchor elsewhere than its pin.
+    pub fn pins_disagree(&self) -> bool {
         self.standings.anchor_check.iter().any(|anchor| anchor.disagrees)
     }
 }

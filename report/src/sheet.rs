@@ -2,8 +2,9 @@
 
 use std::io;
 
-use crate::output::{self, Table};
+use crate::{Table, clean};
 
+/// One cell of a [`Sheet`].
 #[derive(Clone)]
 pub enum Cell {
     /// Words, which may come from a user, a model or an engine.
@@ -13,10 +14,12 @@ pub enum Cell {
 }
 
 impl Cell {
+    /// Words.
     pub fn text(text: impl ToString) -> Cell {
         Cell::Text(text.to_string())
     }
 
+    /// A figure, or an empty cell.
     pub fn figure(figure: Option<impl ToString>) -> Cell {
         Cell::Figure(figure.map(|figure| figure.to_string()).unwrap_or_default())
     }
@@ -32,9 +35,9 @@ impl Cell {
     fn for_spreadsheet(&self) -> String {
         match self {
             Cell::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => {
-                output::clean(&format!("'{text}"))
+                clean(&format!("'{text}"))
             }
-            Cell::Text(text) | Cell::Figure(text) => output::clean(text),
+            Cell::Text(text) | Cell::Figure(text) => clean(text),
         }
     }
 
@@ -46,7 +49,7 @@ impl Cell {
 /// `text` as one line of Markdown that shows just that text.
 pub fn markdown(text: &str) -> String {
     let escape = |c: char| "\\`*_[]<>|&~$#".contains(c).then_some('\\').into_iter().chain([c]);
-    output::clean(text).replace(['\n', '\t'], " ").chars().flat_map(escape).collect()
+    clean(text).replace(['\n', '\t'], " ").chars().flat_map(escape).collect()
 }
 
 /// A table whose columns of figures are set flush right.
@@ -64,6 +67,7 @@ impl Sheet {
         self.rows.push(row);
     }
 
+    /// The sheet for a terminal.
     pub fn table(&self) -> String {
         let heading = |(column, heading): (usize, &String)| {
             format!("{}{heading}", if self.has_figures(column) { ">" } else { "" })
@@ -74,6 +78,7 @@ impl Sheet {
         table.to_string()
     }
 
+    /// The sheet as Markdown.
     pub fn markdown(&self) -> String {
         let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
         let rule = |column| if self.has_figures(column) { "---:" } else { "---" }.to_owned();
@@ -85,6 +90,7 @@ impl Sheet {
         head.into_iter().chain(rows).map(line).collect::<Vec<_>>().join("\n")
     }
 
+    /// The sheet for a spreadsheet.
     pub fn csv(&self) -> io::Result<Vec<u8>> {
         let mut csv = csv::Writer::from_writer(Vec::new());
         if !self.rows.is_empty() {

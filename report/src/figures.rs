@@ -3,8 +3,9 @@
 use llm::ToolResult;
 use records::run::RunRecord;
 
-use crate::output::Table;
+use crate::Table;
 
+/// `$12.50`, `$0.0420` or `unknown`.
 pub fn dollars(cost: Option<f64>) -> String {
     match cost {
         None => "unknown".to_owned(),

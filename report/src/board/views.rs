@@ -3,25 +3,28 @@
 use records::Role;
 use tournament::{Estimate, Standing};
 
-use super::{
-    Board, in_words, interval,
-    sheet::{Cell, Sheet},
-};
-use crate::generation::figures;
+use super::Board;
+use crate::{Cell, Sheet, figures, in_words, interval};
 
+/// What a board's table shows.
 #[derive(Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub enum Layout {
+    /// Each engine's rating and record.
     Ratings,
+    /// Its rating at each control.
     Controls,
+    /// Its score against each other engine.
     Crosstable,
+    /// Each model's mean and spread.
     Samples,
 }
 
 type Row = Vec<(String, Cell)>;
 
 impl Board {
-    /// `raw` gives each figure a column of its own, unrounded, as a spreadsheet wants it.
-    pub(super) fn sheet(&self, layout: Layout, raw: bool) -> Sheet {
+    /// The board as a table. `raw` gives each figure a column of its own, unrounded, as a spreadsheet wants it.
+    pub fn sheet(&self, layout: Layout, raw: bool) -> Sheet {
         let lines = self.lines();
         let rows: Vec<Row> = match layout {
             Layout::Ratings if raw => lines.iter().map(|line| self.figures(line)).collect(),
@@ -37,7 +40,7 @@ impl Board {
 
     /// The engines to show, each sample under its model's entry. One that has no games here is
     /// shown only if it is waiting for them.
-    fn lines(&self) -> Vec<&Standing> {
+    pub fn lines(&self) -> Vec<&Standing> {
         let is_standard = self.pool.as_deref() == Some(brief::STANDARD_POOL);
         let waits = |line: &Standing| {
             is_standard && !line.retired && !matches!(line.role, Some(Role::Imported))
@@ -110,7 +113,8 @@ impl Board {
         row
     }
 
-    fn remarks(&self, line: &Standing) -> String {
+    /// What else a reader should know of an engine.
+    pub fn remarks(&self, line: &Standing) -> String {
         let origin = match line.role {
             _ if line.stand_in => Some("our calibrated stand-in".to_owned()),
             Some(Role::Anchor) => line.version.as_ref().map(|version| format!("{version:.40}")),

@@ -7,7 +7,9 @@ use tournament::Standings;
 
 /// A model with its parameters, over its standard runs that are over.
 #[derive(Clone, Serialize)]
+#[non_exhaustive]
 pub struct Model {
+    /// The entrant.
     pub name: String,
     /// `provider/model`.
     pub model: String,
@@ -17,25 +19,34 @@ pub struct Model {
     pub runs: Vec<Sample>,
     /// How many of them left no engine.
     pub no_engine: usize,
-    /// The mean rating of the engines that have a finite one, and their standard deviation.
+    /// The mean rating of the engines that have a finite one.
     pub mean: Option<f64>,
+    /// Their standard deviation.
     pub spread: Option<f64>,
 }
 
+/// One run of a [`Model`].
 #[derive(Clone, Serialize)]
+#[non_exhaustive]
 pub struct Sample {
+    /// Its id.
     pub run: String,
     /// Whether it is the model's entry.
     pub entry: bool,
+    /// How it ended.
     pub status: records::run::Status,
+    /// Its engine, if it left one.
     pub engine: Option<String>,
+    /// That engine's rating, if it is finite.
     pub elo: Option<f64>,
+    /// The turns that it used.
     pub turns: u32,
+    /// What it cost, if that is known.
     pub cost_usd: Option<f64>,
 }
 
 impl Model {
-    pub fn all(runs: &[RunRecord], standings: &Standings) -> Vec<Model> {
+    pub(super) fn all(runs: &[RunRecord], standings: &Standings) -> Vec<Model> {
         let counts = |run: &&RunRecord| {
             run.status.is_over() && matches!(run.standing, Standing::Entry | Standing::Sample)
         };
@@ -76,19 +87,20 @@ impl Model {
         model
     }
 
+    /// Its engines' finite ratings, summed up.
     pub fn summary(&self) -> Summary {
         Summary::of(&self.runs.iter().filter_map(|run| run.elo).collect::<Vec<_>>())
     }
 
     /// Such as `3 runs: mean 2105, spread 85, of 2 rated engines; 1 left no engine`.
     pub fn in_words(&self) -> String {
-        let rated = crate::output::count(self.summary().count as u64, "rated engine");
+        let rated = crate::count(self.summary().count as u64, "rated engine");
         let ratings = match (self.mean, self.spread) {
             (Some(mean), Some(spread)) => format!("mean {mean:.0}, spread {spread:.0}, of {rated}"),
             (Some(elo), None) => format!("{elo:.0} for its {rated}"),
             _ => "no engine with a finite rating".to_owned(),
         };
-        let runs = crate::output::count(self.runs.len() as u64, "run");
+        let runs = crate::count(self.runs.len() as u64, "run");
         match self.no_engine {
             0 => format!("{runs}: {ratings}"),
             failed => format!("{runs}: {ratings}; {failed} left no engine"),

@@ -1,0 +1,148 @@
+//! A run's manifest and transcript, for a reader.
+
+use harness::Folder;
+use llm::{Event, Flaw, ToolCall, Transcript};
+use records::run::{Prices, RunRecord, Status, Tokens};
+use serde::Serialize;
+
+use crate::{count, figures};
+
+/// What one turn used.
+#[derive(Serialize)]
+#[non_exhaustive]
+pub struct Turn {
+    /// Its number, from 1.
+    pub turn: u32,
+    /// How many calls it made.
+    pub calls: usize,
+    /// Its tokens, if the vendor reported them.
+    pub tokens: Option<Tokens>,
+    /// How long the model took.
+    pub seconds: f64,
+    /// What it cost, if that is known.
+    pub cost_usd: Option<f64>,
+}
+
+/// What each turn used.
+pub fn turns(transcript: &Transcript) -> Vec<Turn> {
+    let turn = |(turn, reply): (u32, &llm::Reply)| Turn {
+        turn,
+        calls: reply.calls.len(),
+        tokens: reply.usage.map(harness::tokens),
+        seconds: reply.seconds,
+        cost_usd: reply.cost_usd,
+    };
+    (1..).zip(transcript.replies()).map(turn).collect()
+}
+
+/// A call's arguments: a file's content as it was written, and anything unexpected as it came.
+pub fn arguments(call: &ToolCall) -> String {
+    let others =
+        call.arguments.as_object().map_or(0, |all| all.len()) - usize::from(call.path().is_some());
+    match (&call.flaw, call.arguments["content"].as_str()) {
+        (Some(Flaw::Cut(text) | Flaw::Unparseable(text)), _) => text.clone(),
+        (_, Some(content)) if others == 1 => content.to_owned(),
+        _ if others == 0 => String::new(),
+        _ => call.arguments.to_string(),
+    }
+}
+
+/// All that is needed to trust a run, as labels and their texts.
+pub fn facts(
+    run: &RunRecord,
+    folder: &Folder,
+    transcript: &Transcript,
+) -> Vec<(&'static str, String)> {
+    let facts = [outcome(run), work(transcript), parameters(run), provenance(run, folder)].concat();
+    facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
+}
+
+/// A label and its text, which is left out if there is none.
+type Fact = (&'static str, Option<String>);
+
+fn outcome(run: &RunRecord) -> Vec<Fact> {
+    let failed = run.spent.failed_requests;
+    let resumable =
+        !run.status.is_over() && run.status != Status::Running && run.standing.is_live();
+    vec![
+        ("run", Some(run.id.clone())),
+        ("model", Some(run.origin().to_owned())),
+        ("entrant", Some(format!("{} ({})", run.entrant, run.standing))),
+        ("status", Some(run.status.to_string())),
+        ("cause", run.detail.clone()),
+        ("next", resumable.then(|| format!("chessbench generate --resume '{}'", run.id))),
+        ("engine", Some(figures::engine(run).to_owned())),
+        ("turns", Some(format!("{} of {}", run.spent.turns, run.max_turns))),
+        ("cost", Some(figures::cost(run))),
+        ("cost limit", run.max_cost_usd.map(|limit| figures::dollars(Some(limit)))),
+        ("failed", (failed > 0).then(|| count(failed.into(), "request") + ", which cost no turn")),
+    ]
+}
+
+/// How the compiles went, which is the first question about a run without an engine.
+fn work(transcript: &Transcript) -> Vec<Fact> {
+    let compiles = transcript.results().filter(|(call, _)| call.name == brief::COMPILE_ENGINE);
+    let compiles: Vec<_> = compiles.map(|(_, result)| result).collect();
+    let failed = compiles.iter().filter(|result| result.is_error).count();
+    let last_failure = compiles.last().filter(|result| result.is_error);
+    let mut facts = vec![
+        ("compiles", Some(format!("{}, of which {failed} failed", compiles.len()))),
+        ("last compile", last_failure.map(|result| figures::compile(result))),
+    ];
+    facts.extend(transcript.entries().iter().filter_map(|entry| match &entry.event {
+        Event::Warning { text } => Some(("warning", Some(text.clone()))),
+        _ => None,
+    }));
+    facts
+}
+
+fn parameters(run: &RunRecord) -> Vec<Fact> {
+    let (model, reported) = (&run.model, &run.spent.reported_models);
+    let brief = format!("version {}, sha256 {}", run.brief_version, run.brief_hash);
+    vec![
+        ("reported as", (!reported.is_empty()).then(|| reported.join(", "))),
+        ("recording", run.recording.map(|digest| format!("sha256 {digest}"))),
+        ("protocol", model.protocol.clone()),
+        ("effort", model.effort.clone()),
+        ("temperature", model.temperature.map(|temperature| temperature.to_string())),
+        ("token cap", run.spent.output_cap.or(model.max_output_tokens).map(|cap| cap.to_string())),
+        ("brief", (run.brief_version > 0).then_some(brief)),
+    ]
+}
+
+fn provenance(run: &RunRecord, folder: &Folder) -> Vec<Fact> {
+    let mut facts = Vec::new();
+    for (number, sitting) in run.sittings.iter().enumerate() {
+        let when = format!("{:.0} by chessbench {}", sitting.at, sitting.version);
+        facts.extend([
+            (if number == 0 { "started" } else { "resumed" }, Some(when)),
+            ("  server", sitting.server.clone()),
+            ("  prices", sitting.prices.map(prices)),
+            ("  compiler", Some(sitting.compiler.clone())),
+            ("  processor", Some(sitting.cpu.clone())),
+        ]);
+    }
+    if let Some(build) = &run.build {
+        let binary =
+            format!("{} from compile {}, sha256 {}", build.path, build.number, build.binary);
+        facts.push(("binary", Some(binary)));
+        facts.push(("sources", Some(folder.sources_path(build).display().to_string())));
+        facts.extend(
+            build.sources.iter().map(|(path, hash)| ("", Some(format!("{hash:.12}  {path}")))),
+        );
+    }
+    facts.push(("transcript", Some(folder.transcript_path().display().to_string())));
+    facts
+}
+
+fn prices(Prices { input, output, cached, cache_write }: Prices) -> String {
+    let all = [
+        ("input", Some(input)),
+        ("cached", cached),
+        ("cache write", cache_write),
+        ("output", Some(output)),
+    ];
+    let given: Vec<_> =
+        all.iter().filter_map(|(kind, price)| Some(format!("{kind} ${}", (*price)?))).collect();
+    format!("{} per million tokens", given.join(", "))
+}

@@ -1,0 +1,17 @@
+//! What is said about a home, in words and tables that the terminal and the site share.
+//!
+//! Nothing here prints. Text from a model or an engine goes through [`clean`] on its way into any
+//! table, so that it cannot steer a terminal or a spreadsheet.
+
+mod board;
+mod facts;
+pub mod figures;
+mod runs;
+mod sheet;
+mod text;
+
+pub use board::{Board, Layout, Model, Sample};
+pub use facts::{Turn, arguments, facts, turns};
+pub use runs::{read_run, readable_runs};
+pub use sheet::{Cell, Sheet, markdown};
+pub use text::{Table, clean, count, in_words, interval, result};

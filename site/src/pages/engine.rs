@@ -1,0 +1,86 @@
+use std::collections::BTreeMap;
+
+use records::{EngineRecord, Side, TimeControl};
+use report::in_words;
+use serde_json::{Value, json};
+use store::Filter;
+use tournament::Record;
+
+use crate::{Error, routes::Site};
+
+/// An engine's results in one pool.
+#[derive(Default)]
+struct Results {
+    all: Record,
+    controls: BTreeMap<TimeControl, Record>,
+    opponents: BTreeMap<String, Record>,
+    /// By opponent and control.
+    cells: BTreeMap<(String, TimeControl), Record>,
+}
+
+impl Site {
+    pub fn engine(&self, known: &EngineRecord) -> Result<Vec<u8>, Error> {
+        let name = &known.engine.name;
+        let filter = Filter { engines: vec![name.clone()], ..Filter::default() };
+        let mut pools = BTreeMap::<String, Results>::new();
+        self.store.for_each_game(&filter, |game| {
+            let (side, opponent) = if game.white == *name {
+                (Side::White, game.black)
+            } else {
+                (Side::Black, game.white)
+            };
+            let (points, results) = (
+                game.result.map_or(0, |it| it.half_points(side)),
+                pools.entry(game.pool).or_default(),
+            );
+            results.all.add(points, 1);
+            results.controls.entry(game.time_control).or_default().add(points, 1);
+            results.opponents.entry(opponent.clone()).or_default().add(points, 1);
+            results.cells.entry((opponent, game.time_control)).or_default().add(points, 1);
+            Ok::<_, Error>(())
+        })?;
+        let mut pools: Vec<_> = pools.into_iter().collect();
+        pools.sort_by_key(|(pool, results)| {
+            (pool != brief::STANDARD_POOL, std::cmp::Reverse(results.all.games))
+        });
+
+        let pool = pools.first().map_or(brief::STANDARD_POOL, |(pool, _)| pool);
+        let board = self.board(&(pool.to_owned(), None))?;
+        let order: Vec<_> = board.standings.engines.iter().chain(&board.standings.rungs).collect();
+        let line = order.iter().find(|line| line.name == *name);
+        let table = |(pool, results): &(String, Results)| {
+            let mut opponents: Vec<_> = results.opponents.iter().collect();
+            opponents
+                .sort_by_cached_key(|(name, _)| order.iter().position(|line| line.name == **name));
+            let rows: Vec<_> =
+                opponents.into_iter().map(|(name, all)| results.row(name, all)).collect();
+            let totals: Vec<_> = results.controls.values().collect();
+            json!({"pool": pool, "controls": results.controls.keys().collect::<Vec<_>>(), "rows": rows, "totals": totals, "all": results.all})
+        };
+        let own =
+            self.store.forfeit_counts(&filter)?.into_iter().filter(|count| count.engine == *name);
+        let forfeits =
+            own.map(|it| json!({"cause": it.cause, "words": it.cause.words(), "games": it.games}));
+        let is_ours = |model: &&report::Model| {
+            model.runs.iter().any(|run| Some(&run.run) == known.run.as_ref())
+        };
+        let model = board.models.iter().find(is_ours);
+        let page = json!({
+            "engine": known, "pool": pool, "line": line,
+            "rating": line.map(|line| in_words(line.estimate)),
+            "remarks": line.map(|line| board.remarks(line)),
+            "cost": line.and_then(|line| board.run_of(line)).map(report::figures::cost),
+            "tables": pools.iter().map(table).collect::<Vec<_>>(),
+            "forfeits": forfeits.collect::<Vec<_>>(),
+            "model": model, "model_words": model.map(report::Model::in_words),
+        });
+        self.render("engine.html", "../", page)
+    }
+}
+
+impl Results {
+    fn row(&self, opponent: &str, all: &Record) -> Value {
+        let cell = |&control: &TimeControl| self.cells.get(&(opponent.to_owned(), control));
+        json!({"name": opponent, "all": all, "cells": self.controls.keys().map(cell).collect::<Vec<_>>()})
+    }
+}

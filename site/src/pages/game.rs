@@ -1,0 +1,191 @@
+use std::fmt::Write;
+
+use records::{GameRecord, LogLine, MoveRecord, Opening, Score, Side, Stream, Termination};
+use referee::Board;
+use serde::Serialize;
+use serde_json::{Value, json};
+use store::GameId;
+
+use crate::{Error, chart::Axis, routes::Site};
+
+/// The score in centipawns that is drawn halfway to the edge of the graph, which is mate.
+const HALFWAY_CP: f64 = 300.0;
+
+#[derive(Serialize)]
+struct Ply {
+    /// The move's number, where one is written.
+    number: Option<String>,
+    san: String,
+    uci: String,
+    /// The position after it.
+    fen: String,
+    /// What its engine said of it. A move of the book has nothing.
+    about: Option<String>,
+}
+
+/// Raw lines that follow each other at one ply, of one side and stream.
+#[derive(Serialize)]
+struct Lines {
+    ply: u32,
+    stream: Stream,
+    offence: bool,
+    text: String,
+}
+
+#[derive(Serialize)]
+struct Page {
+    #[serde(flatten)]
+    about: Value,
+    plies: Vec<Ply>,
+    log: Vec<Lines>,
+}
+
+impl Site {
+    pub fn pgn(&self, id: GameId) -> Result<Vec<u8>, Error> {
+        let mut game = self.store.game_without_log(id)?;
+        let names = [&mut game.id_names.white, &mut game.id_names.black].into_iter().flatten();
+        for text in game.faults.iter_mut().map(|fault| &mut fault.detail).chain(names) {
+            *text = self.paths.hide(text).into_owned();
+        }
+        Ok(referee::pgn(&game, &id.to_string())?.into_bytes())
+    }
+
+    pub fn game(&self, id: GameId) -> Result<Vec<u8>, Error> {
+        let game = self.store.game(id)?;
+        let spec = &game.spec;
+        let mut board = Board::new(&Opening { fen: spec.opening.fen.clone(), moves: Vec::new() })?;
+        let start = board.fen();
+        let book = spec.opening.moves.iter().map(|uci| (uci, None));
+        let moves = book.chain(game.moves.iter().map(|played| (&played.uci, Some(played))));
+        let mut plies = Vec::new();
+        for ((uci, played), written) in moves.zip(Board::after(&game)?.numbered_moves()) {
+            board.play_uci(uci)?;
+            let (number, san) = written
+                .split_once(' ')
+                .map_or((None, &*written), |(n, san)| (Some(n.to_owned()), san));
+            plies.push(Ply {
+                number,
+                san: san.to_owned(),
+                uci: uci.clone(),
+                fen: board.fen(),
+                about: played.map(about),
+            });
+        }
+        let faults = game.faults.iter().map(|fault| {
+            let who = fault.side.map(|side| &spec.engines[side].name);
+            json!({"who": who, "words": fault.cause.words(), "detail": fault.detail, "text": fault.text})
+        });
+        let about = json!({
+            "id": id, "white": spec.engines.white.name, "black": spec.engines.black.name,
+            "id_names": game.id_names, "result": report::result(game.result),
+            "ending": game.termination.words(), "control": spec.control, "pool": spec.pool,
+            "round": spec.round, "cpu": game.machine.cpu,
+            "started": game.known_start().map(|at| at.strftime("%Y-%m-%d %H:%M UTC").to_string()),
+            "imported_as": game.origin.as_ref().map(|origin| &origin.label),
+            "faults": faults.collect::<Vec<_>>(), "start": start, "fen": board.fen(),
+            "graphs": graphs(&game),
+        });
+        self.render("game.html", "../", Page { about, plies, log: log(&game) })
+    }
+}
+
+/// Such as `+0.25, depth 12, 0.050 s`.
+fn about(played: &MoveRecord) -> String {
+    let seconds = |us: u64| us as f64 / 1e6;
+    let parts = [
+        played.score.map(|score| match score {
+            Score::Cp(cp) => format!("{:+.2}", f64::from(cp) / 100.0),
+            Score::Mate(moves) if moves > 0 => format!("mates in {moves}"),
+            Score::Mate(moves) => format!("mated in {}", moves.unsigned_abs()),
+        }),
+        played.depth.map(|depth| format!("depth {depth}")),
+        (played.charged_us > 0).then(|| format!("{:.3} s", seconds(played.charged_us))),
+        played.clock_us.map(|us| format!("{:.1} s left", seconds(us))),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+/// Each side's scores, and its clock or, with no clock, its time for each move.
+fn graphs(game: &GameRecord) -> Vec<Value> {
+    let book = game.spec.opening.moves.len();
+    let graph = |title: &str, labels: [String; 2], height: &dyn Fn(&MoveRecord) -> Option<f64>| {
+        let lines = Side::BOTH.map(|side| {
+            let own = (book + 1..).zip(&game.moves).filter(|(_, played)| played.side == side);
+            let points = own
+                .filter_map(|(ply, played)| Some(format!("{ply},{:.1}", 100.0 - height(played)?)));
+            points.collect::<Vec<_>>().join(" ")
+        });
+        lines
+            .iter()
+            .any(|line| line.contains(' '))
+            .then(|| json!({"title": title, "labels": labels, "lines": lines}))
+    };
+    let scores = graph(
+        "Score, as each engine saw it",
+        ["White wins", "Black wins"].map(String::from),
+        &|played| {
+            let lead = match played.score? {
+                Score::Cp(cp) => f64::from(cp) / (f64::from(cp).abs() + HALFWAY_CP),
+                Score::Mate(moves) => {
+                    if moves > 0 {
+                        1.0
+                    } else {
+                        -1.0
+                    }
+                }
+            };
+            Some(50.0 + lead * if played.side == Side::White { 50.0 } else { -50.0 })
+        },
+    );
+    let has_clock = game.moves.iter().any(|played| played.clock_us.is_some());
+    let seconds = |played: &MoveRecord| {
+        let us =
+            if has_clock { played.clock_us } else { Some(played.charged_us).filter(|&us| us > 0) };
+        us.map(|us| us as f64 / 1e6)
+    };
+    let axis = Axis::over(game.moves.iter().filter_map(seconds).chain([0.0]), 5);
+    let labels = [format!("{} s", axis.top()), "0 s".to_owned()];
+    let title = if has_clock { "Time on the clock" } else { "Time for each move" };
+    let times = graph(title, labels, &|played| Some(axis.at(seconds(played)?)));
+    scores.into_iter().chain(times).collect()
+}
+
+fn log(game: &GameRecord) -> Vec<Lines> {
+    let (offence, mut groups) = (offence(game), Vec::<Lines>::new());
+    for (index, LogLine { at_us, ply, side, stream, text }) in game.log.iter().enumerate() {
+        let (ply, stream, offence) = (*ply, *stream, offence == Some(index));
+        if groups
+            .last()
+            .is_none_or(|last| (last.ply, last.stream, last.offence) != (ply, stream, offence))
+        {
+            groups.push(Lines { ply, stream, offence, text: String::new() });
+        }
+        let group = groups.last_mut().expect("there is a group");
+        let (letter, text) =
+            (if *side == Side::White { 'W' } else { 'B' }, String::from_utf8_lossy(text));
+        let (seconds, ms) = (at_us / 1_000_000, at_us / 1000 % 1000);
+        writeln!(group.text, "{seconds:3}.{ms:03} {letter} {} {text}", stream.mark())
+            .expect("a string takes any write");
+    }
+    groups
+}
+
+/// The raw line that shows the game's first fault best: the bad answer, else the referee's remark,
+/// else that side's last line.
+fn offence(game: &GameRecord) -> Option<usize> {
+    use Termination::{IllegalMove, MalformedMove, NoMove};
+    let fault = game.faults.first()?;
+    let last = |fits: &dyn Fn(&LogLine) -> bool| {
+        game.log
+            .iter()
+            .rposition(|line| fault.side.is_none_or(|side| side == line.side) && fits(line))
+    };
+    let is_answer = |line: &LogLine| {
+        line.stream == Stream::Stdout && line.text.trim_ascii().starts_with(b"bestmove")
+    };
+    let answer =
+        last(&is_answer).filter(|_| matches!(fault.cause, IllegalMove | MalformedMove | NoMove));
+    answer
+        .or_else(|| last(&|line| line.stream == Stream::Note))
+        .or_else(|| last(&|line| line.text != b"quit"))
+}

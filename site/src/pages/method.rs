@@ -1,0 +1,18 @@
+use serde_json::json;
+
+use crate::{Error, routes::Site};
+
+impl Site {
+    pub fn method(&self) -> Result<Vec<u8>, Error> {
+        let tool = |tool: brief::Tool| json!({"name": tool.name, "description": tool.description, "arguments": tool.parameters["required"]});
+        let book = brief::book();
+        let page = json!({
+            "brief": {"version": brief::VERSION, "hash": brief::hash()},
+            "system": brief::SYSTEM_PROMPT, "user": brief::USER_MESSAGE, "turns": brief::TURNS,
+            "tools": brief::tools().map(tool), "controls": brief::TIME_CONTROLS, "limits": brief::LIMITS,
+            "anchors": brief::ANCHORS.map(|anchor| (anchor.name, anchor.elo)),
+            "book": {"lines": book.len(), "plies": book[0].moves.len()},
+        });
+        self.render("method.html", "", page)
+    }
+}

@@ -1,0 +1,140 @@
+use std::collections::HashMap;
+
+use harness::Folder;
+use llm::{Event, Reply, ToolCall, ToolResult, Transcript};
+use report::figures;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::{
+    Error,
+    code::{self, Piece},
+    private::hide_workspace,
+    routes::Site,
+};
+
+#[derive(Serialize)]
+struct Page<'a> {
+    #[serde(flatten)]
+    about: Value,
+    steps: Vec<Step<'a>>,
+    sources: Vec<(&'a str, usize, Vec<Piece<'a>>)>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Step<'a> {
+    Turn {
+        number: u32,
+        reasoning: &'a str,
+        text: &'a str,
+    },
+    /// A call that made a new file.
+    File {
+        path: &'a str,
+        lines: usize,
+        text: &'a str,
+    },
+    /// A call that replaced one.
+    Change {
+        path: &'a str,
+        lines: Vec<(&'static str, String)>,
+    },
+    Call {
+        tool: &'a str,
+        path: Option<&'a str>,
+        arguments: String,
+        failed: bool,
+        output: Option<String>,
+    },
+    Remark {
+        title: String,
+        text: String,
+    },
+}
+
+impl Site {
+    pub fn runs(&self) -> Result<Vec<u8>, Error> {
+        let row = |run: records::run::RunRecord| {
+            json!({
+                "id": run.id, "origin": run.origin(), "standing": run.standing.to_string(),
+                "status": run.status.to_string(), "turns": run.spent.turns, "engine": run.engine,
+                "outcome": figures::engine(&run), "cost": figures::cost(&run), "cost_usd": run.spent.cost_usd,
+            })
+        };
+        let runs: Vec<_> =
+            report::readable_runs(&self.store, |_| {})?.into_iter().map(row).collect();
+        self.render("runs.html", "", json!({"runs": runs}))
+    }
+
+    pub fn run(&self, id: &str) -> Result<Vec<u8>, Error> {
+        let run = report::read_run(&self.store, id)?.ok_or(Error::NotFound)?;
+        let folder = Folder::new(self.store.run_dir(id));
+        let (transcript, sources) = (folder.transcript()?, folder.sources(&run)?);
+        let facts = report::facts(&run, &folder, &transcript).into_iter();
+        let about = json!({
+            "run": run, "origin": run.origin(), "replay": run.is_replay(), "cost": figures::cost(&run),
+            "status": run.status.to_string(), "standing": run.standing.to_string(),
+            "turns": report::turns(&transcript),
+            "facts": facts.map(|(label, text)| (label, hide_workspace(&text))).collect::<Vec<_>>(),
+        });
+        let sources = sources
+            .iter()
+            .map(|(path, text)| (&**path, text.lines().count(), code::highlight(path, text)));
+        self.render(
+            "run.html",
+            "../",
+            Page { about, steps: steps(&transcript), sources: sources.collect() },
+        )
+    }
+}
+
+fn steps(transcript: &Transcript) -> Vec<Step<'_>> {
+    let (mut steps, mut files) = (Vec::new(), HashMap::new());
+    let mut results = transcript.results().map(|(_, result)| result);
+    for entry in transcript.entries() {
+        let (title, text) = match &entry.event {
+            Event::Turn { turn, reply: Reply { reasoning, text, calls, .. } } => {
+                steps.push(Step::Turn { number: *turn, reasoning, text });
+                steps.extend(calls.iter().map(|call| step(call, results.next(), &mut files)));
+                continue;
+            }
+            Event::Resume { .. } => (format!("Resumed at {:.0}", entry.at), String::new()),
+            Event::Failure { attempt, .. } => {
+                ("A request failed, and used no turn".into(), attempt.fault.to_string())
+            }
+            Event::Notice { text, .. } => ("The model is told".into(), text.clone()),
+            Event::Warning { text } => ("Warning".into(), text.clone()),
+            Event::End { ending, detail } => {
+                (format!("End: {ending}").replace('_', " "), detail.clone().unwrap_or_default())
+            }
+            _ => continue,
+        };
+        steps.push(Step::Remark { title, text });
+    }
+    steps
+}
+
+/// `files` holds what the model has written so far.
+fn step<'a>(
+    call: &'a ToolCall,
+    result: Option<&ToolResult>,
+    files: &mut HashMap<&'a str, &'a str>,
+) -> Step<'a> {
+    let failed = result.is_some_and(|result| result.is_error);
+    let written = call.path().zip(call.arguments["content"].as_str());
+    match written.filter(|_| call.name == brief::WRITE_FILE && result.is_some() && !failed) {
+        Some((path, text)) => match files.insert(path.trim_start_matches("./"), text) {
+            Some(old) => Step::Change { path, lines: code::diff(old, text) },
+            None => Step::File { path, lines: text.lines().count(), text },
+        },
+        None => {
+            let shown = |result: &ToolResult| match call.name.as_str() {
+                brief::COMPILE_ENGINE => hide_workspace(&result.text),
+                _ => result.text.clone(),
+            };
+            let (arguments, output) = (report::arguments(call), result.map(shown));
+            Step::Call { tool: &call.name, path: call.path(), arguments, failed, output }
+        }
+    }
+}

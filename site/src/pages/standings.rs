@@ -1,0 +1,116 @@
+use std::io;
+
+use records::Role;
+use report::{Board, Layout, figures, in_words, interval};
+use serde_json::{Value, json};
+use tournament::{Estimate, Standing};
+
+use crate::{
+    Error,
+    chart::{Axis, pareto_front},
+    routes::{Scope, Site, board_slug},
+};
+
+/// A wider crosstable could not be read.
+const MAX_CROSSTABLE: usize = 40;
+
+impl Site {
+    /// A board as `html`, `json` or `csv`.
+    pub fn standings(
+        &self,
+        scope @ (pool, control): &Scope,
+        form: &str,
+        root: &str,
+    ) -> Result<Vec<u8>, Error> {
+        let board = self.board(scope)?;
+        match form {
+            "json" => {
+                let json = board.json().map_err(io::Error::from)?;
+                return Ok(self.paths.hide(&json.to_string()).into_owned().into_bytes());
+            }
+            "csv" => return Ok(board.sheet(Layout::Ratings, true).csv()?),
+            _ => {}
+        }
+        let (standings, lines) = (&board.standings, board.lines());
+        let everyone = || lines.iter().copied().chain(&standings.rungs);
+        let axis =
+            |lines: &[&Standing]| Axis::over(lines.iter().flat_map(|line| ends(line.estimate)), 5);
+        let table = |lines: &[&Standing]| {
+            let axis = axis(lines);
+            let rows: Vec<_> = lines.iter().map(|line| row(&board, line, &axis)).collect();
+            json!({"ticks": axis.ticks(), "rows": rows})
+        };
+        let controls = match control {
+            None => standings.time_controls.clone(),
+            Some(_) => self.store.controls(Some(pool))?,
+        };
+        let link = |label: String, to: Scope| json!({"label": label, "slug": board_slug(&to)});
+        let pools = self.pools()?.into_iter().map(|pool| link(pool.clone(), (pool, None)));
+        let controls =
+            controls.into_iter().map(|it| link(it.to_string(), (pool.clone(), Some(it))));
+        let page = json!({
+            "pool": pool, "control": control, "slug": board_slug(scope), "games": standings.games,
+            "pools": pools.collect::<Vec<_>>(), "controls": controls.collect::<Vec<_>>(),
+            "engines": table(&lines),
+            "rungs": table(&standings.rungs.iter().collect::<Vec<_>>()),
+            "pins_disagree": board.pins_disagree(),
+            "notes": board.notes(),
+            "cost": cost_chart(&board, &lines),
+            "crosstable": crosstable(everyone().filter(|line| line.record.games > 0).collect()),
+        });
+        self.render("standings.html", root, page)
+    }
+}
+
+fn ends(Estimate { elo, low, high }: Estimate) -> impl Iterator<Item = f64> {
+    [elo, low, high].into_iter().flatten()
+}
+
+fn row(board: &Board, line: &Standing, axis: &Axis) -> Value {
+    let (estimate, run) = (line.estimate, board.run_of(line));
+    let at = |value: Option<f64>| value.map(|value| axis.at(value));
+    json!({
+        "name": line.name, "rank": line.rank, "ranks": line.rank_range, "anchored": line.anchored,
+        "sample": line.role == Some(Role::Sample), "remarks": board.remarks(line),
+        "elo": estimate.elo, "height": ends(estimate).next(), "interval": interval(estimate),
+        "bar": {"elo": at(estimate.elo), "low": at(estimate.low), "high": at(estimate.high)},
+        "one_anchor": line.one_anchor.map(in_words),
+        "record": line.record, "share": line.record.share(),
+        "forfeits": line.forfeits, "forfeit_rate": line.forfeit_rate,
+        "run": line.run, "cost": run.map(figures::cost), "cost_usd": run.and_then(|run| run.spent.cost_usd),
+    })
+}
+
+/// The engines that have both a cost and a rating, the cheapest first.
+fn cost_chart(board: &Board, lines: &[&Standing]) -> Value {
+    let priced = |line: &&Standing| Some((board.run_of(line)?.spent.cost_usd?, line.estimate.elo?));
+    let mut known: Vec<_> = lines.iter().filter_map(|line| Some((priced(line)?, *line))).collect();
+    known.sort_by(|a, b| a.0.0.total_cmp(&b.0.0));
+    let x = Axis::over(known.iter().map(|((cost, _), _)| *cost).chain([0.0]), 5);
+    let y = Axis::over(known.iter().flat_map(|(_, line)| ends(line.estimate)), 5);
+    let front = pareto_front(&known.iter().map(|(point, _)| *point).collect::<Vec<_>>());
+    let point = |(&((cost, elo), line), front): (&((f64, f64), &Standing), bool)| {
+        let [at, low, high] = [Some(elo), line.estimate.low, line.estimate.high]
+            .map(|it| 100.0 - y.at(it.unwrap_or(elo)));
+        json!({
+            "name": line.name, "cost": cost, "rating": in_words(line.estimate), "front": front,
+            "x": x.at(cost), "y": at, "low": low, "high": high,
+        })
+    };
+    json!({"x": x.ticks(), "y": y.ticks(), "points": known.iter().zip(front).map(point).collect::<Vec<_>>()})
+}
+
+fn crosstable(mut lines: Vec<&Standing>) -> Value {
+    let left_out = lines.len().saturating_sub(MAX_CROSSTABLE);
+    lines.truncate(MAX_CROSSTABLE);
+    let cell = |line: &Standing, other: &Standing| {
+        let record = line.opponents.get(&other.name)?;
+        let heat = (10.0 * record.share()?).round() as u8;
+        Some(json!({"score": record.score.to_string(), "games": record.games, "heat": heat}))
+    };
+    let row = |line: &&Standing| {
+        let cells: Vec<_> = lines.iter().map(|other| cell(line, other)).collect();
+        json!({"name": line.name, "cells": cells})
+    };
+    json!({"rows": lines.iter().map(row).collect::<Vec<_>>(), "left_out": left_out})
+}

@@ -1,0 +1,46 @@
+//! The templates, and the one gate that all text passes on its way into them.
+
+use minijinja::{Environment, Value, escape_formatter};
+
+use crate::{POLICY, private::Paths, routes::slug};
+
+macro_rules! embedded {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../templates/", $name)))),*] };
+}
+
+const TEMPLATES: &[(&str, &str)] = embedded![
+    "base.html",
+    "engine.html",
+    "error.html",
+    "forfeits.html",
+    "game.html",
+    "games.html",
+    "method.html",
+    "parts.html",
+    "pieces.html",
+    "run.html",
+    "runs.html",
+    "standings.html"
+];
+
+/// Every string loses its control characters and this machine's paths, and is then escaped as HTML.
+pub(crate) fn environment(paths: Paths) -> Environment<'static> {
+    let mut environment = Environment::new();
+    environment.set_loader(|name| {
+        Ok(TEMPLATES.iter().find(|(known, _)| *known == name).map(|(_, text)| *text))
+    });
+    environment.set_formatter(move |out, state, value| match value.as_str() {
+        Some(text) if !value.is_safe() => {
+            escape_formatter(out, state, &Value::from(report::clean(&paths.hide(text))))
+        }
+        _ => escape_formatter(out, state, value),
+    });
+    environment.add_filter("slug", slug);
+    environment.add_filter("percent", |share: f64| format!("{:.1}%", 100.0 * share));
+    environment.add_filter("fixed", |value: f64, decimals: usize| format!("{value:.decimals$}"));
+    environment.add_filter("counted", report::count);
+    environment.add_filter("dollars", report::figures::dollars);
+    environment.add_global("policy", POLICY);
+    environment.add_global("version", env!("CARGO_PKG_VERSION"));
+    environment
+}

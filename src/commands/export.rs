@@ -1,0 +1,36 @@
+use std::{path::PathBuf, process::ExitCode};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+
+use crate::{context::Context, output};
+
+/// Write the site as static files, which work from disk and from any folder of a web host
+///
+/// It holds every source and transcript, but no key and no path of this machine. Exporting again
+/// replaces the files of the last export, and never touches any other.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  chessbench export public
+  chessbench --home runs/demo export ~/www/chessbench")]
+pub struct Args {
+    /// The folder to write, which is created if need be
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+}
+
+pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+    let style = ProgressStyle::with_template("{bar:24} {pos}/{len} files, about {eta} left")?;
+    let bar = ProgressBar::no_length().with_style(style);
+    let files = site::export(&context.home, &args.folder, &|all| {
+        bar.set_length(all);
+        bar.inc(1);
+    })?;
+    bar.finish_and_clear();
+    let index = args.folder.join("index.html");
+    match context.json {
+        true => output::json(&json!({"index": index, "files": files}))?,
+        false => output::say(format_args!("Wrote {files} files. Open {}.", index.display()))?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,10 @@
+//! `serve` and `export`, in a real Chromium and over plain HTTP.
+
+mod browser;
+#[path = "../common/mod.rs"]
+mod common;
+mod files;
+mod home;
+mod reading;
+#[path = "../zoo/mod.rs"]
+mod zoo;
