@@ -4,7 +4,7 @@ TEST_PACKAGES = $(PACKAGES) pgn-extract ethereal-chess glaurung toga2 gnuchess c
 
 CHESSBENCH = cargo run --release --locked --quiet --
 
-.PHONY: demo test perf book ladder
+.PHONY: demo test lint-scripts perf book ladder test-live
 
 # The whole benchmark on the bundled samples, with no key.
 demo:
@@ -15,6 +15,14 @@ demo:
 test:
 	@scripts/install-packages $(TEST_PACKAGES)
 	cargo test --workspace --locked
+
+# The linters and type checkers of the shell, Python and JavaScript here.
+lint-scripts:
+	@command -v shellcheck >/dev/null || scripts/install-packages shellcheck
+	shellcheck .ci/run scripts/* tests/live/live.sh
+	tests/live/live.sh lint
+	@command -v npm >/dev/null || scripts/install-packages npm
+	cd site && npm ci --silent && npm run --silent lint
 
 # Speed beside fastchess and Ordo, which must be on PATH, and the simulations of the rating maths.
 perf:
@@ -36,4 +44,7 @@ ladder:
 	$(CHESSBENCH) --home target/ladder ladder export > target/ladder.jsonl
 	mv target/ladder.jsonl tournament/data/ladder.jsonl
 
-include tests/live/live.mk
+# Real tool-calling turns against llama.cpp and SmolLM2-135M, on loopback.
+test-live:
+	@scripts/install-packages $(PACKAGES)
+	tests/live/live.sh test

@@ -14,7 +14,7 @@
     const compare = (a, b) => {
       const cells = [a.cells[column], b.cells[column]];
       if (cells[0].dataset.value === undefined) {
-        return sign * cells[0].innerText.localeCompare(cells[1].innerText);
+        return sign * cells[0].textContent.localeCompare(cells[1].textContent);
       }
       const [x, y] = cells.map((cell) => Number.parseFloat(cell.dataset.value ?? ""));
       return Number(Number.isNaN(x)) - Number(Number.isNaN(y)) || sign * (x - y) || 0;
@@ -26,9 +26,9 @@
   };
 
   document.addEventListener("click", ({ target }) => {
-    const heading = target instanceof HTMLButtonElement && target.closest("th");
-    const table = heading && heading.closest("table");
-    if (!table) return;
+    const heading = target instanceof HTMLButtonElement ? target.closest("th") : null;
+    const table = heading?.closest("table");
+    if (!heading || !table) return;
     const isFigure = heading.classList.contains("figure");
     const descends = heading.ariaSort ? heading.ariaSort === "ascending" : isFigure;
     sort(table, heading.cellIndex, descends ? "descending" : "ascending");

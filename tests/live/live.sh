@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the tests against a real llama.cpp server (`test`), or checks the scripts (`lint`).
+# Runs the tests against a real llama.cpp server (`test`), or checks the Python (`lint`).
 # What either needs is installed once, outside the sources.
 set -euo pipefail
 shopt -s inherit_errexit
@@ -54,8 +54,6 @@ test)
         --ignored --test-threads 1 --nocapture
     ;;
 lint)
-    shellcheck=$(program shellcheck shellcheck)
-    "$shellcheck" live.sh ../../.ci/run ../../scripts/*
     venv lint ruff~=0.17.8 mypy~=2.5.0 gguf~=0.19.0 numpy~=2.4
     "$cache/lint/bin/ruff" check --no-cache --line-length 100 --select E,F,I,B,UP,ANN .
     "$cache/lint/bin/ruff" format --no-cache --line-length 100 --check .
