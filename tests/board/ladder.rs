@@ -44,7 +44,7 @@ fn games_at_fixed_nodes_come_out_the_same_and_play_continues() {
     assert_eq!(play(&halves, "8", "1"), links);
 
     let board: Value = whole.json(&["leaderboard", "--rungs"]);
-    let rung = line(&board, "reference-1@700");
+    let rung = line(&board, "reference-1@500");
     assert!(rung["anchored"] == false && rung["low"].as_f64() < rung["elo"].as_f64(), "{rung}");
     whole.write("home/ladder.jsonl", "{");
     assert_says(&whole.fails(1, &["leaderboard"]), "ladder.jsonl");
