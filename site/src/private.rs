@@ -25,7 +25,6 @@ impl Paths {
             [home.to_owned()].into_iter().chain(home.canonicalize()).map(|home| (home, "HOME")),
         );
         all.extend(env::home_dir().map(|folder| (folder, "~")));
-        all.push((env::temp_dir().join("chessbench-build"), "TMPDIR/build"));
         let all = all.into_iter().map(|(path, shown)| (path.to_string_lossy().into_owned(), shown));
         let mut all: Vec<_> =
             all.filter(|(path, _)| path.len() > 1 && path.starts_with('/')).collect();
@@ -55,12 +54,14 @@ fn replace_whole(text: &str, path: &str, shown: &str) -> String {
     [first].into_iter().chain(rest).collect()
 }
 
-/// A tool's output without whatever stood before a run's `workspace`. The home may have moved since,
-/// or the run have come from another machine.
+/// A tool's output without whatever stood before a run's workspace or a build's temporary folder. The
+/// home may have moved since, or the run have come from another machine.
 pub(crate) fn hide_workspace(output: &str) -> String {
     static PATH: std::sync::LazyLock<regex_lite::Regex> = std::sync::LazyLock::new(|| {
-        regex_lite::Regex::new(r#"(?m)(^|[\s'"`=])/[^\n'"]*?/(workspace|generations)\b"#)
-            .expect("it is valid")
+        regex_lite::Regex::new(
+            r#"(?m)(^|[\s'"`=])/[^\n'"]*?/(workspace|generations|chessbench-build)\b"#,
+        )
+        .expect("it is valid")
     });
     PATH.replace_all(output, "$1…/$2").into_owned()
 }
@@ -87,5 +88,7 @@ mod tests {
         );
         let moved = "make[1]: Entering directory '/old home/r1/workspace/src'";
         assert_eq!(hide_workspace(moved), "make[1]: Entering directory '…/workspace/src'");
+        let linker = "ld: /var/t/chessbench-build-x1/tmp/a.o: in `main'";
+        assert_eq!(hide_workspace(linker), "ld: …/chessbench-build-x1/tmp/a.o: in `main'");
     }
 }

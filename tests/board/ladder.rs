@@ -27,7 +27,7 @@ fn the_shipped_ladder_is_one_chain_of_full_links() {
 #[test]
 fn games_at_fixed_nodes_come_out_the_same_and_play_continues() {
     let play = |bench: &Bench, games: &str, jobs: &str| {
-        let rungs = ["--reference-nodes", "300", "--stockfish-nodes", "20,300"];
+        let rungs = ["--reference-nodes", "400", "--stockfish-nodes", "20,300"];
         bench.ok(&[&["ladder", "play", "--games", games, "--jobs", jobs], &rungs[..]].concat());
         let mut links: Vec<_> = fs::read_to_string(bench.home().join("ladder.jsonl"))
             .unwrap()
@@ -44,7 +44,7 @@ fn games_at_fixed_nodes_come_out_the_same_and_play_continues() {
     assert_eq!(play(&halves, "8", "1"), links);
 
     let board: Value = whole.json(&["leaderboard", "--rungs"]);
-    let rung = line(&board, "reference-1@500");
+    let rung = line(&board, "reference-1@750");
     assert!(rung["anchored"] == false && rung["low"].as_f64() < rung["elo"].as_f64(), "{rung}");
     whole.write("home/ladder.jsonl", "{");
     assert_says(&whole.fails(1, &["leaderboard"]), "ladder.jsonl");

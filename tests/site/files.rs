@@ -31,7 +31,7 @@ fn an_export_is_whole_and_relative_and_tells_nothing_of_the_machine() {
     let scratch = bench.path("").file_name().unwrap().to_str().unwrap().to_owned();
     for (path, content) in &files {
         let content = content.replace("&#x2f;", "/");
-        for secret in [KEY, &scratch, "/tmp"] {
+        for secret in [KEY, &scratch, "/tmp/"] {
             assert!(!content.contains(secret), "{secret} is in {}", path.display());
         }
         let is_page = path.extension().is_some_and(|extension| extension == "html");

@@ -34,7 +34,7 @@ pub struct LadderPlan {
 impl Default for LadderPlan {
     fn default() -> LadderPlan {
         LadderPlan {
-            reference_nodes: vec![100, 125, 180, 500, 2000],
+            reference_nodes: vec![100, 120, 160, 300, 750, 2000],
             stockfish_nodes: vec![30, 400, 700, 1150, 2000, 4000, 8000],
             games: 2000,
             jobs: crate::default_jobs(),
