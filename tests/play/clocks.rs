@@ -102,7 +102,11 @@ fn time_that_other_processes_take_is_not_charged() {
     let mut core = CpuSet::new();
     core.set(sched_getcpu());
     let done = AtomicBool::new(false);
-    let burn = || while !done.load(Ordering::Relaxed) {};
+    let burn = || {
+        while !done.load(Ordering::Relaxed) {
+            std::hint::spin_loop()
+        }
+    };
     let line = "compete --max-games 1 --no-openings --max-plies 2 --movetime-ms 150 --grace-ms 0";
     let pinned = || {
         // The burners and the referee inherit this.

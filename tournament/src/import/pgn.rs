@@ -246,7 +246,11 @@ mod tests {
     fn read(text: String) -> Result<Vec<Foreign>, Error> {
         let mut games = Vec::new();
         let open = || Ok(Box::new(io::Cursor::new(text.clone())) as Box<dyn Read>);
-        for_each_game(&open, &mut |game| Ok(games.push(game))).map(|()| games)
+        for_each_game(&open, &mut |game| {
+            games.push(game);
+            Ok(())
+        })
+        .map(|()| games)
     }
 
     fn played() -> impl Strategy<Value = (Index, u64, u64, Score, u32)> {
