@@ -12,7 +12,12 @@ const PAIRS_PER_LINK: usize = 1000;
 /// An invented board of the usual shape: nobody anywhere near the upper anchor.
 pub const INVENTED: [f64; 8] = [2100.0, 1650.0, 1500.0, 1400.0, 1050.0, 500.0, 400.0, 200.0];
 
-/// A board after its round robin, then a ladder of 13 links from about 270 to the upper anchor.
+/// The ladder's steps from the lower anchor to the upper. Four more lie below.
+const STEPS: i32 = 9;
+/// How many of them the shipped ladder climbs: to about 2850.
+const SHIPPED_STEPS: i32 = 6;
+
+/// A board after its round robin, and a ladder from about 270 up.
 struct Board {
     world: World,
     /// The anchors and the entries, but not the rungs.
@@ -20,17 +25,17 @@ struct Board {
 }
 
 impl Board {
-    /// `top` is the upper anchor's true strength, whatever its pin says.
-    fn new(entries: &[f64], top: f64, style: Style, seed: u64) -> Board {
+    /// `top` is the upper anchor's true strength, whatever its pin says. The ladder climbs `steps`.
+    fn new(entries: &[f64], top: f64, steps: i32, style: Style, seed: u64) -> Board {
         let mut world = World::new(&[&[1300.0, top], entries].concat(), style, seed);
         world.round_robin(26);
         let entrants = (0..world.truth.len()).collect();
         let rung = |step: i32| match step {
             0 => 0,
-            9 => 1,
-            _ => world.join(1300.0 + (top - 1300.0) * f64::from(step) / 9.0),
+            STEPS => 1,
+            _ => world.join(1300.0 + (top - 1300.0) * f64::from(step) / f64::from(STEPS)),
         };
-        let ladder: Vec<_> = (-4..=9).map(rung).collect();
+        let ladder: Vec<_> = (-4..=steps).map(rung).collect();
         ladder.windows(2).for_each(|link| world.play(link[0], link[1], PAIRS_PER_LINK));
         Board { world, entrants }
     }
@@ -82,7 +87,7 @@ pub fn placements(
 ) -> Placements {
     let mut outcome = Placements::default();
     for trial in 0..trials {
-        let mut board = Board::new(entries, 3626.0, style, trial << 16 | elo as u64);
+        let mut board = Board::new(entries, 3626.0, SHIPPED_STEPS, style, trial << 16 | elo as u64);
         let newcomer = board.world.join(elo);
         let games =
             board.place(newcomer, adaptive, |p, _| p.precision().is_some_and(|p| p <= precision));
@@ -107,13 +112,13 @@ pub struct Drift {
 }
 
 /// Rates a newcomer of 2000 over 600 games by each schedule, on one board whose upper anchor is
-/// really `shortfall` weaker than its pin.
+/// really `shortfall` weaker than its pin. The ladder joins both anchors, so that the pins pull hardest.
 pub fn drift(entries: &[f64], shortfall: f64, trials: u64) -> Drift {
     const TRUTH: f64 = 2000.0;
     let mut outcome = Drift::default();
     for seed in 0..trials {
         let [adaptive, even] = [true, false].map(|adaptive| {
-            let mut board = Board::new(entries, 3626.0 - shortfall, DECISIVE, seed);
+            let mut board = Board::new(entries, 3626.0 - shortfall, STEPS, DECISIVE, seed);
             let newcomer = board.world.join(TRUTH);
             board.place(newcomer, adaptive, |_, games| games >= 600);
             board.world.results
