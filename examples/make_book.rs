@@ -31,7 +31,7 @@ struct Args {
 fn main() -> anyhow::Result<()> {
     sandbox::launch_if_asked();
     let Args { seed, lines } = Args::parse();
-    let executable = tournament::find_stockfish().context(tournament::STOCKFISH_MISSING)?;
+    let executable = tournament::find_stockfish()?;
     let program = Program::Binary(Digest::of(std::fs::read(&executable)?));
     let launch = Launch { jail: sandbox::Jail::new()?, executable, core: None };
     let analyst =

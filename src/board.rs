@@ -20,7 +20,8 @@ pub fn print(board: &Board, layout: Layout, format: Format) -> io::Result<()> {
         return output::json(&board.json()?);
     }
     if format == Format::Csv {
-        board.notes().iter().for_each(output::note);
+        let heading = (board.standings.games == 0).then(|| board.heading());
+        heading.into_iter().chain(board.notes()).for_each(output::note);
         return io::stdout().write_all(&board.sheet(layout, true).csv()?);
     }
     let mut parts = vec![board.heading()];

@@ -143,8 +143,12 @@ impl Config {
 fn in_plain_words(message: &str) -> String {
     let advice = if message.starts_with("unknown field `api_key`") {
         "; a key belongs in the environment or in .env"
-    } else if message.contains("unquoted key") {
-        "; a name with a slash needs quotes, as in [prices.\"provider/model\"]"
+    } else if message.contains("unquoted key")
+        || message
+            .strip_prefix("unknown field `")
+            .is_some_and(|name| name.starts_with(char::is_numeric))
+    {
+        "; a name with a slash or a dot needs quotes, as in [prices.\"provider/model\"]"
     } else {
         ""
     };
@@ -218,6 +222,7 @@ mod tests {
             ("[\"src\"]", "\"src\"", "expected a list"),
             ("\"Moonshot/K2\"", "Moonshot/K2", "needs quotes"),
             ("temperature = 1", "api_key = \"sk-secret\"", "belongs in the environment"),
+            ("models.K2", "models.k2.5", "needs quotes"),
             ("output = 2.5", "", "line 8: missing field `output`"),
             ("2.5\n", "2\n[prices.\"kimi/k2\"]\ninput = 1\noutput = 1", "two prices"),
         ] {

@@ -54,13 +54,18 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         output::say(format_args!("{}{replay} has {}.", model.name, model.in_words()))?;
     }
     if let Some(lead) = lead {
+        let (leader, interval) = match lead < 0.0 {
+            true => (b, interval.map(|(low, high)| (-high, -low))),
+            false => (a, interval),
+        };
         let interval = interval
             .map_or("an interval needs two of each".to_owned(), |(low, high)| {
                 format!("95%: {low:+.0} to {high:+.0}")
             });
         output::say(format_args!(
-            "Over rated engines, {} leads by {lead:+.0} ({interval}).",
-            a.name
+            "Over rated engines, {} leads by {:.0} ({interval}).",
+            leader.name,
+            lead.abs()
         ))?;
     }
     if let Some(RankTest { superiority, p_value, .. }) = test {
@@ -73,7 +78,9 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
             if p_value <= 0.05 { "unlikely to be chance" } else { "this could be chance" }
         ))?;
     }
-    if unplayed > 0 {
+    if board.standings.games == 0 {
+        output::say(board.heading())?;
+    } else if unplayed > 0 {
         let engines = output::count(unplayed as u64, "unrated engine");
         output::say(format_args!(
             "Left out: {engines}; `chessbench bench --samples N` places them."

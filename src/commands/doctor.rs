@@ -5,13 +5,16 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::{
+    config::Config,
     context::Context,
+    generation,
     output::{self, Table},
 };
 
 /// Say what this machine has, what it lacks, and the command that mends it
 ///
-/// The exit status is 1 if something that the benchmark needs is missing.
+/// It also checks the home's database, engines and settings. The exit status is 1 if any part is
+/// FAILED. The benchmark can run without one that is only missing.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   chessbench doctor
@@ -41,19 +44,16 @@ impl Finding {
 
 pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
     let jail = || Ok(format!("Landlock ABI {}, with seccomp", Jail::new()?.landlock_abi()));
-    let stockfish = tournament::find_stockfish().map(|path| path.display().to_string());
+    let stockfish = || Ok(tournament::find_stockfish()?.display().to_string());
     let machine = referee::measure_machine();
     let cores = output::count(tournament::default_jobs() as u64, "core");
     let findings = [
         Finding::new("jail", true, jail()),
         Finding::new("compiler", true, trial_build()),
-        Finding::new(
-            "stockfish",
-            false,
-            stockfish.ok_or_else(|| anyhow::anyhow!(tournament::STOCKFISH_MISSING)),
-        ),
+        Finding::new("stockfish", false, stockfish()),
         Finding::new("machine", false, Ok(format!("{cores} of {}", machine.cpu))),
         Finding::new("home", true, home(context)),
+        Finding::new("settings", true, settings(context)),
     ];
     let ready = findings.iter().all(|finding| finding.ok || !finding.required);
     if context.json {
@@ -97,6 +97,8 @@ fn trial_build() -> anyhow::Result<String> {
 
 fn home(context: &Context) -> anyhow::Result<String> {
     let store = context.store_to_read()?;
+    store.check()?;
+    generation::check_listed(&store)?;
     let engines = store.engines()?;
     for known in &engines {
         if let (records::Program::Binary(digest), false) = (known.engine.program, known.retired) {
@@ -108,4 +110,10 @@ fn home(context: &Context) -> anyhow::Result<String> {
     let engines = output::count(engines.len() as u64, "engine");
     let games = output::count(store.count_games(&store::Filter::default())?, "game");
     Ok(format!("{} holds {engines} and {games}", context.home.display()))
+}
+
+fn settings(context: &Context) -> anyhow::Result<String> {
+    Config::load(&context.home)?;
+    let path = Config::path(&context.home);
+    Ok(if path.exists() { path.display().to_string() } else { "the defaults".to_owned() })
 }

@@ -66,7 +66,7 @@ struct Add {
     /// Pass an argument to the engine; repeatable
     #[arg(long = "arg", value_name = "ARG", allow_hyphen_values = true)]
     args: Vec<String>,
-    /// Let it read this file or folder, by its absolute path; repeatable
+    /// Let it read this file or folder, which it must open by an absolute path; repeatable
     #[arg(long = "read", value_name = "PATH")]
     readable: Vec<PathBuf>,
     /// More arguments for the engine

@@ -45,6 +45,8 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         io::stdout().write_all(referee::pgn(&game, &args.id.to_string())?.as_bytes())?;
     } else if context.json {
         output::json(&to_json(&store, args.id, &game, args.uci)?)?;
+    } else if args.uci && game.log.is_empty() {
+        output::note("This game came without a raw log.");
     } else if args.raw {
         let lines =
             game.log.iter().map(|line| [prefix(line).as_bytes(), &line.text, b"\n"].concat());
@@ -85,7 +87,10 @@ fn describe(id: GameId, game: &GameRecord) -> anyhow::Result<String> {
     let Machine { cpu, speed } = &game.machine;
     let place = match &game.origin {
         Some(origin) => format!("Refereed elsewhere, and imported as `{}`", origin.label),
-        None => format!("{cpu}, speed {:.0} million nodes/s", *speed as f64 / 1e6),
+        None => format!(
+            "Played on {cpu}, whose core ran perft at {:.0} million nodes/s",
+            *speed as f64 / 1e6
+        ),
     };
     let mut parts = vec![format!(
         "Game {id}: {white} - {black}  {}  ({})\n{}, pool {}, round {}, {} plies, {}\n{place}",

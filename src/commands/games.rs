@@ -114,7 +114,13 @@ fn print_table(store: &Store, filter: &Filter, limit: u32) -> anyhow::Result<()>
     output::say(table)?;
     if filter.forfeits {
         let mut causes = Table::new(&["Engine", "Cause", ">Forfeits"]);
-        for count in store.forfeit_counts(filter)? {
+        let counts = store.forfeit_counts(filter)?;
+        let has_none =
+            |name: &&String| !counts.iter().any(|it| it.engine.eq_ignore_ascii_case(name));
+        for name in filter.engines.iter().filter(has_none) {
+            causes.row([name.clone(), "none".to_owned(), "0".to_owned()]);
+        }
+        for count in counts {
             causes.row([count.engine, count.cause.words().to_owned(), count.games.to_string()]);
         }
         output::say(format_args!("\n{causes}"))?;
@@ -130,9 +136,14 @@ fn print_table(store: &Store, filter: &Filter, limit: u32) -> anyhow::Result<()>
 
 fn why_none(store: &Store, filter: &Filter) -> anyhow::Result<String> {
     let pools = store.pools()?;
-    let unscored = store.count_games(&Filter { with_unscored: true, ..filter.clone() })?;
-    Ok(if unscored > 0 {
-        format!("No game has a result; --all shows the {unscored} without one.")
+    let unscored =
+        store.count_games(&Filter { with_unscored: true, forfeits: false, ..filter.clone() })?;
+    let scored = store.count_games(&Filter { forfeits: false, ..filter.clone() })?;
+    Ok(if unscored > scored {
+        let unscored = output::count(unscored - scored, "game");
+        format!(
+            "No game with a result matches. `chessbench games --all` shows {unscored} without one."
+        )
     } else if pools.is_empty() {
         "No games yet; `chessbench compete` plays some.".to_owned()
     } else if filter.pool.as_ref().is_some_and(|pool| !pools.contains(pool)) {

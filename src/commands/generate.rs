@@ -88,6 +88,7 @@ pub fn foresee(
 ) -> anyhow::Result<Vec<generation::Foreseen>> {
     let config = Config::load(&context.home)?;
     let (requests, want) = options.requests(context, models, &config, Mode::Bench)?;
+    Library::read(&options.compare_with, &config)?;
     generation::foresee(context, &requests, &want)
 }
 

@@ -13,6 +13,7 @@ use tournament::View;
 use crate::{
     board::{self, Format},
     context::Context,
+    output,
     text::Encoding,
 };
 
@@ -79,6 +80,12 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
             board
         }
     };
+    if args.rungs && board.standings.ladder_games == 0 {
+        output::note(
+            "No rung is in this fit. They join the standard pool with the first `bench` or \
+             `compete --schedule informative`; `chessbench ladder` shows their own games.",
+        );
+    }
     let layouts = [
         (args.by_control, Layout::Controls),
         (args.crosstable, Layout::Crosstable),

@@ -1,22 +1,19 @@
-//! Driving runs side by side, and registering their engines.
+//! Driving runs side by side.
 
 use std::{path::Path, thread, time::Duration};
 
 use anyhow::Context as _;
 use harness::Run;
 use llm::ToolFault;
-use records::{
-    Engine, Program, Role,
-    run::{RunRecord, Sitting, Standing},
-};
+use records::run::{RunRecord, Sitting};
 use sandbox::{Build, Jail};
 use store::{Lock, Store};
 
 use super::{
     Request, Want, folder,
-    names::engine_names,
     plan::{Action, Plan, Step},
     progress::{Board, Line},
+    register::register,
 };
 use crate::{context::Context, interrupt, output};
 
@@ -163,7 +160,15 @@ impl Site<'_> {
             interrupt::requested,
         ))?;
         runtime.shutdown_background();
-        if run.record().status.is_over() { self.register(&store, run, line) } else { Ok(None) }
+        if !run.record().status.is_over() || run.record().build.is_none() {
+            return Ok(None);
+        }
+        line.doing("checking the engine");
+        let engine = register(&store, &self.jail, run.record())?;
+        for check in engine.iter().flat_map(|known| known.check.failures()) {
+            line.note(format_args!("warning: the engine fails `{}`: {}", check.name, check.detail));
+        }
+        Ok(engine.map(|known| known.engine.name))
     }
 
     /// Builds on a core that no game is using.
@@ -175,27 +180,5 @@ impl Site<'_> {
             return Err("the build was interrupted".into());
         }
         Ok(build)
-    }
-
-    fn register(&self, store: &Store, run: &Run, line: &Line) -> anyhow::Result<Option<String>> {
-        let record = run.record();
-        let Some(build) = &record.build else { return Ok(None) };
-        let program = Program::Binary(store.freeze(&run.folder().binary(build)?)?);
-        let engines = store.engines()?;
-        // An earlier sitting may have been killed just after this.
-        if let Some(known) = engines.iter().find(|known| known.run.as_ref() == Some(&record.id)) {
-            return Ok(Some(known.engine.name.clone()));
-        }
-        let free = |name: &String| !engines.iter().any(|e| super::same_name(&e.engine.name, name));
-        let name = engine_names(record).find(free).expect("the numbers do not run out");
-        let role = if record.standing == Standing::Entry { Role::Entry } else { Role::Sample };
-        let file_name = build.path.rsplit('/').next().unwrap_or_default();
-        line.doing("checking the engine");
-        let engine = Engine::new(name, program, file_name);
-        let admitted = tournament::admit(store, &self.jail, engine, role, Some(record.id.clone()))?;
-        for check in admitted.check.failures() {
-            line.note(format_args!("warning: the engine fails `{}`: {}", check.name, check.detail));
-        }
-        Ok(Some(admitted.engine.name))
     }
 }

@@ -47,7 +47,9 @@ fn in_file(bytes: &[u8], variable: &str) -> anyhow::Result<Option<String>> {
         }
         match dotenvy::from_read_iter(line.as_bytes()).next() {
             Some(Ok((_, value))) => found = nonempty(value),
-            _ => bail!("line {number} must have the form {variable}=value"),
+            _ => {
+                bail!("line {number} must have the form {variable}=value, quoted if it has spaces")
+            }
         }
     }
     Ok(found)
@@ -87,7 +89,10 @@ mod tests {
             ["\nKEY: sk-1", "\nKEY=\"sk-1", "\nKEY sk-1", "\nset KEY=sk-1", "\n$env:KEY=sk-1"]
         {
             let error = in_text(text, "KEY").unwrap_err();
-            assert_eq!(format!("{error:#}"), "line 2 must have the form KEY=value");
+            assert_eq!(
+                format!("{error:#}"),
+                "line 2 must have the form KEY=value, quoted if it has spaces"
+            );
         }
     }
 }

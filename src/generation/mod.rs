@@ -11,6 +11,8 @@ pub mod matches;
 mod names;
 mod plan;
 mod progress;
+mod recover;
+mod register;
 mod request;
 
 use anyhow::{Context as _, bail};
@@ -22,6 +24,7 @@ pub use choices::{Choices, CostLimit};
 pub use drive::{Done, carry_out};
 pub use foresee::{Foreseen, foresee};
 pub use plan::Want;
+pub use recover::{check_listed, recover};
 pub use request::Request;
 
 /// The folder of the run `id`.
@@ -32,6 +35,7 @@ pub fn folder(store: &Store, id: &str) -> Folder {
 /// Every run of the home, the earliest first. One that cannot be read may be any model's entry, so
 /// nothing can be planned without it.
 fn runs(store: &Store) -> anyhow::Result<Vec<RunRecord>> {
+    check_listed(store)?;
     let must_read = |id: &String| {
         let advice = || format!("cannot read run `{id}`; mend it, or move its folder elsewhere");
         report::read_run(store, id).with_context(advice).transpose()
@@ -64,6 +68,7 @@ pub fn find(store: &Store, name: &str) -> anyhow::Result<RunRecord> {
     if let Some(run) = runs.iter().find(named) {
         return Ok(run.clone());
     }
+    check_listed(store)?;
     match store::nearest(name, runs.iter().map(|run| run.id.as_str())) {
         Some(nearest) => bail!("there is no run `{name}`; did you mean `{nearest}`?"),
         None => bail!("there is no run `{name}`; `chessbench run list` shows them all"),

@@ -15,10 +15,9 @@ use crate::output;
 
 /// Registers the anchors if the home lacks them, and says so if one cannot be had.
 pub fn register_anchors(store: &Store, jail: &Jail) -> anyhow::Result<()> {
-    if !tournament::register_anchors(store, jail)? {
+    if let Some(missing) = tournament::register_anchors(store, jail)? {
         output::note(format_args!(
-            "warning: {}. Until then `{}` is the only anchor.",
-            tournament::STOCKFISH_MISSING,
+            "warning: {missing}. Until then `{}` is the only anchor.",
             brief::MEGALODON.name
         ));
     }

@@ -26,8 +26,10 @@ impl Store {
             [self.engine_id(name)?],
             |row| row.get(0),
         )?;
-        if played || self.engine(name)?.role != Role::Anchor {
+        if self.engine(name)?.role != Role::Anchor {
             return Err(Error::EngineExists(name.clone()));
+        } else if played {
+            return Err(Error::AnchorPlayed(name.clone()));
         }
         self.rewrite(record)?;
         Ok(transaction.commit()?)

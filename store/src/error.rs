@@ -26,12 +26,18 @@ pub enum Error {
     DiskFull,
     #[error("the database failed: {0}")]
     Database(rusqlite::Error),
-    #[error("the database is damaged: {0}")]
+    #[error(
+        "the database is damaged: {0}; restore it from a backup, or move it away and take the runs back with `chessbench run recover`"
+    )]
     Damaged(String),
     #[error("`{name}` cannot be used as a name: {reason}")]
     BadName { name: String, reason: &'static str },
     #[error("there is already an engine named `{0}`; choose another name")]
     EngineExists(String),
+    #[error(
+        "the anchor `{0}` has played in this home and cannot be replaced; use another home, or another name"
+    )]
+    AnchorPlayed(String),
     #[error("there is no engine named `{name}`; {}", suggest(nearest))]
     NoEngine { name: String, nearest: Option<String> },
     #[error("the home already holds `{0}`; choose another run id")]

@@ -61,6 +61,14 @@ impl Store {
         self.format().map(drop)
     }
 
+    /// Reads the whole database, and fails at the first damage that SQLite finds.
+    pub fn check(&self) -> Result<(), Error> {
+        match self.db.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))? {
+            verdict if verdict == "ok" => Ok(()),
+            damage => Err(Error::Damaged(damage.replace('\n', " "))),
+        }
+    }
+
     /// The home's folder.
     pub fn home(&self) -> &Path {
         &self.home

@@ -1,6 +1,6 @@
 //! The order in which runs were started. All else about a run is in its folder.
 
-use std::{fs, path::PathBuf};
+use std::{collections::BTreeSet, fs, io, path::PathBuf};
 
 use crate::{Error, Store, check_name, error::is_duplicate};
 
@@ -15,12 +15,31 @@ impl Store {
         if RESERVED.contains(&id) || folder.exists() {
             return Err(Error::RunExists(id.to_owned()));
         }
-        match self.db.execute("INSERT INTO runs (id) VALUES (?)", [id]) {
-            Err(error) if is_duplicate(&error) => return Err(Error::RunExists(id.to_owned())),
-            other => other?,
-        };
+        self.list_run(id)?;
         fs::create_dir(&folder).map_err(Error::io(&folder))?;
         Ok(folder)
+    }
+
+    /// Puts a run last in the start order, and leaves its folder as it is.
+    pub fn list_run(&self, id: &str) -> Result<(), Error> {
+        check_name(id)?;
+        match self.db.execute("INSERT INTO runs (id) VALUES (?)", [id]) {
+            Err(error) if is_duplicate(&error) => Err(Error::RunExists(id.to_owned())),
+            other => Ok(other.map(drop)?),
+        }
+    }
+
+    /// The home's folders that belong to no listed run, in order of name.
+    pub fn unlisted_folders(&self) -> Result<Vec<String>, Error> {
+        let entries: Vec<_> = match fs::read_dir(self.home()) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            found => found.and_then(Iterator::collect).map_err(Error::io(self.home()))?,
+        };
+        // Read second, since a new run is listed before its folder is made.
+        let listed = BTreeSet::from_iter(self.run_ids()?);
+        let folders = entries.iter().filter(|entry| entry.path().is_dir());
+        let names = folders.filter_map(|entry| entry.file_name().into_string().ok());
+        Ok(BTreeSet::from_iter(names).difference(&listed).cloned().collect())
     }
 
     /// Every run's id, the earliest first.

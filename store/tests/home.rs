@@ -149,7 +149,8 @@ fn only_an_anchor_that_has_not_played_can_be_replaced() {
     assert!(taken(store.replace_anchor(&record("a", Role::Anchor))));
     store.replace_anchor(&record("anchor", Role::Anchor)).unwrap();
     store.add_game(game("a", "anchor", 1, Termination::Checkmate)).unwrap();
-    assert!(taken(store.replace_anchor(&record("anchor", Role::Anchor))));
+    let late = store.replace_anchor(&record("anchor", Role::Anchor));
+    assert!(matches!(late, Err(Error::AnchorPlayed(_))));
 }
 
 /// Checks that opening a home fails with `message`, and leaves its database as it was.

@@ -58,6 +58,18 @@ fn a_sweep_is_a_bound_and_an_island_is_unrated_with_the_reason() {
 }
 
 #[test]
+fn nobody_stands_above_one_who_swept_it() {
+    let chains = [["stockfish", "b", "c", "d"], ["d", "c", "b", "megalodon"]];
+    for chain in chains {
+        let mut games: Vec<_> = chain.windows(2).map(|pair| (pair[0], pair[1], "1-0", 2)).collect();
+        games.push(("stockfish", "megalodon", "1-0", 2));
+        let board = tournament(&games).json(&args(""));
+        let ranks = chain.map(|name| line(&board, name)["rank"].as_u64().unwrap());
+        assert!(ranks.is_sorted(), "{chain:?}: {ranks:?}");
+    }
+}
+
+#[test]
 fn pins_that_the_games_contradict_are_warned_of_beside_the_one_anchor_rating() {
     let bench = tournament(&[
         ("stockfish", "mid", "1-0", 75),

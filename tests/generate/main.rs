@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod entry;
+mod recover;
 mod report;
 mod resume;
 mod server;

@@ -164,7 +164,7 @@ fn an_anchor_can_be_replaced_until_it_has_played() {
     arena.add("megalodon", "zoo-illegal", "");
     arena.ok("compete --max-games 1");
     assert_eq!(endings(&arena.games()), ["illegal_move by megalodon"]);
-    assert_says(&arena.exits(1, "engine add megalodon /bin/true").stderr, "already an engine");
+    assert_says(&arena.exits(1, "engine add megalodon /bin/true").stderr, "has played in this home");
 }
 
 #[test]
@@ -200,4 +200,14 @@ fn doctor_says_what_is_missing_and_how_to_mend_it() {
     let output = arena.command("doctor").env("CHESSBENCH_LANDLOCK_ABI", "0").output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert_says(&String::from_utf8_lossy(&output.stdout), "Landlock");
+}
+
+#[test]
+fn another_engine_is_not_taken_for_stockfish() {
+    let arena = Arena::new();
+    let mut command = arena.command("compete --max-games 2");
+    let output = command.env("CHESSBENCH_STOCKFISH", "/usr/games/toga2").output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert_says(&String::from_utf8_lossy(&output.stderr), "calls itself `Toga");
+    assert!(arena.store().engine("stockfish").is_err());
 }

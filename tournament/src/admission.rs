@@ -12,14 +12,12 @@ use crate::{Error, launch::Executables, reserve_core};
 pub fn admit(
     store: &Store,
     jail: &Jail,
-    mut engine: Engine,
+    engine: Engine,
     role: Role,
     run: Option<String>,
 ) -> Result<EngineRecord, Error> {
     store::check_name(&engine.name)?;
-    let check;
-    (check, engine.position_form) = examine(store, jail, &engine)?;
-    let record = EngineRecord { run, check, ..EngineRecord::new(engine, role) };
+    let record = EngineRecord { run, ..examined(store, jail, engine, role)? };
     match store.add_engine(&record) {
         Err(store::Error::EngineExists(_)) if role == Role::Anchor => {
             store.replace_anchor(&record)?
@@ -32,6 +30,18 @@ pub fn admit(
 /// Runs the admission check on an engine, and changes nothing.
 pub fn check(store: &Store, jail: &Jail, engine: &Engine) -> Result<CheckReport, Error> {
     Ok(examine(store, jail, engine)?.0)
+}
+
+/// The record of an engine, with what the check finds.
+pub(crate) fn examined(
+    store: &Store,
+    jail: &Jail,
+    mut engine: Engine,
+    role: Role,
+) -> Result<EngineRecord, Error> {
+    let check;
+    (check, engine.position_form) = examine(store, jail, &engine)?;
+    Ok(EngineRecord { check, ..EngineRecord::new(engine, role) })
 }
 
 pub(crate) fn examine(

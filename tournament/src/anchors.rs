@@ -6,19 +6,27 @@ use records::{Engine, Program, Role};
 use sandbox::Jail;
 use store::{Lock, Store};
 
-use crate::{Error, admit, executable_from};
+use crate::{Error, admission::examined, admit, executable_from};
 
-/// What to tell a user who has no Stockfish.
-pub const STOCKFISH_MISSING: &str = "Stockfish was not found. Install it (`sudo apt install \
-    stockfish`), or name its executable in CHESSBENCH_STOCKFISH";
+const VARIABLE: &str = "CHESSBENCH_STOCKFISH";
+
+/// Why there is no Stockfish, and how to get one.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "Stockfish was not found{}. Install it (`sudo apt install stockfish`), or name its executable in {VARIABLE}",
+    .0.as_ref().map(|path| format!(" at {}, where {VARIABLE} points", path.display())).unwrap_or_default()
+)]
+pub struct NoStockfish(Option<PathBuf>);
 
 /// The installed Stockfish: the file that `CHESSBENCH_STOCKFISH` names, else the one on `PATH`,
 /// else Debian's.
-pub fn find_stockfish() -> Option<PathBuf> {
-    match env::var_os("CHESSBENCH_STOCKFISH") {
-        Some(path) => which::which(path).ok(),
-        None => which::which("stockfish").or_else(|_| which::which("/usr/games/stockfish")).ok(),
-    }
+pub fn find_stockfish() -> Result<PathBuf, NoStockfish> {
+    let named = env::var_os(VARIABLE).map(PathBuf::from);
+    let found = match &named {
+        Some(path) => which::which(path),
+        None => which::which("stockfish").or_else(|_| which::which("/usr/games/stockfish")),
+    };
+    found.map_err(|_| NoStockfish(named))
 }
 
 /// The built-in reference engine, under `name`.
@@ -27,8 +35,9 @@ pub(crate) fn reference(name: &str) -> Engine {
     Engine { args: vec!["reference-engine".to_owned()], ..Engine::new(name, program, "chessbench") }
 }
 
-/// Registers each anchor that the home lacks. Returns whether it now has Stockfish.
-pub fn register_anchors(store: &Store, jail: &Jail) -> Result<bool, Error> {
+/// Registers each anchor that the home lacks. Returns why Stockfish is not among them, if
+/// it is not.
+pub fn register_anchors(store: &Store, jail: &Jail) -> Result<Option<NoStockfish>, Error> {
     let _alone = Lock::wait(store, "anchors")?;
     let engines = store.engines()?;
     let has = |name| engines.iter().any(|known| known.engine.name.eq_ignore_ascii_case(name));
@@ -37,11 +46,20 @@ pub fn register_anchors(store: &Store, jail: &Jail) -> Result<bool, Error> {
         admit(store, jail, reference(brief::MEGALODON.name), Role::Anchor, None)?;
     }
     if !has(brief::STOCKFISH.name) {
-        let Some(path) = find_stockfish() else { return Ok(false) };
+        let path = match find_stockfish() {
+            Ok(path) => path,
+            Err(missing) => return Ok(Some(missing)),
+        };
         let found = executable_from(store, jail, &path)?;
         let program = Program::Binary(store.freeze(&found.bytes)?);
         let engine = Engine::new(brief::STOCKFISH.name, program, found.file_name);
-        admit(store, jail, engine, Role::Anchor, None)?;
+        let record = examined(store, jail, engine, Role::Anchor)?;
+        // Anything else, pinned at 3626, would put every rating on a false scale.
+        let id_name = record.check.id_name.clone().unwrap_or_default();
+        if !id_name.to_lowercase().contains(brief::STOCKFISH.name) {
+            return Err(Error::NotStockfish { path, id_name });
+        }
+        store.add_engine(&record)?;
     }
-    Ok(true)
+    Ok(None)
 }

@@ -23,7 +23,7 @@ mod standings;
 mod workers;
 
 pub use admission::{admit, check};
-pub use anchors::{STOCKFISH_MISSING, find_stockfish, register_anchors};
+pub use anchors::{NoStockfish, find_stockfish, register_anchors};
 pub use chooser::{Placing, Strategy, games_for_precision};
 pub use compete::{Observer, compete};
 pub use cores::{ReservedCore, default_jobs, reserve_core};

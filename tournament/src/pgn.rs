@@ -36,9 +36,13 @@ pub enum PgnError {
     OpenComment(u64),
     #[error("game {0}: its Result tag and the result after its moves differ")]
     TwoResults(u64),
+    #[error(
+        "game {0}, the last, has no result after its moves, as if the file were cut short; end it or remove it"
+    )]
+    Cut(u64),
     #[error("it has more than {MAX_PLAYERS} players")]
     TooManyPlayers,
-    #[error("it holds no game with White and Black tags")]
+    #[error("it holds no game with White and Black tags; if it is compressed, unpack it first")]
     Empty,
 }
 

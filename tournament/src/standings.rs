@@ -183,7 +183,7 @@ impl Standings {
         });
         let games = lines.iter().map(|line| line.record.games).sum::<u64>() / 2;
         let is_folded = |line: &Standing| line.role == Some(Role::Rung) && !view.with_rungs;
-        let order = order(table, &lines);
+        let order = order(table, &lines, &fit);
         let has_rank = |line: &Standing| !is_folded(line) && line.role != Some(Role::Sample);
         rank(&mut lines, &order, &fit, has_rank);
         let (rungs, engines) = order.iter().map(|&seat| lines[seat].clone()).partition(is_folded);
@@ -238,19 +238,29 @@ fn check_anchors(
     rating::check_anchors(results, pins, options).into_iter().map(freed).collect()
 }
 
-/// The seats, the strongest first. A bound stands at its value, but never on the wrong side of a
-/// rated opponent.
-fn order(table: &Crosstable, lines: &[Standing]) -> Vec<Seat> {
+/// The seats, the strongest first. A bound stands at its value, but never on the wrong side of an
+/// opponent that it swept or was swept by.
+fn order(table: &Crosstable, lines: &[Standing], fit: &Fit) -> Vec<Seat> {
     let value = |Estimate { elo, low, high }| elo.or(low).or(high).unwrap_or(f64::MIN);
     let mut heights: Vec<f64> = lines.iter().map(|line| value(line.estimate)).collect();
-    table.for_each_result(|seat, opponent, _, _| {
-        let (own, height) = (lines[seat].estimate, &mut heights[seat]);
-        match lines[opponent].estimate.elo.filter(|_| own.elo.is_none()) {
-            Some(elo) if own.low.is_some() => *height = height.max(elo.next_up()),
-            Some(elo) if own.high.is_some() => *height = height.min(elo.next_down()),
-            _ => {}
-        }
+    let mut sweeps = Vec::new();
+    table.for_each_result(|winner, loser, _, _| {
+        let are_rated = lines[winner].unrated.is_none() && lines[loser].unrated.is_none();
+        sweeps.extend((are_rated && fit.outclasses(winner, loser)).then_some((winner, loser)));
     });
+    // Sweeps form no cycle, and a bound only moves away from the finite ratings, so this ends.
+    let mut moved = true;
+    while std::mem::take(&mut moved) {
+        for &(winner, loser) in &sweeps {
+            if heights[winner] <= heights[loser] {
+                moved = true;
+                match lines[loser].estimate.low {
+                    None => heights[loser] = heights[winner].next_down(),
+                    Some(_) => heights[winner] = heights[loser].next_up(),
+                }
+            }
+        }
+    }
     let share = |seat: Seat| lines[seat].record.share().unwrap_or(-1.0);
     let mut seats: Vec<Seat> = (0..lines.len()).collect();
     seats.sort_by(|&a, &b| {

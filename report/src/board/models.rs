@@ -103,6 +103,7 @@ impl Model {
         let runs = crate::count(self.runs.len() as u64, "run");
         match self.no_engine {
             0 => format!("{runs}: {ratings}"),
+            failed if failed == self.runs.len() => format!("{runs}: {failed} left no engine"),
             failed => format!("{runs}: {ratings}; {failed} left no engine"),
         }
     }

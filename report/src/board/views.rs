@@ -119,7 +119,7 @@ impl Board {
             _ if line.stand_in => Some("our calibrated stand-in".to_owned()),
             Some(Role::Anchor) => line.version.as_ref().map(|version| format!("{version:.40}")),
             Some(Role::Sample) => Some("not the model's entry".to_owned()),
-            Some(Role::Rung) => Some("rung".to_owned()),
+            Some(Role::Rung) => Some("rung, rated by the ladder's games too".to_owned()),
             _ => None,
         };
         let replay = self.run_of(line).filter(|run| run.is_replay());
@@ -155,7 +155,7 @@ impl Board {
             let entry = model.runs.iter().find(|run| run.entry);
             let cost = model.runs.iter().map(|run| run.cost_usd).sum::<Option<f64>>();
             let dollars = (!model.replay).then(|| figures::dollars(cost));
-            owned([
+            let row = owned([
                 ("Model", Cell::text(&model.name)),
                 ("Runs", Cell::figure(Some(model.runs.len()))),
                 ("No engine", Cell::figure(Some(model.no_engine))),
@@ -168,7 +168,13 @@ impl Board {
                     "From",
                     Cell::text(if model.replay { "a replayed recording" } else { &model.model }),
                 ),
-            ])
+            ]);
+            let heading = |words: String| match &*words {
+                _ if !raw => words,
+                "Cost" => "cost_usd".to_owned(),
+                _ => words.to_lowercase().replace(' ', "_"),
+            };
+            row.into_iter().map(|(words, cell)| (heading(words), cell)).collect()
         };
         self.models.iter().map(row).collect()
     }

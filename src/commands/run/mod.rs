@@ -55,6 +55,9 @@ Examples:
     /// Write a run's sources, transcript and games as one file, which `import` reads and rebuilds
     #[command(after_help = "Examples:\n  chessbench run bundle mailbox-run1 -o mailbox.tar.zst")]
     Bundle(bundle::Args),
+    /// Take back the runs in the home's folder after its database was lost, and register their engines
+    #[command(after_help = "Examples:\n  chessbench run recover")]
+    Recover,
 }
 
 #[derive(clap::Args)]
@@ -95,6 +98,11 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let store = context.store_to_read()?;
     match args.command {
         Command::List => list(context, &store)?,
+        Command::Recover => match generation::recover(&context.store()?)? {
+            runs if context.json => output::json(&runs)?,
+            runs if runs.is_empty() => output::say("The database lists every run already.")?,
+            runs => output::say(figures::table(&runs))?,
+        },
         Command::Show(args) => show(context, &store, &args)?,
         Command::Bundle(args) => bundle::run(context, &store, args)?,
         Command::Similarity(subject) => match subject.compare(&store)?.1 {
@@ -106,6 +114,9 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn list(context: &Context, store: &Store) -> anyhow::Result<()> {
+    if let Err(error) = generation::check_listed(store) {
+        output::note(format_args!("warning: {error}"));
+    }
     let runs = generation::readable_runs(store)?;
     if context.json {
         output::json(&runs)?;

@@ -28,12 +28,13 @@ pub(super) fn for_each_game(
 ) -> Result<(), Error> {
     let text = open().map_err(|cause| Error::Import(cause.to_string()))?;
     let mut reader = reader(text);
-    let mut games = Games { number: 1, seen: HashMap::new() };
+    let mut games = Games { number: 1, seen: HashMap::new(), cut: false };
     loop {
         let game = games.number;
         match reader.read_game(&mut games).map_err(|cause| PgnError::Read { game, cause })? {
             Some(read) => read?.into_iter().try_for_each(&mut *visit)?,
             None if game == 1 => return Err(PgnError::Empty.into()),
+            None if games.cut => return Err(PgnError::Cut(game - 1).into()),
             None => return Ok(()),
         }
     }
@@ -44,6 +45,8 @@ struct Games {
     number: u64,
     /// How often each game has occurred. Engines do play the very same game twice.
     seen: HashMap<Digest, u32>,
+    /// Whether the moves of the last game break off, although its tags give a result.
+    cut: bool,
 }
 
 /// Tags by their names in lower case.
@@ -96,6 +99,7 @@ impl Visitor for Games {
         if tags.is_empty() {
             return Break(Ok(None));
         }
+        self.cut = false;
         let opening = Opening { fen: tags.get("fen").cloned(), moves: Vec::new() };
         let result = tags.get("result").and_then(|text| result(text.as_bytes()));
         match Board::new(&opening) {
@@ -114,6 +118,7 @@ impl Visitor for Games {
             return self.refuse(format!("it has more than {MAX_PLIES} plies"));
         }
         let (charged_us, excused_us, clock_us, score, depth, nodes) = Default::default();
+        self.cut = game.result.is_some() && game.board.termination().is_none();
         game.moves.push(MoveRecord {
             side,
             uci,
@@ -141,6 +146,7 @@ impl Visitor for Games {
     }
 
     fn outcome(&mut self, game: &mut Game, outcome: pgn_reader::Outcome) -> ControlFlow<Verdict> {
+        self.cut = false;
         match result(outcome.as_str().as_bytes()) {
             Some(result) if *game.result.get_or_insert(result) != result => {
                 Break(Err(PgnError::TwoResults(self.number).into()))
