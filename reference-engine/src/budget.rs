@@ -4,6 +4,8 @@ use shakmaty::Color;
 
 /// What a millisecond of thinking time is worth. The calibration set this figure.
 const NODES_PER_MS: u64 = 70;
+/// Below this time a millisecond is worth less, in proportion: Megalodon makes poor use of so little.
+const SHORT_MS: u64 = 100;
 /// The thinking time of a `go` without limits. The search cannot be interrupted, so it must end.
 const UNLIMITED_MS: u64 = 1000;
 /// The most that one search may cost, for the same reason.
@@ -49,7 +51,7 @@ impl Planner {
 }
 
 fn nodes_for(ms: u64) -> u64 {
-    ms.saturating_mul(NODES_PER_MS)
+    ms.saturating_mul(NODES_PER_MS * ms.min(SHORT_MS)) / SHORT_MS
 }
 
 /// Some referees report an overdrawn clock as a negative number, which counts as zero.

@@ -34,12 +34,12 @@ fn the_moves_at_each_control_are_the_calibrated_ones() {
 #[test]
 fn each_limit_buys_the_calibrated_number_of_nodes() {
     for (go, nodes) in [
-        ("movetime 50", "3500"),
+        ("movetime 50", "1750"),
         ("movetime 200", "14000"),
         ("movetime 500", "35000"),
         ("wtime 60000 btime 1 winc 500 binc 0", "70000"),
         ("nodes 777", "777"),
-        ("movetime 50 nodes 9000", "3500"),
+        ("movetime 50 nodes 9000", "1750"),
         ("wtime -20 btime 60000", "1"),
         ("infinite", "70000"),
     ] {
