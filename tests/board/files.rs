@@ -103,7 +103,8 @@ fn forfeits_can_be_left_out_and_whites_advantage_fitted() {
     assert_eq!(line(&bench.json(&args("")), "a")["forfeit_rate"], 0.2);
     let board = bench.json(&args("--without-forfeits --white-advantage"));
     assert_near(&line(&board, "a")["elo"], 1500.0);
-    assert_near(&board["white_advantage"], 400.0 * 3f64.log10());
+    // White scored 60 of 80, and the fit adds one imagined draw.
+    assert_near(&board["white_advantage"], 400.0 * (60.5f64 / 20.5).log10());
 }
 
 #[test]

@@ -50,6 +50,7 @@ fn a_newcomer_meets_every_entry_and_then_the_rungs_of_its_strength() {
     let before = rung_games();
     bench.ok(&["compete", "--max-games", "6", "--movetime-ms", "50"]);
     assert_eq!(rung_games(), before);
+    bench.ok(&["engine", "retire", "cheat"]);
     bench.ok(&["compete", "--max-games", "6", "--schedule", "informative"]);
     assert!(rung_games() > before);
     assert!(!bench.ok(&["engine", "list"]).stdout.contains('@'));
