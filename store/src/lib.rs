@@ -27,4 +27,4 @@ pub use games::GameId;
 pub use lock::Lock;
 pub use names::{check_name, nearest};
 pub use open::Store;
-pub use query::{Filter, ForfeitCount, GameSummary};
+pub use query::{Filter, ForfeitCount, GameScore, GameSummary};

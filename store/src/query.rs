@@ -1,13 +1,16 @@
 //! Listing and counting games without loading them.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet},
     fmt::Display,
     str::FromStr,
 };
 
 use records::{BySide, GameResult, Termination, TimeControl};
-use rusqlite::{Row, params_from_iter, types::Value};
+use rusqlite::{
+    Row, params_from_iter,
+    types::{Value, ValueRef},
+};
 use serde::Serialize;
 
 use crate::{Error, GameId, Store};
@@ -63,6 +66,24 @@ pub struct GameSummary {
     pub overrun_ms: BySide<u32>,
 }
 
+/// What a rating needs of a game that has a result.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct GameScore<'a> {
+    /// The engines' names.
+    pub names: BySide<&'a str>,
+    /// The result.
+    pub result: GameResult,
+    /// Whether the loser forfeited it.
+    pub forfeit: bool,
+    /// Its control.
+    pub time_control: TimeControl,
+    /// Which meeting of the two engines in its pool it was.
+    pub round: u32,
+    /// The most by which each side overran a per-move time.
+    pub overrun_ms: BySide<u32>,
+}
+
 /// How often an engine forfeited in one way.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct ForfeitCount {
@@ -87,6 +108,36 @@ impl Store {
         self.select(filter, "ORDER BY id", visit)
     }
 
+    /// Visits the matching games that have a result, in order. This is about twice as quick as
+    /// [`for_each_game`](Self::for_each_game).
+    pub fn for_each_score(
+        &self,
+        filter: &Filter,
+        mut visit: impl FnMut(GameScore),
+    ) -> Result<(), Error> {
+        let (condition, values) =
+            self.condition(&Filter { with_unscored: false, ..filter.clone() })?;
+        let mut select = self.db.prepare(&format!(
+            "SELECT white, black, result, forfeited_by, time_control, round, white_overrun_ms,
+                 black_overrun_ms FROM games WHERE {condition} ORDER BY id"
+        ))?;
+        let mut rows = select.query(params_from_iter(values))?;
+        let mut names = Names::new(self);
+        while let Some(row) = rows.next()? {
+            let places = [names.place(row.get(0)?)?, names.place(row.get(1)?)?];
+            let [white, black] = places.map(|place| names.known[place].as_str());
+            visit(GameScore {
+                names: BySide { white, black },
+                result: parsed(row, 2)?,
+                forfeit: row.get_ref(3)? != ValueRef::Null,
+                time_control: parsed(row, 4)?,
+                round: row.get(5)?,
+                overrun_ms: BySide { white: row.get(6)?, black: row.get(7)? },
+            });
+        }
+        Ok(())
+    }
+
     /// The last `limit` matching games before the very last `skip`, in order.
     pub fn last_games(
         &self,
@@ -108,10 +159,7 @@ impl Store {
         let mut select =
             self.db.prepare_cached(&format!("SELECT {COLUMNS} FROM games WHERE id = ?"))?;
         let mut rows = select.query([id.0])?;
-        summary(
-            rows.next()?.ok_or(Error::NoGame(id))?,
-            &mut Names { store: self, known: HashMap::new() },
-        )
+        summary(rows.next()?.ok_or(Error::NoGame(id))?, &mut Names::new(self))
     }
 
     /// How many games match.
@@ -159,7 +207,7 @@ impl Store {
         let sql = format!("SELECT {COLUMNS} FROM games WHERE {condition} {order}");
         let mut select = self.db.prepare(&sql).map_err(Error::from)?;
         let mut rows = select.query(params_from_iter(values)).map_err(Error::from)?;
-        let mut names = Names { store: self, known: HashMap::new() };
+        let mut names = Names::new(self);
         while let Some(row) = rows.next().map_err(Error::from)? {
             visit(summary(row, &mut names)?)?;
         }
@@ -199,23 +247,32 @@ impl Store {
 /// Engines' names by id, each looked up once: much quicker than three joins on every row.
 struct Names<'a> {
     store: &'a Store,
-    known: HashMap<i64, String>,
+    known: Vec<String>,
+    places: BTreeMap<i64, usize>,
 }
 
 impl Names<'_> {
-    fn get(&mut self, id: i64) -> Result<String, Error> {
-        if let Some(name) = self.known.get(&id) {
-            return Ok(name.clone());
+    fn new(store: &Store) -> Names<'_> {
+        Names { store, known: Vec::new(), places: BTreeMap::new() }
+    }
+
+    /// Where the name stands in `known`.
+    fn place(&mut self, id: i64) -> Result<usize, Error> {
+        if let Some(&place) = self.places.get(&id) {
+            return Ok(place);
         }
         let sql = "SELECT name FROM engines WHERE id = ?";
-        let name: String = self.store.db.query_row(sql, [id], |row| row.get(0))?;
-        self.known.insert(id, name.clone());
-        Ok(name)
+        self.known.push(self.store.db.query_row(sql, [id], |row| row.get(0))?);
+        Ok(*self.places.entry(id).or_insert(self.known.len() - 1))
+    }
+
+    fn get(&mut self, id: i64) -> Result<String, Error> {
+        self.place(id).map(|place| self.known[place].clone())
     }
 }
 
 fn summary(row: &Row, names: &mut Names) -> Result<GameSummary, Error> {
-    let has_result = row.get_ref(3)? != rusqlite::types::ValueRef::Null;
+    let has_result = row.get_ref(3)? != ValueRef::Null;
     Ok(GameSummary {
         id: GameId(row.get(0)?),
         white: names.get(row.get(1)?)?,

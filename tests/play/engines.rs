@@ -164,7 +164,10 @@ fn an_anchor_can_be_replaced_until_it_has_played() {
     arena.add("megalodon", "zoo-illegal", "");
     arena.ok("compete --max-games 1");
     assert_eq!(endings(&arena.games()), ["illegal_move by megalodon"]);
-    assert_says(&arena.exits(1, "engine add megalodon /bin/true").stderr, "has played in this home");
+    assert_says(
+        &arena.exits(1, "engine add megalodon /bin/true").stderr,
+        "has played in this home",
+    );
 }
 
 #[test]

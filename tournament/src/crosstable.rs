@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use rating::Results;
 use records::{BySide, EngineRecord, GameResult, Role, Side, TimeControl};
 use serde::Serialize;
-use store::{Filter, Store};
+use store::{Filter, GameScore, Store};
 
 use crate::{Error, Ladder, import::is_imported_pool};
 
@@ -98,17 +98,15 @@ impl Crosstable {
     /// Adds a home's games, and the ladder's if they are standard games, whether played here or
     /// imported. Returns the home's engines.
     pub fn load(&mut self, store: &Store, filter: &Filter) -> Result<Vec<EngineRecord>, Error> {
-        store.for_each_game(filter, |game| {
-            let Some(result) = game.result else { return Ok(()) };
-            let seats = BySide { white: self.seat(&game.white), black: self.seat(&game.black) };
+        store.for_each_score(filter, |game| {
+            let seats = BySide::from_fn(|side| self.seat(game.names[side]));
             for side in Side::BOTH {
                 let worst = &mut self.players[seats[side]].worst_overrun_ms;
                 *worst = game.overrun_ms[side].max(*worst);
             }
             self.controls.insert(game.time_control);
-            let forfeit = game.forfeited_by.is_some();
-            self.add(Outcome { seats, result, round: Some(game.round), forfeit });
-            Ok::<_, Error>(())
+            let GameScore { result, round, forfeit, .. } = game;
+            self.add(Outcome { seats, result, round: Some(round), forfeit });
         })?;
         // Read after the games, so that every engine that played is among them.
         let engines = store.engines()?;
