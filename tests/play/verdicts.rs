@@ -157,7 +157,7 @@ fn when_neither_engine_starts_nobody_scores_and_the_schedule_moves_on() {
     let arena = Arena::with_zoo(&["exit-at-start", "no-uciok"]);
     let compete = "compete --time-control movetime:50 --handshake-timeout-seconds 0.1 --jobs 1";
     arena.ok(compete);
-    assert_says(&arena.ok("games"), "--all shows the ");
+    assert_says(&arena.ok("games"), "--all` shows 2 games without one");
     arena.ok(&format!("{compete} --max-games 1"));
 
     let games = arena.games();
