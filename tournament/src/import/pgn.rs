@@ -118,7 +118,7 @@ impl Visitor for Games {
             return self.refuse(format!("it has more than {MAX_PLIES} plies"));
         }
         let (charged_us, excused_us, clock_us, score, depth, nodes) = Default::default();
-        self.cut = game.result.is_some() && game.board.termination().is_none();
+        self.cut = game.result.is_some();
         game.moves.push(MoveRecord {
             side,
             uci,
@@ -157,6 +157,7 @@ impl Visitor for Games {
 
     fn end_game(&mut self, Game { tags, board, opening, moves, result }: Game) -> Verdict {
         self.number += 1;
+        self.cut = self.cut && board.termination().is_none();
         let tag = |name| tags.get(name).map_or("", |text| text.as_str());
         let digest = Digest::of(format!("{tags:?} {result:?} {:?}", board.to_opening().moves));
         let count = self.seen.entry(digest).and_modify(|count| *count += 1).or_insert(1);
