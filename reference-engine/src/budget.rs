@@ -4,7 +4,7 @@ use shakmaty::Color;
 
 /// What a millisecond of thinking time is worth. The calibration set this figure.
 const NODES_PER_MS: u64 = 70;
-/// Below this time a millisecond is worth less, in proportion: Megalodon makes poor use of so little.
+/// Below this time a millisecond is worth less, in proportion. Without that it led at 50 ms.
 const SHORT_MS: u64 = 100;
 /// The thinking time of a `go` without limits. The search cannot be interrupted, so it must end.
 const UNLIMITED_MS: u64 = 1000;

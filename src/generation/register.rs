@@ -9,7 +9,8 @@ use store::Store;
 
 use super::{folder, names::engine_names, same_name};
 
-/// The engine of a run that is over, if it built one. Doing this twice registers it once.
+/// The engine of a run that is over, if it built one. It is registered only once, since an
+/// earlier try may have been killed just after that.
 pub(super) fn register(
     store: &Store,
     jail: &Jail,

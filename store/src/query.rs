@@ -108,7 +108,7 @@ impl Store {
         self.select(filter, "ORDER BY id", visit)
     }
 
-    /// Visits the matching games that have a result, in order. This is about twice as quick as
+    /// Visits the matching games that have a result, in order. It reads and copies less than
     /// [`for_each_game`](Self::for_each_game).
     pub fn for_each_score(
         &self,
