@@ -1,6 +1,8 @@
 # The system packages that the benchmark needs, and those that only its tests do.
 PACKAGES = g++ stockfish
-TEST_PACKAGES = $(PACKAGES) pgn-extract ethereal-chess glaurung toga2 gnuchess chromium chromium-driver
+WASM_PACKAGES = python3-pip wasi-libc libclang-rt-19-dev-wasm32
+TEST_PACKAGES = $(PACKAGES) pgn-extract ethereal-chess glaurung toga2 gnuchess chromium chromium-driver \
+	$(WASM_PACKAGES) nats-server
 
 CHESSBENCH = cargo run --release --locked --quiet --
 
@@ -19,14 +21,14 @@ test:
 # The linters and type checkers of the shell, Python and JavaScript here.
 lint-scripts:
 	@command -v shellcheck >/dev/null || scripts/install-packages shellcheck
-	shellcheck .ci/run scripts/* tests/live/live.sh
+	shellcheck .ci/run scripts/* sandbox/runtime/tools.sh tests/live/live.sh
 	tests/live/live.sh lint
 	@command -v npm >/dev/null || scripts/install-packages npm
 	cd site && npm ci --silent && npm run --silent lint
 
 # Speed beside fastchess and Ordo, which must be on PATH, and the simulations of the rating maths.
 perf:
-	@scripts/install-packages $(PACKAGES) time
+	@scripts/install-packages $(PACKAGES) $(WASM_PACKAGES) nats-server time
 	cargo bench --locked --bench perf
 	cargo run --release --locked -p chessbench-sandbox --example speed
 	cargo run --release --locked -p chessbench-rating --example simulate

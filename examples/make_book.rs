@@ -33,7 +33,7 @@ fn main() -> anyhow::Result<()> {
     let Args { seed, lines } = Args::parse();
     let executable = tournament::find_stockfish()?;
     let program = Program::Binary(Digest::of(std::fs::read(&executable)?));
-    let launch = Launch { jail: sandbox::Jail::new()?, executable, core: None };
+    let launch = Launch::new(&sandbox::Jail::new()?, executable);
     let analyst =
         Analyst::start(launch, Engine::new("stockfish", program, "stockfish"), brief::LIMITS)?;
     println!("# Made by `make book` with {}, seed {seed}.", analyst.name().unwrap_or("Stockfish"));

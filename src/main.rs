@@ -1,5 +1,6 @@
 //! The `chessbench` command line: parse, call a crate, print.
 
+mod backend;
 mod board;
 mod commands;
 mod config;

@@ -10,6 +10,7 @@ mod measure;
 mod ratings;
 mod scale;
 mod site;
+mod wasm;
 #[path = "../../tests/zoo/mod.rs"]
 mod zoo;
 
@@ -19,8 +20,13 @@ use measure::Report;
 
 type Part = fn(&mut Report) -> anyhow::Result<()>;
 
-const PARTS: [(&str, Part); 4] =
-    [("games", games::run), ("scale", scale::run), ("ratings", ratings::run), ("site", site::run)];
+const PARTS: [(&str, Part); 5] = [
+    ("games", games::run),
+    ("scale", scale::run),
+    ("ratings", ratings::run),
+    ("site", site::run),
+    ("wasm", wasm::run),
+];
 
 fn main() -> ExitCode {
     let asked: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();

@@ -1,6 +1,6 @@
 //! What a model is told.
 
-use records::Digest;
+use records::{Backend, Digest};
 use serde_json::{Map, Value, json};
 
 /// The edition of the brief. Runs under different editions are not comparable.
@@ -23,6 +23,16 @@ pub const WRITE_FILE: &str = "write_file";
 /// The name of the tool that runs `make`.
 pub const COMPILE_ENGINE: &str = "compile_engine";
 
+const NATIVE_BUILD: &str = "Run `make -B` in the run directory and return its output. \
+    The executable from the last successful build is the engine that plays.";
+
+const WASM_BUILD: &str = "Run `make -B` in the run directory and return its output. \
+    The executable from the last successful build is the engine that plays. \
+    Here `g++` is clang with libc++, and compiles for 32-bit WebAssembly: `long`, `size_t` and \
+    pointers have 32 bits, so use `uint64_t` and `1ULL`. Exceptions, threads, `std::chrono`, the bit \
+    builtins and scalar intrinsics such as `_pext_u64` work; x86 vector intrinsics, inline assembly \
+    and files do not, and the Makefile cannot run what it builds. Threads share one processor.";
+
 /// A tool as it is described to a model.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tool {
@@ -35,8 +45,8 @@ pub struct Tool {
     pub parameters: Value,
 }
 
-/// The three tools.
-pub fn tools() -> [Tool; 3] {
+/// The three tools, of which `compile_engine` builds for `backend`.
+pub fn tools(backend: Backend) -> [Tool; 3] {
     let path = ("path", "The file's path, relative to the run directory.");
     [
         tool(READ_FILE, "Read a text file from the run directory.", &[path]),
@@ -46,12 +56,7 @@ pub fn tools() -> [Tool; 3] {
              Missing folders are created.",
             &[path, ("content", "The complete text of the file.")],
         ),
-        tool(
-            COMPILE_ENGINE,
-            "Run `make -B` in the run directory and return its output. \
-             The executable from the last successful build is the engine that plays.",
-            &[],
-        ),
+        tool(COMPILE_ENGINE, if backend.is_native() { NATIVE_BUILD } else { WASM_BUILD }, &[]),
     ]
 }
 
@@ -71,7 +76,7 @@ fn tool(name: &'static str, description: &'static str, arguments: &[(&str, &str)
 }
 
 /// The hash of all that a model is shown before its first turn.
-pub fn hash() -> Digest {
-    let tools = tools().map(|tool| json!([tool.name, tool.description, tool.parameters]));
+pub fn hash(backend: Backend) -> Digest {
+    let tools = tools(backend).map(|tool| json!([tool.name, tool.description, tool.parameters]));
     Digest::of(json!([SYSTEM_PROMPT, USER_MESSAGE, tools]).to_string())
 }

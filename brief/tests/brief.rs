@@ -15,7 +15,10 @@ fn the_system_prompt_is_the_published_one() {
 
 #[test]
 fn a_change_to_what_a_model_sees_needs_a_new_version() {
-    assert_eq!((VERSION, format!("{:.16}", hash()).as_str()), (1, "fd010003120bb137"));
+    assert_eq!(
+        (VERSION, format!("{:.16}", hash(Default::default())).as_str()),
+        (1, "fd010003120bb137")
+    );
 }
 
 #[test]

@@ -151,7 +151,7 @@ async fn until(condition: impl Fn() -> bool) {
 }
 
 fn task(record: &RunRecord) -> Task {
-    let tools = brief::tools().map(|tool| ToolSchema {
+    let tools = brief::tools(record.model.backend).map(|tool| ToolSchema {
         name: tool.name.to_owned(),
         description: tool.description.to_owned(),
         parameters: tool.parameters,

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Origin};
+use crate::{Backend, Digest, Origin};
 
 /// Everything that decides how an engine plays.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,10 +48,35 @@ impl Engine {
 pub enum Program {
     /// A frozen executable, known by its hash.
     Binary(Digest),
+    /// A frozen WebAssembly module, known by its hash.
+    Wasm(Digest),
     /// The built-in reference engine, known by its strength version.
     Reference(u32),
     /// None: the engine is known only by its imported results.
     Absent,
+}
+
+impl Program {
+    /// The frozen file with this hash, which was built for `backend`.
+    pub fn built_for(backend: Backend, digest: Digest) -> Program {
+        match backend {
+            Backend::Native => Program::Binary(digest),
+            Backend::Wasm => Program::Wasm(digest),
+        }
+    }
+
+    /// The hash of its frozen file, if it has one.
+    pub fn digest(self) -> Option<Digest> {
+        match self {
+            Program::Binary(digest) | Program::Wasm(digest) => Some(digest),
+            Program::Reference(_) | Program::Absent => None,
+        }
+    }
+
+    /// What it runs on.
+    pub fn backend(self) -> Backend {
+        if matches!(self, Program::Wasm(_)) { Backend::Wasm } else { Backend::Native }
+    }
 }
 
 /// The form of the UCI `position` command.
@@ -108,6 +133,12 @@ impl EngineRecord {
     pub fn new(engine: Engine, role: Role) -> EngineRecord {
         let check = CheckReport::default();
         EngineRecord { engine, role, run: None, retired: false, check, origin: None }
+    }
+
+    /// Whether it can play in games of `backend`. Native anchors and rungs play in both kinds.
+    pub fn plays_on(&self, backend: Backend) -> bool {
+        let own = self.engine.program.backend();
+        own == backend || own.is_native() && matches!(self.role, Role::Anchor | Role::Rung)
     }
 }
 

@@ -3,7 +3,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{BySide, Engine, LogLine, Origin, Side, Termination, TimeControl};
+use crate::{BySide, Engine, LogLine, Origin, Side, Termination, TimeControl, WasmRules};
 
 /// One game to be played.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +21,9 @@ pub struct GameSpec {
     pub control: TimeControl,
     /// What else they are held to.
     pub limits: Limits,
+    /// How virtual time is counted, if this is a wasm game.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wasm: Option<WasmRules>,
 }
 
 impl GameSpec {

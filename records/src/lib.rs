@@ -11,6 +11,7 @@
 //! # Ok::<(), chessbench_records::ParseControlError>(())
 //! ```
 
+mod backend;
 mod control;
 mod digest;
 mod engine;
@@ -21,6 +22,7 @@ pub mod run;
 mod side;
 mod termination;
 
+pub use backend::{Backend, WasmRules};
 pub use control::{ParseControlError, TimeControl};
 pub use digest::{Digest, ParseDigestError};
 pub use engine::{Check, CheckReport, Engine, EngineRecord, PositionForm, Program, Role};

@@ -31,7 +31,7 @@ impl Stream {
 /// One raw line between the referee and an engine.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LogLine {
-    /// Microseconds since the game began.
+    /// Microseconds since the game began, which in a wasm game are virtual.
     pub at_us: u64,
     /// How many plies had been played, the opening's included.
     pub ply: u32,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::Digest;
+use crate::{Backend, Digest};
 
 /// A run's manifest: what was asked of whom, what it cost, and what came of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,6 +79,9 @@ pub struct Model {
     pub temperature: Option<f64>,
     /// The cap on one reply that the user chose.
     pub max_output_tokens: Option<u64>,
+    /// What its engine is compiled for.
+    #[serde(default, skip_serializing_if = "Backend::is_native")]
+    pub backend: Backend,
 }
 
 /// What a run counts as.

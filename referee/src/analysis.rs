@@ -2,12 +2,12 @@
 
 use records::{BySide, Engine, Limits, Score, TimeControl};
 
-use crate::{Board, Failure, Launch, Log, Native, Player, Turn, clock::Clocks, uci};
+use crate::{Board, EnginePlayer, Failure, Launch, Log, Player, Turn, clock::Clocks, uci};
 
 /// An engine, usually Stockfish, kept running for analysis. Each search starts with an empty hash
 /// table, so the same question always gets the same answer.
 pub struct Analyst {
-    engine: Native,
+    engine: EnginePlayer,
     limits: Limits,
     name: Option<String>,
 }
@@ -25,7 +25,7 @@ pub struct Candidate {
 impl Analyst {
     /// Starts the engine.
     pub fn start(launch: Launch, engine: Engine, limits: Limits) -> Result<Analyst, Failure> {
-        let mut engine = Native::new(launch, engine, limits);
+        let mut engine = EnginePlayer::new(launch, engine, limits);
         let name = engine.start(&mut Log::new())?;
         Ok(Analyst { engine, limits, name })
     }

@@ -2,7 +2,7 @@
 
 use records::{Check, CheckReport, Engine, Limits, Opening, PositionForm, TimeControl};
 
-use crate::{Answer, Failure, Game, Launch, Log, Native, Player};
+use crate::{Answer, EnginePlayer, Failure, Game, Launch, Log, Player};
 
 /// Lines that end in a check with one or two replies, none of them legal in the starting position.
 const FORCED: [&str; 2] = ["e2e4 e7e5 f1c4 b8c6 c4f7", "e2e4 e7e5 g1f3 f8c5 b1c3 c5f2"];
@@ -80,7 +80,7 @@ struct Examiner<'a> {
     limits: Limits,
     /// The running engine. Each line is a new game to it, and it is started anew after a failure, so
     /// that one fault fails one check.
-    player: Option<Native>,
+    player: Option<EnginePlayer>,
     report: CheckReport,
 }
 
@@ -190,8 +190,8 @@ impl Examiner<'_> {
         answers
     }
 
-    fn start(&mut self) -> Result<Native, Failure> {
-        let mut player = Native::new(self.launch.clone(), self.engine.clone(), self.limits);
+    fn start(&mut self) -> Result<EnginePlayer, Failure> {
+        let mut player = EnginePlayer::new(self.launch.clone(), self.engine.clone(), self.limits);
         self.report.id_name = player.start(&mut Log::new())?;
         Ok(player)
     }

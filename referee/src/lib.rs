@@ -1,7 +1,7 @@
 //! Plays one game of chess between untrusted players, and records all of it.
 //!
 //! A [`Game`] holds the rules and the clocks, and advances one answer at a time. A [`Player`] gives
-//! the answers; [`Native`] is the player that is a UCI engine in the jail. [`play`] joins them and
+//! the answers; [`EnginePlayer`] is the player that is a UCI engine in the jail. [`play`] joins them and
 //! turns a `GameSpec` into a `GameRecord`. Nothing here knows a database.
 //!
 //! ```
@@ -23,21 +23,23 @@ mod board;
 mod book;
 mod check;
 mod clock;
+mod engine;
 mod game;
 mod log;
 mod machine;
-mod native;
 mod pgn;
 mod player;
 mod uci;
+mod verify;
 
 pub use analysis::{Analyst, Candidate};
 pub use board::{Board, IllegalLine};
 pub use book::{BookError, MAX_BOOK_BYTES, read_book};
 pub use check::check;
+pub use engine::{EnginePlayer, Launch};
 pub use game::{Ending, Game, Turn};
 pub use log::Log;
 pub use machine::measure_machine;
-pub use native::{Launch, Native};
 pub use pgn::pgn;
 pub use player::{Answer, Failure, Player, Spent, play};
+pub use verify::{Difference, first_difference};

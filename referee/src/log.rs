@@ -1,6 +1,9 @@
 //! The raw lines of one game, in bounded memory.
 
-use std::{collections::VecDeque, time::Instant};
+use std::{
+    collections::VecDeque,
+    time::{Duration, Instant},
+};
 
 use records::{BySide, LogLine, Side, Stream};
 
@@ -15,6 +18,8 @@ const SHORT_END_BYTES: usize = 1 << 10;
 #[derive(Debug)]
 pub struct Log {
     start: Instant,
+    /// The time, if it is virtual.
+    virtual_time: Option<Duration>,
     side: Side,
     ply: u32,
     lines: Vec<LogLine>,
@@ -34,6 +39,7 @@ impl Log {
     pub(crate) fn new() -> Log {
         Log {
             start: Instant::now(),
+            virtual_time: None,
             side: Side::White,
             ply: 0,
             lines: Vec::new(),
@@ -45,6 +51,16 @@ impl Log {
         }
     }
 
+    /// A log whose time stands still except as the players [`pass`](Self::pass) it.
+    pub(crate) fn in_virtual_time() -> Log {
+        Log { virtual_time: Some(Duration::ZERO), ..Log::new() }
+    }
+
+    /// Lets virtual time pass.
+    pub(crate) fn pass(&mut self, time: Duration) {
+        self.virtual_time = self.virtual_time.map(|now| now + time);
+    }
+
     /// Begins a turn: the lines that follow are `side`'s, at `ply`.
     pub(crate) fn of(&mut self, side: Side, ply: u32) -> &mut Log {
         self.end_turn();
@@ -54,7 +70,7 @@ impl Log {
 
     /// Records one line, given without its line feed.
     pub fn add(&mut self, stream: Stream, text: &[u8]) {
-        let at_us = self.start.elapsed().as_micros() as u64;
+        let at_us = self.virtual_time.unwrap_or_else(|| self.start.elapsed()).as_micros() as u64;
         let line = LogLine { at_us, ply: self.ply, side: self.side, stream, text: text.to_vec() };
         if stream == Stream::Stdin {
             self.end_turn();

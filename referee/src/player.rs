@@ -95,7 +95,7 @@ pub fn play(
     let controls = BySide::from_fn(|side| spec.control_of(side));
     let mut game = Game::with_controls(&spec.opening, controls, spec.limits)?;
     let (started, start) = (Timestamp::now(), Instant::now());
-    let mut log = Log::new();
+    let mut log = if spec.wasm.is_some() { Log::in_virtual_time() } else { Log::new() };
     let opening_plies = spec.opening.moves.len() as u32;
     let plies = |game: &Game| opening_plies + game.moves().len() as u32;
 

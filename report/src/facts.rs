@@ -102,6 +102,7 @@ fn parameters(run: &RunRecord) -> Vec<Fact> {
     vec![
         ("reported as", (!reported.is_empty()).then(|| reported.join(", "))),
         ("recording", run.recording.map(|digest| format!("sha256 {digest}"))),
+        ("back end", (!model.backend.is_native()).then(|| model.backend.to_string())),
         ("protocol", model.protocol.clone()),
         ("effort", model.effort.clone()),
         ("temperature", model.temperature.map(|temperature| temperature.to_string())),

@@ -8,7 +8,7 @@ use store::Store;
 pub fn read_run(store: &Store, id: &str) -> Result<Option<RunRecord>, harness::Error> {
     let mut record = Folder::new(store.run_dir(id)).record()?;
     if let Some(run) = &mut record
-        && run.brief_hash != brief::hash()
+        && run.brief_hash != brief::hash(run.model.backend)
         && run.standing.is_live()
     {
         run.standing = Standing::NonStandard;

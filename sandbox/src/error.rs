@@ -28,6 +28,19 @@ pub enum Error {
     /// The disk filled up during a build, so its failure says nothing about the sources.
     #[error("the disk that holds {0:?} is full: free some space and try again")]
     DiskFull(PathBuf),
+    /// The compiler for WebAssembly is not in the cache.
+    #[error("the compiler for WebAssembly is not installed: run `chessbench toolchain`")]
+    NoWasmToolchain,
+    /// A game was played with another wasmtime, which counts fuel differently.
+    #[error(
+        "the game needs {needed}, and this chessbench has {ours}; use the release that played it"
+    )]
+    OtherWasmtime {
+        /// What the game was played with.
+        needed: String,
+        /// What this program has.
+        ours: String,
+    },
     /// A step of setting up or watching the jail failed.
     #[error("{0}")]
     System(String),

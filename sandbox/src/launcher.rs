@@ -19,7 +19,7 @@ use rustix::net::{
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, Step};
-use crate::{build, play, sys};
+use crate::{build, play, sys, wasm};
 
 /// A launcher's `argv[0]`.
 const NAME: &str = "chessbench-jail";
@@ -36,7 +36,11 @@ pub(crate) enum Order {
 /// Must be the first call in `main`. In a process that was started as a launcher it never returns.
 pub fn launch_if_asked() {
     let mut arguments = std::env::args_os();
-    if arguments.next().is_none_or(|name| name != NAME) {
+    let name = arguments.next().unwrap_or_default();
+    if name == wasm::NAME {
+        std::process::exit(wasm::serve(&arguments.next().unwrap_or_default()));
+    }
+    if name != NAME {
         sys::keep_exit_statuses();
         CAN_LAUNCH.store(true, Ordering::Relaxed);
         return;

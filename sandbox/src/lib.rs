@@ -1,5 +1,7 @@
 //! Builds and runs untrusted programs in a jail of Landlock, seccomp and resource limits.
 //!
+//! Engines that are compiled to WebAssembly run in it too; see [`wasm`].
+//!
 //! The jail is applied by a launcher, which is the calling executable started again, so `main` must
 //! begin with [`launch_if_asked`]. An [`Error`] is never the jailed program's fault: a Makefile that
 //! fails gives a [`Build`] that did not succeed, and a program that crashes gives an [`Exit`].
@@ -30,15 +32,17 @@ mod procfs;
 mod sys;
 mod syscalls;
 mod toolchain;
+pub mod wasm;
 
 use std::path::Path;
+
+use records::Backend;
 
 pub use build::{Build, BuildLimits, Built};
 pub use error::Error;
 pub use launcher::launch_if_asked;
 pub use play::Program;
 pub use process::{Exit, Process};
-pub use toolchain::compiler_version;
 
 /// The first Landlock ABI that stops a file from being truncated.
 const OLDEST_ABI: u32 = 3;
@@ -49,6 +53,8 @@ const ABI_CAP: &str = "CHESSBENCH_LANDLOCK_ABI";
 pub struct Jail {
     abi: u32,
     build_limits: BuildLimits,
+    /// What builds use in place of g++, if they are for WebAssembly.
+    wasm: Option<wasm::WasmToolchain>,
 }
 
 impl Jail {
@@ -66,7 +72,7 @@ impl Jail {
         match sys::landlock_abi().min(cap) {
             0 => Err(Error::NoLandlock),
             abi if abi < OLDEST_ABI => Err(Error::OldLandlock(abi)),
-            abi => Ok(Jail { abi, build_limits: BuildLimits::default() }),
+            abi => Ok(Jail { abi, build_limits: BuildLimits::default(), wasm: None }),
         }
     }
 
@@ -74,6 +80,25 @@ impl Jail {
     #[must_use]
     pub fn with_build_limits(self, build_limits: BuildLimits) -> Jail {
         Jail { build_limits, ..self }
+    }
+
+    /// The same jail, whose builds are for `backend`. That needs its toolchain to be installed.
+    pub fn building_for(&self, backend: Backend) -> Result<Jail, Error> {
+        let wasm = (backend == Backend::Wasm).then(wasm::WasmToolchain::find).transpose()?;
+        Ok(Jail { wasm, ..self.clone() })
+    }
+
+    /// What its builds are for.
+    pub fn backend(&self) -> Backend {
+        if self.wasm.is_some() { Backend::Wasm } else { Backend::Native }
+    }
+
+    /// What its builds are compiled with, in a line.
+    pub fn compiler(&self) -> Option<String> {
+        match &self.wasm {
+            Some(toolchain) => Some(toolchain.description().to_owned()),
+            None => toolchain::compiler_version(),
+        }
     }
 
     /// The kernel's Landlock ABI, after any cap.
@@ -90,7 +115,7 @@ impl Jail {
 
     /// Runs `make -B` in `folder`, pinned to `core` if one is given, and waits for it.
     pub fn build(&self, folder: &Path, core: Option<usize>) -> Result<Build, Error> {
-        build::run(self.abi, self.build_limits, folder, core)
+        build::run(self, folder, core)
     }
 }
 

@@ -6,6 +6,7 @@ use std::process::{Child, ExitStatus};
 use std::time::Duration;
 use std::{fmt, io, thread};
 
+use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{
     Pid, PidfdFlags, Signal, WaitId, WaitIdOptions, kill_process, pidfd_open, waitid,
 };
@@ -124,6 +125,17 @@ impl Process {
     /// Whether any thread is running, or waiting for a core or a disk.
     pub fn is_runnable(&self) -> bool {
         self.child.end.is_none() && procfs::is_runnable(self.child.pid)
+    }
+
+    /// Waits for it to end.
+    pub fn wait(&mut self) -> io::Result<Exit> {
+        loop {
+            if let Some(exit) = self.exit() {
+                return Ok(exit);
+            }
+            let mut exit_fd = [PollFd::new(&self.exit_fd, PollFlags::IN)];
+            rustix::io::retry_on_intr(|| poll(&mut exit_fd, None))?;
+        }
     }
 
     /// How it ended, or `None` while it runs.

@@ -12,7 +12,8 @@ use crate::files::{READ, RUN, Rules};
 
 const FOLDERS: [&str; 2] = ["/bin", "/usr/bin"];
 
-const COMPILERS: &str = "make gmake g++ gcc c++ cc cpp as ar ranlib nm strip objcopy objdump readelf \
+const MAKE: &str = "make gmake";
+const COMPILERS: &str = "g++ gcc c++ cc cpp as ar ranlib nm strip objcopy objdump readelf \
     size strings gcc-ar gcc-nm gcc-ranlib gcov clang clang++ llvm-ar llvm-ranlib llvm-strip llvm-profdata";
 const LINKERS: &str = "ld ld.bfd ld.gold ld.lld lld";
 const UTILITIES: &str = "sh bash dash [ arch awk base64 basename cat chmod cmp comm cp cut date dd diff \
@@ -35,20 +36,27 @@ const READABLE: [&str; 8] = [
     "/dev/zero",
 ];
 
-/// The allowed programs that this machine has, by name.
-pub(crate) struct Toolchain(BTreeMap<String, PathBuf>);
+/// The allowed programs that this machine has.
+pub(crate) struct Toolchain {
+    programs: BTreeMap<String, PathBuf>,
+    /// The folder of the compiler for WebAssembly, if that takes the native one's place.
+    wasm: Option<PathBuf>,
+}
 
 impl Toolchain {
-    pub fn find() -> Toolchain {
-        let allowed = [COMPILERS, LINKERS, UTILITIES];
-        let entries = FOLDERS.into_iter().flat_map(entries);
-        Toolchain(
-            entries.filter(|(name, _)| allowed.iter().any(|list| lists(list, name))).collect(),
-        )
+    pub fn find(wasm: Option<&Path>) -> Toolchain {
+        let allowed = match wasm {
+            Some(_) => &[MAKE, UTILITIES][..],
+            None => &[MAKE, UTILITIES, COMPILERS, LINKERS],
+        };
+        let system = FOLDERS.into_iter().flat_map(entries);
+        let system = system.filter(|(name, _)| allowed.iter().any(|list| lists(list, name)));
+        let programs = system.chain(wasm.into_iter().flat_map(|root| entries(root.join("bin"))));
+        Toolchain { programs: programs.collect(), wasm: wasm.map(Path::to_owned) }
     }
 
     pub fn require(&self, name: &'static str) -> Result<&Path> {
-        self.0
+        self.programs
             .get(name)
             .map(PathBuf::as_path)
             .filter(|path| path.exists())
@@ -57,22 +65,25 @@ impl Toolchain {
 
     /// The files behind the linkers' names.
     pub fn linkers(&self) -> Vec<PathBuf> {
-        let linkers = self.0.iter().filter(|(name, _)| lists(LINKERS, name));
-        linkers.filter_map(|(_, path)| path.canonicalize().ok()).collect()
+        let linkers = self.programs.iter().filter(|(name, _)| lists(LINKERS, name));
+        let zig = self.wasm.iter().map(|root| root.join("zig"));
+        linkers.filter_map(|(_, path)| path.canonicalize().ok()).chain(zig).collect()
     }
 
     /// Fills `folder` with links to the programs. With that as `PATH`, a Makefile that looks for an
     /// optional tool finds only what it may run.
     pub fn link_into(&self, folder: &Path) -> std::io::Result<()> {
-        self.0
+        self.programs
             .iter()
             .try_for_each(|(name, path)| std::os::unix::fs::symlink(path, folder.join(name)))
     }
 
     pub fn allow(&self, rules: &mut Rules) -> Result<()> {
-        for path in self.0.values().map(PathBuf::as_path).chain(RUNNABLE.map(Path::new)) {
-            rules.allow_if_present(path, RUN)?;
+        self.programs.values().try_for_each(|path| rules.allow_if_present(path, RUN))?;
+        if let Some(root) = &self.wasm {
+            return rules.allow(root, RUN);
         }
+        RUNNABLE.iter().try_for_each(|path| rules.allow_if_present(path, RUN))?;
         for path in LISTABLE {
             rules.allow_if_present(path, landlock::AccessFs::ReadDir.into())?;
         }
@@ -83,7 +94,7 @@ impl Toolchain {
     }
 }
 
-fn entries(folder: &str) -> impl Iterator<Item = (String, PathBuf)> + use<> {
+fn entries(folder: impl AsRef<Path>) -> impl Iterator<Item = (String, PathBuf)> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.path())))
 }

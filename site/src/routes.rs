@@ -115,7 +115,7 @@ impl Site {
     /// The pools with games, the standard one first. A home without games has that one.
     pub fn pools(&self) -> Result<Vec<String>, Error> {
         let mut pools = self.store.pools()?;
-        pools.sort_by_key(|pool| pool != brief::STANDARD_POOL);
+        pools.sort_by_key(|pool| (brief::board_of(pool).is_none(), pool != brief::STANDARD_POOL));
         pools.extend(pools.is_empty().then(|| brief::STANDARD_POOL.to_owned()));
         Ok(pools)
     }

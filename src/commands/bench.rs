@@ -61,9 +61,10 @@ fn precision(text: &str) -> Result<f64, &'static str> {
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let Scope { until_games, forever, engines } = args.scope;
     let field = Field { engines, gauntlet: Vec::new() };
+    let backend = generate::backend(context, &args.models, &args.generate)?;
     let mut plan =
-        Plan::new(args.play.rules()?, field, Vec::from_iter(until_games.map(Goal::Total)));
-    plan.jobs = args.play.jobs();
+        Plan::new(args.play.rules(backend)?, field, Vec::from_iter(until_games.map(Goal::Total)));
+    plan.jobs = args.play.jobs(backend);
     let placement =
         Placement { precision: args.precision, max_games: args.max_games.unwrap_or(DEFAULT_GAMES) };
     if args.dry_run {

@@ -6,6 +6,7 @@ use store::Filter;
 use tournament::{Field, Goal, Plan, Strategy};
 
 use crate::{
+    backend::BackendFlag,
     context::Context,
     output,
     play::{self, PlayOptions, Progress},
@@ -35,6 +36,8 @@ pub struct Args {
     /// Which pairing goes next
     #[arg(long, value_enum, default_value_t = Order::LeastPlayed)]
     schedule: Order,
+    #[command(flatten)]
+    backend: BackendFlag,
     #[command(flatten)]
     play: PlayOptions,
 }
@@ -68,8 +71,12 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     if goals.is_empty() && !forever {
         goals.push(Goal::Level);
     }
-    let mut plan = Plan::new(args.play.rules()?, Field { engines, gauntlet: args.gauntlet }, goals);
-    plan.jobs = args.play.jobs();
+    let mut plan = Plan::new(
+        args.play.rules(args.backend.backend)?,
+        Field { engines, gauntlet: args.gauntlet },
+        goals,
+    );
+    plan.jobs = args.play.jobs(args.backend.backend);
 
     let (jail, store) = (Jail::new()?, context.store()?);
     play::register_anchors(&store, &jail)?;

@@ -1,5 +1,6 @@
 use std::{fs, process::ExitCode};
 
+use records::Backend;
 use sandbox::Jail;
 use serde::Serialize;
 use serde_json::json;
@@ -49,7 +50,8 @@ pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
     let cores = output::count(tournament::default_jobs() as u64, "core");
     let findings = [
         Finding::new("jail", true, jail()),
-        Finding::new("compiler", true, trial_build()),
+        Finding::new("compiler", true, trial_build(Backend::Native)),
+        Finding::new("wasm", false, trial_build(Backend::Wasm)),
         Finding::new("stockfish", false, stockfish()),
         Finding::new("machine", false, Ok(format!("{cores} of {}", machine.cpu))),
         Finding::new("home", true, home(context)),
@@ -76,23 +78,25 @@ pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
 }
 
 /// Builds a small C++ program in the jail, as a model's engine would be.
-fn trial_build() -> anyhow::Result<String> {
+fn trial_build(backend: Backend) -> anyhow::Result<String> {
     let folder = tempfile::tempdir()?;
     fs::write(
         folder.path().join("engine.cpp"),
         "#include <cstdio>\nint main() { std::puts(\"uciok\"); }\n",
     )?;
     fs::write(folder.path().join("Makefile"), "engine: engine.cpp\n")?;
-    let build = Jail::new()?.build(folder.path(), None)?;
+    let jail = Jail::new()?.building_for(backend)?;
+    let build = jail.build(folder.path(), None)?;
+    let remedy = match backend {
+        Backend::Wasm => "deleting the cache and running `chessbench toolchain`",
+        _ => "`sudo apt install g++ make`",
+    };
     anyhow::ensure!(
         build.succeeded && !build.executables.is_empty(),
-        "a trial build failed; `sudo apt install g++ make` should mend it: {}",
+        "a trial build failed; {remedy} should mend it: {}",
         build.output
     );
-    Ok(format!(
-        "{} builds in the jail",
-        sandbox::compiler_version().unwrap_or_else(|| "g++".to_owned())
-    ))
+    Ok(format!("{} builds in the jail", jail.compiler().unwrap_or_else(|| "g++".to_owned())))
 }
 
 fn home(context: &Context) -> anyhow::Result<String> {
@@ -101,7 +105,7 @@ fn home(context: &Context) -> anyhow::Result<String> {
     generation::check_listed(&store)?;
     let engines = store.engines()?;
     for known in &engines {
-        if let (records::Program::Binary(digest), false) = (known.engine.program, known.retired) {
+        if let (Some(digest), false) = (known.engine.program.digest(), known.retired) {
             store
                 .frozen(digest)
                 .map_err(|error| anyhow::anyhow!("{}: {error}", known.engine.name))?;

@@ -1,16 +1,18 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{Context as _, bail};
-use records::{CheckReport, Engine, EngineRecord, PositionForm, Program, Role};
+use records::{Backend, CheckReport, Engine, EngineRecord, PositionForm, Program, Role};
 use sandbox::Jail;
 
 use crate::{
-    context::Context,
+    backend::{self, BackendFlag},
+    context::{Context, Usage},
+    generation,
     output::{self, Table},
     play,
 };
 
-/// Add, list, check and retire engines
+/// Add, rebuild, list, check and retire engines
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   chessbench engine add mine ./my-engine/
@@ -25,6 +27,7 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     Add(Add),
+    Rebuild(Rebuild),
     /// List the engines
     List {
         /// List the ladder's rungs too
@@ -69,14 +72,35 @@ struct Add {
     /// Let it read this file or folder, which it must open by an absolute path; repeatable
     #[arg(long = "read", value_name = "PATH")]
     readable: Vec<PathBuf>,
+    #[command(flatten)]
+    backend: BackendFlag,
     /// More arguments for the engine
     #[arg(last = true, value_name = "ARG")]
     more_args: Vec<String>,
 }
 
+/// Build a model's engine again from its sources, for the other back end
+///
+/// The result is an added engine, and never the model's entry: the model wrote for another compiler,
+/// so a failure to build or to play here is not held against it.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  chessbench engine rebuild lanternfish --backend wasm")]
+struct Rebuild {
+    /// The engine, or its run
+    engine: String,
+    /// What to build it for
+    #[arg(long, value_parser = backend::parser(), ignore_case = true)]
+    backend: Backend,
+    /// The new engine's name [default: ENGINE-for-BACKEND]
+    #[arg(long)]
+    name: Option<String>,
+}
+
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     match args.command {
         Command::Add(add) => add.run(context)?,
+        Command::Rebuild(rebuild) => rebuild.run(context)?,
         Command::List { rungs } => list(context, rungs)?,
         Command::Check { name } => return check(context, &name),
         Command::Retire { name, undo } => {
@@ -101,31 +125,64 @@ impl Add {
             brief::ANCHORS.iter().find(|anchor| anchor.name.eq_ignore_ascii_case(&self.name));
         let (name, role) = anchor
             .map_or((self.name, Role::Added), |anchor| (anchor.name.to_owned(), Role::Anchor));
-        let (jail, store) = (Jail::new()?, context.store()?);
+        let backend = self.backend.backend;
+        if !backend.is_native() && (role == Role::Anchor || !self.readable.is_empty()) {
+            bail!(Usage("a wasm engine cannot be an anchor, and has no files to --read".into()));
+        }
+        let (jail, store) = (Jail::new()?.building_for(backend)?, context.store()?);
         if role != Role::Anchor && store.engine(&name).is_ok() {
             bail!(store::Error::EngineExists(name));
         }
 
         let executable = tournament::executable_from(&store, &jail, &self.path)?;
-        let program = Program::Binary(store.freeze(&executable.bytes)?);
+        let program = Program::built_for(backend, store.freeze(&executable.bytes)?);
         let engine = Engine {
             args: [self.args, self.more_args].concat(),
             options: self.options,
             readable,
             ..Engine::new(name, program, executable.file_name)
         };
-        let record = tournament::admit(&store, &jail, engine, role, None)?;
-        for failed in record.check.failures() {
-            output::note(format_args!("warning: {}: {}", failed.name, failed.detail));
-        }
-        let what = if role == Role::Anchor { " as an anchor" } else { "" };
-        let check = verdict(&record.check);
-        report(
-            context,
-            &record,
-            format!("Added {}{what}. Admission check: {check}.", record.engine.name),
-        )
+        added(context, &tournament::admit(&store, &jail, engine, role, None)?)
     }
+}
+
+impl Rebuild {
+    fn run(self, context: &Context) -> anyhow::Result<()> {
+        let Rebuild { engine, backend, name } = self;
+        let run = generation::find(&context.store_to_read()?, &engine)
+            .context("only a run's engine has its sources here; `engine add` builds any folder")?;
+        let (Some(build), Some(engine)) = (&run.build, &run.engine) else {
+            bail!("run `{}` left no engine", run.id);
+        };
+        if run.model.backend == backend {
+            bail!(Usage(format!("`{engine}` is a {backend} engine already")));
+        }
+        let name = name.unwrap_or_else(|| format!("{engine}-for-{backend}"));
+        store::check_name(&name)?;
+        let (jail, store) = (Jail::new()?.building_for(backend)?, context.store()?);
+        let is_anchor = brief::ANCHORS.iter().any(|anchor| anchor.name.eq_ignore_ascii_case(&name));
+        if is_anchor || store.engine(&name).is_ok() {
+            bail!(store::Error::EngineExists(name));
+        }
+        let sources = generation::folder(&store, &run.id).sources_path(build);
+        let built = tournament::executable_from(&store, &jail, &sources).with_context(|| {
+            format!(
+                "`{engine}` was not written for {backend}, so this is not held against its model"
+            )
+        })?;
+        let program = Program::built_for(backend, store.freeze(&built.bytes)?);
+        let engine = Engine::new(name, program, built.file_name);
+        added(context, &tournament::admit(&store, &jail, engine, Role::Added, None)?)
+    }
+}
+
+fn added(context: &Context, record: &EngineRecord) -> anyhow::Result<()> {
+    for failed in record.check.failures() {
+        output::note(format_args!("warning: {}: {}", failed.name, failed.detail));
+    }
+    let what = if record.role == Role::Anchor { " as an anchor" } else { "" };
+    let (name, check) = (&record.engine.name, verdict(&record.check));
+    report(context, record, format!("Added {name}{what}. Admission check: {check}."))
 }
 
 fn list(context: &Context, with_rungs: bool) -> anyhow::Result<()> {
@@ -144,6 +201,7 @@ fn list(context: &Context, with_rungs: bool) -> anyhow::Result<()> {
     for EngineRecord { engine, role, retired, check, .. } in engines {
         let program = match engine.program {
             Program::Binary(digest) => format!("{digest:.12}"),
+            Program::Wasm(digest) => format!("wasm {digest:.12}"),
             Program::Reference(version) => format!("reference {version}"),
             _ => "none".to_owned(),
         };

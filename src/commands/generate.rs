@@ -3,7 +3,10 @@
 use std::{path::PathBuf, process::ExitCode, slice};
 
 use anyhow::bail;
-use records::run::{RunRecord, Standing, Status};
+use records::{
+    Backend,
+    run::{RunRecord, Standing, Status},
+};
 
 use crate::{
     config::Config,
@@ -78,6 +81,16 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
 
 pub fn exit_status(runs: &[RunRecord]) -> ExitCode {
     if runs.iter().all(|run| run.engine.is_some()) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// What the engines of [`generate`] would be built for, which must be the same for all.
+pub fn backend(context: &Context, models: &[String], options: &Options) -> anyhow::Result<Backend> {
+    let config = Config::load(&context.home)?;
+    let (requests, _) = options.requests(context, models, &config, Mode::Bench)?;
+    if requests.iter().any(|request| request.backend != requests[0].backend) {
+        bail!(Usage("these models have different back ends; choose one with --backend".into()));
+    }
+    Ok(requests[0].backend)
 }
 
 /// The runs that [`generate`] would return for `bench`. Nothing is changed, and no key is needed.

@@ -8,6 +8,7 @@ use store::Filter;
 use tournament::{Duel, Field, Goal, Plan};
 
 use crate::{
+    backend::BackendFlag,
     context::{Context, Usage},
     output,
     play::{self, PlayOptions, Progress},
@@ -51,6 +52,8 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["elo0", "elo1", "alpha", "beta"])]
     no_sprt: bool,
     #[command(flatten)]
+    backend: BackendFlag,
+    #[command(flatten)]
     play: PlayOptions,
 }
 
@@ -61,7 +64,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let sprt = Sprt::new(args.elo0, args.elo1, args.alpha, args.beta)
         .map_err(|error| Usage(error.to_string()))?;
     let sprt = (!args.no_sprt).then_some(sprt);
-    let rules = args.play.rules()?;
+    let rules = args.play.rules(args.backend.backend)?;
     let (jail, store) = (Jail::new()?, context.store()?);
     play::register_named_anchors(&store, &jail, &[&args.a, &args.b])?;
     let engines = vec![store.engine(&args.a)?.engine.name, store.engine(&args.b)?.engine.name];
@@ -79,7 +82,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
             args.max_games.map(Goal::More).into_iter().chain(total.map(Goal::Total)).collect();
         let field = Field { engines: engines.clone(), gauntlet: Vec::new() };
         let mut plan = Plan::new(rules, field, goals);
-        (plan.pool, plan.jobs) = (pool.clone(), args.play.jobs());
+        (plan.pool, plan.jobs) = (pool.clone(), args.play.jobs(args.backend.backend));
         let progress = Progress::until(|game| {
             duel.add(game);
             duel.verdict().is_some()

@@ -11,6 +11,7 @@ use report::{Board, Layout};
 use tournament::View;
 
 use crate::{
+    backend::BackendFlag,
     board::{self, Format},
     context::Context,
     output,
@@ -26,14 +27,16 @@ use crate::{
   chessbench leaderboard --pool nodes:1000 --json
   chessbench leaderboard --pgn tournament.pgn --format csv")]
 pub struct Args {
-    /// Rate this pool's games
-    #[arg(long, value_name = "POOL", default_value = brief::STANDARD_POOL)]
-    pool: String,
+    /// Rate this pool's games [default: the back end's board]
+    #[arg(long, value_name = "POOL", conflicts_with = "backend")]
+    pool: Option<String>,
+    #[command(flatten)]
+    backend: BackendFlag,
     /// Rate only the games at this control
     #[arg(long = "time-control", value_name = "CONTROL")]
     control: Option<TimeControl>,
     /// Rate the games of this file instead, or of stdin for -
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["pool", "control", "by_control", "samples", "rungs"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["pool", "backend", "control", "by_control", "samples", "rungs"])]
     pgn: Option<PathBuf>,
     #[command(flatten)]
     encoding: Encoding,
@@ -73,7 +76,8 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
             .with_context(|| format!("cannot rate {}", path.display()))?,
         None => {
             let store = context.store_to_read()?;
-            let mut board = Board::of_pool(&store, &args.pool, args.control, &view)?;
+            let pool = args.pool.as_deref().unwrap_or(brief::pool(args.backend.backend));
+            let mut board = Board::of_pool(&store, pool, args.control, &view)?;
             if args.by_control {
                 board.add_controls(&store, &view)?;
             }

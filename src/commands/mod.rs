@@ -17,6 +17,8 @@ mod leaderboard;
 mod reference;
 mod run;
 mod serve;
+mod toolchain;
+mod verify;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -64,10 +66,12 @@ enum Command {
     Ladder(ladder::Args),
     Games(games::Args),
     Game(game::Args),
+    Verify(verify::Args),
     Run(run::Args),
     Import(import::Args),
     Serve(serve::Args),
     Export(export::Args),
+    Toolchain(toolchain::Args),
     Doctor(doctor::Args),
     ReferenceEngine(reference::Args),
 }
@@ -91,6 +95,8 @@ impl Cli {
             Command::Import(args) => import::run(&context, args),
             Command::Serve(args) => serve::run(&context, args),
             Command::Export(args) => export::run(&context, args),
+            Command::Verify(args) => verify::run(&context, args),
+            Command::Toolchain(args) => toolchain::run(&context, args),
             Command::Doctor(args) => doctor::run(&context, args),
             Command::ReferenceEngine(args) => reference::run(args),
         }

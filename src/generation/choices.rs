@@ -43,6 +43,9 @@ pub struct Choices {
     /// Stop each run, resumably, once it has cost this many dollars; `none` lifts a limit
     #[arg(long, value_name = "USD")]
     pub max_cost: Option<CostLimit>,
+    /// Build for native code, or for WebAssembly, whose games repeat exactly [default: native]
+    #[arg(long, value_parser = crate::backend::parser(), ignore_case = true)]
+    pub backend: Option<records::Backend>,
     /// The recorded turns that replay/NAME plays: a sample or any run's transcript
     #[arg(long, value_name = "FILE")]
     pub recording: Option<PathBuf>,
@@ -64,6 +67,7 @@ impl Choices {
             max_output_tokens: self.max_output_tokens.or(fallback.max_output_tokens),
             max_turns: self.max_turns.or(fallback.max_turns),
             max_cost: self.max_cost.or(fallback.max_cost),
+            backend: self.backend.or(fallback.backend),
             recording: self.recording.or(fallback.recording),
         }
     }

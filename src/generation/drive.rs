@@ -5,7 +5,10 @@ use std::{path::Path, thread, time::Duration};
 use anyhow::Context as _;
 use harness::Run;
 use llm::ToolFault;
-use records::run::{RunRecord, Sitting};
+use records::{
+    Backend,
+    run::{RunRecord, Sitting},
+};
 use sandbox::{Build, Jail};
 use store::{Lock, Store};
 
@@ -28,7 +31,7 @@ enum Job<'a> {
     Held(Run, &'a Request),
 }
 
-/// What every run of one command shares.
+/// What every run of one command shares, if they have one back end.
 struct Site<'a> {
     home: &'a Path,
     jail: Jail,
@@ -49,17 +52,26 @@ pub fn carry_out(
             step.request.check(&step.run, &context.home)?;
         }
     }
-    let site = Site::check(&context.home)?;
+    let mut sites: Vec<Site> = Vec::new();
+    for request in requests {
+        if sites.iter().all(|site| site.jail.backend() != request.backend) {
+            sites.push(Site::check(&context.home, request.backend)?);
+        }
+    }
     let store = context.store()?;
     let jobs = take_places(&store, requests, want)?;
     let board = Board::new();
     Ok(thread::scope(|scope| {
         let spawn = |job| {
-            let (site, board) = (&site, &board);
+            let (sites, board) = (&sites, &board);
             scope.spawn(move || match job {
                 Job::Kept(run) => Done { run, driven: false },
                 Job::Held(run, request) => {
-                    Done { run: site.sit(run, request, board), driven: true }
+                    let site = sites.iter().find(|site| site.jail.backend() == request.backend);
+                    Done {
+                        run: site.expect("each was checked").sit(run, request, board),
+                        driven: true,
+                    }
                 }
             })
         };
@@ -105,8 +117,8 @@ fn take_places<'a>(
 
 impl Site<'_> {
     /// Fails unless this machine can run a Makefile in the jail.
-    fn check(home: &Path) -> anyhow::Result<Site<'_>> {
-        let jail = Jail::new()?;
+    fn check(home: &Path, backend: Backend) -> anyhow::Result<Site<'_>> {
+        let jail = Jail::new()?.building_for(backend)?;
         let trial = tempfile::tempdir().context("cannot make a temporary folder")?;
         std::fs::write(trial.path().join("Makefile"), "all:\n\t@g++ -fsyntax-only a.cpp")?;
         std::fs::write(trial.path().join("a.cpp"), "#include <cstdint>\n")?;
@@ -116,7 +128,7 @@ impl Site<'_> {
             "the compiler does not work in the jail; `chessbench doctor` may say why\n{}",
             build.output
         );
-        let compiler = sandbox::compiler_version().context("g++ does not give its version")?;
+        let compiler = jail.compiler().context("g++ does not give its version")?;
         Ok(Site { home, jail, compiler, cpu: referee::measure_machine().cpu })
     }
 

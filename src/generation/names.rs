@@ -24,6 +24,7 @@ pub(super) fn default_name(model: &Model) -> String {
         model.effort.clone(),
         model.temperature.map(|temperature| format!("t{temperature}")),
         model.max_output_tokens.map(|tokens| format!("max{tokens}")),
+        (!model.backend.is_native()).then(|| model.backend.to_string()),
     ];
     let text = parts.into_iter().flatten().collect::<Vec<_>>().join("-");
     let words = text.split(|c: char| !c.is_alphanumeric() && c != '.' && c != '_');

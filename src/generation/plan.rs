@@ -196,7 +196,7 @@ impl<'a> Plan<'a> {
             max_turns: request.max_turns,
             max_cost_usd: None,
             brief_version: brief::VERSION,
-            brief_hash: brief::hash(),
+            brief_hash: brief::hash(request.backend),
             spent: Spent::default(),
             build: None,
             started: jiff::Timestamp::now(),
@@ -206,7 +206,9 @@ impl<'a> Plan<'a> {
 
     fn start(&mut self, request: &'a Request, run: RunRecord) {
         if self.runs.iter().all(|other| other.entrant != run.entrant) {
-            let mut others = self.runs.iter().filter(|other| other.model.name == run.model.name);
+            let mut others = self.runs.iter().filter(|other| {
+                other.model.name == run.model.name && other.model.backend == run.model.backend
+            });
             self.notes.extend(others.next_back().map(|other| another_entrant(&run, other)));
         }
         self.runs.push(run.clone());

@@ -17,7 +17,8 @@ pub(super) fn register(
     run: &RunRecord,
 ) -> anyhow::Result<Option<EngineRecord>> {
     let Some(build) = &run.build else { return Ok(None) };
-    let program = Program::Binary(store.freeze(&folder(store, &run.id).binary(build)?)?);
+    let binary = store.freeze(&folder(store, &run.id).binary(build)?)?;
+    let program = Program::built_for(run.model.backend, binary);
     let engines = store.engines()?;
     if let Some(known) = engines.iter().find(|known| known.run.as_ref() == Some(&run.id)) {
         return Ok(Some(known.clone()));

@@ -5,7 +5,7 @@ use std::{cell::RefCell, fs, path::Path};
 use anyhow::{Context as _, bail};
 use llm::{BaseUrl, Client, Price, Settings, SetupError};
 use records::{
-    Digest,
+    Backend, Digest,
     run::{Model, Prices, RunRecord},
 };
 
@@ -25,6 +25,7 @@ pub struct Request {
     /// The entrant's name, if the user chose one.
     pub(super) name: Option<String>,
     pub(super) max_turns: u32,
+    pub backend: Backend,
     pub(super) recording: Option<Vec<u8>>,
     max_cost: Option<CostLimit>,
     pub(super) price: Option<Price>,
@@ -38,7 +39,10 @@ impl Request {
         let table = table.or(defaults);
         let mut choices = flags.clone().or(&table);
         // A table's label is for the table's own parameters.
-        if identity(&settings(&model, &choices)?) != identity(&settings(&model, &table)?) {
+        let entrant = |of: &Choices| {
+            anyhow::Ok(identity(&settings(&model, of)?, of.backend.unwrap_or_default()))
+        };
+        if entrant(&choices)? != entrant(&table)? {
             choices.name.clone_from(&flags.name);
         }
         Request::of(&model, choices, config)
@@ -66,6 +70,7 @@ impl Request {
             temperature: run.model.temperature,
             max_output_tokens: run.model.max_output_tokens,
             max_turns: Some(run.max_turns),
+            backend: Some(run.model.backend),
             recording: run.is_replay().then(|| recording.to_owned()),
             ..Choices::default()
         };
@@ -94,12 +99,13 @@ impl Request {
             bail!(Usage("--max-turns must be at least 1".into()));
         }
         let (name, max_cost, price) = (choices.name, choices.max_cost, config.price(&settings));
-        Ok(Request { settings, name, max_turns, recording, max_cost, price })
+        let backend = choices.backend.unwrap_or_default();
+        Ok(Request { settings, name, max_turns, backend, recording, max_cost, price })
     }
 
     /// What makes its runs one entrant's.
     pub(super) fn model(&self) -> Model {
-        identity(&self.settings)
+        identity(&self.settings, self.backend)
     }
 
     pub(super) fn recording_digest(&self) -> Option<Digest> {
@@ -115,10 +121,11 @@ impl Request {
             ("--effort", asked.effort != had.effort),
             ("--temperature", asked.temperature != had.temperature),
             ("--max-output-tokens", asked.max_output_tokens != had.max_output_tokens),
+            ("--backend", asked.backend != had.backend),
             ("--max-turns", self.max_turns != run.max_turns),
             ("--recording", self.recording_digest() != run.recording),
             ("--name", self.name.as_ref().is_some_and(|name| !same_name(name, &run.entrant))),
-            ("edition of the brief", brief::hash() != run.brief_hash),
+            ("edition of the brief", brief::hash(self.backend) != run.brief_hash),
         ];
         differences.into_iter().find_map(|(what, differs)| differs.then_some(what))
     }
@@ -209,7 +216,7 @@ fn settings(model: &Settings, choices: &Choices) -> anyhow::Result<Settings> {
 }
 
 /// Spelling out a provider's own server or protocol does not make another entrant.
-fn identity(settings: &Settings) -> Model {
+fn identity(settings: &Settings, backend: Backend) -> Model {
     let provider = llm::providers().iter().find(|known| known.name == settings.provider);
     let usual_url = provider.and_then(|known| known.base_url.parse::<BaseUrl>().ok());
     let usual_protocol = provider.map_or(llm::Protocol::ChatCompletions, |known| known.protocol);
@@ -221,6 +228,7 @@ fn identity(settings: &Settings) -> Model {
         effort: settings.effort.map(|effort| effort.to_string()),
         temperature: settings.temperature,
         max_output_tokens: settings.max_output_tokens,
+        backend,
     }
 }
 

@@ -26,7 +26,7 @@ pub fn register_anchors(store: &Store, jail: &Jail) -> anyhow::Result<()> {
 
 /// Registers the ladder's rungs if the plan's pool has them, and says so if Stockfish's are lacking.
 pub fn register_rungs(store: &Store, plan: &Plan) -> anyhow::Result<()> {
-    if plan.pool == brief::STANDARD_POOL
+    if brief::board_of(&plan.pool).is_some()
         && !tournament::register_rungs(store)?
         && let Ok(stockfish) = store.engine(brief::STOCKFISH.name)
     {

@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, ensure};
 use clap::value_parser;
-use records::{Limits, Opening, TimeControl};
+use records::{Backend, Limits, Opening, TimeControl};
 use tournament::{Book, Rules};
 
 use crate::output;
@@ -33,7 +33,7 @@ pub struct PlayOptions {
     /// How many games to play at once [default: one on each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Decides the order of the openings
+    /// Decides the order of the openings, and a wasm engine's random numbers
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Start from this book: PGN, EPD, or lines of moves
@@ -60,7 +60,7 @@ pub struct PlayOptions {
 }
 
 impl PlayOptions {
-    pub fn rules(&self) -> anyhow::Result<Rules> {
+    pub fn rules(&self, backend: Backend) -> anyhow::Result<Rules> {
         let increment_ms = self.increment_ms.unwrap_or(0);
         let clock = self.clock_ms.map(|initial_ms| TimeControl::Clock { initial_ms, increment_ms });
         let mut controls = Vec::new();
@@ -93,12 +93,16 @@ impl PlayOptions {
             "an opening has {longest} plies, which leaves nothing to play; raise --max-plies above that"
         );
         let limits = Limits { max_plies, grace_ms, handshake_ms, watchdog_ms, memory_mib };
-        Ok(Rules { controls, book: Book::new(openings), limits, seed })
+        Ok(Rules { controls, book: Book::new(openings), limits, seed, backend })
     }
 
-    pub fn jobs(&self) -> usize {
+    /// Virtual time is not disturbed by sharing a core, so wasm games may outnumber the cores.
+    pub fn jobs(&self, backend: Backend) -> usize {
         let Some(jobs) = self.jobs else { return tournament::default_jobs() };
         let cores = sandbox::cores().len();
+        if !backend.is_native() {
+            return jobs.get().min(4 * cores);
+        }
         if jobs.get() > cores {
             output::note(format_args!("Each game needs a core, so --jobs {jobs} becomes {cores}."));
         }
@@ -144,7 +148,7 @@ mod tests {
 
     #[test]
     fn the_defaults_are_the_benchmarks_rules() {
-        let rules = Flags::parse_from(["compete"]).play.rules().unwrap();
+        let rules = Flags::parse_from(["compete"]).play.rules(Backend::Native).unwrap();
         assert_eq!((rules.limits, rules.pool().as_str()), (brief::LIMITS, "standard"));
     }
 }

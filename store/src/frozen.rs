@@ -30,6 +30,20 @@ impl Store {
         if found == digest { Ok(path) } else { Err(Error::Tampered { path, found }) }
     }
 
+    /// The path of a file that can be made again, by `make` if it is not there. The folder `cache`
+    /// may be deleted at any time.
+    pub fn cached<E: From<Error>>(
+        &self,
+        name: &str,
+        make: impl FnOnce() -> Result<Vec<u8>, E>,
+    ) -> Result<PathBuf, E> {
+        let path = self.home().join("cache").join(name);
+        if !path.exists() {
+            write_whole(&path, &make()?).map_err(Error::io(&path))?;
+        }
+        Ok(path)
+    }
+
     fn frozen_path(&self, digest: Digest) -> PathBuf {
         self.home().join("engines").join(digest.to_string())
     }

@@ -53,6 +53,7 @@ fn game(white: &str, black: &str, round: u32, termination: Termination) -> GameR
                 watchdog_ms: 4,
                 memory_mib: 5,
             },
+            wasm: None,
         },
         started: "2026-01-02T03:04:05.123456789Z".parse().unwrap(),
         duration_ms: 77,

@@ -14,6 +14,16 @@ use std::{
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+/// Where the tests keep the compiler for WebAssembly.
+const CACHE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/cache");
+
+/// Installs that compiler unless it is there, with the tester's own settings for pip.
+pub fn install_wasm_toolchain() -> Value {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_chessbench"));
+    command.args(["toolchain", "--json"]).env("CHESSBENCH_CACHE", CACHE);
+    Printed::from(command.output().unwrap()).json()
+}
+
 /// A scratch folder, which is the working directory of every command and holds the home.
 pub struct Bench {
     folder: TempDir,
@@ -90,6 +100,7 @@ impl Bench {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_chessbench"));
         command.env_clear().env("PATH", "/usr/bin:/bin").env("CHESSBENCH_HOME", self.home());
+        command.env("CHESSBENCH_CACHE", CACHE);
         if !self.finds_stockfish {
             command.env("CHESSBENCH_STOCKFISH", "/nonexistent");
         }

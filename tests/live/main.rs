@@ -39,7 +39,7 @@ fn client(server: &Server, protocol: Protocol, cap: u64, key: &str) -> Client {
 
 /// Two turns, so that the server is also sent its own call and the result.
 async fn two_turns(client: &Client) -> (Transcript, Vec<ToolCall>) {
-    let tools = brief::tools().map(|tool| ToolSchema {
+    let tools = brief::tools(records::Backend::Native).map(|tool| ToolSchema {
         name: tool.name.into(),
         description: tool.description.into(),
         parameters: tool.parameters,

@@ -1,5 +1,6 @@
 //! Games, through the real binary, jail and engines.
 
+#[path = "../common/arena.rs"]
 mod arena;
 mod books;
 mod clocks;

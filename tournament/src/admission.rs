@@ -44,14 +44,15 @@ pub(crate) fn examined(
     Ok(EngineRecord { check, ..EngineRecord::new(engine, role) })
 }
 
-pub(crate) fn examine(
+fn examine(
     store: &Store,
     jail: &Jail,
     engine: &Engine,
 ) -> Result<(CheckReport, PositionForm), Error> {
-    let executable = Executables::default().find(store, engine)?;
+    let executable = Executables::new(jail).find(store, engine)?;
     let core = reserve_core(store)?;
-    let launch = Launch { jail: jail.clone(), executable, core: Some(core.index()) };
+    let wasm = (!engine.program.backend().is_native()).then(|| sandbox::wasm::rules(0));
+    let launch = Launch { core: Some(core.index()), wasm, ..Launch::new(jail, executable) };
     referee::check(&launch, engine, brief::LIMITS)
         .map_err(|void| Error::Unchecked { engine: engine.name.clone(), detail: void.detail })
 }

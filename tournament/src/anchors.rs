@@ -2,7 +2,7 @@
 
 use std::{env, path::PathBuf};
 
-use records::{Engine, Program, Role};
+use records::{Backend, Engine, Program, Role};
 use sandbox::Jail;
 use store::{Lock, Store};
 
@@ -50,7 +50,7 @@ pub fn register_anchors(store: &Store, jail: &Jail) -> Result<Option<NoStockfish
             Ok(path) => path,
             Err(missing) => return Ok(Some(missing)),
         };
-        let found = executable_from(store, jail, &path)?;
+        let found = executable_from(store, &jail.building_for(Backend::Native)?, &path)?;
         let program = Program::Binary(store.freeze(&found.bytes)?);
         let engine = Engine::new(brief::STOCKFISH.name, program, found.file_name);
         let record = examined(store, jail, engine, Role::Anchor)?;

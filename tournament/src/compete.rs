@@ -51,7 +51,7 @@ pub fn compete(
     observer: &mut dyn Observer,
 ) -> Result<(), Error> {
     let _alone = Lock::take(store, "tournament", holder)?;
-    let mut tournament = Tournament::load(store, plan)?;
+    let mut tournament = Tournament::load(store, jail, plan)?;
     let mut workers = Workers::start(store.home(), jail, plan.jobs)?;
     observer.started(tournament.games_left);
     tournament.report(observer, 0);
@@ -107,7 +107,7 @@ struct Tournament<'a> {
 }
 
 impl<'a> Tournament<'a> {
-    fn load(store: &'a Store, plan: &'a Plan) -> Result<Tournament<'a>, Error> {
+    fn load(store: &'a Store, jail: &Jail, plan: &'a Plan) -> Result<Tournament<'a>, Error> {
         let mut tournament = Tournament {
             store,
             plan,
@@ -117,7 +117,7 @@ impl<'a> Tournament<'a> {
             engines: HashMap::new(),
             field: Vec::new(),
             field_read: Instant::now(),
-            executables: Executables::default(),
+            executables: Executables::new(jail),
             games_left: None,
             voids: HashMap::new(),
             paused_until: Instant::now(),
@@ -134,7 +134,7 @@ impl<'a> Tournament<'a> {
     }
 
     fn read_field(&mut self) -> Result<(), Error> {
-        let mut field = self.plan.field.members(self.store)?;
+        let mut field = self.plan.field.members(self.store, self.plan.rules.backend)?;
         if let Some(chooser) = &mut self.chooser {
             chooser.set_field(self.store, &mut field)?;
         }
@@ -191,17 +191,14 @@ impl<'a> Tournament<'a> {
     fn job(&mut self, slot: Slot) -> Result<Job, Error> {
         let rules = &self.plan.rules;
         let engines = BySide::from_fn(|side| self.engines[&slot.engines[side]].clone());
-        let executables = BySide {
-            white: self.executables.find(self.store, &engines.white)?,
-            black: self.executables.find(self.store, &engines.black)?,
-        };
         let names = [&*slot.engines.white, &*slot.engines.black];
         let opening = slot
             .opening
             .unwrap_or_else(|| rules.book.opening(rules.seed, names, slot.round).clone());
         let (pool, round, control) = (self.plan.pool.clone(), slot.round, slot.control);
-        let spec = GameSpec { pool, round, engines, opening, control, limits: rules.limits };
-        Ok(Job { spec, executables })
+        let (limits, wasm) = (rules.limits, rules.wasm(round));
+        let spec = GameSpec { pool, round, engines, opening, control, limits, wasm };
+        self.executables.job(self.store, spec)
     }
 
     /// Has a void game played again after a pause, and returns how often it has been void.

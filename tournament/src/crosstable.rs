@@ -96,7 +96,7 @@ impl Crosstable {
     }
 
     /// Adds a home's games, and the ladder's if they are standard games, whether played here or
-    /// imported. Returns the home's engines.
+    /// imported. Returns the home's engines, less those of the other back end if the pool is a board.
     pub fn load(&mut self, store: &Store, filter: &Filter) -> Result<Vec<EngineRecord>, Error> {
         store.for_each_score(filter, |game| {
             let seats = BySide::from_fn(|side| self.seat(game.names[side]));
@@ -109,14 +109,17 @@ impl Crosstable {
             self.add(Outcome { seats, result, round: Some(round), forfeit });
         })?;
         // Read after the games, so that every engine that played is among them.
-        let engines = store.engines()?;
+        let mut engines = store.engines()?;
+        let pool = filter.pool.as_deref().unwrap_or_default();
+        if let Some(backend) = brief::board_of(pool) {
+            engines.retain(|known| known.plays_on(backend));
+        }
         for known in &engines {
             let seat = self.seat(&known.engine.name);
             self.players[seat].imported_as = known.origin.as_ref().map(|origin| origin.id.clone());
         }
         let mut rungs = engines.iter().filter(|known| known.role == Role::Rung);
-        let pool = filter.pool.as_deref().unwrap_or_default();
-        if pool == brief::STANDARD_POOL
+        if brief::board_of(pool).is_some()
             || is_imported_pool(pool)
                 && rungs.any(|rung| self.players[self.seats[&rung.engine.name]].finished > 0)
         {

@@ -32,6 +32,10 @@ pub enum Error {
     Import(String),
     #[error("cannot write the bundle: {0}")]
     Bundle(io::Error),
+    #[error("`{engine}` is a {backend} engine; {}", other_backend(engine, *backend))]
+    OtherBackend { engine: String, backend: records::Backend },
+    #[error("game {0} cannot be replayed: {1}")]
+    NotReplayable(store::GameId, String),
     #[error("`{0}` is retired; `chessbench engine retire --undo` brings it back")]
     Retired(String),
     #[error(
@@ -56,4 +60,11 @@ pub enum Error {
     LadderGame(String),
     #[error("cannot start a thread on core {core}: {cause}")]
     Worker { core: usize, cause: io::Error },
+}
+
+fn other_backend(engine: &str, backend: records::Backend) -> String {
+    match backend.is_native() {
+        true => format!("leave out --backend, or see `chessbench engine rebuild {engine} --help`"),
+        false => format!("add --backend {backend}"),
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::{fs, io, path::Path};
 
+use records::Backend;
 use sandbox::Jail;
 use store::Store;
 use walkdir::WalkDir;
@@ -47,7 +48,16 @@ pub fn executable_from(store: &Store, jail: &Jail, path: &Path) -> Result<Execut
         return Err(refuse("it is not a file of at most 1 GiB".to_owned()));
     }
     let bytes = fs::read(path).map_err(unreadable)?;
-    if !bytes.starts_with(b"\x7fELF") {
+    if bytes.starts_with(sandbox::wasm::MAGIC) != (jail.backend() == Backend::Wasm) {
+        return Err(refuse(
+            match jail.backend() {
+                Backend::Wasm => "a wasm engine is built from its sources, so give their folder",
+                _ => "it is a WebAssembly module, so add --backend wasm",
+            }
+            .to_owned(),
+        ));
+    }
+    if jail.backend().is_native() && !bytes.starts_with(b"\x7fELF") {
         let reason = "it is not a Linux executable. An engine may start no other program, \
             so give the binary itself and not a script, or a folder with a Makefile";
         return Err(refuse(reason.to_owned()));

@@ -7,32 +7,64 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use records::{Digest, Engine, Program};
+use records::{BySide, Digest, Engine, GameSpec, Program};
+use sandbox::Jail;
 use store::Store;
 
-use crate::Error;
+use crate::{Error, reserve_core, workers::Job};
 
 /// What changes whenever a file is written or replaced.
 type Stamp = (u64, u64, i64, i64);
 
 /// Finds engines' executables, and refuses one that is no longer what was frozen. A file is hashed
 /// again only when it has been touched.
-#[derive(Default)]
 pub(crate) struct Executables {
+    jail: Jail,
+    compiled: HashMap<Digest, PathBuf>,
     verified: HashMap<Digest, (PathBuf, Option<Stamp>)>,
 }
 
 impl Executables {
+    pub fn new(jail: &Jail) -> Executables {
+        Executables { jail: jail.clone(), compiled: HashMap::new(), verified: HashMap::new() }
+    }
+
+    /// A game with the files of its engines.
+    pub fn job(&mut self, store: &Store, spec: GameSpec) -> Result<Job, Error> {
+        let (white, black) = (&spec.engines.white, &spec.engines.black);
+        let executables =
+            BySide { white: self.find(store, white)?, black: self.find(store, black)? };
+        Ok(Job { spec, executables })
+    }
+
     pub fn find(&mut self, store: &Store, engine: &Engine) -> Result<PathBuf, Error> {
         let name = || engine.name.clone();
         match engine.program {
             Program::Binary(digest) => {
                 self.frozen(store, digest).map_err(|cause| Error::Refused { engine: name(), cause })
             }
+            Program::Wasm(digest) => {
+                let refused = |cause| Error::Refused { engine: name(), cause };
+                let module = self.frozen(store, digest).map_err(refused)?;
+                self.compiled(store, digest, &module)
+            }
             Program::Reference(reference_engine::STRENGTH_VERSION) => Ok("/proc/self/exe".into()),
             Program::Reference(version) => Err(Error::OtherReference { engine: name(), version }),
             _ => Err(Error::NoProgram(name())),
         }
+    }
+
+    /// The machine code of a module, which is made once for each kind of processor.
+    fn compiled(&mut self, store: &Store, digest: Digest, module: &Path) -> Result<PathBuf, Error> {
+        if let Some(path) = self.compiled.get(&digest).filter(|path| path.exists()) {
+            return Ok(path.clone());
+        }
+        let name = format!("{digest}-{}", sandbox::wasm::compiled_tag()?);
+        let compile =
+            || Ok::<_, Error>(self.jail.compile(module, Some(reserve_core(store)?.index()))?);
+        let path = store.cached(&name, compile)?;
+        self.compiled.insert(digest, path.clone());
+        Ok(path)
     }
 
     fn frozen(&mut self, store: &Store, digest: Digest) -> Result<PathBuf, store::Error> {

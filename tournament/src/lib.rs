@@ -20,6 +20,7 @@ mod pgn_text;
 mod plan;
 mod schedule;
 mod standings;
+mod verify;
 mod workers;
 
 pub use admission::{admit, check};
@@ -37,3 +38,4 @@ pub use pgn::{LeftOut, PgnError, standings_of_pgn};
 pub use plan::{Book, Field, Goal, Plan, Rules};
 pub use schedule::{Schedule, Slot};
 pub use standings::{Estimate, FreedAnchor, Standing, Standings, View, standings};
+pub use verify::verify;

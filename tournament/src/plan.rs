@@ -1,6 +1,6 @@
 //! What a tournament is asked to play.
 
-use records::{Digest, Engine, Limits, Opening, Role, TimeControl};
+use records::{Backend, Digest, Engine, Limits, Opening, Role, TimeControl, WasmRules};
 use store::Store;
 
 use crate::{Error, Strategy};
@@ -20,7 +20,7 @@ pub struct Plan {
     /// It ends when the first of these is met, or when the strategy wants no more. With none it
     /// follows the engines that are added and retired meanwhile.
     pub goals: Vec<Goal>,
-    /// How many games are played at once, at most one on each core.
+    /// How many games are played at once, at most one on each core unless they are wasm games.
     pub jobs: usize,
 }
 
@@ -56,10 +56,18 @@ pub struct Field {
 
 impl Field {
     /// Each engine, and whether all its pairings are played.
-    pub(crate) fn members(&self, store: &Store) -> Result<Vec<(Engine, bool)>, Error> {
+    pub(crate) fn members(
+        &self,
+        store: &Store,
+        backend: Backend,
+    ) -> Result<Vec<(Engine, bool)>, Error> {
         let spell = |names: &[String]| -> Result<Vec<String>, Error> {
             let spelt = names.iter().map(|name| match store.engine(name)? {
                 record if record.retired => Err(Error::Retired(record.engine.name)),
+                record if !record.plays_on(backend) => Err(Error::OtherBackend {
+                    backend: record.engine.program.backend(),
+                    engine: record.engine.name,
+                }),
                 record => Ok(record.engine.name),
             });
             spelt.collect()
@@ -69,6 +77,7 @@ impl Field {
             let name = &record.engine.name;
             let by_default = named.is_empty()
                 && !record.retired
+                && record.plays_on(backend)
                 && !matches!(record.role, Role::Sample | Role::Rung | Role::Imported);
             let leads = gauntlet.contains(name);
             (by_default || leads || named.contains(name))
@@ -137,14 +146,17 @@ pub struct Rules {
     pub book: Book,
     /// The other limits.
     pub limits: Limits,
-    /// Decides the order of the openings.
+    /// Decides the order of the openings, and a wasm engine's random numbers.
     pub seed: u64,
+    /// What the engines run on.
+    pub backend: Backend,
 }
 
 impl Default for Rules {
     fn default() -> Rules {
         let controls = brief::TIME_CONTROLS.to_vec();
-        Rules { controls, book: Book::new(brief::book()), limits: brief::LIMITS, seed: 0 }
+        let (book, backend) = (Book::new(brief::book()), Backend::Native);
+        Rules { controls, book, limits: brief::LIMITS, seed: 0, backend }
     }
 }
 
@@ -165,6 +177,13 @@ impl Rules {
         [vec!["match".to_owned()], differences].concat().join(",")
     }
 
+    /// How virtual time is counted in a round, if it is.
+    pub(crate) fn wasm(&self, round: u32) -> Option<WasmRules> {
+        let seed = self.seed.wrapping_mul(1 << 32 | 1).wrapping_add(round.into());
+        // Kept to 53 bits, which any reader of JSON holds exactly.
+        (!self.backend.is_native()).then(|| sandbox::wasm::rules(seed % (1 << 53)))
+    }
+
     fn differences(&self, with_controls: bool) -> Vec<String> {
         let mut controls = if with_controls { self.controls.clone() } else { Vec::new() };
         controls.sort();
@@ -176,7 +195,9 @@ impl Rules {
             ("memory", ours.memory_mib, standard.memory_mib),
         ];
         let limits = limits.into_iter().filter(|(_, ours, standard)| ours != standard);
-        (controls.iter().map(TimeControl::to_string))
+        let backend = (!self.backend.is_native()).then(|| brief::pool(self.backend).to_owned());
+        (backend.into_iter())
+            .chain(controls.iter().map(TimeControl::to_string))
             .chain(self.book.difference())
             .chain(limits.map(|(name, value, _)| format!("{name}:{value}")))
             .collect()

@@ -136,10 +136,10 @@ pub struct FreedAnchor {
 pub fn standings(store: &Store, filter: &Filter, view: &View) -> Result<Standings, Error> {
     let mut table = Crosstable::new(view.without_forfeits);
     let engines = table.load(store, filter)?;
-    // The standard pool is never put on another scale. Others may well be played without an anchor.
-    let defaults = match filter.pool.as_deref() {
-        Some(brief::STANDARD_POOL) => anchor_pins(&mut table, &engines),
-        _ => playing_anchors(&table),
+    // A board is never put on another scale. Other pools may well be played without an anchor.
+    let defaults = match filter.pool.as_deref().and_then(brief::board_of) {
+        Some(_) => anchor_pins(&mut table, &engines),
+        None => playing_anchors(&table),
     };
     let mut known = vec![None; table.players.len()];
     for record in &engines {

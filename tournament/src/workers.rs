@@ -12,7 +12,7 @@ use std::{
 };
 
 use records::{BySide, GameRecord, GameSpec, Machine};
-use referee::{Answer, Failure, Launch, Log, Native, Player, Turn};
+use referee::{Answer, EnginePlayer, Failure, Launch, Log, Player, Turn};
 use rustix::thread::{CpuSet, sched_setaffinity};
 use sandbox::Jail;
 use store::Store;
@@ -44,7 +44,9 @@ impl Workers {
         let (report, done) = mpsc::channel();
         let abandon = Arc::new(AtomicBool::new(false));
         let mut workers = Workers { inboxes: vec![], idle: vec![], done, abandon, threads: vec![] };
-        for (number, core) in best_cores(jobs).into_iter().take(jobs).enumerate() {
+        let cores = best_cores(jobs);
+        for number in 0..jobs {
+            let core = cores.get(number).copied();
             let (inbox, jobs) = mpsc::channel();
             let (store, report) = (Store::open(home)?, report.clone());
             let abandon = Arc::clone(&workers.abandon);
@@ -55,7 +57,9 @@ impl Workers {
                     let _ = report.send((number, worker.play(job)));
                 }
             });
-            workers.threads.push(thread.map_err(|cause| Error::Worker { core, cause })?);
+            workers.threads.push(
+                thread.map_err(|cause| Error::Worker { core: core.unwrap_or(number), cause })?,
+            );
             workers.inboxes.push(inbox);
             workers.idle.insert(0, number);
         }
@@ -104,29 +108,36 @@ impl Drop for Workers {
 struct Worker {
     store: Store,
     jail: Jail,
-    core: usize,
+    /// A worker beyond the number of cores has none of its own, which only wasm games can bear.
+    core: Option<usize>,
     abandon: Arc<AtomicBool>,
     measured: Option<(Instant, Machine)>,
 }
 
 impl Worker {
     fn play(&mut self, Job { spec, executables }: Job) -> Result<GameRecord, Error> {
-        let _core = ReservedCore::wait_for(&self.store, self.core)?;
-        let mut only = CpuSet::new();
-        only.set(self.core);
-        sched_setaffinity(None, &only)
-            .map_err(|errno| Error::Worker { core: self.core, cause: errno.into() })?;
+        let _core = self.core.map(|core| self.take_core(core)).transpose()?;
         let machine = self.machine();
 
         let mut players = BySide::from_fn(|side| {
             let executable = executables[side].clone();
-            let launch = Launch { jail: self.jail.clone(), executable, core: Some(self.core) };
-            let player = Native::new(launch, spec.engines[side].clone(), spec.limits);
+            let (core, wasm) = (self.core, spec.wasm.clone());
+            let launch = Launch { core, wasm, ..Launch::new(&self.jail, executable) };
+            let player = EnginePlayer::new(launch, spec.engines[side].clone(), spec.limits);
             Abandonable { player, abandon: &self.abandon }
         });
         let players =
             BySide::<&mut dyn Player> { white: &mut players.white, black: &mut players.black };
         Ok(referee::play(spec, players, machine)?)
+    }
+
+    fn take_core(&self, core: usize) -> Result<ReservedCore, Error> {
+        let reserved = ReservedCore::wait_for(&self.store, core)?;
+        let mut only = CpuSet::new();
+        only.set(core);
+        sched_setaffinity(None, &only)
+            .map_err(|errno| Error::Worker { core, cause: errno.into() })?;
+        Ok(reserved)
     }
 
     fn machine(&mut self) -> Machine {
@@ -136,7 +147,7 @@ impl Worker {
 }
 
 struct Abandonable<'a> {
-    player: Native,
+    player: EnginePlayer,
     abandon: &'a AtomicBool,
 }
 

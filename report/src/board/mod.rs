@@ -56,7 +56,8 @@ impl Board {
         let standings = tournament::standings(store, &filter, view)?;
         let pools = if standings.games == 0 { store.pools()? } else { Vec::new() };
         let mut unreadable = Vec::new();
-        let runs = crate::readable_runs(store, |error| unreadable.push(error.to_string()))?;
+        let mut runs = crate::readable_runs(store, |error| unreadable.push(error.to_string()))?;
+        runs.retain(|run| brief::board_of(pool).is_none_or(|backend| run.model.backend == backend));
         Ok(Board {
             pool: filter.pool,
             time_control: control,

@@ -46,6 +46,13 @@ impl Board {
         {
             notes.push("These games were refereed elsewhere.".to_owned());
         }
+        if standings.games > 0 && self.pool.as_deref() == Some(brief::WASM_POOL) {
+            notes.push(
+                "These games were played in virtual time, with the anchors at fixed nodes, so their \
+                 ratings are not comparable with native ones. `chessbench verify --all` replays them."
+                    .to_owned(),
+            );
+        }
         if let Some(centre) = standings.centred_on {
             notes.push(format!("No anchor plays, so the ratings are centred on {centre}."));
         }

@@ -41,7 +41,7 @@ impl Board {
     /// The engines to show, each sample under its model's entry. One that has no games here is
     /// shown only if it is waiting for them.
     pub fn lines(&self) -> Vec<&Standing> {
-        let is_standard = self.pool.as_deref() == Some(brief::STANDARD_POOL);
+        let is_standard = self.pool.as_deref().and_then(brief::board_of).is_some();
         let waits = |line: &Standing| {
             is_standard && !line.retired && !matches!(line.role, Some(Role::Imported))
         };

@@ -136,7 +136,7 @@ impl Calls {
         }
         let (_file, path) =
             self.own_regular_file(caller, &executables::linker_output(&arguments))?;
-        executables::fingerprint(&executables::read_elf(&path)?)
+        executables::fingerprint(&executables::read_program(&path)?)
     }
 
     fn response_file(&self, caller: &Caller, name: &[u8]) -> Option<Vec<Vec<u8>>> {

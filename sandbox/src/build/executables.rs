@@ -15,13 +15,19 @@ use elf::endian::AnyEndian;
 use elf::{ElfBytes, abi};
 
 use super::folder::{self, Snapshot};
+use crate::wasm;
 
 const MOST_REPORTED: usize = 8;
 /// Words in the name of a program that shares the engine's sources but is not meant to play.
 const SIDE_PROGRAMS: [&str; 7] = ["test", "perft", "bench", "tune", "debug", "asan", "datagen"];
 
-/// Identifies the code and data of an ELF executable. Libraries and object files have none.
+/// Identifies the code and data of an executable or a module. Libraries and object files have none.
 pub fn fingerprint(bytes: &[u8]) -> Option<u64> {
+    let mut hasher = DefaultHasher::new();
+    if bytes.starts_with(wasm::MAGIC) {
+        bytes.hash(&mut hasher);
+        return wasm::is_linked_module(bytes).then(|| hasher.finish());
+    }
     let file = ElfBytes::<AnyEndian>::minimal_parse(bytes).ok()?;
     let is_pie = || {
         let mut entries = file.dynamic().ok().flatten().into_iter().flatten();
@@ -32,7 +38,6 @@ pub fn fingerprint(bytes: &[u8]) -> Option<u64> {
     if !(file.ehdr.e_type == abi::ET_EXEC || file.ehdr.e_type == abi::ET_DYN && is_pie()) {
         return None;
     }
-    let mut hasher = DefaultHasher::new();
     let Some(sections) = file.section_headers() else {
         bytes.hash(&mut hasher);
         return Some(hasher.finish());
@@ -50,11 +55,12 @@ pub fn fingerprint(bytes: &[u8]) -> Option<u64> {
     Some(hasher.finish())
 }
 
-/// Reads a regular file if it begins as an ELF file does.
-pub fn read_elf(path: &Path) -> Option<Vec<u8>> {
+/// Reads a regular file if it begins as an ELF file or a WebAssembly module does.
+pub fn read_program(path: &Path) -> Option<Vec<u8>> {
     let (mut file, mut bytes) = (File::open(path).ok()?, abi::ELFMAGIC.to_vec());
     file.read_exact(&mut bytes).ok()?;
-    (bytes == abi::ELFMAGIC && file.read_to_end(&mut bytes).is_ok()).then_some(bytes)
+    let is_program = bytes == abi::ELFMAGIC || bytes == wasm::MAGIC;
+    (is_program && file.read_to_end(&mut bytes).is_ok()).then_some(bytes)
 }
 
 /// The file that a linker with these arguments writes.
@@ -96,7 +102,7 @@ pub fn choose(before: &Snapshot, linked: &[u64]) -> Vec<OsString> {
     folder::walk(&before.root, |path, metadata: &fs::Metadata| {
         if metadata.is_file()
             && !before.is_untouched(path, metadata)
-            && let Some(bytes) = read_elf(path)
+            && let Some(bytes) = read_program(path)
             && let Some(print) = fingerprint(&bytes)
             && let Some(link) = linked.iter().rposition(|&linked| linked == print)
             && let Ok(path) = path.strip_prefix(&before.root)

@@ -23,8 +23,8 @@ pub use limits::BuildLimits;
 pub(crate) use supervisor::supervise;
 
 use crate::error::{Error, Result, Step};
-use crate::launcher;
 use crate::toolchain::Toolchain;
+use crate::{Jail, launcher};
 use output::Output;
 
 /// What came of `make -B`.
@@ -62,6 +62,8 @@ pub(crate) struct Order {
     /// Both paths are canonical.
     folder: OsString,
     temp: OsString,
+    /// The folder of the compiler for WebAssembly, if the build is for that.
+    wasm: Option<OsString>,
 }
 
 /// What the supervisor tells the caller.
@@ -80,20 +82,17 @@ struct Report {
     executables: Vec<OsString>,
 }
 
-pub(crate) fn run(
-    abi: u32,
-    limits: BuildLimits,
-    folder: &Path,
-    core: Option<usize>,
-) -> Result<Build> {
-    let toolchain = Toolchain::find();
+pub(crate) fn run(jail: &Jail, folder: &Path, core: Option<usize>) -> Result<Build> {
+    let (abi, limits) = (jail.abi, jail.build_limits);
+    let wasm = jail.wasm.as_ref().map(|toolchain| OsString::from(toolchain.root()));
+    let toolchain = Toolchain::find(wasm.as_ref().map(Path::new));
     toolchain.require("make")?;
     toolchain.require("g++")?;
     let canonical =
         |path: &Path| path.canonicalize().step(format_args!("open the folder {path:?}"));
     let (folder, temp) = (canonical(folder)?, canonical(&std::env::temp_dir())?);
     let order =
-        Order { abi, limits, core, folder: folder.clone().into(), temp: temp.clone().into() };
+        Order { abi, limits, core, folder: folder.clone().into(), temp: temp.clone().into(), wasm };
 
     let mut output = Output::new(&folder);
     let report = follow(order, &mut output)?;

@@ -44,7 +44,7 @@ fn build(order: &Order, caller: &File) -> Result<Report> {
     let scratch = tempfile::Builder::new().prefix("chessbench-build-").tempdir_in(&order.temp);
     let scratch = scratch.step("make the build's temporary folder")?;
     let (bin, temp) = (scratch.path().join("bin"), scratch.path().join("tmp"));
-    let toolchain = Toolchain::find();
+    let toolchain = Toolchain::find(order.wasm.as_ref().map(Path::new));
     fs::create_dir(&bin)
         .and_then(|()| toolchain.link_into(&bin))
         .and_then(|()| fs::create_dir(&temp))

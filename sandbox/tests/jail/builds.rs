@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 
-use chessbench_sandbox::{compiler_version, cores};
+use chessbench_sandbox::{Jail, cores};
 
 use crate::support::*;
 use crate::{Case, cases};
@@ -48,7 +48,11 @@ build/%.o: src/%.cpp
         .with("src/two.cpp", "#include <cstdint>");
     let build = jail().build(&folder.path, cores().pop()).unwrap();
     assert!(build.succeeded, "{}", build.output);
-    assert!(build.output.contains(&format!("Linux on 1 with {}", compiler_version().unwrap())));
+    assert!(
+        build
+            .output
+            .contains(&format!("Linux on 1 with {}", Jail::new().unwrap().compiler().unwrap()))
+    );
     assert!(
         !build.output.contains("denied") && !build.output.contains("implemented"),
         "{}",

@@ -41,7 +41,11 @@ impl Site {
         })?;
         let mut pools: Vec<_> = pools.into_iter().collect();
         pools.sort_by_key(|(pool, results)| {
-            (pool != brief::STANDARD_POOL, std::cmp::Reverse(results.all.games))
+            (
+                brief::board_of(pool).is_none(),
+                pool != brief::STANDARD_POOL,
+                std::cmp::Reverse(results.all.games),
+            )
         });
 
         let pool = pools.first().map_or(brief::STANDARD_POOL, |(pool, _)| pool);

@@ -1,3 +1,4 @@
+use records::Backend;
 use serde_json::json;
 
 use crate::{Error, routes::Site};
@@ -7,9 +8,9 @@ impl Site {
         let tool = |tool: brief::Tool| json!({"name": tool.name, "description": tool.description, "arguments": tool.parameters["required"]});
         let book = brief::book();
         let page = json!({
-            "brief": {"version": brief::VERSION, "hash": brief::hash()},
+            "brief": {"version": brief::VERSION, "hash": brief::hash(Backend::Native)},
             "system": brief::SYSTEM_PROMPT, "user": brief::USER_MESSAGE, "turns": brief::TURNS,
-            "tools": brief::tools().map(tool), "controls": brief::TIME_CONTROLS, "limits": brief::LIMITS,
+            "tools": brief::tools(Backend::Native).map(tool), "controls": brief::TIME_CONTROLS, "limits": brief::LIMITS,
             "anchors": brief::ANCHORS.map(|anchor| (anchor.name, anchor.elo)),
             "book": {"lines": book.len(), "plies": book[0].moves.len()},
         });

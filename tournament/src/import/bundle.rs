@@ -45,7 +45,7 @@ struct Index {
 pub(super) fn id(engine: &Engine) -> String {
     let program = match (engine.nodes, engine.program) {
         (Some(_), _) => "rung".to_owned(),
-        (_, Program::Binary(digest)) => format!("{digest:.12}"),
+        (_, Program::Binary(digest) | Program::Wasm(digest)) => format!("{digest:.12}"),
         (_, Program::Reference(version)) => format!("reference-{version}"),
         _ => "absent".to_owned(),
     };

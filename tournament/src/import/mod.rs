@@ -90,6 +90,7 @@ impl Foreign {
             opening: Opening::default(),
             control: TimeControl::Unknown,
             limits: Default::default(),
+            wasm: None,
         };
         let game = GameRecord {
             spec,

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use harness::Folder;
 use records::{
-    Digest, Engine, Program,
+    Digest, Engine, EngineRecord, Program,
     run::{FrozenBuild, RunRecord, Standing},
 };
 use sandbox::Jail;
 
 use super::Importer;
-use crate::{Error, Executable, admission::examine, executable_from};
+use crate::{Error, Executable, admission::examined, executable_from};
 
 /// The most source that one run may bring.
 pub(super) const MAX_SOURCE_BYTES: u64 = 64 << 20;
@@ -49,7 +49,7 @@ impl Importer<'_> {
             return Ok(());
         }
         building(&name);
-        let jail = Jail::new()?;
+        let jail = Jail::new()?.building_for(run.record.model.backend)?;
         let ForeignRun { mut record, transcript, sources, recipe, .. } = run;
         let theirs = record.build.take();
         let built = match self.executable(&jail, recipe, &sources) {
@@ -69,8 +69,9 @@ impl Importer<'_> {
             let (number, path) = theirs.map_or((1, file_name.clone()), |b| (b.number, b.path));
             let sources = sources.iter().map(|(path, text)| (path.clone(), Digest::of(text)));
             record.build = Some(FrozenBuild { number, path, binary, sources: sources.collect() });
-            known.engine = Engine::new(&name, Program::Binary(binary), file_name);
-            (known.check, known.engine.position_form) = examine(store, &jail, &known.engine)?;
+            let engine = Engine::new(&name, Program::built_for(jail.backend(), binary), file_name);
+            EngineRecord { engine: known.engine, check: known.check, .. } =
+                examined(store, &jail, engine, known.role)?;
         }
         (record.id, record.entrant) = (name.clone(), name.clone());
         (record.standing, record.engine) =

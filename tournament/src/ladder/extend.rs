@@ -3,7 +3,7 @@
 use std::{ops::ControlFlow, thread};
 
 use records::{BySide, Engine, GameSpec, Machine, Opening, Side, TimeControl};
-use referee::{Launch, Native, Player};
+use referee::{EnginePlayer, Launch, Player};
 use sandbox::Jail;
 use store::{Lock, Store};
 
@@ -91,13 +91,13 @@ fn tasks(
     let above = stockfish.iter().flat_map(|family| {
         ascending(&plan.stockfish_nodes).into_iter().map(move |nodes| (family, Some(nodes)))
     });
-    let mut executables = Executables::default();
+    let mut executables = Executables::new(jail);
     let mut chain = Vec::new();
     for (family, nodes) in below.map(|nodes| (&reference, nodes)).chain(above) {
         let rung = family.rung(nodes);
         let engine = family.engine(&rung).expect("the rung is of this family");
         let executable = executables.find(store, &engine)?;
-        chain.push((rung, (engine, Launch { jail: jail.clone(), executable, core: None })));
+        chain.push((rung, (engine, Launch::new(jail, executable))));
     }
 
     let book = brief::book();
@@ -147,7 +147,7 @@ impl Task {
     /// The upper rung's half points from each opening, as White and as Black.
     fn play_pairs(&self, openings: &[Opening]) -> Result<Vec<[u8; 2]>, Error> {
         let mut players = (self.rungs.clone())
-            .map(|(engine, launch)| Native::new(launch, engine, brief::LIMITS).reused());
+            .map(|(engine, launch)| EnginePlayer::new(launch, engine, brief::LIMITS).reused());
         let pair = |opening| {
             let [white, black] = Side::BOTH.map(|side| self.play(&mut players, opening, side));
             Ok([white?, black?])
@@ -155,7 +155,12 @@ impl Task {
         openings.iter().map(pair).collect()
     }
 
-    fn play(&self, players: &mut [Native; 2], opening: &Opening, upper: Side) -> Result<u8, Error> {
+    fn play(
+        &self,
+        players: &mut [EnginePlayer; 2],
+        opening: &Opening,
+        upper: Side,
+    ) -> Result<u8, Error> {
         let spec = GameSpec {
             pool: brief::STANDARD_POOL.to_owned(),
             round: 0,
@@ -164,6 +169,7 @@ impl Task {
             // With no control, both engines have node counts of their own, and this goes unused.
             control: self.link.control.unwrap_or(TimeControl::Nodes(1)),
             limits: brief::LIMITS,
+            wasm: None,
         };
         let mut voids = 0;
         loop {

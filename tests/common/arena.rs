@@ -1,5 +1,7 @@
 //! A home with engines in it, and ways to watch them play.
 
+#![allow(dead_code, reason = "each test program uses a different part")]
+
 use std::{
     fs::{self, File},
     os::unix::process::CommandExt,

@@ -1,4 +1,4 @@
-//! A timed exchange of lines with a jailed process, which runs only while it is being asked.
+//! The link to a jailed process, timed in real time.
 
 use std::{
     fs::File,
@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use records::{Stream, Termination};
+use records::Stream;
 use rustix::{
     event::{PollFd, PollFlags, Timespec, poll},
     io::Errno,
@@ -17,7 +17,7 @@ use rustix::{
 use sandbox::{Exit, Process};
 
 use super::{
-    lines::{Line, Lines},
+    link::{Broken, EXIT_WAIT, Link, Output, SETTLE},
     stopwatch::{Reading, Stopwatch, TICK},
 };
 use crate::{Failure, Log, Spent, machine::thread_cpu_time};
@@ -25,33 +25,14 @@ use crate::{Failure, Log, Spent, machine::thread_cpu_time};
 /// The size of a pipe, so that one read empties it.
 const READ_BYTES: usize = 64 << 10;
 
-/// How long a process that has closed a pipe is given to show that it is exiting.
-const EXIT_WAIT: Duration = Duration::from_millis(200);
-
-/// The most that an engine may work on after its answer, and the most that we wait for it to.
-const SETTLE_CPU: Duration = Duration::from_millis(5);
+/// The most that we wait for an engine to settle.
 const SETTLE_WALL: Duration = Duration::from_secs(1);
 
 /// The jail keeps an engine from sending these, so they come from an operator or the kernel.
 const OUTSIDE_SIGNALS: [Signal; 4] = [Signal::KILL, Signal::TERM, Signal::INT, Signal::HUP];
 
-/// Why an exchange ended without its answer.
-#[derive(Debug)]
-pub(crate) enum Broken {
-    /// The time ran out.
-    Late,
-    /// Anything else.
-    Failed(Failure),
-}
-
-impl From<io::Error> for Broken {
-    fn from(error: io::Error) -> Broken {
-        Broken::Failed(Failure::void(format!("the referee lost touch with the engine: {error}")))
-    }
-}
-
 /// A running engine.
-pub(crate) struct Link {
+pub(super) struct NativeLink {
     process: Process,
     /// The folder in `/proc` that lists its threads.
     threads: Option<File>,
@@ -61,38 +42,19 @@ pub(crate) struct Link {
     epoch: Instant,
     unsent: Vec<u8>,
     buffer: Box<[u8]>,
-    stdout: Lines,
-    stderr: Lines,
+    output: Output,
     stderr_open: bool,
     /// The pipe that the engine has closed.
     closed: Option<&'static str>,
 }
 
-impl Link {
-    pub fn new(process: Process, memory_bytes: u64) -> Link {
-        Link {
-            threads: File::open(format!("/proc/{}/task", process.id())).ok(),
-            process,
-            owed: Duration::ZERO,
-            memory_bytes,
-            epoch: Instant::now(),
-            unsent: Vec::new(),
-            buffer: vec![0; READ_BYTES].into(),
-            stdout: Lines::default(),
-            stderr: Lines::default(),
-            stderr_open: true,
-            closed: None,
-        }
-    }
-
-    /// Wakes the engine, sends it `commands`, shows `answered` each line of its output until that
-    /// returns true, and pauses the engine again.
-    pub fn ask(
+impl Link for NativeLink {
+    fn ask(
         &mut self,
         commands: &[&str],
         allowed: Duration,
         log: &mut Log,
-        mut answered: impl FnMut(&str) -> bool,
+        answered: &mut dyn FnMut(&str) -> bool,
     ) -> Result<Spent, Broken> {
         for command in commands {
             log.add(Stream::Stdin, command.as_bytes());
@@ -102,12 +64,11 @@ impl Link {
         self.send()?;
         let mut stopwatch = Stopwatch::start(self.reading(), self.owed);
         self.process.resume()?;
-        let outcome = self.listen(&mut stopwatch, allowed, log, &mut answered);
+        let outcome = self.listen(&mut stopwatch, allowed, log, answered);
         self.owed = if outcome.is_ok() { self.settle() } else { Duration::ZERO };
         self.process.pause()?;
         if outcome.is_err() {
-            self.stdout.flush(|line| record(log, Stream::Stdout, line));
-            self.stderr.flush(|line| record(log, Stream::Stderr, line));
+            self.output.flush(log);
         }
         let spent = stopwatch.spent();
         if stopwatch.is_overloaded() {
@@ -119,14 +80,25 @@ impl Link {
         outcome.map(|()| spent)
     }
 
-    /// The line that best explains a failure: the last on stderr if the engine
-    /// died, and otherwise the last on stdout.
-    pub fn last_words(&self, cause: Termination) -> Option<String> {
-        let died = matches!(cause, Termination::Crash | Termination::MemoryLimit);
-        let stream =
-            if died && !self.stderr.last().is_empty() { &self.stderr } else { &self.stdout };
-        Some(String::from_utf8_lossy(stream.last()).trim().to_owned())
-            .filter(|text| !text.is_empty())
+    fn output(&self) -> &Output {
+        &self.output
+    }
+}
+
+impl NativeLink {
+    pub fn new(process: Process, memory_bytes: u64) -> NativeLink {
+        NativeLink {
+            threads: File::open(format!("/proc/{}/task", process.id())).ok(),
+            process,
+            owed: Duration::ZERO,
+            memory_bytes,
+            epoch: Instant::now(),
+            unsent: Vec::new(),
+            buffer: vec![0; READ_BYTES].into(),
+            output: Output::default(),
+            stderr_open: true,
+            closed: None,
+        }
     }
 
     fn listen(
@@ -168,18 +140,12 @@ impl Link {
                 (was_closed, deadline) = (true, charged + EXIT_WAIT);
             }
             if charged >= deadline || stopwatch.is_overloaded() {
-                return Err(self.closed.map_or(Broken::Late, |pipe| {
-                    let detail = format!("closed its {pipe} and kept running");
-                    Broken::Failed(Failure::new(Termination::Disconnected, detail))
-                }));
+                return Err(Broken::after_closing(self.closed));
             }
         }
     }
 
     /// Lets an engine's threads come to rest after its answer, and returns the CPU time that took.
-    ///
-    /// A search thread often prints its move and only then marks the search as over. Paused between
-    /// the two, it would wake to a `go` that its engine drops, and lose by our doing.
     fn settle(&self) -> Duration {
         // The folder has two links, and one more for each thread.
         let folder = self.threads.as_ref().and_then(|folder| rustix::fs::fstat(folder).ok());
@@ -188,7 +154,7 @@ impl Link {
         }
         let (start, cpu_time) = (Instant::now(), self.process.cpu_time());
         let used = || self.process.cpu_time().saturating_sub(cpu_time);
-        while self.process.is_runnable() && used() < SETTLE_CPU && start.elapsed() < SETTLE_WALL {
+        while self.process.is_runnable() && used() < SETTLE && start.elapsed() < SETTLE_WALL {
             thread::sleep(Duration::from_micros(50) + start.elapsed() / 4);
         }
         used()
@@ -242,18 +208,13 @@ impl Link {
             self.closed = Some("output");
             return Ok(false);
         };
-        let mut done = false;
-        self.stdout.feed(bytes, |line| {
-            record(log, Stream::Stdout, line);
-            done = done || answered(&String::from_utf8_lossy(line.0));
-        });
-        Ok(done)
+        Ok(self.output.stdout(bytes, log, answered))
     }
 
     fn read_stderr(&mut self, log: &mut Log) -> io::Result<()> {
         let bytes = read(self.process.stderr(), &mut self.buffer)?;
         self.stderr_open = bytes.is_some();
-        self.stderr.feed(bytes.unwrap_or_default(), |line| record(log, Stream::Stderr, line));
+        self.output.stderr(bytes.unwrap_or_default(), log);
         Ok(())
     }
 
@@ -261,16 +222,7 @@ impl Link {
         if OUTSIDE_SIGNALS.iter().any(|signal| exit.status.signal() == Some(signal.as_raw())) {
             return Failure::void(format!("the engine was ended from outside, with {exit}"));
         }
-        let at_limit = exit.peak_memory_bytes >= self.memory_bytes / 10 * 9;
-        if at_limit || String::from_utf8_lossy(self.stderr.last()).contains("bad_alloc") {
-            let mib = self.memory_bytes >> 20;
-            Failure::new(
-                Termination::MemoryLimit,
-                format!("wanted over {mib} MiB, and ended with {exit}"),
-            )
-        } else {
-            Failure::new(Termination::Crash, format!("ended with {exit}"))
-        }
+        self.output.death(exit, exit.peak_memory_bytes, self.memory_bytes)
     }
 }
 
@@ -288,15 +240,5 @@ fn read<'a>(pipe: std::os::fd::BorrowedFd, buffer: &'a mut [u8]) -> io::Result<O
         Ok(length) => Ok(Some(&buffer[..length])),
         Err(Errno::AGAIN | Errno::INTR) => Ok(Some(&[])),
         Err(error) => Err(error.into()),
-    }
-}
-
-fn record(log: &mut Log, stream: Stream, (text, cut): Line) {
-    log.add(stream, text);
-    if cut > 0 {
-        log.add(
-            Stream::Note,
-            format!("log capped: the line above had {cut} more bytes").as_bytes(),
-        );
     }
 }

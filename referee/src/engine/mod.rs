@@ -1,15 +1,23 @@
-//! The player that is a UCI engine in the native jail.
+//! The player that is a UCI engine in the jail, native or WebAssembly.
 
 mod lines;
 mod link;
+mod metered;
+mod native;
 mod stopwatch;
+mod wasm;
 
 use std::{path::PathBuf, time::Duration};
 
-use records::{Engine, Limits, PositionForm, Termination};
-use sandbox::{Jail, Program};
+use records::{Engine, Limits, PositionForm, Termination, WasmRules};
+use sandbox::{Jail, Program, wasm::Module};
 
-use self::link::{Broken, Link};
+use self::{
+    link::{Broken, Link},
+    metered::Meter,
+    native::NativeLink,
+    wasm::WasmLink,
+};
 use crate::{
     Answer, Failure, Log, Player, Turn,
     clock::millis,
@@ -27,28 +35,37 @@ const MAX_OPTIONS: usize = 1000;
 pub struct Launch {
     /// The jail.
     pub jail: Jail,
-    /// The file that holds the engine's program.
+    /// The file that holds the engine's program, or its compiled module.
     pub executable: PathBuf,
     /// The core that it is pinned to.
     pub core: Option<usize>,
+    /// How virtual time is counted, if the game is played in it.
+    pub wasm: Option<WasmRules>,
+}
+
+impl Launch {
+    /// For a native engine in real time, on any core.
+    pub fn new(jail: &Jail, executable: PathBuf) -> Launch {
+        Launch { jail: jail.clone(), executable, core: None, wasm: None }
+    }
 }
 
 /// A UCI engine in the jail. It is started for one game, and is paused whenever it is not its turn.
-pub struct Native {
+pub struct EnginePlayer {
     launch: Launch,
     engine: Engine,
     limits: Limits,
     /// The process, until it fails.
-    link: Option<Link>,
+    link: Option<Box<dyn Link>>,
     offered_options: Vec<String>,
     last_answer: Option<String>,
     reused: bool,
 }
 
-impl Native {
+impl EnginePlayer {
     /// A player that has yet to be started.
-    pub fn new(launch: Launch, engine: Engine, limits: Limits) -> Native {
-        Native {
+    pub fn new(launch: Launch, engine: Engine, limits: Limits) -> EnginePlayer {
+        EnginePlayer {
             launch,
             engine,
             limits,
@@ -61,8 +78,8 @@ impl Native {
 
     /// Keeps the process from game to game, with `ucinewgame` between. Only for an engine that is
     /// trusted to forget.
-    pub fn reused(self) -> Native {
-        Native { reused: true, ..self }
+    pub fn reused(self) -> EnginePlayer {
+        EnginePlayer { reused: true, ..self }
     }
 
     pub(crate) fn offers_option(&self, name: &str) -> bool {
@@ -76,7 +93,7 @@ impl Native {
     /// Begins another game in the same process.
     pub(crate) fn new_game(&mut self, log: &mut Log) -> Result<(), Failure> {
         let mut link = self.take_link()?;
-        self.get_ready(&mut link, &[], millis(self.limits.handshake_ms), log)?;
+        self.get_ready(&mut *link, &[], millis(self.limits.handshake_ms), log)?;
         self.link = Some(link);
         Ok(())
     }
@@ -93,26 +110,49 @@ impl Native {
         self.ask_move(turn, first, log, on_info)
     }
 
-    fn spawn(&self) -> Result<Link, Failure> {
+    fn spawn(&self) -> Result<Box<dyn Link>, Failure> {
         let memory_bytes = u64::from(self.limits.memory_mib) << 20;
-        let process = self.launch.jail.spawn(&Program {
-            executable: self.launch.executable.clone(),
-            name: self.engine.file_name.clone(),
-            args: self.engine.args.clone(),
-            readable: self.engine.readable.clone(),
-            core: self.launch.core,
-            memory_bytes,
-        });
-        let name = &self.engine.name;
-        let process =
-            process.map_err(|error| Failure::void(format!("cannot start {name}: {error}")))?;
-        Ok(Link::new(process, memory_bytes))
+        let (Launch { jail, executable, core, wasm }, engine) = (&self.launch, &self.engine);
+        let link: Result<Box<dyn Link>, _> = match (engine.program.backend().is_native(), wasm) {
+            (true, _) => {
+                let process = jail.spawn(&Program {
+                    executable: executable.clone(),
+                    name: engine.file_name.clone(),
+                    args: engine.args.clone(),
+                    readable: engine.readable.clone(),
+                    core: *core,
+                    memory_bytes,
+                });
+                process.map(|process| Box::new(NativeLink::new(process, memory_bytes)) as _)
+            }
+            (false, Some(rules)) => {
+                let arguments =
+                    [&engine.file_name].into_iter().chain(&engine.args).cloned().collect();
+                let (compiled, rules) = (executable.clone(), rules.clone());
+                let guest = jail.host(&Module { compiled, arguments, memory_bytes, rules }, *core);
+                let watchdog = millis(self.limits.watchdog_ms);
+                guest.map(|guest| Box::new(WasmLink::new(guest, memory_bytes, watchdog)) as _)
+            }
+            (false, None) => return Err(Failure::void("a wasm engine plays only in wasm games")),
+        };
+        link.map_err(|error| Failure::void(format!("cannot start {}: {error}", engine.name)))
     }
 
-    fn shake_hands(&mut self, link: &mut Link, log: &mut Log) -> Result<Option<String>, Failure> {
+    /// What gives a native engine its virtual time.
+    fn meter(&self) -> Option<Meter> {
+        let rules =
+            self.launch.wasm.as_ref().filter(|_| self.engine.program.backend().is_native())?;
+        Some(Meter { nodes_per_ms: rules.nodes_per_ms, watchdog: millis(self.limits.watchdog_ms) })
+    }
+
+    fn shake_hands(
+        &mut self,
+        link: &mut dyn Link,
+        log: &mut Log,
+    ) -> Result<Option<String>, Failure> {
         let allowed = millis(self.limits.handshake_ms);
         let mut id_name = None;
-        let greeted = link.ask(&["uci"], allowed, log, |line| {
+        let greeted = link.ask(&["uci"], allowed, log, &mut |line| {
             match uci::parse(line) {
                 Message::IdName(name) => id_name = Some(name),
                 Message::Option(name) if self.offered_options.len() < MAX_OPTIONS => {
@@ -132,7 +172,7 @@ impl Native {
     /// Sends `first`, announces a new game, and waits until the engine is ready for it.
     fn get_ready(
         &mut self,
-        link: &mut Link,
+        link: &mut dyn Link,
         first: &[String],
         allowed: Duration,
         log: &mut Log,
@@ -140,11 +180,12 @@ impl Native {
         self.last_answer = None;
         let commands: Vec<_> =
             first.iter().map(String::as_str).chain(["ucinewgame", "isready"]).collect();
-        let ready = link.ask(&commands, allowed, log, |line| uci::parse(line) == Message::ReadyOk);
+        let ready =
+            link.ask(&commands, allowed, log, &mut |line| uci::parse(line) == Message::ReadyOk);
         ready.map(drop).map_err(|broken| self.unready(broken, link, "readyok"))
     }
 
-    fn unready(&self, broken: Broken, link: &Link, awaited: &str) -> Failure {
+    fn unready(&self, broken: Broken, link: &dyn Link, awaited: &str) -> Failure {
         let allowed = self.limits.handshake_ms;
         let detail = format!("did not say {awaited} within {allowed} ms of its start");
         let mut failure =
@@ -156,7 +197,7 @@ impl Native {
     }
 
     /// The process, which the caller puts back unless it fails.
-    fn take_link(&mut self) -> Result<Link, Failure> {
+    fn take_link(&mut self) -> Result<Box<dyn Link>, Failure> {
         self.link.take().ok_or_else(|| Failure::void("the engine is not running"))
     }
 
@@ -176,7 +217,8 @@ impl Native {
         // is passed over too, and judged only if nothing follows it.
         let (mut ready, mut repeated) = (false, false);
         let mut answer = Answer::default();
-        let outcome = link.ask(&commands, turn.allowed[turn.board.side()], log, |line| {
+        let allowed = self.meter().map_or(turn.allowed[turn.board.side()], |meter| meter.watchdog);
+        let outcome = link.ask(&commands, allowed, log, &mut |line| {
             match uci::parse(line) {
                 Message::ReadyOk => ready = true,
                 Message::Info(info) if ready => {
@@ -201,7 +243,7 @@ impl Native {
             }
             Err(broken) => {
                 let silence = if ready { "gave no move in time" } else { "did not answer isready" };
-                return Err(explain(broken, &link, Failure::new(Termination::Timeout, silence)));
+                return Err(explain(broken, &*link, Failure::new(Termination::Timeout, silence)));
             }
         };
         (self.link, self.last_answer) = (Some(link), Some(answer.text.clone()));
@@ -209,34 +251,39 @@ impl Native {
     }
 }
 
-impl Player for Native {
+impl Player for EnginePlayer {
     fn start(&mut self, log: &mut Log) -> Result<Option<String>, Failure> {
         let running = self.link.take().filter(|_| self.reused);
         let mut link = running.map_or_else(|| self.spawn(), Ok)?;
-        let id_name = self.shake_hands(&mut link, log)?;
+        let id_name = self.shake_hands(&mut *link, log);
+        let id_name =
+            if self.meter().is_some() { id_name.map_err(metered::excuse) } else { id_name }?;
         self.link = Some(link);
         Ok(id_name)
     }
 
     fn think(&mut self, turn: Turn, log: &mut Log) -> Result<Answer, Failure> {
-        self.ask_move(turn, &[], log, |_| {})
+        let Some(meter) = self.meter() else { return self.ask_move(turn, &[], log, |_| {}) };
+        let asked = meter.turn(turn, &self.engine);
+        let answer = self.ask_move(asked, &[], log, |_| {}).map_err(metered::excuse)?;
+        meter.charge(answer, asked, log)
     }
 
     fn finish(&mut self, log: &mut Log) {
         if let Some(mut link) = self.link.take_if(|_| !self.reused) {
             // The result stands however the engine leaves.
-            let _ = link.ask(&["quit"], QUIT_GRACE, log, |_| false);
+            let _ = link.ask(&["quit"], QUIT_GRACE, log, &mut |_| false);
         }
     }
 }
 
 /// The failure behind a broken exchange, with the engine's last words.
-fn explain(broken: Broken, link: &Link, if_late: Failure) -> Failure {
+fn explain(broken: Broken, link: &dyn Link, if_late: Failure) -> Failure {
     let failure = match broken {
         Broken::Late => if_late,
         Broken::Failed(failure) => failure,
     };
-    match link.last_words(failure.cause) {
+    match link.output().last_words(failure.cause) {
         Some(text) if !failure.is_void() => failure.with_text(&text),
         _ => failure,
     }

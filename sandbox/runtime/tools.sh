@@ -1,0 +1,61 @@
+#!/bin/sh
+# Stands in for g++ and its companions in a build for WebAssembly. The name that it is called by says
+# which. It lies in the toolchain's bin folder.
+set -eu
+
+root=$(readlink -f "$0")
+root=${root%/bin/*}
+name=${0##*/}
+
+case $name in
+ar | gcc-ar | llvm-ar) exec "$root/zig" ar "$@" ;;
+ranlib | gcc-ranlib | llvm-ranlib) exec "$root/zig" ranlib "$@" ;;
+wasm-ld) exec "$root/zig" wasm-ld "$@" ;;
+# Function names stay in the module, so that a trap can say where it happened.
+strip | llvm-strip) exit 0 ;;
+esac
+
+# Flags for a processor, for GNU's linker or for g++'s own optimiser mean nothing here and are
+# dropped. So is -Werror, because clang warns of other things than g++ does.
+skip=false
+for argument do
+    shift
+    if $skip; then
+        skip=false
+        continue
+    fi
+    case $argument in
+    -fsyntax-only | -fno-exceptions | -fno-rtti | -fno-strict-aliasing | -fwrapv | -ffast-math | \
+        -funroll-loops | -fsigned-char | -funsigned-char | -fno-builtin*) ;;
+    -Ofast) argument=-O3 ;;
+    --param | -Xlinker | -l) skip=true && continue ;;
+    -[fmlg]* | -s | -static* | -pthread | -pipe | -pie | -no-pie | -rdynamic | -pg | --param=* | \
+        --coverage | -Wl,* | -Wa,* | -Werror* | -pedantic-errors) continue ;;
+    esac
+    set -- "$@" "$argument"
+done
+
+case $name in
+*++) set -- --driver-mode=g++ -isystem "$root/include/c++" -Wno-c++11-narrowing \
+    -fconstexpr-steps=100000000 "$@" ;;
+esac
+
+# These calls are taken over by locks.cpp.
+wrapped=
+for call in malloc calloc realloc free aligned_alloc posix_memalign \
+    fwrite fflush fputs puts fputc putc putchar vfprintf; do
+    wrapped=$wrapped,--wrap=$call
+done
+
+# The stack lies lowest in memory, so that overflowing it traps. The host sets the real limit on memory.
+exec "$root/zig" clang --target=wasm32-wasip1 -nostdinc -nostdlib -B "$root/bin" \
+    -matomics -mbulk-memory -msimd128 -fwasm-exceptions -mllvm -wasm-use-legacy-eh=false \
+    -Wno-unused-command-line-argument -Wno-unknown-warning-option -Wno-unknown-pragmas \
+    -Wno-ignored-attributes "-ffile-prefix-map=$root=/toolchain" -include "$root/include/shims/prelude.h" \
+    "$@" \
+    -isystem "$root/include/shims" -isystem "$root/include/clang" -isystem "$root/include/libc" \
+    -Xlinker --whole-archive -Xlinker "$root/lib/runtime.a" -Xlinker --no-whole-archive \
+    -L "$root/lib" -lc++ -lc-printscan-long-double -lc -lbuiltins \
+    -lwasi-emulated-mman -lwasi-emulated-process-clocks -lwasi-emulated-getpid \
+    -Wl,--shared-memory,--import-memory,--max-memory=4294967296,--no-check-features \
+    -Wl,--stack-first,-z,stack-size=8388608,--export=__stack_pointer,--strip-debug"$wrapped"
