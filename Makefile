@@ -2,7 +2,7 @@
 PACKAGES = g++ stockfish
 WASM_PACKAGES = python3-pip wasi-libc libclang-rt-19-dev-wasm32
 TEST_PACKAGES = $(PACKAGES) pgn-extract ethereal-chess glaurung toga2 gnuchess chromium chromium-driver \
-	$(WASM_PACKAGES) nats-server
+	$(WASM_PACKAGES) nats-server openssl
 
 CHESSBENCH = cargo run --release --locked --quiet --
 

@@ -5,8 +5,11 @@
 
 #[path = "../../tests/common/mod.rs"]
 mod common;
+mod cluster;
 mod games;
 mod measure;
+#[path = "../../tests/common/nats.rs"]
+mod nats;
 mod ratings;
 mod scale;
 mod site;
@@ -20,12 +23,12 @@ use measure::Report;
 
 type Part = fn(&mut Report) -> anyhow::Result<()>;
 
-const PARTS: [(&str, Part); 5] = [
+const PARTS: [(&str, Part); 6] = [
     ("games", games::run),
     ("scale", scale::run),
     ("ratings", ratings::run),
     ("site", site::run),
-    ("wasm", wasm::run),
+    ("wasm", wasm::run), ("cluster", cluster::run),
 ];
 
 fn main() -> ExitCode {

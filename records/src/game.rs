@@ -3,7 +3,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{BySide, Engine, LogLine, Origin, Side, Termination, TimeControl, WasmRules};
+use crate::{BySide, Engine, LogLine, Origin, Program, Side, Termination, TimeControl, WasmRules};
 
 /// One game to be played.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,12 +24,39 @@ pub struct GameSpec {
     /// How virtual time is counted, if this is a wasm game.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wasm: Option<WasmRules>,
+    /// How much of the control's time a worker gave, in percent, to make up for its speed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time_percent: Option<u32>,
 }
 
 impl GameSpec {
-    /// What `side` plays under: the game's control, unless its engine has a node count of its own.
+    /// What `side` plays under: the game's control on this machine, unless its engine has a node count
+    /// of its own. The reference engine turns time into nodes, so its time is never scaled.
     pub fn control_of(&self, side: Side) -> TimeControl {
-        self.engines[side].nodes.map_or(self.control, TimeControl::Nodes)
+        let engine = &self.engines[side];
+        match (engine.nodes, engine.program, self.control) {
+            (Some(nodes), ..) => TimeControl::Nodes(nodes),
+            (_, Program::Reference(_), control) => control,
+            (.., TimeControl::MoveTime(ms)) => TimeControl::MoveTime(self.scaled(ms).max(1)),
+            (.., TimeControl::Clock { initial_ms, increment_ms }) => TimeControl::Clock {
+                initial_ms: self.scaled(initial_ms).max(1),
+                increment_ms: self.scaled(increment_ms),
+            },
+            (.., control) => control,
+        }
+    }
+
+    /// The limits on this machine. A slow one allows more time, and a fast one no less.
+    pub fn limits_here(&self) -> Limits {
+        let Limits { grace_ms, handshake_ms, watchdog_ms, .. } = self.limits;
+        let [grace_ms, handshake_ms, watchdog_ms] =
+            [grace_ms, handshake_ms, watchdog_ms].map(|ms| self.scaled(ms).max(ms));
+        Limits { grace_ms, handshake_ms, watchdog_ms, ..self.limits }
+    }
+
+    fn scaled(&self, ms: u32) -> u32 {
+        let scaled = (u64::from(ms) * u64::from(self.time_percent.unwrap_or(100)) + 50) / 100;
+        scaled.try_into().unwrap_or(u32::MAX)
     }
 }
 
@@ -153,6 +180,9 @@ pub struct Machine {
     pub cpu: String,
     /// Nodes per CPU second of a fixed move-generation task, on the game's core.
     pub speed: u64,
+    /// The worker's name, if it was one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worker: Option<String>,
 }
 
 /// Everything that happened in one game.

@@ -92,8 +92,7 @@ pub fn play(
     mut players: BySide<&mut dyn Player>,
     machine: Machine,
 ) -> Result<GameRecord, IllegalLine> {
-    let controls = BySide::from_fn(|side| spec.control_of(side));
-    let mut game = Game::with_controls(&spec.opening, controls, spec.limits)?;
+    let mut game = Game::of(&spec)?;
     let (started, start) = (Timestamp::now(), Instant::now());
     let mut log = if spec.wasm.is_some() { Log::in_virtual_time() } else { Log::new() };
     let opening_plies = spec.opening.moves.len() as u32;

@@ -7,7 +7,7 @@ use records::{Digest, EngineRecord, TimeControl};
 use report::Board;
 use serde::Serialize;
 use store::{Filter, Store};
-use tournament::View;
+use tournament::{View, WorkerStatus};
 
 use crate::{Error, private::Paths, templates};
 
@@ -139,12 +139,18 @@ impl Site {
         Ok(self.templates.get_template(name)?.render(context)?.into_bytes())
     }
 
-    /// Text that changes whenever a game ends, a run starts or an engine is added. Open pages watch it.
+    /// The workers of a tournament that runs now. An export has none.
+    pub fn workers(&self) -> Option<Vec<WorkerStatus>> {
+        tournament::live_workers(&self.store).filter(|_| self.mode == Mode::Served)
+    }
+
+    /// Text that changes with each new game, run or engine, and with the workers. Open pages watch it.
     fn pulse(&self) -> Result<String, Error> {
         let last =
             self.store.last_games(&Filter { with_unscored: true, ..Filter::default() }, 1, 0)?;
         let game = last.first().map(|game| game.id.to_string()).unwrap_or_default();
-        Ok(format!("{game} {} {}", self.engines.len(), self.store.run_ids()?.len()))
+        let workers = Digest::of(format!("{:?}", self.workers()));
+        Ok(format!("{game} {} {} {workers:.8}", self.engines.len(), self.store.run_ids()?.len()))
     }
 
     fn scope(&self, name: &str) -> Result<Scope, Error> {

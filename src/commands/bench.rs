@@ -15,7 +15,7 @@ use crate::{
     board::{self, Format},
     context::Context,
     forecast, interrupt, output,
-    play::{self, PlayOptions, Played, Progress},
+    play::{self, NatsOptions, PlayOptions, Played, Progress},
 };
 
 /// The most games that a newcomer plays in one go, unless the user says.
@@ -51,6 +51,8 @@ pub struct Args {
     scope: Scope,
     #[command(flatten)]
     play: PlayOptions,
+    #[command(flatten)]
+    server: NatsOptions,
 }
 
 fn precision(text: &str) -> Result<f64, &'static str> {
@@ -65,6 +67,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let mut plan =
         Plan::new(args.play.rules(backend)?, field, Vec::from_iter(until_games.map(Goal::Total)));
     plan.jobs = args.play.jobs(backend);
+    plan.nats = args.server.nats()?;
     let placement =
         Placement { precision: args.precision, max_games: args.max_games.unwrap_or(DEFAULT_GAMES) };
     if args.dry_run {

@@ -9,7 +9,7 @@ use crate::{
     backend::BackendFlag,
     context::Context,
     output,
-    play::{self, PlayOptions, Progress},
+    play::{self, NatsOptions, PlayOptions, Progress},
 };
 
 /// Play the round robin of entries and anchors, continuing where it stopped
@@ -40,6 +40,8 @@ pub struct Args {
     backend: BackendFlag,
     #[command(flatten)]
     play: PlayOptions,
+    #[command(flatten)]
+    server: NatsOptions,
 }
 
 // A doc comment here would become the help of each command that has these flags.
@@ -77,6 +79,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         goals,
     );
     plan.jobs = args.play.jobs(args.backend.backend);
+    plan.nats = args.server.nats()?;
 
     let (jail, store) = (Jail::new()?, context.store()?);
     play::register_anchors(&store, &jail)?;

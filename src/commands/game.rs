@@ -65,7 +65,7 @@ fn to_json(store: &Store, id: GameId, game: &GameRecord, with_log: bool) -> anyh
         "started": game.known_start(), "machine": game.machine, "engines": game.spec.engines,
         "id_names": game.id_names, "limits": game.spec.limits, "opening": game.spec.opening,
         "fen": Board::after(game)?.fen(), "faults": game.faults, "moves": game.moves,
-        "origin": game.origin,
+        "origin": game.origin, "wasm": game.spec.wasm, "time_percent": game.spec.time_percent,
     });
     for (key, detail) in details.as_object().into_iter().flatten() {
         value[key] = detail.clone();
@@ -84,13 +84,19 @@ fn describe(id: GameId, game: &GameRecord) -> anyhow::Result<String> {
     let (spec, board) = (&game.spec, Board::after(game)?);
     let (white, black) = (&spec.engines.white.name, &spec.engines.black.name);
     let started = game.known_start().map(|at| at.strftime("%Y-%m-%d %H:%M:%S UTC").to_string());
-    let Machine { cpu, speed } = &game.machine;
+    let Machine { cpu, speed, worker } = &game.machine;
     let place = match &game.origin {
         Some(origin) => format!("Refereed elsewhere, and imported as `{}`", origin.label),
-        None => format!(
-            "Played on {cpu}, whose core ran perft at {:.0} million nodes/s",
-            *speed as f64 / 1e6
-        ),
+        None => {
+            let by = worker.as_ref().map(|name| format!(" by {name}")).unwrap_or_default();
+            let time = match (spec.time_percent, &spec.wasm) {
+                (Some(percent), _) => format!(", so the engines had {percent}% of the time"),
+                (_, Some(_)) => format!(", in virtual time; `chessbench verify {id}` replays it"),
+                _ => String::new(),
+            };
+            let millions = *speed as f64 / 1e6;
+            format!("Played{by} on {cpu}, whose core ran perft at {millions:.0} million nodes/s{time}")
+        }
     };
     let mut parts = vec![format!(
         "Game {id}: {white} - {black}  {}  ({})\n{}, pool {}, round {}, {} plies, {}\n{place}",

@@ -19,6 +19,7 @@ mod run;
 mod serve;
 mod toolchain;
 mod verify;
+mod worker;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -67,6 +68,7 @@ enum Command {
     Games(games::Args),
     Game(game::Args),
     Verify(verify::Args),
+    Worker(worker::Args),
     Run(run::Args),
     Import(import::Args),
     Serve(serve::Args),
@@ -97,6 +99,7 @@ impl Cli {
             Command::Export(args) => export::run(&context, args),
             Command::Verify(args) => verify::run(&context, args),
             Command::Toolchain(args) => toolchain::run(&context, args),
+            Command::Worker(args) => worker::run(args),
             Command::Doctor(args) => doctor::run(&context, args),
             Command::ReferenceEngine(args) => reference::run(args),
         }

@@ -1,5 +1,6 @@
 //! What the commands that play games share.
 
+mod nats;
 mod options;
 mod progress;
 
@@ -8,6 +9,7 @@ use store::Store;
 use tournament::Plan;
 
 pub use self::{
+    nats::NatsOptions,
     options::PlayOptions,
     progress::{Played, Progress},
 };

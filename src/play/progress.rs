@@ -3,7 +3,7 @@
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use serde::Serialize;
 use store::GameSummary;
-use tournament::{Observer, Placing};
+use tournament::{Observer, Placing, WorkerStatus};
 
 use crate::{interrupt, output};
 
@@ -28,6 +28,8 @@ pub struct Progress<'a> {
     played: Played,
     enough: Enough<'a>,
     had_enough: bool,
+    /// The names of the workers that were last seen.
+    workers: Option<Vec<String>>,
 }
 
 impl<'a> Progress<'a> {
@@ -38,15 +40,11 @@ impl<'a> Progress<'a> {
     /// Also ends the tournament once `enough` says so of a game.
     pub fn until(enough: impl FnMut(&GameSummary) -> bool + 'a) -> Progress<'a> {
         let bar = ProgressBar::no_length();
-        Progress { bar, played: Played::default(), enough: Box::new(enough), had_enough: false }
+        Progress { bar, played: Played::default(), enough: Box::new(enough), had_enough: false, workers: None }
     }
 
     pub fn played(&self) -> Played {
         self.played
-    }
-
-    fn note(&self, text: String) {
-        self.bar.suspend(|| output::note(text));
     }
 }
 
@@ -55,9 +53,9 @@ impl Observer for Progress<'_> {
         let template = match games {
             Some(games) => {
                 self.bar.set_length(games);
-                "{bar:24} {pos}/{len} games, {elapsed}, about {eta} left  {wide_msg}"
+                "{bar:24} {pos}/{len} games, {elapsed}, about {eta} left  {wide_msg}{prefix}"
             }
-            None => "{spinner} {pos} games, {elapsed}  {wide_msg}",
+            None => "{spinner} {pos} games, {elapsed}  {wide_msg}{prefix}",
         };
         self.bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
     }
@@ -71,7 +69,7 @@ impl Observer for Progress<'_> {
         );
         if let Some(reason) = void {
             self.played.void += 1;
-            return self.note(format!("{line}: {reason}; it will be played again"));
+            return self.note(&format!("{line}: {reason}; it will be played again"));
         }
         self.played.played += 1;
         self.played.forfeits += u64::from(game.forfeited_by.is_some());
@@ -98,12 +96,45 @@ impl Observer for Progress<'_> {
         }
     }
 
+    fn note(&mut self, text: &str) {
+        self.bar.suspend(|| output::note(text));
+    }
+
+    /// A terminal shows them under the bar. A pipe hears of each that comes or goes.
+    fn workers(&mut self, workers: &[WorkerStatus]) {
+        const SHOWN: usize = 12;
+        let names: Vec<_> = workers.iter().map(|worker| worker.name.clone()).collect();
+        let before = self.workers.replace(names.clone());
+        if names.is_empty() && before.as_ref().is_none_or(|before| !before.is_empty()) {
+            self.note("There is no worker. Start one on each machine: chessbench worker --nats URL");
+        }
+        let describe = |worker: &WorkerStatus| {
+            let WorkerStatus { name, jobs, relative_speed, in_hand, .. } = worker;
+            let games = in_hand.iter().map(|round| round.game.as_str()).collect::<Vec<_>>().join(", ");
+            let (cores, busy) = (output::count((*jobs).into(), "core"), in_hand.len());
+            format!("{name:.40}: {cores} at {relative_speed:.2} of this machine's speed, {busy} busy  {games:.60}")
+        };
+        if self.bar.is_hidden() {
+            let before = before.unwrap_or_default();
+            for new in workers.iter().filter(|worker| !before.contains(&worker.name)) {
+                output::note(format_args!("worker {}", describe(new).trim_end()));
+            }
+            for gone in before.iter().filter(|name| !names.contains(name)) {
+                output::note(format_args!("worker {gone:.40} has gone"));
+            }
+        } else {
+            let more = workers.len().checked_sub(SHOWN + 1).map(|more| format!("and {} more", more + 1));
+            let lines = workers.iter().take(SHOWN).map(describe).chain(more);
+            self.bar.set_prefix(lines.map(|line| format!("\n  {}", output::clean(&line))).collect::<String>());
+        }
+    }
+
     fn should_stop(&mut self, in_hand: u64) -> bool {
         self.bar.tick();
         self.played.interrupted = interrupt::requested();
         if self.played.interrupted {
             let games = output::count(in_hand, "game");
-            self.note(format!("Finishing the {games} in hand. Press Ctrl-C again to stop now."));
+            self.note(&format!("Finishing the {games} in hand. Press Ctrl-C again to stop now."));
         }
         self.played.interrupted || self.had_enough
     }

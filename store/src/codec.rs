@@ -4,7 +4,7 @@
 //! where the time counts from the line before. The text is the raw bytes, which never hold a line
 //! feed.
 
-use std::io::Write;
+use std::io::{Read, Write};
 
 use records::{GameRecord, LogLine, Side, Stream};
 
@@ -17,6 +17,32 @@ pub(crate) fn encode(mut game: GameRecord) -> (Vec<u8>, Vec<u8>) {
     let log = write_log(&std::mem::take(&mut game.log));
     let record = serde_json::to_vec(&game).expect("the engines were registered as JSON");
     (compress(&record), compress(&log))
+}
+
+/// Games as they travel: each blob behind its length in four bytes.
+pub fn pack(games: Vec<GameRecord>) -> Vec<u8> {
+    let blobs = games.into_iter().flat_map(|game| <[Vec<u8>; 2]>::from(encode(game)));
+    blobs.flat_map(|blob| (blob.len() as u32).to_le_bytes().into_iter().chain(blob)).collect()
+}
+
+/// The games that [`pack`] was given, unless the bytes are damaged or unpack to over 256 MiB.
+pub fn unpack(mut bytes: &[u8]) -> Option<Vec<GameRecord>> {
+    let mut room = 256 << 20;
+    let mut next = |bytes: &mut &[u8]| {
+        let (length, rest) = bytes.split_first_chunk()?;
+        let blob;
+        (blob, *bytes) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+        let mut plain = Vec::new();
+        zstd::Decoder::new(blob).ok()?.take(room).read_to_end(&mut plain).ok()?;
+        room -= plain.len() as u64;
+        (room > 0).then_some(plain)
+    };
+    let mut games = Vec::new();
+    while !bytes.is_empty() {
+        let record = serde_json::from_slice(&next(&mut bytes)?).ok()?;
+        games.push(GameRecord { log: read_log(&next(&mut bytes)?)?, ..record });
+    }
+    Some(games)
 }
 
 pub(crate) fn decode_record(blob: &[u8]) -> Result<GameRecord, Error> {

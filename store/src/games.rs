@@ -37,10 +37,11 @@ impl Store {
     }
 
     /// Stores several games in one transaction: all of them, or none.
-    pub fn add_games(&self, games: impl IntoIterator<Item = GameRecord>) -> Result<(), Error> {
+    pub fn add_games(&self, games: impl IntoIterator<Item = GameRecord>) -> Result<Vec<GameId>, Error> {
         let transaction = self.write()?;
-        games.into_iter().try_for_each(|game| self.insert(game).map(drop))?;
-        Ok(transaction.commit()?)
+        let ids = games.into_iter().map(|game| self.insert(game)).collect::<Result<_, _>>()?;
+        transaction.commit()?;
+        Ok(ids)
     }
 
     /// The game that was imported from this place, if one was.

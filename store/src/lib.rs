@@ -22,6 +22,7 @@ mod open;
 mod query;
 mod runs;
 
+pub use codec::{pack, unpack};
 pub use error::Error;
 pub use games::GameId;
 pub use lock::Lock;

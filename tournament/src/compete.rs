@@ -10,9 +10,11 @@ use sandbox::Jail;
 use store::{GameSummary, Lock, Store};
 
 use crate::{
-    Error, Placing, Plan, Schedule, Slot,
+    Error, Placing, Plan, Schedule, Slot, WorkerStatus,
     chooser::Chooser,
+    cluster::Coordinator,
     launch::Executables,
+    venue::{News, Venue},
     workers::{Job, Workers},
 };
 
@@ -36,6 +38,12 @@ pub trait Observer {
     /// Where the newcomers of a placement stand now, and about how many more games they need.
     fn placing(&mut self, _newcomers: &[Placing], _games_left: u64) {}
 
+    /// Something about the server or a worker that the user should know.
+    fn note(&mut self, _text: &str) {}
+
+    /// The workers that are alive. It is told every second, if the games go to workers.
+    fn workers(&mut self, _workers: &[WorkerStatus]) {}
+
     /// Whether to start no more games. Those in hand, of which there are `in_hand`, are finished.
     fn should_stop(&mut self, in_hand: u64) -> bool;
 }
@@ -51,33 +59,44 @@ pub fn compete(
     observer: &mut dyn Observer,
 ) -> Result<(), Error> {
     let _alone = Lock::take(store, "tournament", holder)?;
+    let mut venue: Box<dyn Venue> = match &plan.nats {
+        Some(nats) => match Coordinator::start(store, nats, observer)? {
+            Some(coordinator) => Box::new(coordinator),
+            None => return Ok(()),
+        },
+        None => Box::new(Workers::start(store.home(), jail, plan.jobs)?),
+    };
     let mut tournament = Tournament::load(store, jail, plan)?;
-    let mut workers = Workers::start(store.home(), jail, plan.jobs)?;
     observer.started(tournament.games_left);
     tournament.report(observer, 0);
 
-    let mut stopping = false;
+    let mut set_aside = 0;
     loop {
-        stopping = stopping || observer.should_stop(workers.in_hand());
-        if !stopping {
-            tournament.hand_out(&mut workers)?;
+        if !tournament.stopping && observer.should_stop(venue.in_hand()) {
+            tournament.stopping = true;
+            venue.stop();
         }
-        if workers.in_hand() == 0 && (stopping || tournament.is_over()) {
-            return Ok(());
+        tournament.hand_out(&mut *venue)?;
+        if venue.in_hand() == 0 && (tournament.stopping || tournament.is_over()) {
+            venue.close();
+            return if set_aside == 0 { Ok(()) } else { Err(Error::SetAside(set_aside)) };
         }
-        let Some(game) = workers.finished(POLL)? else { continue };
-        let void = (game.termination == Termination::Void).then(|| reason(&game));
-        let voids = if void.is_some() { tournament.put_back(&game.spec) } else { 0 };
-        if let Some(chooser) = &mut tournament.chooser {
-            chooser.record(&game);
+        let mut games = Vec::new();
+        for news in venue.news(POLL)? {
+            match news {
+                News::Played(more) => games.extend(more),
+                News::Note(text) => observer.note(&text),
+                News::Workers(workers) => observer.workers(&workers),
+                News::SetAside(specs, why) => {
+                    set_aside += specs.len() as u64;
+                    let GameSpec { engines: BySide { white, black }, round, .. } = &specs[0];
+                    let (white, black) = (&white.name, &black.name);
+                    observer.note(&format!("round {round} of {white} - {black} is set aside: {why}"));
+                }
+            }
         }
-        // The core gets its next game first, so that it does not wait for the disk.
-        let handed_out = if stopping { Ok(()) } else { tournament.hand_out(&mut workers) };
-        observer.stored(&store.add_game(game)?, void.as_deref());
-        handed_out?;
-        tournament.report(observer, workers.in_hand());
-        if let Some(reason) = void.filter(|_| voids >= MAX_VOIDS && !plan.goals.is_empty()) {
-            return Err(Error::Voids(reason));
+        if !games.is_empty() {
+            tournament.take_back(games, &mut *venue, observer)?;
         }
     }
 }
@@ -94,6 +113,8 @@ struct Tournament<'a> {
     chooser: Option<Chooser>,
     /// Whether there was no game to give when one was last asked for.
     exhausted: bool,
+    /// Whether the observer wants no more games.
+    stopping: bool,
     /// Everyone who has been in the field.
     engines: HashMap<String, Engine>,
     field: Vec<(Engine, bool)>,
@@ -114,6 +135,7 @@ impl<'a> Tournament<'a> {
             schedule: Schedule::load(store, &plan.pool, &plan.rules.controls)?,
             chooser: Chooser::load(store, plan)?,
             exhausted: false,
+            stopping: false,
             engines: HashMap::new(),
             field: Vec::new(),
             field_read: Instant::now(),
@@ -152,20 +174,51 @@ impl<'a> Tournament<'a> {
         Ok(())
     }
 
-    /// Gives every idle worker a game.
-    fn hand_out(&mut self, workers: &mut Workers) -> Result<(), Error> {
+    /// Stores games that have ended, all or none.
+    fn take_back(
+        &mut self,
+        games: Vec<GameRecord>,
+        venue: &mut dyn Venue,
+        observer: &mut dyn Observer,
+    ) -> Result<(), Error> {
+        let (mut voids, mut hopeless) = (Vec::new(), None);
+        for game in &games {
+            let void = (game.termination == Termination::Void).then(|| reason(game));
+            if void.is_some() && self.put_back(&game.spec) >= MAX_VOIDS && !self.plan.goals.is_empty() {
+                hopeless.clone_from(&void);
+            }
+            voids.push(void);
+            self.chooser.iter_mut().for_each(|chooser| chooser.record(game));
+        }
+        // The core gets its next game first, so that it does not wait for the disk.
+        let handed_out = self.hand_out(venue);
+        for (id, void) in self.store.add_games(games)?.into_iter().zip(voids) {
+            observer.stored(&self.store.game_summary(id)?, void.as_deref());
+        }
+        handed_out?;
+        self.report(observer, venue.in_hand());
+        hopeless.map_or(Ok(()), |reason| Err(Error::Voids(reason)))
+    }
+
+    /// Gives out games while there is room for them.
+    fn hand_out(&mut self, venue: &mut dyn Venue) -> Result<(), Error> {
         if self.games_left.is_none() && self.field_read.elapsed() > FIELD_LIFETIME {
             self.read_field()?;
         }
-        while workers.has_room()
+        while venue.has_room()
+            && !self.stopping
             && self.games_left != Some(0)
             && Instant::now() >= self.paused_until
         {
             let slot = self.next_game();
             self.exhausted = slot.is_none();
             let Some(slot) = slot else { break };
-            workers.play(self.job(slot)?);
-            self.games_left = self.games_left.map(|games| games - 1);
+            let with_partner = venue.takes_rounds() && self.games_left != Some(1);
+            let partner = with_partner.then(|| self.schedule.partner_of(&slot)).flatten();
+            let jobs = [slot].into_iter().chain(partner).map(|slot| self.job(slot));
+            let jobs = jobs.collect::<Result<Vec<_>, _>>()?;
+            self.games_left = self.games_left.map(|games| games - jobs.len() as u64);
+            venue.play(jobs);
         }
         Ok(())
     }
@@ -197,7 +250,7 @@ impl<'a> Tournament<'a> {
             .unwrap_or_else(|| rules.book.opening(rules.seed, names, slot.round).clone());
         let (pool, round, control) = (self.plan.pool.clone(), slot.round, slot.control);
         let (limits, wasm) = (rules.limits, rules.wasm(round));
-        let spec = GameSpec { pool, round, engines, opening, control, limits, wasm };
+        let spec = GameSpec { pool, round, engines, opening, control, limits, wasm, time_percent: None };
         self.executables.job(self.store, spec)
     }
 

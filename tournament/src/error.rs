@@ -58,6 +58,10 @@ pub enum Error {
     Pgn(#[from] crate::PgnError),
     #[error("a game of the ladder went wrong, and was not counted: {0}")]
     LadderGame(String),
+    #[error("{0}")]
+    Cluster(String),
+    #[error("workers could not play {0} of the games, as is said above. No engine was blamed; mend the cause, and run the command again")]
+    SetAside(u64),
     #[error("cannot start a thread on core {core}: {cause}")]
     Worker { core: usize, cause: io::Error },
 }

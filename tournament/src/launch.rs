@@ -67,7 +67,7 @@ impl Executables {
         Ok(path)
     }
 
-    fn frozen(&mut self, store: &Store, digest: Digest) -> Result<PathBuf, store::Error> {
+    pub fn frozen(&mut self, store: &Store, digest: Digest) -> Result<PathBuf, store::Error> {
         if let Some((path, verified @ Some(_))) = self.verified.get(&digest)
             && stamp(path) == *verified
         {

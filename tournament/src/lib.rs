@@ -1,4 +1,4 @@
-//! Admits engines, chooses the next game, plays it on a free core and stores it.
+//! Admits engines, chooses the next game, plays it on a free core or a distant worker, and stores it.
 //!
 //! [`admit`] checks an engine and registers it. [`compete`] plays a [`Plan`] until its goal is met;
 //! all that it needs to continue later is in the stored games.
@@ -6,6 +6,7 @@
 mod admission;
 mod anchors;
 mod chooser;
+mod cluster;
 mod compete;
 mod cores;
 mod crosstable;
@@ -20,12 +21,14 @@ mod pgn_text;
 mod plan;
 mod schedule;
 mod standings;
+mod venue;
 mod verify;
 mod workers;
 
 pub use admission::{admit, check};
 pub use anchors::{NoStockfish, find_stockfish, register_anchors};
 pub use chooser::{Placing, Strategy, games_for_precision};
+pub use cluster::{GameInHand, Nats, WorkerOptions, WorkerStatus, live_workers, work};
 pub use compete::{Observer, compete};
 pub use cores::{ReservedCore, default_jobs, reserve_core};
 pub use crosstable::Record;

@@ -3,7 +3,7 @@
 use records::{Backend, Digest, Engine, Limits, Opening, Role, TimeControl, WasmRules};
 use store::Store;
 
-use crate::{Error, Strategy};
+use crate::{Error, Nats, Strategy};
 
 /// A tournament.
 #[derive(Clone, Debug)]
@@ -22,13 +22,15 @@ pub struct Plan {
     pub goals: Vec<Goal>,
     /// How many games are played at once, at most one on each core unless they are wasm games.
     pub jobs: usize,
+    /// The server through which workers play the games, in place of this machine.
+    pub nats: Option<Nats>,
 }
 
 impl Plan {
     /// A least-played tournament in the pool that its rules belong to, on every core.
     pub fn new(rules: Rules, field: Field, goals: Vec<Goal>) -> Plan {
         let (strategy, jobs) = (Strategy::LeastPlayed, crate::default_jobs());
-        Plan { pool: rules.pool(), rules, field, strategy, goals, jobs }
+        Plan { pool: rules.pool(), rules, field, strategy, goals, jobs, nats: None }
     }
 }
 

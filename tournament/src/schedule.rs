@@ -145,6 +145,14 @@ impl Schedule {
         self.due.pop_front()
     }
 
+    /// The other game of the round of `slot`, if that is the next that is due.
+    pub(crate) fn partner_of(&mut self, slot: &Slot) -> Option<Slot> {
+        self.due.pop_front_if(|next| {
+            let (one, other) = (&slot.engines, &next.engines);
+            next.round == slot.round && one.white == other.black && one.black == other.white
+        })
+    }
+
     /// Begins a round out of turn, and keeps the controls even over all of `leader`'s rounds.
     pub(crate) fn begin(&mut self, leader: &str, opponent: &str) -> Slot {
         let (seat, pair) = (self.seat(leader), self.pair(leader, opponent));

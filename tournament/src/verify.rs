@@ -10,6 +10,7 @@ use store::{GameId, Store};
 use crate::{
     Error,
     launch::Executables,
+    venue::Venue,
     workers::{Job, Workers},
 };
 
@@ -30,7 +31,7 @@ pub fn verify(
         {
             match prepare(store, &mut executables, id) {
                 Ok((stored, job)) => {
-                    workers.play(job);
+                    workers.play(vec![job]);
                     in_hand.push((id, stored));
                     continue;
                 }

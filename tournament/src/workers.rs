@@ -17,7 +17,11 @@ use rustix::thread::{CpuSet, sched_setaffinity};
 use sandbox::Jail;
 use store::Store;
 
-use crate::{Error, ReservedCore, cores::best_cores};
+use crate::{
+    Error, ReservedCore,
+    cores::best_cores,
+    venue::{News, Venue},
+};
 
 /// How old a measurement of a core's speed may be when a game starts.
 const SPEED_LIFETIME: Duration = Duration::from_secs(10);
@@ -50,7 +54,7 @@ impl Workers {
             let (inbox, jobs) = mpsc::channel();
             let (store, report) = (Store::open(home)?, report.clone());
             let abandon = Arc::clone(&workers.abandon);
-            let mut worker = Worker { store, jail: jail.clone(), core, abandon, measured: None };
+            let mut worker = Worker { abandon, ..Worker::new(store, jail, core) };
             let thread = thread::Builder::new().spawn(move || {
                 for job in jobs {
                     // Nobody listens once the games are abandoned.
@@ -64,20 +68,6 @@ impl Workers {
             workers.idle.insert(0, number);
         }
         Ok(workers)
-    }
-
-    pub fn has_room(&self) -> bool {
-        !self.idle.is_empty()
-    }
-
-    pub fn in_hand(&self) -> u64 {
-        (self.inboxes.len() - self.idle.len()) as u64
-    }
-
-    /// Starts a game. There must be room.
-    pub fn play(&mut self, job: Job) {
-        let number = self.idle.pop().expect("there is room");
-        self.inboxes[number].send(job).expect("a worker lives as long as its inbox");
     }
 
     /// A game that ends within `timeout`.
@@ -95,6 +85,27 @@ impl Workers {
     }
 }
 
+impl Venue for Workers {
+    fn has_room(&self) -> bool {
+        !self.idle.is_empty()
+    }
+
+    fn in_hand(&self) -> u64 {
+        (self.inboxes.len() - self.idle.len()) as u64
+    }
+
+    fn play(&mut self, jobs: Vec<Job>) {
+        for job in jobs {
+            let number = self.idle.pop().expect("there is room");
+            self.inboxes[number].send(job).expect("a worker lives as long as its inbox");
+        }
+    }
+
+    fn news(&mut self, wait: Duration) -> Result<Vec<News>, Error> {
+        Ok(self.finished(wait)?.map(|game| News::Played(vec![game])).into_iter().collect())
+    }
+}
+
 impl Drop for Workers {
     fn drop(&mut self) {
         self.abandon.store(true, Ordering::Relaxed);
@@ -105,7 +116,8 @@ impl Drop for Workers {
     }
 }
 
-struct Worker {
+/// What plays games on one core.
+pub(crate) struct Worker {
     store: Store,
     jail: Jail,
     /// A worker beyond the number of cores has none of its own, which only wasm games can bear.
@@ -115,15 +127,27 @@ struct Worker {
 }
 
 impl Worker {
-    fn play(&mut self, Job { spec, executables }: Job) -> Result<GameRecord, Error> {
-        let _core = self.core.map(|core| self.take_core(core)).transpose()?;
-        let machine = self.machine();
+    pub fn new(store: Store, jail: &Jail, core: Option<usize>) -> Worker {
+        Worker { store, jail: jail.clone(), core, abandon: Arc::default(), measured: None }
+    }
 
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    fn play(&mut self, job: Job) -> Result<GameRecord, Error> {
+        let machine = self.measure(referee::measure_machine)?;
+        self.play_on(job, machine)
+    }
+
+    /// Plays a game whose record names `machine`.
+    pub fn play_on(&self, Job { spec, executables }: Job, machine: Machine) -> Result<GameRecord, Error> {
+        let _core = self.take_core()?;
         let mut players = BySide::from_fn(|side| {
             let executable = executables[side].clone();
             let (core, wasm) = (self.core, spec.wasm.clone());
             let launch = Launch { core, wasm, ..Launch::new(&self.jail, executable) };
-            let player = EnginePlayer::new(launch, spec.engines[side].clone(), spec.limits);
+            let player = EnginePlayer::new(launch, spec.engines[side].clone(), spec.limits_here());
             Abandonable { player, abandon: &self.abandon }
         });
         let players =
@@ -131,18 +155,23 @@ impl Worker {
         Ok(referee::play(spec, players, machine)?)
     }
 
-    fn take_core(&self, core: usize) -> Result<ReservedCore, Error> {
+    fn take_core(&self) -> Result<Option<ReservedCore>, Error> {
+        let Some(core) = self.core else { return Ok(None) };
         let reserved = ReservedCore::wait_for(&self.store, core)?;
         let mut only = CpuSet::new();
         only.set(core);
-        sched_setaffinity(None, &only)
-            .map_err(|errno| Error::Worker { core, cause: errno.into() })?;
-        Ok(reserved)
+        sched_setaffinity(None, &only).map_err(|errno| Error::Worker { core, cause: errno.into() })?;
+        Ok(Some(reserved))
     }
 
-    fn machine(&mut self) -> Machine {
-        self.measured.take_if(|(at, _)| at.elapsed() > SPEED_LIFETIME);
-        self.measured.get_or_insert_with(|| (Instant::now(), referee::measure_machine())).1.clone()
+    /// Its core, as `how` found it not long ago.
+    pub fn measure(&mut self, how: fn() -> Machine) -> Result<Machine, Error> {
+        let (at, machine) = match self.measured.take().filter(|(at, _)| at.elapsed() < SPEED_LIFETIME) {
+            Some(measured) => measured,
+            None => self.take_core().map(|_core| (Instant::now(), how()))?,
+        };
+        self.measured = Some((at, machine.clone()));
+        Ok(machine)
     }
 }
 

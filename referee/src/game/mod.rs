@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use records::{
-    BySide, Fault, GameResult, Limits, MoveRecord, Opening, Side, Termination, TimeControl,
+    BySide, Fault, GameResult, GameSpec, Limits, MoveRecord, Opening, Side, Termination, TimeControl,
 };
 use shakmaty::uci::UciMove;
 
@@ -56,7 +56,12 @@ impl Game {
         Game::with_controls(opening, BySide::from_fn(|_| control), limits)
     }
 
-    pub(crate) fn with_controls(
+    pub(crate) fn of(spec: &GameSpec) -> Result<Game, IllegalLine> {
+        let controls = BySide::from_fn(|side| spec.control_of(side));
+        Game::with_controls(&spec.opening, controls, spec.limits_here())
+    }
+
+    fn with_controls(
         opening: &Opening,
         controls: BySide<TimeControl>,
         limits: Limits,

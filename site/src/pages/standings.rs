@@ -55,6 +55,7 @@ impl Site {
             "rungs": table(&standings.rungs.iter().collect::<Vec<_>>()),
             "pins_disagree": board.pins_disagree(),
             "notes": board.notes(),
+            "workers": self.workers(),
             "cost": cost_chart(&board, &lines),
             "crosstable": crosstable(everyone().filter(|line| line.record.games > 0).collect()),
         });

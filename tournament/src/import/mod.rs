@@ -91,6 +91,7 @@ impl Foreign {
             control: TimeControl::Unknown,
             limits: Default::default(),
             wasm: None,
+            time_percent: None,
         };
         let game = GameRecord {
             spec,
@@ -187,7 +188,7 @@ impl<'a> Importer<'a> {
             }
             Ok(())
         })?;
-        Ok(self.store.add_games(batch)?)
+        Ok(self.store.add_games(batch).map(drop)?)
     }
 
     /// The game as the home will hold it, unless it has it already or cannot use it.

@@ -170,6 +170,7 @@ impl Task {
             control: self.link.control.unwrap_or(TimeControl::Nodes(1)),
             limits: brief::LIMITS,
             wasm: None,
+            time_percent: None,
         };
         let mut voids = 0;
         loop {
