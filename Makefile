@@ -2,7 +2,7 @@
 PACKAGES = g++ stockfish
 WASM_PACKAGES = python3-pip wasi-libc libclang-rt-19-dev-wasm32
 TEST_PACKAGES = $(PACKAGES) pgn-extract ethereal-chess glaurung toga2 gnuchess chromium chromium-driver \
-	$(WASM_PACKAGES) nats-server openssl
+	$(WASM_PACKAGES) nats-server openssl python3
 
 CHESSBENCH = cargo run --release --locked --quiet --
 
@@ -46,7 +46,7 @@ ladder:
 	$(CHESSBENCH) --home target/ladder ladder export > target/ladder.jsonl
 	mv target/ladder.jsonl tournament/data/ladder.jsonl
 
-# Real tool-calling turns against llama.cpp and SmolLM2-135M, on loopback.
+# Real turns against llama.cpp and SmolLM2-135M, and research in a real MediaWiki, on loopback.
 test-live:
-	@scripts/install-packages $(PACKAGES)
+	@scripts/install-packages $(PACKAGES) mediawiki php-cli php-sqlite3
 	tests/live/live.sh test

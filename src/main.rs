@@ -1,13 +1,14 @@
 //! The `chessbench` command line: parse, call a crate, print.
 
-mod backend;
 mod board;
 mod commands;
 mod config;
 mod context;
+mod flags;
 mod forecast;
 mod generation;
 mod interrupt;
+mod model;
 mod output;
 mod play;
 mod text;

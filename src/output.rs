@@ -26,3 +26,11 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
     writeln!(out)?;
     out.flush()
 }
+
+/// Labels and their texts, a line each.
+pub fn facts(facts: &[(impl AsRef<str>, String)]) -> String {
+    let width = facts.iter().map(|(label, _)| label.as_ref().chars().count()).max().unwrap_or(0);
+    let line =
+        |(label, text): &(_, String)| format!("{:width$}  {text}", AsRef::<str>::as_ref(label));
+    facts.iter().map(line).collect::<Vec<_>>().join("\n")
+}

@@ -60,7 +60,10 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
     drop((workers, nats));
     report.figure("games an hour, --jobs 2", local);
     report.figure("games an hour, two workers of one core", distant);
-    report.figure("the time that the workers gave, in percent", percents.sum::<u32>() as f64 / GAMES as f64);
+    report.figure(
+        "the time that the workers gave, in percent",
+        percents.sum::<u32>() as f64 / GAMES as f64,
+    );
     report.target("workers over --jobs 2", distant / local, 0.95..);
 
     run(&format!("{compete} --no-openings --max-games 2"));
@@ -76,7 +79,9 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
         let (mut orders, start) = (impostor.orders.messages().await?, Instant::now());
         while coordinator.0.try_wait()?.is_none() {
             impostor.announce("many", 200).await;
-            if let Ok(Some(message)) = tokio::time::timeout(Duration::from_millis(20), orders.next()).await {
+            if let Ok(Some(message)) =
+                tokio::time::timeout(Duration::from_millis(20), orders.next()).await
+            {
                 let message = message?;
                 let games = answers(&serde_json::from_slice(&message.payload)?, &game);
                 impostor.report(&message, env!("CARGO_PKG_VERSION"), store::pack(games)).await;
@@ -84,7 +89,10 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
         }
         anyhow::Ok(start.elapsed().as_secs_f64())
     })?;
-    ensure!(store.count_games(&Filter::default())? == before + RECORDS, "not every record was stored");
+    ensure!(
+        store.count_games(&Filter::default())? == before + RECORDS,
+        "not every record was stored"
+    );
     report.target("records a second that one coordinator takes", RECORDS as f64 / seconds, 200.0..);
     Ok(())
 }

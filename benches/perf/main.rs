@@ -3,13 +3,14 @@
 //! `cargo bench --bench perf [-- PART...]`, on an idle machine, with `fastchess` and `ordo` on
 //! `PATH`. The exit status is 1 if a target is missed or a peer is missing.
 
+mod cluster;
 #[path = "../../tests/common/mod.rs"]
 mod common;
-mod cluster;
 mod games;
 mod measure;
 #[path = "../../tests/common/nats.rs"]
 mod nats;
+mod puzzles;
 mod ratings;
 mod scale;
 mod site;
@@ -23,12 +24,14 @@ use measure::Report;
 
 type Part = fn(&mut Report) -> anyhow::Result<()>;
 
-const PARTS: [(&str, Part); 6] = [
+const PARTS: [(&str, Part); 7] = [
     ("games", games::run),
     ("scale", scale::run),
     ("ratings", ratings::run),
     ("site", site::run),
-    ("wasm", wasm::run), ("cluster", cluster::run),
+    ("wasm", wasm::run),
+    ("cluster", cluster::run),
+    ("puzzles", puzzles::run),
 ];
 
 fn main() -> ExitCode {

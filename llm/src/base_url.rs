@@ -21,6 +21,11 @@ const SECRET_NAMES: [&str; 8] = ["key", "token", "secret", "pass", "sig", "auth"
 pub struct BaseUrl(Url);
 
 impl BaseUrl {
+    /// The whole URL, with any credentials, for making a request.
+    pub fn as_url(&self) -> &Url {
+        &self.0
+    }
+
     /// The URL of `path` on this server, with its credentials. `version` is put before it unless
     /// the base ends in a version already.
     pub(crate) fn join(&self, version: Option<&str>, path: &str) -> Url {
@@ -34,11 +39,6 @@ impl BaseUrl {
             _ => format!("{base}/{path}"),
         });
         url
-    }
-
-    pub(crate) fn is_loopback(&self) -> bool {
-        let host = self.0.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback())
     }
 
     /// Its credentials, in each form in which a server might repeat them.

@@ -124,6 +124,12 @@ impl Client {
         self
     }
 
+    /// The same model at another temperature.
+    pub fn with_temperature(mut self, temperature: Option<f64>) -> Client {
+        self.settings.temperature = temperature;
+        self
+    }
+
     /// Replaces the default [`Patience`].
     pub fn with_patience(self, patience: Patience) -> Client {
         Client { patience, ..self }

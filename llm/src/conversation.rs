@@ -19,6 +19,8 @@ pub struct Conversation {
     /// Names a conversation that will go on, and asks the vendor to cache it. Leave it out for a
     /// single question, since writing to a cache can cost extra.
     pub cache_key: Option<String>,
+    /// The answers among which a decision model chooses. Other protocols do not send them.
+    pub choices: Vec<String>,
 }
 
 impl Conversation {
@@ -35,6 +37,8 @@ impl Conversation {
 pub enum Message {
     /// Words to the model.
     User(String),
+    /// Words that are shown as the model's own, as in a worked example.
+    Example(String),
     /// A reply from the same client.
     Assistant {
         /// The reply, which is sent back as it came.

@@ -1,6 +1,5 @@
 //! One attempt: a request, and its stream read to the end.
 
-use std::error::Error;
 use std::time::Duration;
 
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue, LOCATION};
@@ -9,10 +8,10 @@ use serde_json::Value;
 use tokio::time::{Instant, timeout};
 
 use crate::secret::Secrets;
+use crate::web::{self, causes};
 use crate::wire::{Draft, End, Flow, Reader, Request, Wire};
 use crate::{BaseUrl, Fault, FaultKind, Patience, Progress, Settings, SetupError};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(20);
 const LARGEST_ERROR: usize = 64 << 10;
 const LARGEST_LOOKUP: usize = 16 << 20;
@@ -32,22 +31,8 @@ impl Endpoint {
         wire: &'static dyn Wire,
         secrets: Secrets,
     ) -> Result<Endpoint, SetupError> {
-        // This fails only if a provider is installed already, which serves as well.
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds quickly")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut http = reqwest::Client::builder()
-            .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(CONNECT_TIMEOUT)
-            .tcp_keepalive(Duration::from_secs(30))
-            .referer(false)
-            .redirect(redirect::Policy::custom(same_origin));
-        if base.is_loopback() {
-            http = http.no_proxy();
-        }
-        if base.join(None, "").scheme() == "http" {
-            // Plain HTTP must work on a machine that has no CA certificates.
-            http = http.tls_certs_only([]);
-        }
+        let http =
+            web::client(&base.join(None, "")).redirect(redirect::Policy::custom(same_origin));
         let http = http.build().map_err(|error| SetupError::Tls(causes(error)))?;
         Ok(Endpoint { http, base, wire, secrets })
     }
@@ -203,11 +188,4 @@ async fn body(mut response: Response, limit: usize) -> String {
 
 fn silence(idle: Duration) -> Fault {
     Fault::new(FaultKind::Stream, format!("nothing arrived for {idle:?}"))
-}
-
-/// An error and its causes, without the URL, which may hold credentials.
-fn causes(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let chain = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

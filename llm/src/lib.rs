@@ -61,6 +61,7 @@ mod transcript;
 mod tuning;
 mod usage;
 mod vendor;
+pub mod web;
 mod wire;
 
 pub use base_url::BaseUrl;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use records::run::Model;
 use serde::{Deserialize, Serialize};
 
 use crate::vendor::{self, Provider, Vendor};
@@ -22,6 +23,8 @@ pub enum Protocol {
     Responses,
     /// Google's `streamGenerateContent`.
     Gemini,
+    /// OpenRouter's decisions, for models that only choose among given answers. It has no tools.
+    Decisions,
 }
 
 impl FromStr for Protocol {
@@ -34,6 +37,7 @@ impl FromStr for Protocol {
             "messages" | "anthropic" | "anthropicmessages" => Ok(Protocol::Messages),
             "responses" | "openairesponses" => Ok(Protocol::Responses),
             "gemini" | "google" | "generatecontent" => Ok(Protocol::Gemini),
+            "decisions" | "decision" => Ok(Protocol::Decisions),
             _ => Err(SetupError::UnknownProtocol(text.to_owned())),
         }
     }
@@ -159,6 +163,24 @@ impl Settings {
     /// `provider/model`.
     pub fn name(&self) -> String {
         format!("{}/{}", self.provider, self.model)
+    }
+
+    /// The model with its parameters, as a record keeps it. Spelling out a provider's own server or
+    /// protocol does not make another one.
+    pub fn identity(&self) -> Model {
+        let provider = self.known_provider();
+        let usual_url = provider.and_then(|known| known.base_url.parse::<BaseUrl>().ok());
+        let usual_protocol = provider.map_or(Protocol::ChatCompletions, |known| known.protocol);
+        let url = self.base_url.as_ref().filter(|url| Some(*url) != usual_url.as_ref());
+        Model {
+            name: self.name(),
+            base_url: url.map(BaseUrl::to_string),
+            protocol: self.protocol.filter(|it| *it != usual_protocol).map(|it| it.to_string()),
+            effort: self.effort.map(|effort| effort.to_string()),
+            temperature: self.temperature,
+            max_output_tokens: self.max_output_tokens,
+            ..Model::default()
+        }
     }
 
     /// Whether the turns come from a recording and not from a model.

@@ -19,6 +19,12 @@ pub trait Tools {
     /// An unknown tool or a bad argument is the model's mistake: answer [`ToolResult::error`].
     /// A call that was under way when a run was interrupted is made again when it resumes.
     fn call(&mut self, call: &ToolCall) -> impl Future<Output = Result<ToolResult, ToolFault>>;
+
+    /// Is asked before each turn, for a limit that is shared with other runs. An error says which,
+    /// and stops the run with [`Ending::CostLimit`].
+    fn may_go_on(&mut self) -> Result<(), String> {
+        Ok(())
+    }
 }
 
 /// What a model is asked to do, and within what budget.
@@ -36,6 +42,9 @@ pub struct Task {
     /// No request is made once the run, earlier sittings included, has cost this many dollars, so
     /// the last one may go past it. See [`Client::knows_cost`].
     pub max_cost_usd: Option<f64>,
+    /// The tool that ends the run once a call of it has worked. Without one, a reply that has no call
+    /// ends it.
+    pub closing_tool: Option<String>,
 }
 
 impl Task {
@@ -46,7 +55,8 @@ impl Task {
         tools: Vec<ToolSchema>,
         max_turns: u32,
     ) -> Task {
-        Task { system: system.into(), user: user.into(), tools, max_turns, max_cost_usd: None }
+        let (system, user) = (system.into(), user.into());
+        Task { system, user, tools, max_turns, max_cost_usd: None, closing_tool: None }
     }
 }
 
@@ -128,7 +138,7 @@ impl<P: FnMut(Progress<'_>)> Sitting<'_, P> {
             let turns = self.journal.transcript().replies().count() as u32;
             if let Some(Message::Assistant { reply, results }) = conversation.messages.last_mut() {
                 self.answer(turns, reply, results, tools).await?;
-                if let Some(text) = follow_up(reply)? {
+                if let Some(text) = follow_up(reply, self.task.closing_tool.as_deref())? {
                     self.journal.append(Event::Notice { turn: turns, text: text.clone() })?;
                     conversation.messages.push(Message::User(text));
                 }
@@ -136,11 +146,12 @@ impl<P: FnMut(Progress<'_>)> Sitting<'_, P> {
             if turns >= self.task.max_turns {
                 return Err(Halt(Ending::OutOfTurns, None));
             }
+            tools.may_go_on().map_err(|limit| Halt(Ending::CostLimit, Some(limit)))?;
             self.request(turns + 1, &conversation).await?;
         }
     }
 
-    /// Gives a result to each call that lacks one.
+    /// Gives a result to each call that lacks one, up to any that closes the run.
     async fn answer(
         &mut self,
         turn: u32,
@@ -151,7 +162,13 @@ impl<P: FnMut(Progress<'_>)> Sitting<'_, P> {
         if reply.stop == Stop::Refused {
             return Ok(());
         }
-        for (index, call) in reply.calls.iter().enumerate().skip(results.len()) {
+        let task = self.task;
+        let closes = |(call, result): (&ToolCall, &ToolResult)| {
+            task.closing_tool.as_ref() == Some(&call.name) && !result.is_error
+        };
+        while !reply.calls.iter().zip(&*results).any(closes) {
+            let index = results.len();
+            let Some(call) = reply.calls.get(index) else { return Ok(()) };
             let result = match &call.flaw {
                 Some(flaw) => ToolResult::error(explain(flaw, reply)),
                 None => {
@@ -170,7 +187,7 @@ impl<P: FnMut(Progress<'_>)> Sitting<'_, P> {
             (self.progress)(Progress::Answered { call, result: &result });
             results.push(result);
         }
-        Ok(())
+        Err(Halt(Ending::Finished, None))
     }
 
     async fn request(&mut self, turn: u32, conversation: &Conversation) -> Result<(), Halt> {
@@ -208,12 +225,17 @@ impl<P: FnMut(Progress<'_>)> Sitting<'_, P> {
 }
 
 /// What the model is to be told after a turn whose calls are answered, unless that ended the run.
-fn follow_up(reply: &Reply) -> Result<Option<String>, Halt> {
+fn follow_up(reply: &Reply, closing_tool: Option<&str>) -> Result<Option<String>, Halt> {
     let reason = || Some(reply.vendor_stop.clone());
     match reply.stop {
         Stop::Refused => Err(Halt(Ending::Refused, reason())),
         Stop::ContextFull => Err(Halt(Ending::ContextFull, reason())),
-        Stop::Normal if reply.calls.is_empty() => Err(Halt(Ending::Finished, None)),
+        Stop::Normal if reply.calls.is_empty() => match closing_tool {
+            Some(tool) => {
+                Ok(Some(format!("Words alone do not count here. Finish by calling {tool}.")))
+            }
+            None => Err(Halt(Ending::Finished, None)),
+        },
         Stop::Cut if reply.calls.is_empty() => Ok(Some(format!(
             "Your reply was cut off at {}, before any tool call was complete. \
              Continue, in shorter steps.",
@@ -267,7 +289,7 @@ fn check_cost(task: &Task, transcript: &Transcript) -> Result<(), Halt> {
 fn seems_truncated(conversation: &Conversation, reply: &Reply) -> bool {
     const MOST_BYTES_PER_TOKEN: u64 = 8;
     let bytes = conversation.messages.iter().map(|message| match message {
-        Message::User(text) => text.len(),
+        Message::User(text) | Message::Example(text) => text.len(),
         Message::Assistant { reply, results } => {
             let calls = reply.calls.iter().map(|call| call.arguments.to_string().len());
             calls.chain(results.iter().map(|result| result.text.len())).sum()

@@ -1,9 +1,10 @@
-//! What the four protocols have in common.
+//! What the protocols have in common.
 //!
 //! Vendors add event types, fields and stop reasons without notice, so their JSON is read as
 //! loose values and kept whole, and only what is needed is picked out.
 
 mod chat;
+mod decisions;
 mod draft;
 mod gemini;
 mod messages;
@@ -70,6 +71,7 @@ pub(crate) fn of(protocol: Protocol) -> &'static dyn Wire {
         Protocol::Messages => &messages::Messages,
         Protocol::Responses => &responses::Responses,
         Protocol::Gemini => &gemini::Gemini,
+        Protocol::Decisions => &decisions::Decisions,
     }
 }
 

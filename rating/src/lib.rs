@@ -44,6 +44,6 @@ pub use pairings::{informative_pairings, informative_pairings_where};
 pub use pentanomial::Pentanomial;
 pub use placement::Placement;
 pub use results::Results;
-pub use samples::{RankTest, Summary};
+pub use samples::{RankTest, Summary, Welch};
 pub use scale::expected_score;
 pub use sprt::{Hypothesis, Sprt, SprtError};

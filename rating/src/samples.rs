@@ -29,14 +29,39 @@ impl Summary {
 
     /// Welch's 95% interval of this model's mean less `other`'s. It needs two ratings of each.
     pub fn lead_interval(&self, other: &Summary) -> Option<(f64, f64)> {
+        let (lead, error, curve) = self.lead(other)?;
+        let margin = curve.inverse_cdf(0.975) * error;
+        Some((lead - margin, lead + margin))
+    }
+
+    /// Welch's one-sided test that this mean is above `other`'s. It needs two values of each, and
+    /// some spread in one.
+    pub fn is_above(&self, other: &Summary) -> Option<Welch> {
+        let (lead, error, curve) = self.lead(other)?;
+        Some(Welch { t: lead / error, freedom: curve.freedom(), p_value: curve.sf(lead / error) })
+    }
+
+    /// The difference of the means, its standard error, and the distribution of their ratio.
+    fn lead(&self, other: &Summary) -> Option<(f64, f64, StudentsT)> {
         let variance = |s: &Summary| Some(s.spread?.powi(2) / s.count as f64);
         let (ours, theirs, lead) = (variance(self)?, variance(other)?, self.mean? - other.mean?);
         let freedom = (ours + theirs).powi(2)
             / (ours.powi(2) / (self.count - 1) as f64 + theirs.powi(2) / (other.count - 1) as f64);
-        let t = StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.975);
-        let margin = t * (ours + theirs).sqrt();
-        Some((lead - margin, lead + margin))
+        let error = Some((ours + theirs).sqrt()).filter(|&error| error > 1e-12)?;
+        Some((lead, error, StudentsT::new(0.0, 1.0, freedom).ok()?))
     }
+}
+
+/// The outcome of [`Summary::is_above`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Welch {
+    /// The statistic.
+    pub t: f64,
+    /// Its degrees of freedom.
+    pub freedom: f64,
+    /// The chance of so large a lead, were the means equal.
+    pub p_value: f64,
 }
 
 /// Mann and Whitney's test of two sets of runs. It needs only their order, so it can count runs

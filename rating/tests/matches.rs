@@ -89,3 +89,19 @@ proptest! {
         prop_assert!((test.llr(&ours) + test.llr(&theirs)).abs() < 1e-4);
     }
 }
+
+#[test]
+fn welchs_one_sided_test_gives_the_puzzle_papers_figures() {
+    use chessbench_rating::Summary;
+    let three = |mean: f64, spread: f64| Summary::of(&[mean - spread, mean, mean + spread]);
+    for (ours, theirs, expected) in [
+        (three(33.87, 1.03), three(26.30, 0.62), "10.906 3.281 0.00054"),
+        (three(9.12, 0.31), three(8.47, 0.37), "2.332 3.881 0.04103"),
+        (three(7.87, 0.47), three(7.27, 0.10), "2.163 2.181 0.07621"),
+        (three(12.28, 1.22), three(11.63, 0.0), "0.923 2.000 0.22676"),
+    ] {
+        let test = ours.is_above(&theirs).unwrap();
+        assert_eq!(format!("{:.3} {:.3} {:.5}", test.t, test.freedom, test.p_value), expected);
+    }
+    assert_eq!(three(0.3, 0.0).is_above(&three(0.1, 0.0)), None);
+}

@@ -107,6 +107,8 @@ pub enum Role {
     Rung,
     /// Known from results that were refereed elsewhere. It plays only when named.
     Imported,
+    /// A player of the puzzle or the agent track. It is on no board, and in no tournament.
+    Guest,
 }
 
 /// A registered engine.
@@ -138,7 +140,11 @@ impl EngineRecord {
     /// Whether it can play in games of `backend`. Native anchors and rungs play in both kinds.
     pub fn plays_on(&self, backend: Backend) -> bool {
         let own = self.engine.program.backend();
-        own == backend || own.is_native() && matches!(self.role, Role::Anchor | Role::Rung)
+        match self.role {
+            Role::Guest => false,
+            Role::Anchor | Role::Rung => true,
+            _ => own == backend,
+        }
     }
 }
 

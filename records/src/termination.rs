@@ -34,6 +34,8 @@ pub enum Termination {
     MaxPlies,
     /// A draw: a flag fell, but the opponent cannot mate.
     TimeoutVsInsufficientMaterial,
+    /// A win: a team of agents gave up.
+    Resignation,
     /// Only in imported games: a resignation, an agreed draw or another referee's decision.
     Adjudicated,
 
@@ -78,6 +80,7 @@ impl Termination {
             | FiftyMoves
             | MaxPlies
             | TimeoutVsInsufficientMaterial
+            | Resignation
             | Adjudicated
             | BothFailed
             | Void => false,
@@ -96,6 +99,7 @@ impl Termination {
             Termination::TimeoutVsInsufficientMaterial => {
                 "out of time, but the opponent cannot mate"
             }
+            Termination::Resignation => "resignation",
             Termination::Adjudicated => "resigned, agreed or adjudicated",
             Termination::IllegalMove => "illegal move",
             Termination::MalformedMove => "malformed move",

@@ -25,7 +25,7 @@ pub struct Candidate {
 impl Analyst {
     /// Starts the engine.
     pub fn start(launch: Launch, engine: Engine, limits: Limits) -> Result<Analyst, Failure> {
-        let mut engine = EnginePlayer::new(launch, engine, limits);
+        let mut engine = EnginePlayer::new(launch, engine, limits).patient();
         let name = engine.start(&mut Log::new())?;
         Ok(Analyst { engine, limits, name })
     }

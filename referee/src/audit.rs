@@ -20,7 +20,11 @@ pub fn audit(game: &GameRecord) -> Result<(), String> {
             (ours.side, &ours.uci) == (played.side, &played.uci) && gap <= number as u64 + 1
         });
         if !agrees {
-            return Err(format!("its move {}, `{:.10}`, breaks the rules or the clock", number + 1, played.uci));
+            return Err(format!(
+                "its move {}, `{:.10}`, breaks the rules or the clock",
+                number + 1,
+                played.uci
+            ));
         }
     }
     if let Some(to_move) = replay.turn().map(|turn| turn.board.side()) {

@@ -111,6 +111,25 @@ impl Board {
         Ok(())
     }
 
+    /// The legal moves in UCI notation, sorted.
+    pub fn legal_moves(&self) -> Vec<String> {
+        let legal = self.position.legal_moves().into_iter();
+        let mut moves: Vec<_> =
+            legal.map(|legal| UciMove::from_standard(legal).to_string()).collect();
+        moves.sort();
+        moves
+    }
+
+    /// The legal move that a model means by `word`, in UCI notation. It may be written in UCI or in
+    /// standard notation, and castling also with zeros or as the king taking its rook.
+    pub fn read_move(&self, word: &str) -> Option<String> {
+        let (word, chess) = (word.trim_end_matches(['+', '#', '!', '?']), &self.position);
+        let squares = word.to_ascii_lowercase().replace(['-', '='], "");
+        let as_uci = squares.parse::<UciMove>().ok().and_then(|uci| uci.to_move(chess).ok());
+        let as_san = || word.replace('0', "O").parse::<SanPlus>().ok()?.san.to_move(chess).ok();
+        Some(UciMove::from_standard(as_uci.or_else(as_san)?).to_string())
+    }
+
     pub(crate) fn illegal(&self, text: &str) -> IllegalLine {
         IllegalLine::Move { text: text.to_owned(), fen: self.fen() }
     }

@@ -36,7 +36,9 @@ fn weight(line: &LogLine) -> usize {
 }
 
 impl Log {
-    pub(crate) fn new() -> Log {
+    /// An empty log, in real time.
+    #[allow(clippy::new_without_default, reason = "it starts a clock")]
+    pub fn new() -> Log {
         Log {
             start: Instant::now(),
             virtual_time: None,

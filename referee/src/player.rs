@@ -56,7 +56,7 @@ impl Answer {
 #[error("{}: {detail}", cause.words())]
 #[non_exhaustive]
 pub struct Failure {
-    /// A kind of forfeit, or [`Termination::Void`] when the fault is not the player's.
+    /// A kind of forfeit, a resignation, or [`Termination::Void`] when the fault is not the player's.
     pub cause: Termination,
     /// What happened, in a sentence.
     pub detail: String,

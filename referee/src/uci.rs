@@ -8,8 +8,8 @@ use crate::{Board, Turn};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Message<'a> {
     IdName(String),
-    /// An option's name.
-    Option(String),
+    /// An option's name, and its least value.
+    Option(String, Option<i64>),
     UciOk,
     ReadyOk,
     Info(Info<'a>),
@@ -38,7 +38,9 @@ pub(crate) fn parse(line: &str) -> Message<'_> {
         Some("uciok") => Message::UciOk,
         Some("id") if words.next() == Some("name") => Message::IdName(join(words)),
         Some("option") if words.next() == Some("name") => {
-            Message::Option(join(words.take_while(|&word| word != "type")))
+            let name = join(words.by_ref().take_while(|&word| word != "type"));
+            let minimum = words.skip_while(|&word| word != "min").nth(1);
+            Message::Option(name, minimum.and_then(|word| word.parse().ok()))
         }
         _ => Message::Chatter,
     }
@@ -147,7 +149,7 @@ mod tests {
         assert_eq!(parse("id name Deep  Thought 2\r"), Message::IdName("Deep Thought 2".into()));
         assert_eq!(
             parse("option name Clear Hash type button"),
-            Message::Option("Clear Hash".into())
+            Message::Option("Clear Hash".into(), None)
         );
     }
 }

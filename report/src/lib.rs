@@ -3,13 +3,21 @@
 //! Nothing here prints. Text from a model or an engine goes through [`clean`] on its way into any
 //! table, so that it cannot steer a terminal or a spreadsheet.
 
+mod agents;
 mod board;
 mod facts;
 pub mod figures;
+mod puzzles;
 mod runs;
 mod sheet;
 mod text;
 
+pub use self::{
+    agents::{series_facts, series_games, series_sheet},
+    puzzles::{
+        Outcome, PuzzleRow, PuzzleTable, Transfer, position_sheet, puzzle_breakdown, puzzle_facts,
+    },
+};
 pub use board::{Board, Layout, Model, Sample};
 pub use facts::{Turn, arguments, facts, turns};
 pub use runs::{read_run, readable_runs};

@@ -78,6 +78,15 @@ impl Sheet {
         table.to_string()
     }
 
+    /// The sheet for a page: its `headings`, which of them have `figures`, and its `rows`.
+    pub fn grid(&self) -> serde_json::Value {
+        let figures: Vec<_> =
+            (0..self.headings.len()).map(|column| self.has_figures(column)).collect();
+        let rows: Vec<Vec<_>> =
+            self.rows.iter().map(|row| row.iter().map(Cell::shown).collect()).collect();
+        serde_json::json!({"headings": self.headings, "figures": figures, "rows": rows})
+    }
+
     /// The sheet as Markdown.
     pub fn markdown(&self) -> String {
         let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));

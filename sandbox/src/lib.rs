@@ -21,6 +21,7 @@
 //! ```
 
 mod build;
+mod cache;
 mod confine;
 mod error;
 mod files;
@@ -28,6 +29,7 @@ mod launcher;
 mod play;
 mod process;
 mod procfs;
+mod python;
 #[allow(unsafe_code)]
 mod sys;
 mod syscalls;
@@ -37,12 +39,15 @@ pub mod wasm;
 use std::path::Path;
 
 use records::Backend;
+use toolchain::Job;
 
 pub use build::{Build, BuildLimits, Built};
+pub use cache::cache_folder;
 pub use error::Error;
 pub use launcher::launch_if_asked;
 pub use play::Program;
 pub use process::{Exit, Process};
+pub use python::Python;
 
 /// The first Landlock ABI that stops a file from being truncated.
 const OLDEST_ABI: u32 = 3;
@@ -115,7 +120,8 @@ impl Jail {
 
     /// Runs `make -B` in `folder`, pinned to `core` if one is given, and waits for it.
     pub fn build(&self, folder: &Path, core: Option<usize>) -> Result<Build, Error> {
-        build::run(self, folder, core)
+        let job = self.wasm.as_ref().map_or(Job::Native, |wasm| Job::Wasm(wasm.root().into()));
+        build::run(self.abi, self.build_limits, job, folder, core)
     }
 }
 

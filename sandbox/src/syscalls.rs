@@ -43,7 +43,7 @@ const BUILDING: &[c_long] = &[
     SYS_getpgid, SYS_getpriority, SYS_getgroups, SYS_getresuid, SYS_getresgid,
     SYS_setuid, SYS_setgid, SYS_setresuid, SYS_setresgid,
     // If this fails with ENOSYS, bash takes itself for a remote login.
-    SYS_getpeername,
+    SYS_getpeername, SYS_getsockname, SYS_sendto, SYS_recvfrom,
 ];
 
 /// Calls of a build that succeed and do nothing. Its process group is how it is found and ended.
@@ -119,7 +119,7 @@ impl Calls {
         for command in [F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL, F_SETFL] {
             self.add(SYS_fcntl, &[(1, Eq, command)])?;
         }
-        for request in [FIONREAD, FIONBIO] {
+        for request in [FIONREAD, FIONBIO, FIOCLEX, FIONCLEX] {
             self.add(SYS_ioctl, &[(1, Eq, request as c_int)])?;
         }
         self.add(SYS_prctl, &[(0, Eq, PR_SET_NAME)])
@@ -214,6 +214,8 @@ fn allowed_in_build() -> Result<BpfProgram, BackendError> {
     for command in [F_GETLK, F_SETLK, F_SETLKW] {
         calls.add(SYS_fcntl, &[(1, Eq, command)])?;
     }
+    // Python's event loop wakes itself through a pair of stream sockets, which can reach no other.
+    calls.add(SYS_socketpair, &[(0, Eq, AF_UNIX), (1, bits(0xf), SOCK_STREAM)])?;
     // Without a user namespace, no other kind can be made.
     calls.add(SYS_clone, &[(0, bits(CLONE_NEWUSER), 0)])?;
     calls.allow_list()

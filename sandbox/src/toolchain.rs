@@ -1,11 +1,15 @@
-//! The programs and system files that a build may use.
+//! The programs and system files that a build or a script may use.
 //!
 //! Programs are allowed one by one, never by folder: an installed chess engine may lie beside them.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::files::{READ, RUN, Rules};
@@ -36,38 +40,63 @@ const READABLE: [&str; 8] = [
     "/dev/zero",
 ];
 
+/// What is run under supervision.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Job {
+    /// `make`, with the system's compilers.
+    Native,
+    /// `make`, with the compiler for WebAssembly that lies in this folder.
+    Wasm(OsString),
+    /// Python with these arguments, a folder of packages, and any engine that it may start.
+    Python { arguments: Vec<String>, packages: OsString, engine: Option<OsString> },
+}
+
 /// The allowed programs that this machine has.
 pub(crate) struct Toolchain {
     programs: BTreeMap<String, PathBuf>,
-    /// The folder of the compiler for WebAssembly, if that takes the native one's place.
-    wasm: Option<PathBuf>,
+    job: Job,
 }
 
 impl Toolchain {
-    pub fn find(wasm: Option<&Path>) -> Toolchain {
-        let allowed = match wasm {
-            Some(_) => &[MAKE, UTILITIES][..],
-            None => &[MAKE, UTILITIES, COMPILERS, LINKERS],
+    pub fn find(job: &Job) -> Toolchain {
+        let (allowed, own): (&[&str], Vec<_>) = match job {
+            Job::Native => (&[MAKE, UTILITIES, COMPILERS, LINKERS], Vec::new()),
+            Job::Wasm(root) => (&[MAKE, UTILITIES], entries(Path::new(root).join("bin")).collect()),
+            Job::Python { engine, .. } => (
+                &["python3", UTILITIES],
+                engine.iter().map(|path| ("stockfish".into(), path.into())).collect(),
+            ),
         };
         let system = FOLDERS.into_iter().flat_map(entries);
         let system = system.filter(|(name, _)| allowed.iter().any(|list| lists(list, name)));
-        let programs = system.chain(wasm.into_iter().flat_map(|root| entries(root.join("bin"))));
-        Toolchain { programs: programs.collect(), wasm: wasm.map(Path::to_owned) }
+        Toolchain { programs: system.chain(own).collect(), job: job.clone() }
     }
 
-    pub fn require(&self, name: &'static str) -> Result<&Path> {
-        self.programs
-            .get(name)
-            .map(PathBuf::as_path)
-            .filter(|path| path.exists())
-            .ok_or(Error::MissingTool(name))
+    /// The job's command. It fails if a program that the job needs is not installed.
+    pub fn command(&self) -> Result<Command> {
+        let require = |name| {
+            self.programs.get(name).filter(|path| path.exists()).ok_or(Error::MissingTool(name))
+        };
+        if let Job::Python { arguments, packages, .. } = &self.job {
+            let mut python = Command::new(require("python3")?);
+            python
+                .args(["-s", "-B", "-u", "-X", "utf8"])
+                .args(arguments)
+                .env("PYTHONPATH", packages);
+            return Ok(python);
+        }
+        let mut make = Command::new(require("make")?);
+        make.arg0("make").arg("-B");
+        require("g++").map(|_| make)
     }
 
     /// The files behind the linkers' names.
     pub fn linkers(&self) -> Vec<PathBuf> {
+        if let Job::Wasm(root) = &self.job {
+            return vec![Path::new(root).join("zig")];
+        }
         let linkers = self.programs.iter().filter(|(name, _)| lists(LINKERS, name));
-        let zig = self.wasm.iter().map(|root| root.join("zig"));
-        linkers.filter_map(|(_, path)| path.canonicalize().ok()).chain(zig).collect()
+        linkers.filter_map(|(_, path)| path.canonicalize().ok()).collect()
     }
 
     /// Fills `folder` with links to the programs. With that as `PATH`, a Makefile that looks for an
@@ -80,8 +109,16 @@ impl Toolchain {
 
     pub fn allow(&self, rules: &mut Rules) -> Result<()> {
         self.programs.values().try_for_each(|path| rules.allow_if_present(path, RUN))?;
-        if let Some(root) = &self.wasm {
-            return rules.allow(root, RUN);
+        match &self.job {
+            Job::Native => {}
+            Job::Wasm(root) => return rules.allow(Path::new(root), RUN),
+            // The standard library, and not the system's packages, among which an engine may lie.
+            Job::Python { packages, .. } => {
+                let own = ["/usr/lib", "/usr/lib64", "/etc"].into_iter().flat_map(entries);
+                let own =
+                    own.filter(|(name, _)| name.starts_with("python3.")).map(|(_, path)| path);
+                return own.chain([packages.into()]).try_for_each(|path| rules.allow(&path, READ));
+            }
         }
         RUNNABLE.iter().try_for_each(|path| rules.allow_if_present(path, RUN))?;
         for path in LISTABLE {

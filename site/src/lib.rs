@@ -6,6 +6,7 @@
 
 mod chart;
 mod code;
+mod diagram;
 mod export;
 mod pages;
 mod private;
@@ -37,6 +38,10 @@ pub enum Error {
     Board(#[from] tournament::Error),
     #[error(transparent)]
     Run(#[from] harness::Error),
+    #[error(transparent)]
+    Puzzles(#[from] puzzles::Error),
+    #[error(transparent)]
+    Agents(#[from] agents::Error),
     #[error("a stored game cannot be replayed: {0}")]
     Game(#[from] referee::IllegalLine),
     #[error("a page cannot be written: {0:#}")]

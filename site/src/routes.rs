@@ -2,7 +2,9 @@
 
 use std::{cell::RefCell, collections::HashMap, path::Path, rc::Rc};
 
+use agents::Archive;
 use minijinja::{Environment, value::Serde};
+use puzzles::Ledger;
 use records::{Digest, EngineRecord, TimeControl};
 use report::Board;
 use serde::Serialize;
@@ -18,7 +20,9 @@ const ASSETS: [(&str, &str); 5] = [
     ("assets/games.js", include_str!("../assets/games.js")),
     ("assets/icon.svg", include_str!("../assets/icon.svg")),
 ];
-const PAGES: [&str; 7] = [
+const PAGES: [&str; 9] = [
+    "puzzles.html",
+    "agents.html",
     "index.html",
     "games.html",
     "forfeits.html",
@@ -74,6 +78,15 @@ impl Site {
         files.extend(engines.map(|name| format!("engine/{}.html", slug(name))));
         let runs = report::readable_runs(&self.store, |_| {})?;
         files.extend(runs.iter().map(|run| format!("run/{}.html", slug(&run.id))));
+        let runs = Ledger::open_to_read(&self.store)?.runs()?;
+        files.extend(runs.iter().map(|run| format!("puzzle/{}.html", slug(&run.name))));
+        let archive = Archive::open_to_read(&self.store)?;
+        for series in archive.all_series()? {
+            files.push(format!("series/{}.html", slug(&series.name)));
+            files.extend(
+                archive.games(&series)?.iter().map(|game| format!("series-game/{}.html", game.id)),
+            );
+        }
         self.store.for_each_game(&Filter { with_unscored: true, ..Filter::default() }, |game| {
             files.extend(["html", "pgn"].map(|form| format!("game/{}.{form}", game.id)));
             Ok::<_, Error>(())
@@ -95,6 +108,8 @@ impl Site {
             ("", "forfeits", "html") => self.forfeits(),
             ("", "runs", "html") => self.runs(),
             ("", "method", "html") => self.method(),
+            ("", "puzzles", "html") => self.puzzles(),
+            ("", "agents", "html") => self.agents(),
             ("", "pulse", "txt") => Ok(self.pulse()?.into_bytes()),
             ("data", "standings", "json" | "csv") => self.standings(&main()?, form, "../"),
             ("data", "games", "json") => self.games_json(),
@@ -108,13 +123,33 @@ impl Site {
             ("run", _, "html") => self.run(&find(self.store.run_ids()?, |id| slug(id) == name)?),
             ("game", _, "html") => self.game(name.parse().or(Err(Error::NotFound))?),
             ("game", _, "pgn") => self.pgn(name.parse().or(Err(Error::NotFound))?),
+            ("puzzle", _, "html") => {
+                let ledger = Ledger::open_to_read(&self.store)?;
+                self.puzzle_run(&ledger, &find(ledger.runs()?, |run| slug(&run.name) == name)?)
+            }
+            ("series", _, "html") => {
+                let archive = Archive::open_to_read(&self.store)?;
+                self.series(&archive, find(archive.all_series()?, |it| slug(&it.name) == name)?)
+            }
+            ("series-game", _, "html") => {
+                let archive = Archive::open_to_read(&self.store)?;
+                for series in archive.all_series()? {
+                    if let Ok(game) =
+                        find(archive.games(&series)?, |game| game.id.to_string() == name)
+                    {
+                        return self.series_game(&archive, &series, &game);
+                    }
+                }
+                Err(Error::NotFound)
+            }
             _ => Err(Error::NotFound),
         }
     }
 
-    /// The pools with games, the standard one first. A home without games has that one.
+    /// The pools with engines' games, the standard one first. A home without games has that one.
     pub fn pools(&self) -> Result<Vec<String>, Error> {
         let mut pools = self.store.pools()?;
+        pools.retain(|pool| pool != agents::POOL && !pool.starts_with(puzzles::POOL));
         pools.sort_by_key(|pool| (brief::board_of(pool).is_none(), pool != brief::STANDARD_POOL));
         pools.extend(pools.is_empty().then(|| brief::STANDARD_POOL.to_owned()));
         Ok(pools)
@@ -135,7 +170,9 @@ impl Site {
     pub fn render(&self, name: &str, root: &str, page: impl Serialize) -> Result<Vec<u8>, Error> {
         let (served, page) = (self.mode == Mode::Served, minijinja::Value::from(Serde(page)));
         let pulse = served.then(|| self.pulse()).transpose()?;
-        let context = minijinja::context! { name, root, served, pulse, ..page };
+        let absent: Vec<_> =
+            ["puzzles", "agents"].into_iter().filter(|it| !self.store.has_track(it)).collect();
+        let context = minijinja::context! { name, root, served, pulse, absent, ..page };
         Ok(self.templates.get_template(name)?.render(context)?.into_bytes())
     }
 

@@ -9,6 +9,7 @@ macro_rules! embedded {
 }
 
 const TEMPLATES: &[(&str, &str)] = embedded![
+    "agents.html",
     "base.html",
     "engine.html",
     "error.html",
@@ -18,9 +19,14 @@ const TEMPLATES: &[(&str, &str)] = embedded![
     "method.html",
     "parts.html",
     "pieces.html",
+    "puzzle_run.html",
+    "puzzles.html",
     "run.html",
     "runs.html",
-    "standings.html"
+    "series.html",
+    "series_game.html",
+    "standings.html",
+    "tracks.html"
 ];
 
 /// Every string loses its control characters and this machine's paths, and is then escaped as HTML.

@@ -6,8 +6,8 @@ use store::Filter;
 use tournament::{Field, Goal, Plan, Strategy};
 
 use crate::{
-    backend::BackendFlag,
     context::Context,
+    flags::BackendFlag,
     output,
     play::{self, NatsOptions, PlayOptions, Progress},
 };

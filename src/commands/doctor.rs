@@ -102,6 +102,8 @@ fn trial_build(backend: Backend) -> anyhow::Result<String> {
 fn home(context: &Context) -> anyhow::Result<String> {
     let store = context.store_to_read()?;
     store.check()?;
+    puzzles::Ledger::open_to_read(&store)?.runs()?;
+    agents::Archive::open_to_read(&store)?.all_series()?;
     generation::check_listed(&store)?;
     let engines = store.engines()?;
     for known in &engines {

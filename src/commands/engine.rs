@@ -5,8 +5,8 @@ use records::{Backend, CheckReport, Engine, EngineRecord, PositionForm, Program,
 use sandbox::Jail;
 
 use crate::{
-    backend::{self, BackendFlag},
     context::{Context, Usage},
+    flags::{self, BackendFlag},
     generation,
     output::{self, Table},
     play,
@@ -90,7 +90,7 @@ struct Rebuild {
     /// The engine, or its run
     engine: String,
     /// What to build it for
-    #[arg(long, value_parser = backend::parser(), ignore_case = true)]
+    #[arg(long, value_parser = flags::named::<Backend>(), ignore_case = true)]
     backend: Backend,
     /// The new engine's name [default: ENGINE-for-BACKEND]
     #[arg(long)]

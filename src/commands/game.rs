@@ -95,7 +95,9 @@ fn describe(id: GameId, game: &GameRecord) -> anyhow::Result<String> {
                 _ => String::new(),
             };
             let millions = *speed as f64 / 1e6;
-            format!("Played{by} on {cpu}, whose core ran perft at {millions:.0} million nodes/s{time}")
+            format!(
+                "Played{by} on {cpu}, whose core ran perft at {millions:.0} million nodes/s{time}"
+            )
         }
     };
     let mut parts = vec![format!(

@@ -8,8 +8,8 @@ use store::Filter;
 use tournament::{Duel, Field, Goal, Plan};
 
 use crate::{
-    backend::BackendFlag,
     context::{Context, Usage},
+    flags::BackendFlag,
     output,
     play::{self, PlayOptions, Progress},
 };

@@ -11,9 +11,9 @@ use report::{Board, Layout};
 use tournament::View;
 
 use crate::{
-    backend::BackendFlag,
     board::{self, Format},
     context::Context,
+    flags::BackendFlag,
     output,
     text::Encoding,
 };

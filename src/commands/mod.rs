@@ -1,5 +1,6 @@
 //! One file for each command. The comment on each `Args` is the command's help.
 
+mod agents;
 mod bench;
 mod compare;
 mod compete;
@@ -14,6 +15,7 @@ mod head_to_head;
 mod import;
 mod ladder;
 mod leaderboard;
+mod puzzles;
 mod reference;
 mod run;
 mod serve;
@@ -73,6 +75,8 @@ enum Command {
     Import(import::Args),
     Serve(serve::Args),
     Export(export::Args),
+    Puzzles(puzzles::Args),
+    Agents(agents::Args),
     Toolchain(toolchain::Args),
     Doctor(doctor::Args),
     ReferenceEngine(reference::Args),
@@ -100,6 +104,8 @@ impl Cli {
             Command::Verify(args) => verify::run(&context, args),
             Command::Toolchain(args) => toolchain::run(&context, args),
             Command::Worker(args) => worker::run(args),
+            Command::Puzzles(args) => puzzles::run(&context, args),
+            Command::Agents(args) => agents::run(&context, args),
             Command::Doctor(args) => doctor::run(&context, args),
             Command::ReferenceEngine(args) => reference::run(args),
         }

@@ -33,7 +33,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let mut options = WorkerOptions::new(args.server.nats()?.context("name the server with --nats")?)?;
+    let mut options =
+        WorkerOptions::new(args.server.nats()?.context("name the server with --nats")?)?;
     options.jobs = args.jobs.map_or(options.jobs, NonZeroUsize::get);
     options.name = args.name.unwrap_or(options.name);
     for folder in args.allow_read {

@@ -44,7 +44,7 @@ pub struct Choices {
     #[arg(long, value_name = "USD")]
     pub max_cost: Option<CostLimit>,
     /// Build for native code, or for WebAssembly, whose games repeat exactly [default: native]
-    #[arg(long, value_parser = crate::backend::parser(), ignore_case = true)]
+    #[arg(long, value_parser = crate::flags::named::<records::Backend>(), ignore_case = true)]
     pub backend: Option<records::Backend>,
     /// The recorded turns that replay/NAME plays: a sample or any run's transcript
     #[arg(long, value_name = "FILE")]

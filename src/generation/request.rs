@@ -3,13 +3,13 @@
 use std::{cell::RefCell, fs, path::Path};
 
 use anyhow::{Context as _, bail};
-use llm::{BaseUrl, Client, Price, Settings, SetupError};
+use llm::{Client, Price, Settings, SetupError};
 use records::{
     Backend, Digest,
     run::{Model, Prices, RunRecord},
 };
 
-use super::{Choices, CostLimit, keys, same_name};
+use super::{Choices, CostLimit, keys, names, same_name};
 use crate::{config::Config, context::Usage};
 
 /// The recordings that `replay/NAME` plays when it is given none.
@@ -21,7 +21,7 @@ const MAX_RECORDING_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    pub(super) settings: Settings,
+    pub settings: Settings,
     /// The entrant's name, if the user chose one.
     pub(super) name: Option<String>,
     pub(super) max_turns: u32,
@@ -130,6 +130,17 @@ impl Request {
         differences.into_iter().find_map(|(what, differs)| differs.then_some(what))
     }
 
+    /// What it is called in the puzzle and the agent track.
+    pub fn label(&self) -> anyhow::Result<String> {
+        let Some(name) = &self.name else { return Ok(names::default_name(&self.model())) };
+        names::check("--name", name).map(|()| name.clone())
+    }
+
+    /// The limit on cost that is asked for.
+    pub fn cost_limit(&self) -> Option<f64> {
+        self.max_cost.and_then(CostLimit::dollars)
+    }
+
     /// The limit on the cost of `run`: the one that is asked for now, else the one that it had.
     pub(super) fn max_cost(&self, run: &RunRecord) -> Option<f64> {
         self.max_cost.map_or(run.max_cost_usd, CostLimit::dollars)
@@ -145,7 +156,26 @@ impl Request {
             }
             (path, _) => self.client(home, path.as_deref().unwrap_or(home))?,
         };
-        if self.max_cost(run).is_none() || client.knows_cost() {
+        self.check_tools()?;
+        self.check_price(&client, self.max_cost(run), home)
+    }
+
+    /// Fails if its protocol has no tools.
+    pub fn check_tools(&self) -> anyhow::Result<()> {
+        if self.settings.protocol == Some(llm::Protocol::Decisions) {
+            bail!(Usage("a decision model calls no tools, so it can only answer puzzles".into()));
+        }
+        Ok(())
+    }
+
+    /// Fails if there is a limit on cost that `client` could not be held to.
+    pub fn check_price(
+        &self,
+        client: &Client,
+        limit: Option<f64>,
+        home: &Path,
+    ) -> anyhow::Result<()> {
+        if limit.is_none() || client.knows_cost() {
             return Ok(());
         }
         let model = self.settings.name();
@@ -175,7 +205,7 @@ impl Request {
     }
 
     /// A client with its key. A replay plays the file `recording`.
-    pub(super) fn client(&self, home: &Path, recording: &Path) -> anyhow::Result<Client> {
+    pub fn client(&self, home: &Path, recording: &Path) -> anyhow::Result<Client> {
         let mut settings = self.settings.clone();
         if settings.is_replay() {
             settings.recording = Some(recording.to_owned());
@@ -215,21 +245,8 @@ fn settings(model: &Settings, choices: &Choices) -> anyhow::Result<Settings> {
     Ok(settings)
 }
 
-/// Spelling out a provider's own server or protocol does not make another entrant.
 fn identity(settings: &Settings, backend: Backend) -> Model {
-    let provider = llm::providers().iter().find(|known| known.name == settings.provider);
-    let usual_url = provider.and_then(|known| known.base_url.parse::<BaseUrl>().ok());
-    let usual_protocol = provider.map_or(llm::Protocol::ChatCompletions, |known| known.protocol);
-    let url = settings.base_url.as_ref().filter(|url| Some(*url) != usual_url.as_ref());
-    Model {
-        name: settings.name(),
-        base_url: url.map(BaseUrl::to_string),
-        protocol: settings.protocol.filter(|p| *p != usual_protocol).map(|p| p.to_string()),
-        effort: settings.effort.map(|effort| effort.to_string()),
-        temperature: settings.temperature,
-        max_output_tokens: settings.max_output_tokens,
-        backend,
-    }
+    Model { backend, ..settings.identity() }
 }
 
 fn no_recording() -> Usage {

@@ -12,7 +12,7 @@ use clap::value_parser;
 use records::{Backend, Limits, Opening, TimeControl};
 use tournament::{Book, Rules};
 
-use crate::output;
+use crate::{flags::playable, output};
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Games")]
@@ -108,12 +108,6 @@ impl PlayOptions {
         }
         jobs.get().min(cores)
     }
-}
-
-fn playable(text: &str) -> anyhow::Result<TimeControl> {
-    let control = text.parse()?;
-    ensure!(control != TimeControl::Unknown, "only imported games have that control");
-    Ok(control)
 }
 
 fn milliseconds(seconds: &str) -> Result<u32, &'static str> {

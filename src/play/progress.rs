@@ -40,7 +40,13 @@ impl<'a> Progress<'a> {
     /// Also ends the tournament once `enough` says so of a game.
     pub fn until(enough: impl FnMut(&GameSummary) -> bool + 'a) -> Progress<'a> {
         let bar = ProgressBar::no_length();
-        Progress { bar, played: Played::default(), enough: Box::new(enough), had_enough: false, workers: None }
+        Progress {
+            bar,
+            played: Played::default(),
+            enough: Box::new(enough),
+            had_enough: false,
+            workers: None,
+        }
     }
 
     pub fn played(&self) -> Played {
@@ -106,13 +112,18 @@ impl Observer for Progress<'_> {
         let names: Vec<_> = workers.iter().map(|worker| worker.name.clone()).collect();
         let before = self.workers.replace(names.clone());
         if names.is_empty() && before.as_ref().is_none_or(|before| !before.is_empty()) {
-            self.note("There is no worker. Start one on each machine: chessbench worker --nats URL");
+            self.note(
+                "There is no worker. Start one on each machine: chessbench worker --nats URL",
+            );
         }
         let describe = |worker: &WorkerStatus| {
             let WorkerStatus { name, jobs, relative_speed, in_hand, .. } = worker;
-            let games = in_hand.iter().map(|round| round.game.as_str()).collect::<Vec<_>>().join(", ");
+            let games =
+                in_hand.iter().map(|round| round.game.as_str()).collect::<Vec<_>>().join(", ");
             let (cores, busy) = (output::count((*jobs).into(), "core"), in_hand.len());
-            format!("{name:.40}: {cores} at {relative_speed:.2} of this machine's speed, {busy} busy  {games:.60}")
+            format!(
+                "{name:.40}: {cores} at {relative_speed:.2} of this machine's speed, {busy} busy  {games:.60}"
+            )
         };
         if self.bar.is_hidden() {
             let before = before.unwrap_or_default();
@@ -123,9 +134,12 @@ impl Observer for Progress<'_> {
                 output::note(format_args!("worker {gone:.40} has gone"));
             }
         } else {
-            let more = workers.len().checked_sub(SHOWN + 1).map(|more| format!("and {} more", more + 1));
+            let more =
+                workers.len().checked_sub(SHOWN + 1).map(|more| format!("and {} more", more + 1));
             let lines = workers.iter().take(SHOWN).map(describe).chain(more);
-            self.bar.set_prefix(lines.map(|line| format!("\n  {}", output::clean(&line))).collect::<String>());
+            self.bar.set_prefix(
+                lines.map(|line| format!("\n  {}", output::clean(&line))).collect::<String>(),
+            );
         }
     }
 

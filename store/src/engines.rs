@@ -1,9 +1,9 @@
 //! The registered engines. None is ever removed, since games refer to them.
 
-use records::{EngineRecord, Program, Role};
+use records::{Engine, EngineRecord, Program, Role};
 use rusqlite::OptionalExtension;
 
-use crate::{Error, Store, check_name, error::is_duplicate, nearest};
+use crate::{Error, Store, check_name, error::is_duplicate, from_json, nearest};
 
 impl Store {
     /// Registers an engine under a name that no other has, whatever its letter case.
@@ -14,6 +14,15 @@ impl Store {
         match self.db.execute(insert, [name, &to_json(record)?]) {
             Err(error) if is_duplicate(&error) => Err(Error::EngineExists(name.clone())),
             other => Ok(other.map(drop)?),
+        }
+    }
+
+    /// Registers a player of the puzzle or the agent track, unless it is registered already.
+    pub fn add_guest(&self, engine: &Engine) -> Result<(), Error> {
+        let record = EngineRecord::new(engine.clone(), Role::Guest);
+        match self.add_engine(&record) {
+            Err(Error::EngineExists(name)) if self.engine(&name)? == record => Ok(()),
+            other => other,
         }
     }
 
@@ -96,8 +105,4 @@ fn to_json(record: &EngineRecord) -> Result<String, Error> {
         name: record.engine.name.clone(),
         reason: "a path that the engine may read is not UTF-8",
     })
-}
-
-fn from_json(json: &str) -> Result<EngineRecord, Error> {
-    serde_json::from_str(json).map_err(Error::damaged)
 }

@@ -4,12 +4,12 @@ use std::{fmt, num::ParseIntError, str::FromStr};
 
 use records::{GameRecord, Origin, Side};
 use rusqlite::{OptionalExtension, params};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, GameSummary, Store, codec, error::is_duplicate};
 
 /// A stored game's number. Games are numbered from 1 as they finish.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct GameId(pub(crate) i64);
 
 impl fmt::Display for GameId {
@@ -37,7 +37,10 @@ impl Store {
     }
 
     /// Stores several games in one transaction: all of them, or none.
-    pub fn add_games(&self, games: impl IntoIterator<Item = GameRecord>) -> Result<Vec<GameId>, Error> {
+    pub fn add_games(
+        &self,
+        games: impl IntoIterator<Item = GameRecord>,
+    ) -> Result<Vec<GameId>, Error> {
         let transaction = self.write()?;
         let ids = games.into_iter().map(|game| self.insert(game)).collect::<Result<_, _>>()?;
         transaction.commit()?;

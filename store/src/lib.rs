@@ -12,6 +12,7 @@
 //! ```
 
 mod codec;
+mod database;
 mod engines;
 mod error;
 mod frozen;
@@ -23,6 +24,7 @@ mod query;
 mod runs;
 
 pub use codec::{pack, unpack};
+pub use database::{from_json, to_json};
 pub use error::Error;
 pub use games::GameId;
 pub use lock::Lock;

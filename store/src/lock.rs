@@ -1,7 +1,7 @@
 use std::{
     fs::{self, File, TryLockError},
     io::Write,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process,
 };
 
@@ -15,7 +15,7 @@ pub struct Lock(File);
 impl Lock {
     /// Takes the lock now, or fails with [`Error::Locked`], which names its holder.
     pub fn take(store: &Store, name: &str, holder: &str) -> Result<Lock, Error> {
-        let (mut file, path) = open(store, name)?;
+        let (mut file, path) = open(store.home(), name)?;
         match file.try_lock() {
             Ok(()) => {
                 // The name only improves a message, so a full disk may keep it from being written.
@@ -33,7 +33,11 @@ impl Lock {
 
     /// Waits for the lock.
     pub fn wait(store: &Store, name: &str) -> Result<Lock, Error> {
-        let (file, path) = open(store, name)?;
+        Lock::wait_in(store.home(), name)
+    }
+
+    pub(crate) fn wait_in(home: &Path, name: &str) -> Result<Lock, Error> {
+        let (file, path) = open(home, name)?;
         file.lock().map_err(Error::io(&path))?;
         Ok(Lock(file))
     }
@@ -46,8 +50,8 @@ impl Drop for Lock {
     }
 }
 
-fn open(store: &Store, name: &str) -> Result<(File, PathBuf), Error> {
-    let folder = store.home().join(".locks");
+fn open(home: &Path, name: &str) -> Result<(File, PathBuf), Error> {
+    let folder = home.join(".locks");
     fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
     let path = folder.join(name);
     let file = File::options().create(true).append(true).open(&path).map_err(Error::io(&path))?;

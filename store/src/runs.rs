@@ -5,14 +5,15 @@ use std::{collections::BTreeSet, fs, io, path::PathBuf};
 use crate::{Error, Store, check_name, error::is_duplicate};
 
 /// Names in a home that belong to something else, whether or not it exists yet.
-const RESERVED: [&str; 5] = ["engines", "samples", "demo", "chessbench.toml", "chessbench.sqlite3"];
+const RESERVED: [&str; 6] = ["engines", "cache", "puzzles", "agents", "samples", "demo"];
 
 impl Store {
     /// Gives a new run its place in the start order, and returns its empty folder.
     pub fn start_run(&self, id: &str) -> Result<PathBuf, Error> {
         check_name(id)?;
         let folder = self.run_dir(id);
-        if RESERVED.contains(&id) || folder.exists() {
+        let is_a_file = [".sqlite3", ".toml", ".jsonl"].iter().any(|kind| id.contains(kind));
+        if RESERVED.contains(&id) || is_a_file || folder.exists() {
             return Err(Error::RunExists(id.to_owned()));
         }
         self.list_run(id)?;

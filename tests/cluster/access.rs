@@ -24,7 +24,11 @@ fn logs_in(url: &str, variables: &[(&str, &str)], wrong: &str, advice: &str) {
         Printed::from(command.envs(variables.iter().copied()).output().unwrap())
     };
     let (played, refused) = (compete(url, variables), compete(wrong, &[]));
-    assert_eq!((played.code, refused.code, stored(&arena)), (Some(0), Some(1), 2), "{played:?} {refused:?}");
+    assert_eq!(
+        (played.code, refused.code, stored(&arena)),
+        (Some(0), Some(1), 2),
+        "{played:?} {refused:?}"
+    );
     assert_says(&refused.stderr, advice);
     let help = arena.command("worker --help").env("NATS_URL", url).output().unwrap();
     let all = format!("{played:?}{refused:?}{}{:?}", worker.running.stderr(), Printed::from(help));
@@ -44,7 +48,12 @@ fn by_password() {
     let nats = Nats::start(&format!("authorization {{ user: me, password: \"{SECRET}\" }}"));
     let with = |password: &str| nats.url().replace("//", &format!("//me:{password}@"));
     logs_in(&with(IN_A_URL), &[], &with("s3crut"), "NATS_PASSWORD");
-    logs_in(&nats.url(), &[("NATS_USER", "me"), ("NATS_PASSWORD", SECRET)], &nats.url(), "NATS_USER");
+    logs_in(
+        &nats.url(),
+        &[("NATS_USER", "me"), ("NATS_PASSWORD", SECRET)],
+        &nats.url(),
+        "NATS_USER",
+    );
     let mangled = actors(&[], "").exits(2, "worker --nats nats://me:s3cr@[").stderr;
     assert!(mangled.contains("nats://HOST:4222") && !mangled.contains("s3cr"), "{mangled}");
 }
@@ -58,12 +67,25 @@ fn by_certificate() {
              -keyout {name}.key -out {name}.pem {more}"
         );
         let mut command = Command::new("openssl");
-        assert!(command.args(line.split_whitespace()).current_dir(files.path("")).output().unwrap().status.success());
+        assert!(
+            command
+                .args(line.split_whitespace())
+                .current_dir(files.path(""))
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
     };
     make("ca", "");
-    make("leaf", "-CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE");
+    make(
+        "leaf",
+        "-CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
+    );
     let [ca, leaf, key] = ["ca.pem", "leaf.pem", "leaf.key"].map(|name| files.path(name));
-    let nats = Nats::start(&format!("tls {{ cert_file: {leaf:?}, key_file: {key:?}, ca_file: {ca:?}, verify: true }}"));
+    let nats = Nats::start(&format!(
+        "tls {{ cert_file: {leaf:?}, key_file: {key:?}, ca_file: {ca:?}, verify: true }}"
+    ));
     let variables = [("NATS_CA", text(&ca)), ("NATS_CERT", text(&leaf)), ("NATS_KEY", text(&key))];
     logs_in(&nats.url().replace("nats:", "tls:"), &variables, &nats.url(), "--nats-ca");
 }
@@ -91,8 +113,8 @@ fn by_credentials_file() {
     ));
     let block = |name, text| format!("-----BEGIN {name}-----\n{text}\n------END {name}------\n\n");
     let claims = json!({"type": "user", "subs": -1, "data": -1, "payload": -1});
-    let credentials =
-        block("NATS USER JWT", jwt(&account, &user, claims)) + &block("USER NKEY SEED", user.seed().unwrap());
+    let credentials = block("NATS USER JWT", jwt(&account, &user, claims))
+        + &block("USER NKEY SEED", user.seed().unwrap());
     let files = actors(&[], "").bench;
     let path = files.write("worker.creds", credentials);
     logs_in(&nats.url(), &[("NATS_CREDS", text(&path))], &nats.url(), "--nats-creds");

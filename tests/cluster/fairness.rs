@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use records::{Side, TimeControl};
+use records::{Engine, EngineRecord, Program, Role, Side, TimeControl};
 use serde_json::{Value, json};
 
 use crate::{
@@ -21,7 +21,8 @@ fn alter_order(nats: &Nats, alter: impl Fn(&mut Value)) {
         alter(&mut order);
         message.double_ack().await.unwrap();
         let (subject, headers) = (message.subject.clone(), message.headers.clone().unwrap());
-        let sent = impostor.jetstream.publish_with_headers(subject, headers, order.to_string().into());
+        let sent =
+            impostor.jetstream.publish_with_headers(subject, headers, order.to_string().into());
         sent.await.unwrap().await.unwrap();
     });
 }
@@ -37,7 +38,10 @@ fn compile(arena: &Arena, source: &str, flags: &str) {
 fn a_slow_worker_gives_more_time_but_the_reference_engine_no_more_nodes() {
     let nats = Nats::start("");
     let arena = Arena::with_zoo(&["instant"]);
-    arena.ok("engine retire megalodon --undo");
+    let program = Program::Reference(reference_engine::STRENGTH_VERSION);
+    let engine =
+        Engine { args: vec!["reference-engine".into()], ..Engine::new("reference", program, "it") };
+    arena.store().add_engine(&EngineRecord::new(engine, Role::Added)).unwrap();
     let rules = "--max-games 2 --max-plies 10 --time-control movetime:100";
     let coordinator = arena.start(&format!("compete --nats {} {rules}", nats.url()));
     alter_order(&nats, |order| order["speed"] = json!(order["speed"].as_u64().unwrap() * 4));
@@ -61,10 +65,15 @@ fn an_instruction_that_only_the_worker_lacks_is_no_forfeit() {
     compile(&arena, "#include <csignal>\nint main() { raise(SIGILL); }", "-o wide");
     arena.enrol("wide", &arena.bench.path("wide"), &[]);
     let coordinator = arena.start(&format!("compete --nats {} --max-games 2 {SHORT}", nats.url()));
-    alter_order(&nats, |order| order["platform"]["features"].as_array_mut().unwrap().push(json!("avx1024")));
+    alter_order(&nats, |order| {
+        order["platform"]["features"].as_array_mut().unwrap().push(json!("avx1024"))
+    });
     let worker = Worker::start(&nats.url(), "old");
     let printed = coordinator.finish();
-    assert_says(&printed.stderr, "old declines games: `wide` uses an instruction that this processor lacks (avx1024)");
+    assert_says(
+        &printed.stderr,
+        "old declines games: `wide` uses an instruction that this processor lacks (avx1024)",
+    );
     assert_says(&printed.stderr, "is set aside: every worker declines it");
     assert_eq!((printed.code, stored(&arena)), (Some(1), 0));
     drop(worker);
@@ -85,7 +94,8 @@ fn a_library_or_a_file_that_the_worker_lacks_is_no_forfeit() {
     arena.enrol("linked", &arena.bench.path("linked"), &[]);
     arena.add("reader", "actor", "--read /etc/passwd");
     let _worker = Worker::start(&nats.url(), "bare");
-    let printed = arena.exits(1, &format!("compete --nats {} --max-games 4 --gauntlet a {SHORT}", nats.url()));
+    let printed = arena
+        .exits(1, &format!("compete --nats {} --max-games 4 --gauntlet a {SHORT}", nats.url()));
     assert_says(&printed.stderr, "`linked` cannot be loaded here");
     assert_says(&printed.stderr, "`reader` reads /etc/passwd; copy that here, and allow it");
     assert_eq!(stored(&arena), 0);

@@ -21,7 +21,8 @@ fn two_hundred_games_survive_kills_and_a_duplicate() {
 
     // Workers may come before the server.
     nats.kill();
-    let (mut first, _second) = (Worker::start(&nats.url(), "one"), Worker::start(&nats.url(), "two"));
+    let (mut first, _second) =
+        (Worker::start(&nats.url(), "one"), Worker::start(&nats.url(), "two"));
     first.running.wait_for("waiting for it");
     nats.resume();
     let coordinator = arena.start(&line);
@@ -34,7 +35,8 @@ fn two_hundred_games_survive_kills_and_a_duplicate() {
         let client = async_nats::connect(nats.url()).await.unwrap();
         let report = client.subscribe("chessbench.reports.>").await.unwrap().next().await.unwrap();
         let jetstream = async_nats::jetstream::new(client);
-        let again = jetstream.publish_with_headers(report.subject, report.headers.unwrap(), report.payload);
+        let again =
+            jetstream.publish_with_headers(report.subject, report.headers.unwrap(), report.payload);
         again.await.unwrap().await.unwrap();
     });
 
@@ -70,7 +72,10 @@ fn a_long_game_keeps_its_lease_shows_on_the_site_and_outlives_its_coordinator() 
     let nats = Nats::start("");
     let arena = actors(&["a"], "");
     arena.gated("x");
-    let line = format!("compete --nats {} --until-games 2 --no-openings --time-control clock:600000+0", nats.url());
+    let line = format!(
+        "compete --nats {} --until-games 2 --no-openings --time-control clock:600000+0",
+        nats.url()
+    );
     let mut coordinator = arena.start(&line);
     coordinator.wait_for("There is no worker");
     let mut first = Worker::start(&nats.url(), "one");

@@ -33,8 +33,14 @@ fn a_record_that_does_not_hold_up_is_refused_and_its_round_is_ordered_again() {
         send(VERSION, &|_| {}).await;
     });
     let stderr = coordinator.finish().stderr;
-    assert_says(&stderr, &format!("the worker has chessbench 0.0.1 and the coordinator has {VERSION}"));
-    assert_says(&stderr, "refused a report from impostor: its result does not follow from its moves");
+    assert_says(
+        &stderr,
+        &format!("the worker has chessbench 0.0.1 and the coordinator has {VERSION}"),
+    );
+    assert_says(
+        &stderr,
+        "refused a report from impostor: its result does not follow from its moves",
+    );
     assert!(arena.games().iter().all(|game| game.result == Some(GameResult::Draw)));
     assert_eq!(stored(&arena), 3);
 }
@@ -90,7 +96,8 @@ fn records_larger_than_a_message_arrive_whole() {
     assert!(store::pack(far.games()).len() > 8192);
     let said = |arena: &Arena| {
         let games = arena.games().into_iter();
-        let mut lines: Vec<_> = games.flat_map(|game| game.log).map(|line| (line.ply, line.text)).collect();
+        let mut lines: Vec<_> =
+            games.flat_map(|game| game.log).map(|line| (line.ply, line.text)).collect();
         lines.sort();
         lines
     };

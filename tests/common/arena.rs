@@ -79,15 +79,13 @@ impl Arena {
     }
 
     pub fn command(&self, line: &str) -> Command {
-        self.bench.command(&line.split_whitespace().collect::<Vec<_>>())
+        self.bench.line(line)
     }
 
     /// Runs a command that must exit with `code`.
     #[track_caller]
     pub fn exits(&self, code: i32, line: &str) -> Printed {
-        let printed = Printed::from(self.command(line).output().unwrap());
-        assert_eq!(printed.code, Some(code), "{line}: {printed:#?}");
-        printed
+        self.bench.exits(code, line)
     }
 
     /// The stdout of a command that must succeed.

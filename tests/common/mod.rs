@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test program uses a different part")]
 
+pub mod model;
 pub mod server;
 
 use std::{
@@ -14,14 +15,19 @@ use std::{
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-/// Where the tests keep the compiler for WebAssembly.
+/// Where the tests keep the compiler for WebAssembly, and python-chess.
 const CACHE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/cache");
 
-/// Installs that compiler unless it is there, with the tester's own settings for pip.
-pub fn install_wasm_toolchain() -> Value {
+/// A command that may install into the cache, and so has the tester's own settings for pip.
+pub fn installer() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_chessbench"));
-    command.args(["toolchain", "--json"]).env("CHESSBENCH_CACHE", CACHE);
-    Printed::from(command.output().unwrap()).json()
+    command.env("CHESSBENCH_CACHE", CACHE);
+    command
+}
+
+/// Installs the compiler for WebAssembly unless it is there.
+pub fn install_wasm_toolchain() -> Value {
+    Printed::from(installer().args(["toolchain", "--json"]).output().unwrap()).json()
 }
 
 /// A scratch folder, which is the working directory of every command and holds the home.
@@ -106,6 +112,19 @@ impl Bench {
         }
         command.current_dir(self.folder.path()).stdin(Stdio::null()).args(args);
         command
+    }
+
+    /// The binary with a line of arguments, none of which holds a space.
+    pub fn line(&self, line: &str) -> Command {
+        self.command(&line.split_whitespace().collect::<Vec<_>>())
+    }
+
+    /// Runs such a line, which must exit with `code`.
+    #[track_caller]
+    pub fn exits(&self, code: i32, line: &str) -> Printed {
+        let printed = Printed::from(self.line(line).output().unwrap());
+        assert_eq!(printed.code, Some(code), "{line}: {printed:#?}");
+        printed
     }
 
     /// Serves the home's site on a free port.

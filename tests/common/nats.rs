@@ -31,7 +31,8 @@ impl Nats {
     pub fn start(configuration: &str) -> Nats {
         let folder = TempDir::new().unwrap();
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let text = format!("listen: 127.0.0.1:{port}\njetstream {{ store_dir: store }}\n{configuration}");
+        let text =
+            format!("listen: 127.0.0.1:{port}\njetstream {{ store_dir: store }}\n{configuration}");
         fs::write(folder.path().join("nats.conf"), text).unwrap();
         let mut nats = Nats { folder, port, child: None };
         nats.resume();
@@ -56,7 +57,11 @@ impl Nats {
         let mut command = Command::new("nats-server");
         command.env("PATH", format!("{}:/usr/sbin", std::env::var("PATH").unwrap()));
         let log = fs::File::create(self.folder.path().join("log")).unwrap();
-        command.args(["-c", "nats.conf"]).current_dir(&self.folder).stdin(Stdio::null()).stderr(log);
+        command
+            .args(["-c", "nats.conf"])
+            .current_dir(&self.folder)
+            .stdin(Stdio::null())
+            .stderr(log);
         let child = self.child.insert(command.spawn().expect("`make test` installs nats-server"));
         wait_until("nats-server listens", || {
             let log = fs::read_to_string(self.folder.path().join("log")).unwrap();
@@ -92,7 +97,12 @@ impl Impostor {
             if let Ok(queue) = jetstream.get_stream("CHESSBENCH_ORDERS").await {
                 let name = Some("workers".to_owned());
                 let (ack_wait, max_ack_pending) = (Duration::from_secs(10), 1 << 20);
-                let config = pull::Config { durable_name: name, ack_wait, max_ack_pending, ..Default::default() };
+                let config = pull::Config {
+                    durable_name: name,
+                    ack_wait,
+                    max_ack_pending,
+                    ..Default::default()
+                };
                 let orders = queue.get_or_create_consumer("workers", config).await.unwrap();
                 return Impostor { client, jetstream, orders };
             }

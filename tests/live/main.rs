@@ -6,6 +6,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod server;
+mod tracks;
+mod wiki;
 
 use llm::{Client, Conversation, Ending, FaultKind, Flaw, Journal, Protocol, Settings, Stop, Task};
 use llm::{ToolCall, ToolFault, ToolResult, ToolSchema, Tools, Transcript};

@@ -2,11 +2,12 @@
 
 use std::{env, path::PathBuf};
 
-use records::{Backend, Engine, Program, Role};
+use records::{Backend, Engine, EngineRecord, Limits, Program, Role};
+use referee::Analyst;
 use sandbox::Jail;
 use store::{Lock, Store};
 
-use crate::{Error, admission::examined, admit, executable_from};
+use crate::{Error, admission::examined, admit, executable_from, launch};
 
 const VARIABLE: &str = "CHESSBENCH_STOCKFISH";
 
@@ -62,4 +63,18 @@ pub fn register_anchors(store: &Store, jail: &Jail) -> Result<Option<NoStockfish
         store.add_engine(&record)?;
     }
     Ok(None)
+}
+
+/// The home's Stockfish, which is registered if need be.
+pub fn stockfish(store: &Store, jail: &Jail) -> Result<EngineRecord, Error> {
+    register_anchors(store, jail)?.map_or(Ok(()), Err)?;
+    Ok(store.engine(brief::STOCKFISH.name)?)
+}
+
+/// The home's Stockfish, running for analysis. A search may take an hour.
+pub fn analyst(store: &Store, jail: &Jail) -> Result<Analyst, Error> {
+    let engine = stockfish(store, jail)?.engine;
+    let (name, limits) = (engine.name.clone(), Limits { watchdog_ms: 3_600_000, ..brief::LIMITS });
+    Analyst::start(launch(store, jail, &engine)?, engine, limits)
+        .map_err(|failure| Error::Unchecked { engine: name, detail: failure.to_string() })
 }

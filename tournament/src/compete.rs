@@ -91,7 +91,8 @@ pub fn compete(
                     set_aside += specs.len() as u64;
                     let GameSpec { engines: BySide { white, black }, round, .. } = &specs[0];
                     let (white, black) = (&white.name, &black.name);
-                    observer.note(&format!("round {round} of {white} - {black} is set aside: {why}"));
+                    observer
+                        .note(&format!("round {round} of {white} - {black} is set aside: {why}"));
                 }
             }
         }
@@ -184,7 +185,10 @@ impl<'a> Tournament<'a> {
         let (mut voids, mut hopeless) = (Vec::new(), None);
         for game in &games {
             let void = (game.termination == Termination::Void).then(|| reason(game));
-            if void.is_some() && self.put_back(&game.spec) >= MAX_VOIDS && !self.plan.goals.is_empty() {
+            if void.is_some()
+                && self.put_back(&game.spec) >= MAX_VOIDS
+                && !self.plan.goals.is_empty()
+            {
                 hopeless.clone_from(&void);
             }
             voids.push(void);
@@ -250,7 +254,8 @@ impl<'a> Tournament<'a> {
             .unwrap_or_else(|| rules.book.opening(rules.seed, names, slot.round).clone());
         let (pool, round, control) = (self.plan.pool.clone(), slot.round, slot.control);
         let (limits, wasm) = (rules.limits, rules.wasm(round));
-        let spec = GameSpec { pool, round, engines, opening, control, limits, wasm, time_percent: None };
+        let spec =
+            GameSpec { pool, round, engines, opening, control, limits, wasm, time_percent: None };
         self.executables.job(self.store, spec)
     }
 

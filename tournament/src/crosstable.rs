@@ -114,6 +114,9 @@ impl Crosstable {
         if let Some(backend) = brief::board_of(pool) {
             engines.retain(|known| known.plays_on(backend));
         }
+        engines.retain(|known| {
+            known.role != Role::Guest || self.seats.contains_key(&known.engine.name)
+        });
         for known in &engines {
             let seat = self.seat(&known.engine.name);
             self.players[seat].imported_as = known.origin.as_ref().map(|origin| origin.id.clone());

@@ -34,6 +34,10 @@ pub enum Error {
     Bundle(io::Error),
     #[error("`{engine}` is a {backend} engine; {}", other_backend(engine, *backend))]
     OtherBackend { engine: String, backend: records::Backend },
+    #[error("`{0}` plays only in the puzzle or the agent track")]
+    Guest(String),
+    #[error(transparent)]
+    NoStockfish(#[from] crate::NoStockfish),
     #[error("game {0} cannot be replayed: {1}")]
     NotReplayable(store::GameId, String),
     #[error("`{0}` is retired; `chessbench engine retire --undo` brings it back")]
@@ -60,7 +64,9 @@ pub enum Error {
     LadderGame(String),
     #[error("{0}")]
     Cluster(String),
-    #[error("workers could not play {0} of the games, as is said above. No engine was blamed; mend the cause, and run the command again")]
+    #[error(
+        "workers could not play {0} of the games, as is said above. No engine was blamed; mend the cause, and run the command again"
+    )]
     SetAside(u64),
     #[error("cannot start a thread on core {core}: {cause}")]
     Worker { core: usize, cause: io::Error },

@@ -8,10 +8,16 @@ use std::{
 };
 
 use records::{BySide, Digest, Engine, GameSpec, Program};
+use referee::Launch;
 use sandbox::Jail;
 use store::Store;
 
 use crate::{Error, reserve_core, workers::Job};
+
+/// How to start a registered engine outside a tournament, on any core.
+pub fn launch(store: &Store, jail: &Jail, engine: &Engine) -> Result<Launch, Error> {
+    Ok(Launch::new(jail, Executables::new(jail).find(store, engine)?))
+}
 
 /// What changes whenever a file is written or replaced.
 type Stamp = (u64, u64, i64, i64);

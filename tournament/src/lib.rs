@@ -26,7 +26,7 @@ mod verify;
 mod workers;
 
 pub use admission::{admit, check};
-pub use anchors::{NoStockfish, find_stockfish, register_anchors};
+pub use anchors::{NoStockfish, analyst, find_stockfish, register_anchors, stockfish};
 pub use chooser::{Placing, Strategy, games_for_precision};
 pub use cluster::{GameInHand, Nats, WorkerOptions, WorkerStatus, live_workers, work};
 pub use compete::{Observer, compete};
@@ -37,6 +37,7 @@ pub use error::Error;
 pub use executable::{Executable, executable_from};
 pub use import::{Imported, Importer, Source, write_bundle};
 pub use ladder::{Ladder, LadderPlan, Link, Rung, extend_ladder, register_rungs};
+pub use launch::launch;
 pub use pgn::{LeftOut, PgnError, standings_of_pgn};
 pub use plan::{Book, Field, Goal, Plan, Rules};
 pub use schedule::{Schedule, Slot};

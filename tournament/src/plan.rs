@@ -66,6 +66,7 @@ impl Field {
         let spell = |names: &[String]| -> Result<Vec<String>, Error> {
             let spelt = names.iter().map(|name| match store.engine(name)? {
                 record if record.retired => Err(Error::Retired(record.engine.name)),
+                record if record.role == Role::Guest => Err(Error::Guest(record.engine.name)),
                 record if !record.plays_on(backend) => Err(Error::OtherBackend {
                     backend: record.engine.program.backend(),
                     engine: record.engine.name,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rating::{Fit, Options, Rating, Results};
 use records::{EngineRecord, Program, Role, TimeControl};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use store::{Filter, Store};
 
 use crate::{
@@ -101,7 +101,7 @@ pub struct Standing {
 }
 
 /// A rating and its 95% interval. Where the fit is not finite, at most one bound is known.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     /// The maximum-likelihood rating.
     pub elo: Option<f64>,

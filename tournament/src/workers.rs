@@ -141,7 +141,11 @@ impl Worker {
     }
 
     /// Plays a game whose record names `machine`.
-    pub fn play_on(&self, Job { spec, executables }: Job, machine: Machine) -> Result<GameRecord, Error> {
+    pub fn play_on(
+        &self,
+        Job { spec, executables }: Job,
+        machine: Machine,
+    ) -> Result<GameRecord, Error> {
         let _core = self.take_core()?;
         let mut players = BySide::from_fn(|side| {
             let executable = executables[side].clone();
@@ -160,16 +164,18 @@ impl Worker {
         let reserved = ReservedCore::wait_for(&self.store, core)?;
         let mut only = CpuSet::new();
         only.set(core);
-        sched_setaffinity(None, &only).map_err(|errno| Error::Worker { core, cause: errno.into() })?;
+        sched_setaffinity(None, &only)
+            .map_err(|errno| Error::Worker { core, cause: errno.into() })?;
         Ok(Some(reserved))
     }
 
     /// Its core, as `how` found it not long ago.
     pub fn measure(&mut self, how: fn() -> Machine) -> Result<Machine, Error> {
-        let (at, machine) = match self.measured.take().filter(|(at, _)| at.elapsed() < SPEED_LIFETIME) {
-            Some(measured) => measured,
-            None => self.take_core().map(|_core| (Instant::now(), how()))?,
-        };
+        let (at, machine) =
+            match self.measured.take().filter(|(at, _)| at.elapsed() < SPEED_LIFETIME) {
+                Some(measured) => measured,
+                None => self.take_core().map(|_core| (Instant::now(), how()))?,
+            };
         self.measured = Some((at, machine.clone()));
         Ok(machine)
     }

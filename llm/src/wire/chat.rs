@@ -98,6 +98,7 @@ fn messages(request: &Request<'_>) -> Vec<Value> {
     for message in &conversation.messages {
         match message {
             Message::User(text) => messages.push(json!({"role": "user", "content": text})),
+            Message::Example(text) => messages.push(json!({"role": "assistant", "content": text})),
             Message::Assistant { reply, results } => {
                 messages.push(echo(reply, settings));
                 messages.extend(reply.calls.iter().zip(results).map(|(call, result)| {

@@ -105,6 +105,9 @@ fn contents(request: &Request<'_>) -> Vec<Value> {
             Message::User(text) => {
                 contents.push(json!({"role": "user", "parts": [{"text": text}]}))
             }
+            Message::Example(text) => {
+                contents.push(json!({"role": "model", "parts": [{"text": text}]}))
+            }
             Message::Assistant { reply, results } => {
                 if !list(&reply.raw).iter().all(is_blank) {
                     contents.push(json!({"role": "model", "parts": reply.raw}));

@@ -110,6 +110,7 @@ fn messages(request: &Request<'_>) -> Vec<Value> {
     for message in &request.conversation.messages {
         match message {
             Message::User(text) => messages.push(json!({"role": "user", "content": text})),
+            Message::Example(text) => messages.push(json!({"role": "assistant", "content": text})),
             Message::Assistant { reply, results } => {
                 messages.push(json!({"role": "assistant", "content": echo(&reply.raw)}));
                 let results = reply.calls.iter().zip(results).map(|(call, result)| {

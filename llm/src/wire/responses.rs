@@ -73,6 +73,7 @@ fn input(request: &Request<'_>) -> Vec<Value> {
     for message in &request.conversation.messages {
         match message {
             Message::User(text) => items.push(json!({"role": "user", "content": text})),
+            Message::Example(text) => items.push(json!({"role": "assistant", "content": text})),
             Message::Assistant { reply, results } => {
                 items.extend(echo(&reply.raw, request.settings.vendor()));
                 items.extend(reply.calls.iter().zip(results).map(|(call, result)| {

@@ -57,9 +57,10 @@ pub struct EnginePlayer {
     limits: Limits,
     /// The process, until it fails.
     link: Option<Box<dyn Link>>,
-    offered_options: Vec<String>,
+    offered_options: Vec<(String, Option<i64>)>,
     last_answer: Option<String>,
     reused: bool,
+    patient: bool,
 }
 
 impl EnginePlayer {
@@ -73,6 +74,7 @@ impl EnginePlayer {
             offered_options: Vec::new(),
             last_answer: None,
             reused: false,
+            patient: false,
         }
     }
 
@@ -82,8 +84,18 @@ impl EnginePlayer {
         EnginePlayer { reused: true, ..self }
     }
 
+    /// Bears a busy machine, where only the result of a search matters and not its time.
+    pub fn patient(self) -> EnginePlayer {
+        EnginePlayer { patient: true, ..self }
+    }
+
+    /// The least value of one of its options, once it has started.
+    pub fn option_minimum(&self, name: &str) -> Option<i64> {
+        self.offered_options.iter().find(|offered| offered.0.eq_ignore_ascii_case(name))?.1
+    }
+
     pub(crate) fn offers_option(&self, name: &str) -> bool {
-        self.offered_options.iter().any(|offered| offered.eq_ignore_ascii_case(name))
+        self.offered_options.iter().any(|offered| offered.0.eq_ignore_ascii_case(name))
     }
 
     pub(crate) fn set_position_form(&mut self, form: PositionForm) {
@@ -123,7 +135,9 @@ impl EnginePlayer {
                     core: *core,
                     memory_bytes,
                 });
-                process.map(|process| Box::new(NativeLink::new(process, memory_bytes)) as _)
+                process.map(|process| {
+                    Box::new(NativeLink::new(process, memory_bytes, self.patient)) as _
+                })
             }
             (false, Some(rules)) => {
                 let arguments =
@@ -155,8 +169,8 @@ impl EnginePlayer {
         let greeted = link.ask(&["uci"], allowed, log, &mut |line| {
             match uci::parse(line) {
                 Message::IdName(name) => id_name = Some(name),
-                Message::Option(name) if self.offered_options.len() < MAX_OPTIONS => {
-                    self.offered_options.push(name);
+                Message::Option(name, minimum) if self.offered_options.len() < MAX_OPTIONS => {
+                    self.offered_options.push((name, minimum));
                 }
                 message => return message == Message::UciOk,
             }

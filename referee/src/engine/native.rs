@@ -39,6 +39,8 @@ pub(super) struct NativeLink {
     /// The CPU time that it used after its last answer, which its next turn pays for.
     owed: Duration,
     memory_bytes: u64,
+    /// Whether it goes on however little of the machine it gets.
+    patient: bool,
     epoch: Instant,
     unsent: Vec<u8>,
     buffer: Box<[u8]>,
@@ -71,7 +73,7 @@ impl Link for NativeLink {
             self.output.flush(log);
         }
         let spent = stopwatch.spent();
-        if stopwatch.is_overloaded() {
+        if stopwatch.is_overloaded() && !self.patient {
             let seconds = spent.excused.as_secs_f64();
             let detail =
                 format!("the machine was too busy: it held up one move for {seconds:.1} s");
@@ -86,12 +88,13 @@ impl Link for NativeLink {
 }
 
 impl NativeLink {
-    pub fn new(process: Process, memory_bytes: u64) -> NativeLink {
+    pub fn new(process: Process, memory_bytes: u64, patient: bool) -> NativeLink {
         NativeLink {
             threads: File::open(format!("/proc/{}/task", process.id())).ok(),
             process,
             owed: Duration::ZERO,
             memory_bytes,
+            patient,
             epoch: Instant::now(),
             unsent: Vec::new(),
             buffer: vec![0; READ_BYTES].into(),
@@ -139,7 +142,7 @@ impl NativeLink {
             if self.closed.is_some() && !was_closed {
                 (was_closed, deadline) = (true, charged + EXIT_WAIT);
             }
-            if charged >= deadline || stopwatch.is_overloaded() {
+            if charged >= deadline || stopwatch.is_overloaded() && !self.patient {
                 return Err(Broken::after_closing(self.closed));
             }
         }

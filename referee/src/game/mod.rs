@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use records::{
-    BySide, Fault, GameResult, GameSpec, Limits, MoveRecord, Opening, Side, Termination, TimeControl,
+    BySide, Fault, GameResult, GameSpec, Limits, MoveRecord, Opening, Side, Termination,
+    TimeControl,
 };
 use shakmaty::uci::UciMove;
 

@@ -15,6 +15,8 @@ pub struct BuildLimits {
     pub cpu_time: Duration,
     /// Time in which every process is asleep.
     pub idle_time: Duration,
+    /// Those two together.
+    pub time: Duration,
     /// Resident memory. Each process may have twice as much address space.
     pub memory_bytes: u64,
     /// Processes and threads at one time.
@@ -32,6 +34,7 @@ impl Default for BuildLimits {
         BuildLimits {
             cpu_time: Duration::from_secs(300),
             idle_time: Duration::from_secs(60),
+            time: Duration::from_secs(360),
             memory_bytes: 4 << 30,
             tasks: 512,
             disk_bytes: 1 << 30,
@@ -50,6 +53,8 @@ impl BuildLimits {
             Some(format!("it used more than {} MiB of memory", self.memory_bytes >> 20))
         } else if usage.cpu_time > self.cpu_time {
             Some(format!("it used more than {:?} of CPU time", self.cpu_time))
+        } else if usage.cpu_time + idle > self.time {
+            Some(format!("it ran for more than {:?}", self.time))
         } else if idle > self.idle_time {
             Some(format!("it sat idle for more than {:?}", self.idle_time))
         } else {

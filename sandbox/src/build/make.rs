@@ -7,7 +7,6 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::Command;
 
 use landlock::AccessFs;
 use rustix::fs::Mode;
@@ -98,12 +97,7 @@ impl Make<'_> {
         sys::add_filter(&filters.pretended).step("install the system call filter")?;
         sys::add_filter(&filters.allowed).step("install the system call filter")?;
 
-        let error = Command::new(self.toolchain.require("make")?)
-            .arg0("make")
-            .arg("-B")
-            .env("PATH", self.bin)
-            .env("TMPDIR", self.temp)
-            .exec();
+        let error = self.toolchain.command()?.env("PATH", self.bin).env("TMPDIR", self.temp).exec();
         Err(error).step("run make")
     }
 }

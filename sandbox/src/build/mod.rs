@@ -1,4 +1,4 @@
-//! Running a Makefile. The caller collects the output; a launcher stays outside the jail as the
+//! Running a Makefile, or a script. The caller collects the output; a launcher stays outside the jail as the
 //! build's supervisor, and ends the build if the caller dies.
 
 mod calls;
@@ -23,8 +23,8 @@ pub use limits::BuildLimits;
 pub(crate) use supervisor::supervise;
 
 use crate::error::{Error, Result, Step};
-use crate::toolchain::Toolchain;
-use crate::{Jail, launcher};
+use crate::launcher;
+use crate::toolchain::{Job, Toolchain};
 use output::Output;
 
 /// What came of `make -B`.
@@ -62,8 +62,7 @@ pub(crate) struct Order {
     /// Both paths are canonical.
     folder: OsString,
     temp: OsString,
-    /// The folder of the compiler for WebAssembly, if the build is for that.
-    wasm: Option<OsString>,
+    job: Job,
 }
 
 /// What the supervisor tells the caller.
@@ -82,17 +81,20 @@ struct Report {
     executables: Vec<OsString>,
 }
 
-pub(crate) fn run(jail: &Jail, folder: &Path, core: Option<usize>) -> Result<Build> {
-    let (abi, limits) = (jail.abi, jail.build_limits);
-    let wasm = jail.wasm.as_ref().map(|toolchain| OsString::from(toolchain.root()));
-    let toolchain = Toolchain::find(wasm.as_ref().map(Path::new));
-    toolchain.require("make")?;
-    toolchain.require("g++")?;
+pub(crate) fn run(
+    abi: u32,
+    limits: BuildLimits,
+    job: Job,
+    folder: &Path,
+    core: Option<usize>,
+) -> Result<Build> {
+    Toolchain::find(&job).command()?;
+    let noun = if matches!(job, Job::Python { .. }) { "script" } else { "build" };
     let canonical =
         |path: &Path| path.canonicalize().step(format_args!("open the folder {path:?}"));
     let (folder, temp) = (canonical(folder)?, canonical(&std::env::temp_dir())?);
     let order =
-        Order { abi, limits, core, folder: folder.clone().into(), temp: temp.clone().into(), wasm };
+        Order { abi, limits, core, folder: folder.clone().into(), temp: temp.clone().into(), job };
 
     let mut output = Output::new(&folder);
     let report = follow(order, &mut output)?;
@@ -103,7 +105,7 @@ pub(crate) fn run(jail: &Jail, folder: &Path, core: Option<usize>) -> Result<Bui
     }
     if let Some(remark) = report.remark {
         let gap = if output.is_empty() || output.ends_with('\n') { "" } else { "\n" };
-        output += &format!("{gap}[the build was stopped: {remark}]\n");
+        output += &format!("{gap}[the {noun} was stopped: {remark}]\n");
     }
     let read = |path: OsString| {
         let bytes =

@@ -44,7 +44,7 @@ fn build(order: &Order, caller: &File) -> Result<Report> {
     let scratch = tempfile::Builder::new().prefix("chessbench-build-").tempdir_in(&order.temp);
     let scratch = scratch.step("make the build's temporary folder")?;
     let (bin, temp) = (scratch.path().join("bin"), scratch.path().join("tmp"));
-    let toolchain = Toolchain::find(order.wasm.as_ref().map(Path::new));
+    let toolchain = Toolchain::find(&order.job);
     fs::create_dir(&bin)
         .and_then(|()| toolchain.link_into(&bin))
         .and_then(|()| fs::create_dir(&temp))
@@ -73,10 +73,9 @@ fn build(order: &Order, caller: &File) -> Result<Report> {
     }
     let (succeeded, remark) = match (end?, too_large) {
         (_, Some(limit)) | (End::Limit(limit), _) => (false, Some(limit)),
-        (End::Exit(status), _) => (
-            status.success(),
-            status.signal().map(|signal| format!("make died of signal {signal}")),
-        ),
+        (End::Exit(status), _) => {
+            (status.success(), status.signal().map(|signal| format!("it died of signal {signal}")))
+        }
     };
     let executables =
         if succeeded { executables::choose(&before, &calls.linked) } else { Vec::new() };

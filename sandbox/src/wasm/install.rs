@@ -1,7 +1,7 @@
 //! Putting the toolchain together: Zig's clang and libc++ sources, a WASI libc, and our runtime.
 
 use std::ffi::OsStr;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,6 +9,7 @@ use std::sync::Mutex;
 use std::{io, thread};
 
 use super::toolchain::{DESCRIPTION, RUNTIME, WasmToolchain, ZIG, place};
+use crate::cache::{self, run};
 use crate::error::{Error, Result, Step};
 
 /// The names under which `tools.sh` is found in a build.
@@ -37,10 +38,7 @@ impl WasmToolchain {
     /// leaves nothing that looks installed.
     pub fn install(sources: &WasmSources, progress: &dyn Fn(&str)) -> Result<WasmToolchain> {
         let root = place()?;
-        let cache = root.parent().expect("the toolchain lies in the cache");
-        let lock = fs::create_dir_all(cache).and_then(|()| File::open(cache));
-        let _alone =
-            lock.and_then(|lock| lock.lock().map(|()| lock)).step(format_args!("use {cache:?}"))?;
+        let _alone = cache::lock()?;
         if let Ok(installed) = WasmToolchain::find() {
             return Ok(installed);
         }
@@ -116,14 +114,8 @@ impl Libc {
 }
 
 fn download_zig(work: &Path) -> Result<PathBuf> {
-    let pip = "-m pip install --quiet --no-deps --no-compile --only-binary :all: --target";
-    let mut command = Command::new("python3");
-    command.args(pip.split(' ')).arg(work.join("pip")).arg(format!("ziglang=={ZIG}"));
-    run(&mut command).map_err(|error| {
-        let advice =
-            "Install pip (`sudo apt-get install python3-pip`), or name an unpacked Zig with --zig";
-        Error::System(format!("{error}\n{advice}"))
-    })?;
+    cache::pip_install(&format!("ziglang=={ZIG}"), &work.join("pip"))
+        .map_err(|error| Error::System(format!("{error}, or name an unpacked Zig with --zig")))?;
     Ok(work.join("pip/ziglang"))
 }
 
@@ -207,18 +199,6 @@ fn archive(root: &Path, name: &str, folder: &Path, sources: &[PathBuf], flags: &
     let _ = fs::remove_file(&library);
     let objects = (0..sources.len()).map(object);
     run(Command::new(root.join("bin/ar")).arg("rcs").arg(library).args(objects)).map(drop)
-}
-
-fn run(command: &mut Command) -> Result<String> {
-    let program = command.get_program().to_owned();
-    let output = command.output().step(format_args!("run {program:?}"))?;
-    match output.status.success() {
-        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        false => Err(Error::System(format!(
-            "{program:?} failed: {:.2000}",
-            String::from_utf8_lossy(&output.stderr).trim()
-        ))),
-    }
 }
 
 fn listing(folder: &Path) -> io::Result<Vec<PathBuf>> {

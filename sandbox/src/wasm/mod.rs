@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use compile::is_linked_module;
 pub use guest::{Bound, Guest};
 pub use install::WasmSources;
-pub use toolchain::{WasmToolchain, cache_folder};
+pub use toolchain::WasmToolchain;
 pub use wire::{Death, Event};
 
 use crate::error::{Error, Result, Step};

@@ -1,10 +1,11 @@
 //! Where the compiler for WebAssembly is kept, and what it is made of besides what is downloaded.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use records::Digest;
 
+use crate::cache_folder;
 use crate::error::{Error, Result};
 
 /// The release of Zig whose clang, linker and libc++ are used.
@@ -67,13 +68,4 @@ impl WasmToolchain {
 pub(super) fn place() -> Result<PathBuf> {
     let recipe = RUNTIME.iter().map(|(_, text)| *text).chain([ZIG]).collect::<String>();
     Ok(cache_folder()?.join(format!("wasm-{:.12}", Digest::of(recipe))))
-}
-
-/// The folder for what can be made or downloaded again: `CHESSBENCH_CACHE`, or else `chessbench` in
-/// the user's cache.
-pub fn cache_folder() -> Result<PathBuf> {
-    let named = |variable| env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
-    let usual = || named("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
-    let folder = named("CHESSBENCH_CACHE").or_else(|| Some(usual()?.join("chessbench")));
-    folder.ok_or_else(|| Error::System("there is no home folder; set CHESSBENCH_CACHE".into()))
 }

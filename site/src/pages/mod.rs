@@ -1,9 +1,11 @@
 //! One file for each kind of page: what its template is given.
 
+mod agents;
 mod engine;
 mod forfeits;
 mod game;
 mod games;
 mod method;
+mod puzzles;
 mod run;
 mod standings;

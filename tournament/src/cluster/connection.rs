@@ -77,8 +77,11 @@ impl Nats {
     fn servers(&self) -> Result<Vec<ServerAddr>, Error> {
         let servers = self.url.split(',').map(|url| url.trim().parse::<ServerAddr>().ok());
         // The text is not quoted, since it may hold a password.
-        let advice = "the NATS address cannot be read; write it as nats://HOST:4222 or tls://HOST:4222";
-        let is_whole = |server: &ServerAddr| server.clone().into_inner().host_str().is_some_and(|h| !h.is_empty());
+        let advice =
+            "the NATS address cannot be read; write it as nats://HOST:4222 or tls://HOST:4222";
+        let is_whole = |server: &ServerAddr| {
+            server.clone().into_inner().host_str().is_some_and(|h| !h.is_empty())
+        };
         let servers = servers.map(|server| server.filter(is_whole));
         servers.collect::<Option<_>>().ok_or_else(|| Error::Cluster(advice.to_owned()))
     }
@@ -87,11 +90,16 @@ impl Nats {
         let mut options = ConnectOptions::new().name("chessbench").ping_interval(LEASE);
         let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let servers = self.servers()?;
-        let in_url = servers.iter().find_map(|server| Some((server.username()?, server.password())));
+        let in_url =
+            servers.iter().find_map(|server| Some((server.username()?, server.password())));
         options = match (in_url, &self.login, &self.token) {
-            (Some((user, Some(password))), ..) => options.user_and_password(decoded(user), decoded(password)),
+            (Some((user, Some(password))), ..) => {
+                options.user_and_password(decoded(user), decoded(password))
+            }
             (Some((token, None)), ..) => options.token(decoded(token)),
-            (None, Some((user, password)), _) => options.user_and_password(user.clone(), password.clone()),
+            (None, Some((user, password)), _) => {
+                options.user_and_password(user.clone(), password.clone())
+            }
             (None, None, Some(token)) => options.token(token.clone()),
             (None, None, None) => options,
         };
@@ -124,8 +132,10 @@ impl Connection {
         waiting: &mut dyn FnMut(Option<&str>) -> bool,
     ) -> Result<Option<Connection>, Error> {
         nats.check()?;
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
-        let runtime = runtime.map_err(|error| Error::Cluster(format!("cannot start a thread: {error}")))?;
+        let runtime =
+            tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
+        let runtime =
+            runtime.map_err(|error| Error::Cluster(format!("cannot start a thread: {error}")))?;
         let mut told = false;
         let client = loop {
             let options = runtime.block_on(nats.options())?;
@@ -138,7 +148,9 @@ impl Connection {
                 ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation => {
                     "give it --nats-creds, or NATS_TOKEN, or NATS_USER and NATS_PASSWORD"
                 }
-                kind if kind == ConnectErrorKind::Tls || words.to_lowercase().contains("certificate") => {
+                kind if kind == ConnectErrorKind::Tls
+                    || words.to_lowercase().contains("certificate") =>
+                {
                     "check --nats-ca, --nats-cert and --nats-key"
                 }
                 _ => {
@@ -153,7 +165,9 @@ impl Connection {
             return Err(Error::Cluster(format!("cannot use {nats}: {words}; {advice}")));
         };
         if !client.server_info().jetstream {
-            return Err(Error::Cluster(format!("{nats} has no JetStream; start it with `nats-server -js`")));
+            return Err(Error::Cluster(format!(
+                "{nats} has no JetStream; start it with `nats-server -js`"
+            )));
         }
         let jetstream = runtime.block_on(async { jetstream::new(client.clone()) });
         Ok(Some(Connection { client, jetstream, runtime }))
@@ -172,7 +186,11 @@ impl Connection {
     }
 
     /// The reader `name` of a queue's `subjects`, whose place the server keeps.
-    pub async fn reader(queue: &Stream, name: &str, subjects: String) -> Result<PullConsumer, Trouble> {
+    pub async fn reader(
+        queue: &Stream,
+        name: &str,
+        subjects: String,
+    ) -> Result<PullConsumer, Trouble> {
         let config = pull::Config {
             durable_name: Some(name.to_owned()),
             filter_subject: subjects,
@@ -189,8 +207,11 @@ impl Connection {
         if let Ok(objects) = self.jetstream.get_object_store(BUCKET).await {
             return Ok(objects);
         }
-        let config =
-            object_store::Config { bucket: BUCKET.to_owned(), max_age: SHELF_LIFE, ..Default::default() };
+        let config = object_store::Config {
+            bucket: BUCKET.to_owned(),
+            max_age: SHELF_LIFE,
+            ..Default::default()
+        };
         Ok(self.jetstream.create_object_store(config).await?)
     }
 

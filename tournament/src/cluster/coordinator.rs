@@ -10,7 +10,10 @@ use std::{
 use async_nats::jetstream::{
     Message, consumer::PullConsumer, context::PublishErrorKind, message::PublishMessage,
 };
-use futures_util::{StreamExt, future::try_join_all};
+use futures_util::{
+    StreamExt,
+    future::{join_all, try_join_all},
+};
 use records::{Digest, GameRecord, GameSpec, Side};
 use store::Store;
 use tokio::time::timeout;
@@ -112,7 +115,8 @@ impl<'a> Coordinator<'a> {
             }
         }
         if recovered > 0 {
-            observer.note(&format!("Stored what workers had finished meanwhile: {recovered} in all."));
+            observer
+                .note(&format!("Stored what workers had finished meanwhile: {recovered} in all."));
         }
         Ok(Some(coordinator))
     }
@@ -144,7 +148,8 @@ impl<'a> Coordinator<'a> {
             None => self.reports.insert(self.prepare().await?),
         };
         let fetch = async {
-            let ready = reader.fetch().max_messages(BATCH).messages().await?.collect::<Vec<_>>().await;
+            let ready =
+                reader.fetch().max_messages(BATCH).messages().await?.collect::<Vec<_>>().await;
             if !ready.is_empty() || wait.is_zero() {
                 return Ok::<_, Trouble>(ready);
             }
@@ -178,7 +183,9 @@ impl<'a> Coordinator<'a> {
     async fn acknowledge(&mut self) -> Result<(), Trouble> {
         for message in std::mem::take(&mut self.unacknowledged) {
             message.ack().await?;
-            if let Some(name) = header(&message, OBJECT_HEADER).filter(|name| name.starts_with("report-")) {
+            if let Some(name) =
+                header(&message, OBJECT_HEADER).filter(|name| name.starts_with("report-"))
+            {
                 let _ = self.connection.objects().await?.delete(name).await;
             }
         }
@@ -192,7 +199,15 @@ impl<'a> Coordinator<'a> {
         for digest in due.iter().flat_map(|(_, open)| open.order.programs()) {
             let name = digest.to_string();
             if !self.uploaded.contains(&digest) {
-                if self.connection.objects().await?.info(&name).await.is_err() {
+                if self
+                    .connection
+                    .objects()
+                    .await?
+                    .info(&name)
+                    .await
+                    .ok()
+                    .is_none_or(|it| it.deleted)
+                {
                     self.connection.put(&name, &fs::read(self.store.frozen(digest)?)?).await?;
                 }
                 self.uploaded.insert(digest);
@@ -205,7 +220,9 @@ impl<'a> Coordinator<'a> {
                 .expected_last_subject_sequence(0);
             let subject = format!("{ORDERS}.{}.{id}", self.home);
             match self.connection.jetstream.send_publish(subject, message).await?.await {
-                Err(error) if error.kind() != PublishErrorKind::WrongLastSequence => Err(error.into()),
+                Err(error) if error.kind() != PublishErrorKind::WrongLastSequence => {
+                    Err(error.into())
+                }
                 _ => Ok::<_, Trouble>(()),
             }
         };
@@ -230,7 +247,8 @@ impl<'a> Coordinator<'a> {
             Ok(Outcome::Declined(reason)) => {
                 open.decliners.insert(worker.to_owned());
                 let waited = open.first_declined.get_or_insert_with(Instant::now).elapsed();
-                let by_all = self.roster.workers().all(|known| open.decliners.contains(&known.name));
+                let by_all =
+                    self.roster.workers().all(|known| open.decliners.contains(&known.name));
                 // The server may have lost an engine.
                 open.order.programs().iter().for_each(|digest| _ = self.uploaded.remove(digest));
                 let give_up = (by_all && waited > PATIENCE).then_some("every worker declines it");
@@ -238,12 +256,14 @@ impl<'a> Coordinator<'a> {
             }
             Err(why) => {
                 open.refusals += 1;
-                let give_up = (open.refusals >= MAX_REFUSALS).then_some("its records keep being refused");
+                let give_up =
+                    (open.refusals >= MAX_REFUSALS).then_some("its records keep being refused");
                 (Some(format!("refused a report from {worker}: {why}")), give_up)
             }
         };
         let note = note.filter(|note| self.said.insert(note.clone())).map(News::Note);
-        let set_aside = give_up.and_then(|why| Some(News::SetAside(self.open.remove(id)?.order.games, why)));
+        let set_aside =
+            give_up.and_then(|why| Some(News::SetAside(self.open.remove(id)?.order.games, why)));
         note.into_iter().chain(set_aside).collect()
     }
 
@@ -272,13 +292,19 @@ impl<'a> Coordinator<'a> {
         (!is_first).then(|| News::Workers(self.roster.workers().cloned().collect()))
     }
 
-    /// Takes our orders off the queue. A worker finishes one that it holds all the same.
+    /// Takes the open orders off the queue, one by one: purging a subject makes the readers of
+    /// nats-server 2.9 skip other homes' orders. A worker finishes one that it holds all the same.
     fn withdraw_orders(&self) {
-        let purge = async {
+        let withdraw = async {
             let orders = self.connection.queue(ORDERS).await?;
-            Ok::<_, Trouble>(orders.purge().filter(format!("{ORDERS}.{}.>", self.home)).await?)
+            let delete = async |id: &String| {
+                let subject = format!("{ORDERS}.{}.{id}", self.home);
+                let message = orders.get_last_raw_message_by_subject(&subject).await?;
+                Ok::<_, Trouble>(orders.delete_message(message.sequence).await?)
+            };
+            Ok::<_, Trouble>(join_all(self.open.keys().map(delete)).await)
         };
-        let _ = self.connection.runtime.block_on(async { timeout(2 * PULSE, purge).await });
+        let _ = self.connection.runtime.block_on(async { timeout(LEASE / 2, withdraw).await });
     }
 }
 
@@ -302,7 +328,10 @@ impl Venue for Coordinator<'_> {
         let games = jobs.into_iter().map(|job| job.spec).collect();
         let order = Order { games, platform: self.platform.clone(), speed: self.speed };
         let (decliners, first_declined) = Default::default();
-        self.open.insert(order.id(), Open { order, posted: None, decliners, first_declined, refusals: 0 });
+        self.open.insert(
+            order.id(),
+            Open { order, posted: None, decliners, first_declined, refusals: 0 },
+        );
     }
 
     fn news(&mut self, wait: Duration) -> Result<Vec<News>, Error> {
@@ -318,7 +347,9 @@ impl Venue for Coordinator<'_> {
         const LOST: &str = "lost touch with the NATS server; waiting for it";
         match received {
             Ok(reports) => {
-                news.extend(self.said.remove(LOST).then(|| News::Note("the NATS server is back".into())));
+                news.extend(
+                    self.said.remove(LOST).then(|| News::Note("the NATS server is back".into())),
+                );
                 for (id, worker, outcome) in reports {
                     news.extend(self.take(&id, &worker, outcome));
                 }
@@ -345,7 +376,6 @@ impl Venue for Coordinator<'_> {
     fn close(&mut self) {
         let runtime = self.connection.runtime.handle().clone();
         let _ = runtime.block_on(async { timeout(2 * PULSE, self.acknowledge()).await });
-        self.withdraw_orders();
     }
 }
 

@@ -69,11 +69,15 @@ impl Outcome {
     /// The outcome that a report tells of, or why the report is refused.
     pub fn read(message: &Message, payload: &[u8]) -> Result<Outcome, String> {
         match header(message, OUTCOME_HEADER) {
-            Some("declined") => Ok(Outcome::Declined(format!("{:.400}", String::from_utf8_lossy(payload)))),
+            Some("declined") => {
+                Ok(Outcome::Declined(format!("{:.400}", String::from_utf8_lossy(payload))))
+            }
             Some("deadly") => Ok(Outcome::Deadly),
             _ => {
                 same_version(message, "the worker", "the coordinator")?;
-                store::unpack(payload).map(Outcome::Played).ok_or("its records cannot be read".to_owned())
+                store::unpack(payload)
+                    .map(Outcome::Played)
+                    .ok_or("its records cannot be read".to_owned())
             }
         }
     }

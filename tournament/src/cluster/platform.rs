@@ -33,7 +33,8 @@ pub(super) struct Platform {
 impl Platform {
     pub fn here() -> Platform {
         let info = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-        let line = info.lines().find(|line| line.starts_with("flags") || line.starts_with("Features"));
+        let line =
+            info.lines().find(|line| line.starts_with("flags") || line.starts_with("Features"));
         let features = line.and_then(|line| line.split_once(':')).unwrap_or_default().1;
         let features = features.split_whitespace().map(str::to_owned).collect();
         Platform { architecture: std::env::consts::ARCH.to_owned(), features }
@@ -42,7 +43,8 @@ impl Platform {
     /// Fails if the game's binaries, which run on `theirs`, must not even be tried here.
     pub fn admits(&self, theirs: &Platform, game: &GameSpec) -> Result<(), String> {
         let mut engines = Side::BOTH.into_iter().map(|side| &game.engines[side]);
-        let Some(engine) = engines.find(|engine| matches!(engine.program, Program::Binary(_))) else {
+        let Some(engine) = engines.find(|engine| matches!(engine.program, Program::Binary(_)))
+        else {
             return Ok(());
         };
         let name = &engine.name;
@@ -70,7 +72,9 @@ impl Platform {
             }
             let lacking = self.lacks(theirs).take(8).collect::<Vec<_>>().join(" ");
             if fault.detail.contains("SIGILL") && !lacking.is_empty() {
-                return Err(format!("`{name}` uses an instruction that this processor lacks ({lacking})"));
+                return Err(format!(
+                    "`{name}` uses an instruction that this processor lacks ({lacking})"
+                ));
             }
         }
         Ok(())
@@ -87,7 +91,9 @@ pub(super) fn time_percent(theirs: u64, ours: u64) -> Result<Option<u32>, String
     match (100.0 * theirs as f64 / ours as f64).round() as u32 {
         percent if percent.abs_diff(100) <= NOISE => Ok(None),
         percent if SCALES.contains(&percent) => Ok(Some(percent)),
-        percent => Err(format!("it would need {percent}% of the coordinator's time, which is too unlike")),
+        percent => {
+            Err(format!("it would need {percent}% of the coordinator's time, which is too unlike"))
+        }
     }
 }
 

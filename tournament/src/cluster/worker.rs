@@ -48,7 +48,7 @@ impl WorkerOptions {
     pub fn new(nats: Nats) -> Result<WorkerOptions, Error> {
         let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
         // Machines that share a home folder must not share their cores' locks.
-        let cache = sandbox::wasm::cache_folder()?.join(format!("worker-{host}"));
+        let cache = sandbox::cache_folder()?.join(format!("worker-{host}"));
         let name = format!("{host}-{}", std::process::id());
         Ok(WorkerOptions { nats, name, jobs: crate::default_jobs(), readable: Vec::new(), cache })
     }
@@ -64,8 +64,10 @@ pub fn work(
 ) -> Result<(), Error> {
     store::check_name(&options.name)?;
     let store = Store::open(&options.cache)?;
-    let claim = |core| Some((core, Lock::take(&store, &format!("worker-{core}"), "a worker").ok()?));
-    let cores: Vec<_> = best_cores(options.jobs).into_iter().filter_map(claim).take(options.jobs).collect();
+    let claim =
+        |core| Some((core, Lock::take(&store, &format!("worker-{core}"), "a worker").ok()?));
+    let cores: Vec<_> =
+        best_cores(options.jobs).into_iter().filter_map(claim).take(options.jobs).collect();
     if cores.is_empty() {
         return Err(Error::Cluster("other workers have taken every core of this machine".into()));
     }
@@ -84,7 +86,12 @@ pub fn work(
         should_stop,
     };
     let numbers: Vec<_> = cores.iter().map(|(core, _)| core.to_string()).collect();
-    note(&format!("{} takes games from {}, on core {}.", options.name, options.nats, numbers.join(", ")));
+    note(&format!(
+        "{} takes games from {}, on core {}.",
+        options.name,
+        options.nats,
+        numbers.join(", ")
+    ));
     thread::scope(|scope| {
         let seat = |&(core, _): &(usize, Lock)| {
             let (store, shared) = (Store::open(&options.cache)?, &shared);
@@ -140,7 +147,8 @@ impl Shared<'_> {
             game: game.clone(),
         };
         let (name, in_hand) = (self.options.name.clone(), orders.iter().map(round).collect());
-        let status = WorkerStatus { name, cpu, speed, relative_speed: 0.0, jobs: jobs as u32, in_hand };
+        let status =
+            WorkerStatus { name, cpu, speed, relative_speed: 0.0, jobs: jobs as u32, in_hand };
         let send = async {
             for (message, _) in &orders {
                 message.ack_with(AckKind::Progress).await?;
@@ -159,7 +167,10 @@ impl Shared<'_> {
         thread::sleep(RETRY);
     }
 
-    async fn next_order(&self, reader: &mut Option<PullConsumer>) -> Result<Option<Message>, Trouble> {
+    async fn next_order(
+        &self,
+        reader: &mut Option<PullConsumer>,
+    ) -> Result<Option<Message>, Trouble> {
         let kept = match reader.take() {
             Some(kept) => kept,
             None => {
@@ -184,7 +195,11 @@ impl Shared<'_> {
             headers.insert(OBJECT_HEADER, name.as_str());
         }
         let subject = format!("{REPORTS}.{}", messages::address(order));
-        let sent = self.connection.jetstream.publish_with_headers(subject, headers, payload.to_vec().into());
+        let sent = self.connection.jetstream.publish_with_headers(
+            subject,
+            headers,
+            payload.to_vec().into(),
+        );
         if let Err(error) = sent.await?.await {
             self.connection.queue(REPORTS).await?;
             return Err(error.into());
@@ -225,7 +240,8 @@ impl Seat<'_> {
         };
         if complaint.is_some() {
             // It must be off the queue before the coordinator can put it back.
-            let _ = runtime.block_on(async { tokio::time::timeout(PULSE, message.double_ack()).await });
+            let _ =
+                runtime.block_on(async { tokio::time::timeout(PULSE, message.double_ack()).await });
         }
         let (kind, payload) = (outcome.kind(), outcome.into_payload());
         while let Err(trouble) = runtime.block_on(shared.report(message, kind, &payload)) {
@@ -240,8 +256,10 @@ impl Seat<'_> {
     /// The records of an order's games, or why it is declined.
     fn play(&mut self, message: &Message) -> Result<Vec<GameRecord>, String> {
         messages::same_version(message, "the coordinator", "the worker")?;
-        let order: Order = serde_json::from_slice(&message.payload).map_err(|error| error.to_string())?;
-        let GameSpec { engines, control, wasm, .. } = order.games.first().ok_or("the order is empty")?;
+        let order: Order =
+            serde_json::from_slice(&message.payload).map_err(|error| error.to_string())?;
+        let GameSpec { engines, control, wasm, .. } =
+            order.games.first().ok_or("the order is empty")?;
         let round = format!("{} - {} ({control})", engines.white.name, engines.black.name);
         self.shared.state().in_hand.insert(self.core, (message.clone(), round));
         let programs = Vec::from_iter(order.programs());
@@ -249,8 +267,12 @@ impl Seat<'_> {
         order.games.iter().try_for_each(|game| self.admits(&order, game))?;
         self.fetch(&programs)?;
 
-        let machine = self.worker.measure(referee::measure_machine_closely).map_err(|error| error.to_string())?;
-        let scale = if wasm.is_some() { None } else { platform::time_percent(order.speed, machine.speed)? };
+        let machine = self
+            .worker
+            .measure(referee::measure_machine_closely)
+            .map_err(|error| error.to_string())?;
+        let scale =
+            if wasm.is_some() { None } else { platform::time_percent(order.speed, machine.speed)? };
         self.shared.state().machine = machine.clone();
         let machine = Machine { worker: Some(self.shared.options.name.clone()), ..machine };
         let mut games = Vec::new();
@@ -262,7 +284,10 @@ impl Seat<'_> {
                 return Err(reason);
             }
             let (white, black) = (&spec.engines.white.name, &spec.engines.black.name);
-            (self.shared.note)(&format!("{white} - {black} ({control}): {}", game.termination.words()));
+            (self.shared.note)(&format!(
+                "{white} - {black} ({control}): {}",
+                game.termination.words()
+            ));
             games.push(game);
         }
         Ok(games)
@@ -285,11 +310,14 @@ impl Seat<'_> {
         for engine in Side::BOTH.map(|side| &game.engines[side]) {
             let is_allowed = |path: &&PathBuf| {
                 let folders = &self.shared.options.readable;
-                path.canonicalize().is_ok_and(|path| folders.iter().any(|ours| path.starts_with(ours)))
+                path.canonicalize()
+                    .is_ok_and(|path| folders.iter().any(|ours| path.starts_with(ours)))
             };
             if let Some(path) = engine.readable.iter().find(|path| !is_allowed(path)) {
                 let (name, path) = (&engine.name, path.display());
-                return Err(format!("`{name}` reads {path}; copy that here, and allow it with --allow-read"));
+                return Err(format!(
+                    "`{name}` reads {path}; copy that here, and allow it with --allow-read"
+                ));
             }
         }
         Ok(())
@@ -305,11 +333,16 @@ impl Seat<'_> {
             }
             let name = digest.to_string();
             let bytes = connection.runtime.block_on(connection.get(&name));
-            let bytes = bytes.map_err(|trouble| format!("cannot fetch the engine {digest:.12}: {trouble}"))?;
+            let bytes = bytes
+                .map_err(|trouble| format!("cannot fetch the engine {digest:.12}: {trouble}"))?;
             if Digest::of(&bytes) != digest {
                 // Once it is gone, the coordinator sends it again.
-                let _ = connection.runtime.block_on(async { Ok::<_, Trouble>(connection.objects().await?.delete(&name).await?) });
-                return Err(format!("the server's copy of the engine {digest:.12} has another hash"));
+                let _ = connection.runtime.block_on(async {
+                    Ok::<_, Trouble>(connection.objects().await?.delete(&name).await?)
+                });
+                return Err(format!(
+                    "the server's copy of the engine {digest:.12} has another hash"
+                ));
             }
             store.freeze(&bytes).map_err(|error| error.to_string())?;
         }

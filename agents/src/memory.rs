@@ -1,0 +1,110 @@
+//! An agent's private state. Every query here names one agent of one series.
+
+use rusqlite::params;
+use serde_json::Value;
+
+use crate::{Archive, Error, Request, Series, forms::text};
+
+/// How many of its latest requests an agent is shown, and how many characters of each text.
+const HISTORY: u32 = 6;
+const CLIP: usize = 1200;
+/// How many insights it is shown for matching the request, and how many for being the latest.
+const RELEVANT: u32 = 4;
+const LATEST: u32 = 1;
+/// How many words of a request are searched for.
+const QUERY_WORDS: usize = 200;
+
+pub(crate) struct Mind<'a> {
+    pub archive: &'a Archive,
+    pub series: &'a Series,
+    pub agent: &'a str,
+}
+
+impl Mind<'_> {
+    /// Its latest requests with their results, the earliest first.
+    pub fn history(&self) -> Result<Option<String>, Error> {
+        Ok(in_words(self.latest("request", HISTORY)?))
+    }
+
+    /// Those of them on which it has not yet reflected.
+    pub fn unreflected(&self) -> Result<Option<String>, Error> {
+        let reflected = self.latest("reflection", 1)?.pop().map_or(0, |last| last.id);
+        Ok(in_words(
+            self.latest("request", HISTORY)?.into_iter().filter(|it| it.id > reflected).collect(),
+        ))
+    }
+
+    /// Makes the insight of a reflection searchable.
+    pub fn index(&self, reflection: i64, insight: &Value) -> Result<(), Error> {
+        let fields =
+            insight.as_object().into_iter().flatten().filter_map(|(_, field)| field.as_str());
+        let words = fields.collect::<Vec<_>>().join("\n");
+        Ok(self
+            .archive
+            .db
+            .execute(
+                "REPLACE INTO insights (rowid, text) VALUES (?, ?)",
+                params![reflection, words],
+            )
+            .map(drop)?)
+    }
+
+    /// The insights that bear most on `situation`, and the latest.
+    pub fn insights(&self, situation: &str) -> Result<Option<String>, Error> {
+        // Only letters and digits reach the query, and in quotes, so nothing in them is its syntax.
+        let words = situation.rsplit(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 1);
+        let query: Vec<_> = words
+            .take(QUERY_WORDS)
+            .map(|word| format!("\"{word}\""))
+            .chain(["\"\"".into()])
+            .collect();
+        let matching =
+            "id IN (SELECT insights.rowid FROM insights JOIN requests ON id = insights.rowid
+            WHERE insights MATCH ? AND series = ? AND agent = ? ORDER BY rank LIMIT ?) ORDER BY id";
+        let values = params![query.join(" OR "), self.series.id, self.agent, RELEVANT];
+        let mut found = self.archive.requests_where(matching, values)?;
+        found.extend(self.latest("reflection", LATEST)?);
+        found.dedup_by_key(|reflection| reflection.id);
+        let line = |insight: Value| {
+            let (lesson, critique) =
+                (text(&insight, "insight"), text(&insight, "self_critique_summary"));
+            format!("- {lesson:.CLIP$} {critique:.CLIP$}").trim_end().to_owned()
+        };
+        let lines: Vec<_> =
+            found.into_iter().filter_map(|reflection| reflection.result).map(line).collect();
+        Ok((!lines.is_empty()).then(|| lines.join("\n")))
+    }
+
+    fn latest(&self, kind: &str, count: u32) -> Result<Vec<Request>, Error> {
+        let condition =
+            "series = ? AND agent = ? AND kind = ? AND result IS NOT NULL ORDER BY id DESC LIMIT ?";
+        let mut latest = self
+            .archive
+            .requests_where(condition, params![self.series.id, self.agent, kind, count])?;
+        latest.reverse();
+        Ok(latest)
+    }
+}
+
+fn in_words(requests: Vec<Request>) -> Option<String> {
+    let describe = |it: Request| {
+        // A request's end says most: that of a move is its position.
+        let asked =
+            &it.request[it.request.ceil_char_boundary(it.request.len().saturating_sub(CLIP / 2))..];
+        let fields = it.result.iter().filter_map(Value::as_object).flatten();
+        let answer = fields.map(|(name, value)| {
+            format!(
+                "\n  {name}: {:.CLIP$}",
+                value.as_str().map_or(value.to_string(), str::to_owned)
+            )
+        });
+        format!(
+            "In game {} you were asked: {}\nYou answered:{}",
+            it.game,
+            asked.replace('\n', " "),
+            answer.collect::<String>()
+        )
+    };
+    (!requests.is_empty())
+        .then(|| requests.into_iter().map(describe).collect::<Vec<_>>().join("\n\n"))
+}

@@ -1,0 +1,61 @@
+//! OpenRouter's decisions endpoint, whose models choose among given answers and write nothing. A raw
+//! turn is the answer, with its probabilities. It does not stream, and takes no temperature.
+
+use reqwest::Url;
+use serde_json::{Map, Value, json};
+
+use super::{Decoder, Draft, End, Flow, Request, Wire, note, read_usage, text};
+use crate::progress::Live;
+use crate::{BaseUrl, Message, Protocol, Settings, Stop};
+
+/// Our name for the one question of a request.
+const QUESTION: &str = "answer";
+
+pub(super) struct Decisions;
+
+impl Wire for Decisions {
+    fn protocol(&self) -> Protocol {
+        Protocol::Decisions
+    }
+
+    /// It lies beside the versioned endpoints, and not among them.
+    fn url(&self, base: &BaseUrl, _: &Settings) -> Url {
+        let mut url = base.join(None, "alpha/decisions");
+        url.set_path(&url.path().replace("/v1/alpha/", "/alpha/"));
+        url
+    }
+
+    fn body(&self, Request { conversation, settings, .. }: &Request<'_>) -> Value {
+        let part = |message: &Message| match message {
+            Message::User(text) => text.clone(),
+            Message::Example(text) => format!("Answer: {text}\n"),
+            Message::Assistant { reply, .. } => format!("Answer: {}\n", reply.text),
+        };
+        let state = conversation.messages.iter().map(part).collect::<Vec<_>>().join("\n");
+        let criteria: Map<_, _> =
+            conversation.choices.iter().map(|it| (it.clone(), json!(it))).collect();
+        let question =
+            json!({"type": "choice", "instructions": conversation.system, "criteria": criteria});
+        json!({"model": settings.model, "state": state, "questions": {QUESTION: question}})
+    }
+
+    fn decoder(&self) -> Box<dyn Decoder> {
+        Box::new(Decisions)
+    }
+}
+
+impl Decoder for Decisions {
+    fn event(&mut self, event: &Value, draft: &mut Draft, _: &mut Live) -> Flow {
+        note(&mut draft.model, &event["model"]);
+        note(&mut draft.served_by, &event["provider"]);
+        read_usage(&event["usage"], ["input", "output"], draft);
+        draft.raw = event["answers"][QUESTION].clone();
+        draft.text = text(&draft.raw["choice"]).to_owned();
+        if !draft.text.is_empty() {
+            draft.end = End::Stopped(Stop::Normal);
+        }
+        Flow::Done
+    }
+
+    fn finish(self: Box<Self>, _: &mut Draft) {}
+}

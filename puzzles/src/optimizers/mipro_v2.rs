@@ -1,0 +1,295 @@
+//! MIPROv2: propose instructions and sets of demonstrations, then search their pairs with TPE.
+
+use std::collections::BTreeMap;
+
+use rand::{SeedableRng, seq::IndexedRandom};
+use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Algorithm, Budget, Examples, Oracle, bootstrap_few_shot,
+    bootstrap_random_search::demo_sets,
+    first_best, in_range,
+    meta::{tagged, task, wanted},
+    tpe::{self, Pair},
+};
+use crate::{Demo, Error, Position, Prompt};
+
+/// The meta-model is shown this many batches of training, of this size, until it has said this often
+/// that it has nothing to add.
+const BATCHES: usize = 10;
+const BATCH: usize = 10;
+const ENOUGH: usize = 5;
+/// How many bootstrapped demonstrations a proposal is shown.
+const SHOWN: usize = 3;
+
+const TIPS: [&str; 6] = [
+    "",
+    "Try something inventive.",
+    "Keep it short and plain.",
+    "Make it detailed and informative.",
+    "Set the task in a situation where much is at stake.",
+    "Give the model a role that suits the task.",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effort {
+    Light,
+    Medium,
+    Heavy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// Heavy, unless both counts are given in its place.
+    auto: Option<Effort>,
+    num_candidates: Option<usize>,
+    num_trials: Option<usize>,
+    max_bootstrapped_demos: usize,
+    max_labeled_demos: usize,
+    /// Under `auto` it is on exactly when validation has over 50 positions.
+    minibatch: bool,
+    minibatch_size: usize,
+    minibatch_full_eval_steps: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings {
+            auto: None,
+            num_candidates: None,
+            num_trials: None,
+            max_bootstrapped_demos: 4,
+            max_labeled_demos: 4,
+            minibatch: true,
+            minibatch_size: 35,
+            minibatch_full_eval_steps: 5,
+        }
+    }
+}
+
+/// The size of a search.
+struct Plan {
+    sets: usize,
+    instructions: usize,
+    trials: usize,
+    validation: usize,
+    minibatch: bool,
+}
+
+impl Settings {
+    fn has_demos(&self) -> bool {
+        self.max_bootstrapped_demos + self.max_labeled_demos > 0
+    }
+
+    fn plan(&self, examples: &Examples) -> Plan {
+        let all = examples.validation.len();
+        if let (Some(sets), Some(trials)) = (self.num_candidates, self.num_trials) {
+            return Plan {
+                sets,
+                instructions: sets,
+                trials,
+                validation: all,
+                minibatch: self.minibatch,
+            };
+        }
+        let (sets, most) = match self.auto.unwrap_or(Effort::Heavy) {
+            Effort::Light => (6, 100),
+            Effort::Medium => (12, 300),
+            Effort::Heavy => (18, 1000),
+        };
+        let (instructions, variables) =
+            if self.has_demos() { (sets / 2, 2.0) } else { (sets, 1.0) };
+        let trials = (2.0 * variables * (sets as f64).log2()).max(1.5 * sets as f64) as usize;
+        Plan {
+            sets,
+            instructions,
+            trials,
+            validation: all.min(most),
+            minibatch: all.min(most) > 50,
+        }
+    }
+
+    /// Without demonstrations in the prompt, a few are still bootstrapped for the proposals to see.
+    fn walk(&self) -> bootstrap_few_shot::Settings {
+        let max_bootstrapped_demos =
+            if self.has_demos() { self.max_bootstrapped_demos } else { SHOWN };
+        bootstrap_few_shot::Settings {
+            max_bootstrapped_demos,
+            max_labeled_demos: self.max_labeled_demos,
+            max_rounds: 1,
+        }
+    }
+
+    fn search(
+        &self,
+        oracle: &mut dyn Oracle,
+        (plan, sizes): (&Plan, Pair),
+        prompt: impl Fn(Pair) -> Prompt,
+        validation: &[Position],
+        random: &mut ChaCha8Rng,
+    ) -> Result<Pair, Error> {
+        let mut full = vec![([0, 0], oracle.score(&prompt([0, 0]), validation)?)];
+        let (mut trials, mut batches) = (full.clone(), BTreeMap::<Pair, Vec<f64>>::new());
+        for number in 1..=plan.trials {
+            let pair = tpe::suggest(&trials, sizes, random);
+            if !plan.minibatch {
+                full.push((pair, oracle.score(&prompt(pair), validation)?));
+                trials.extend(full.last());
+                continue;
+            }
+            let batch: Vec<_> = validation.sample(random, self.minibatch_size).cloned().collect();
+            let score = oracle.score(&prompt(pair), &batch)?;
+            trials.push((pair, score));
+            batches.entry(pair).or_default().push(score);
+            if number % self.minibatch_full_eval_steps == 0 || number == plan.trials {
+                let open: Vec<_> = batches
+                    .iter()
+                    .filter(|(pair, _)| full[1..].iter().all(|it| it.0 != **pair))
+                    .collect();
+                let means: Vec<_> = open
+                    .iter()
+                    .map(|(_, all)| all.iter().sum::<f64>() / all.len() as f64)
+                    .collect();
+                if let Some(&(&pair, _)) = open.get(first_best(&means)) {
+                    full.push((pair, oracle.score(&prompt(pair), validation)?));
+                    trials.extend(full.last());
+                }
+            }
+        }
+        Ok(full[first_best(&full.iter().map(|(_, score)| *score).collect::<Vec<_>>())].0)
+    }
+}
+
+fn examples_of<'a>(demos: impl Iterator<Item = &'a Demo>) -> String {
+    let show =
+        |demo: &Demo| tagged("example", &format!("{}\nAnswer: {}", demo.question, demo.answer));
+    demos.map(show).collect::<Vec<_>>().join("\n")
+}
+
+/// What the training data is like, in two or three sentences.
+fn summary(oracle: &mut dyn Oracle, train: &[Position]) -> Result<String, Error> {
+    let (mut notes, mut had_enough) = (String::new(), 0);
+    for batch in train.chunks(BATCH).take(BATCHES) {
+        let demos: Vec<_> = batch.iter().map(Demo::labelled).collect();
+        let reply = oracle.consult_once(format!(
+            "Here are examples from a data set, and the notes taken on it so far.\n\n{}\n{}\n\nAdd notes on \
+             what most of the examples have in common, and on the task that they pose. If the notes \
+             already say it all, reply with the one word COMPLETE.",
+            examples_of(demos.iter()),
+            tagged("notes", &notes)
+        ))?;
+        match reply.trim_start().to_uppercase().starts_with("COMPLETE") {
+            true if had_enough + 1 == ENOUGH => break,
+            true => had_enough += 1,
+            false => notes = format!("{notes}\n{}", reply.trim()),
+        }
+    }
+    oracle.consult_once(format!(
+        "{}\n\nSum up these notes on a data set in two or three sentences.",
+        tagged("notes", &notes)
+    ))
+}
+
+/// The proposal for the slot `index`, after the meta-model has described the program and its step.
+fn propose(
+    oracle: &mut dyn Oracle,
+    summary: &str,
+    (sets, index): (&[Vec<Demo>], usize),
+    random: &mut ChaCha8Rng,
+) -> Result<Option<String>, Error> {
+    let onward = sets.iter().cycle().skip(index).take(sets.len()).flatten();
+    let demos = examples_of(onward.filter(|demo| demo.bootstrapped && index > 0).take(SHOWN));
+    let program = oracle.consult_once(format!(
+        "{}\n{demos}\n\nDescribe what this program is for, and how it works.",
+        task()
+    ))?;
+    let program = tagged("program", &program);
+    let step = oracle.consult_once(format!(
+        "{}\n{program}\n\nIts one step turns a position into a move. Describe what that step must do.",
+        task()
+    ))?;
+    let reply = oracle.consult_once(format!(
+        "{}\n{}\n{program}\n{}\n{demos}\n{}\n\nWrite a new instruction that will lead the model to more \
+         right answers. {} Put it between <instruction> and </instruction>.",
+        task(),
+        tagged("data", summary),
+        tagged("step", &step),
+        tagged("current", &Prompt::default().instruction),
+        TIPS.choose(random).expect("there are tips"),
+    ))?;
+    Ok(wanted(&reply, "instruction").map(str::to_owned))
+}
+
+impl Algorithm for Settings {
+    fn check(&self, examples: &Examples) -> Result<(), String> {
+        match (self.auto, self.num_candidates, self.num_trials) {
+            (_, None, None) => {}
+            (None, Some(sets), Some(trials)) => {
+                in_range(&[("num_candidates", sets, 1), ("num_trials", trials, 1)])?
+            }
+            _ => return Err("give either auto, or both num_candidates and num_trials".to_owned()),
+        }
+        in_range(&[
+            ("minibatch_size", self.minibatch_size, 1),
+            ("minibatch_full_eval_steps", self.minibatch_full_eval_steps, 1),
+            ("max_bootstrapped_demos", self.max_bootstrapped_demos, 0),
+            ("max_labeled_demos", self.max_labeled_demos, 0),
+        ])?;
+        let Plan { minibatch, validation, .. } = self.plan(examples);
+        match minibatch && self.minibatch_size > validation {
+            true => Err(format!("minibatch_size is over the {validation} positions of validation")),
+            false => Ok(()),
+        }
+    }
+
+    fn budget(&self, examples: &Examples) -> Budget {
+        let plan = self.plan(examples);
+        let (least, most) = match plan.minibatch {
+            true => {
+                let batches = plan.trials * self.minibatch_size;
+                let passes = 1 + plan.trials.div_ceil(self.minibatch_full_eval_steps);
+                (batches + 2 * plan.validation, batches + passes * plan.validation)
+            }
+            false => ((1 + plan.trials) * plan.validation, (1 + plan.trials) * plan.validation),
+        };
+        let walks = plan.sets.saturating_sub(2) * self.walk().longest_walk(examples);
+        let (batches, rest) =
+            (examples.train.len().div_ceil(BATCH).min(BATCHES), 1 + 3 * plan.instructions);
+        Budget { target: (least, most + walks), meta: (batches.min(ENOUGH) + rest, batches + rest) }
+    }
+
+    fn compile(
+        &self,
+        oracle: &mut dyn Oracle,
+        examples: &Examples,
+        random: &mut ChaCha8Rng,
+    ) -> Result<Prompt, Error> {
+        let (plan, base) = (self.plan(examples), Prompt::default().instruction);
+        let validation: Vec<_> =
+            examples.validation.sample(random, plan.validation).cloned().collect();
+        let mut sets = demo_sets(oracle, &examples.train, self.walk(), plan.sets, |_| {
+            ChaCha8Rng::from_rng(random)
+        })?;
+        let summary = summary(oracle, &examples.train)?;
+        let mut instructions = Vec::new();
+        for index in 0..plan.instructions {
+            let proposal = propose(oracle, &summary, (&sets, index), random)?;
+            instructions.push(proposal.filter(|_| index > 0).unwrap_or_else(|| base.clone()));
+        }
+        sets.truncate(if self.has_demos() { plan.sets } else { 1 });
+        let prompt = |[instruction, set]: Pair| {
+            Prompt::of(&instructions[instruction]).with(sets[set].clone())
+        };
+        let best = self.search(
+            oracle,
+            (&plan, [instructions.len(), sets.len()]),
+            prompt,
+            &validation,
+            random,
+        )?;
+        Ok(prompt(best))
+    }
+}

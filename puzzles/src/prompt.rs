@@ -1,0 +1,86 @@
+//! What a model is shown: the part that is fixed, and the part that an optimizer may change.
+
+use llm::{Conversation, Message};
+use serde::{Deserialize, Serialize};
+
+use crate::{Position, puzzle::board};
+
+/// The form of question and answer, which no optimizer changes.
+pub(crate) const FORMAT: &str = "Each message gives a chess position: its FEN, the side to move, and \
+    the legal moves in UCI notation. Reply with one JSON object and nothing else, in the form \
+    {\"move\": \"e2e4\"}, where the move is one of the legal moves.";
+
+const BASE_INSTRUCTION: &str = "Find the best move for the side to move.";
+
+/// An instruction, and examples that come before the question. The default is the baseline.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Prompt {
+    /// What the model is told to do.
+    pub instruction: String,
+    /// The examples, in order.
+    pub demos: Vec<Demo>,
+}
+
+/// A question with its answer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Demo {
+    /// The position, as it is asked.
+    pub question: String,
+    /// The answer.
+    pub answer: String,
+    /// Whether the answer is in the model's own words, and not just the reference move.
+    pub bootstrapped: bool,
+}
+
+impl Default for Prompt {
+    fn default() -> Prompt {
+        Prompt::of(BASE_INSTRUCTION)
+    }
+}
+
+impl Prompt {
+    pub(crate) fn of(instruction: impl Into<String>) -> Prompt {
+        Prompt { instruction: instruction.into(), demos: Vec::new() }
+    }
+
+    pub(crate) fn with(&self, demos: Vec<Demo>) -> Prompt {
+        Prompt { instruction: self.instruction.clone(), demos }
+    }
+
+    /// The position comes last, so that a vendor can cache all that is before it.
+    pub(crate) fn conversation(&self, position: &Position, is_choice: bool) -> Conversation {
+        let mut conversation = Conversation::default();
+        conversation.system = match is_choice {
+            true => self.instruction.clone(),
+            false => format!("{FORMAT}\n\n{}", self.instruction),
+        };
+        for Demo { question, answer, .. } in self.demos.iter().cloned() {
+            conversation.messages.extend([Message::User(question), Message::Example(answer)]);
+        }
+        conversation.messages.push(Message::User(position.question()));
+        conversation.choices =
+            if is_choice { board(&position.fen).legal_moves() } else { Vec::new() };
+        conversation
+    }
+}
+
+impl Demo {
+    pub(crate) fn labelled(position: &Position) -> Demo {
+        Demo {
+            question: position.question(),
+            answer: answer(&position.reference),
+            bootstrapped: false,
+        }
+    }
+
+    pub(crate) fn bootstrapped(position: &Position, reply: &str) -> Demo {
+        Demo { question: position.question(), answer: reply.to_owned(), bootstrapped: true }
+    }
+}
+
+/// A move in the form of an answer.
+pub(crate) fn answer(uci: &str) -> String {
+    format!("{{\"move\": {}}}", serde_json::Value::from(uci))
+}

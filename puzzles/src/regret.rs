@@ -1,0 +1,94 @@
+//! How much worse each answer is than an engine's best move.
+
+use records::{Score, Termination};
+use referee::{Analyst, Board, Failure};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Ledger, Row, Run, Verdict, puzzle::board};
+
+/// What the paper counts for a mate. An illegal or missing move costs twice that.
+const MATE_CP: i32 = 100_000;
+
+/// A run's regret, in centipawns.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Regret {
+    /// The engine.
+    pub engine: String,
+    /// Its depth.
+    pub depth: u32,
+    /// Only puzzles with at least this many moves of the solver's were measured.
+    pub min_length: usize,
+    /// How many positions were.
+    pub positions: usize,
+    /// The mean, in which a few missed mates and illegal moves outweigh all else.
+    pub mean_cp: f64,
+    /// The median.
+    pub median_cp: f64,
+}
+
+/// Measures the regret of a run's answers, and stores it in the place of any earlier measurement.
+/// `progress` is told how many positions are done, and of how many.
+pub fn add_regret(
+    ledger: &Ledger,
+    mut run: Run,
+    analyst: &mut Analyst,
+    (depth, min_length): (u32, usize),
+    progress: impl Fn(usize, usize),
+) -> Result<Run, Error> {
+    let engine = analyst.name().unwrap_or_default().to_owned();
+    let mut rows = ledger.rows(&run)?;
+    rows.iter_mut().for_each(|row| row.regret_cp = None);
+    // A provider's failure is no move of the model's.
+    let counts = |row: &&mut Row| {
+        row.position.length >= min_length && row.judgement.verdict != Verdict::Error
+    };
+    let measured: Vec<_> = rows.iter_mut().filter(counts).collect();
+    let (mut regrets, total) = (Vec::new(), measured.len());
+    let mut search = |board: &Board, depth| {
+        ledger.analysis((&engine, depth, &board.fen()), || best(analyst, board, depth))
+    };
+    for row in measured {
+        progress(regrets.len(), total);
+        let regret = match &row.judgement.played {
+            None => 2 * MATE_CP,
+            Some(played) => {
+                let mut after = board(&row.position.fen);
+                let (best, best_cp) = search(&after, depth)?;
+                after.play_uci(played).map_err(Failure::void)?;
+                let cp = match after.termination() {
+                    _ if *played == best => best_cp,
+                    Some(Termination::Checkmate) => MATE_CP,
+                    Some(_) => 0,
+                    None => -search(&board(&after.fen()), depth.saturating_sub(1).max(1))?.1,
+                };
+                (best_cp - cp).max(0)
+            }
+        };
+        row.regret_cp = Some(regret);
+        regrets.push(f64::from(regret));
+    }
+    if regrets.is_empty() {
+        return Err(Error::Settings(format!(
+            "`{}` has no answer in a puzzle of {min_length} moves or more",
+            run.name
+        )));
+    }
+    regrets.sort_by(f64::total_cmp);
+    let median_cp = regrets[total / 2].midpoint(regrets[(total - 1) / 2]);
+    let mean_cp = regrets.iter().sum::<f64>() / total as f64;
+    run.regret = Some(Regret { engine, depth, min_length, positions: total, mean_cp, median_cp });
+    ledger.save(&run, &rows)?;
+    Ok(run)
+}
+
+fn best(analyst: &mut Analyst, board: &Board, depth: u32) -> Result<(String, i32), Error> {
+    let best = analyst
+        .best_moves(board, depth, 1)?
+        .pop()
+        .ok_or_else(|| Failure::void("no move was scored"))?;
+    Ok(match best.score {
+        Score::Cp(cp) => (best.uci, cp),
+        Score::Mate(moves) => (best.uci, MATE_CP * moves.signum()),
+    })
+}

@@ -1,0 +1,244 @@
+//! Streaming the rows of a puzzle file, as Lichess writes it or as a spreadsheet saves it.
+
+use std::{
+    fs,
+    io::{self, BufRead, BufReader, Read, Write},
+    path::{Path, PathBuf},
+};
+
+use csv::ByteRecord;
+use records::Digest;
+use sha2::{Digest as _, Sha256};
+
+use crate::{Error, Puzzle};
+
+/// Where Lichess publishes its puzzles.
+pub const LICHESS: &str = "https://database.lichess.org/lichess_db_puzzle.csv.zst";
+
+/// The header is looked for in this much of a file, and no row may be much longer.
+const HEAD_BYTES: u64 = 256 << 10;
+const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
+/// Our columns: their names in letters alone, and their places in a file without a header.
+const COLUMNS: [(&str, usize); 6] =
+    [("puzzleid", 0), ("fen", 1), ("moves", 2), ("rating", 3), ("themes", 7), ("gameurl", 8)];
+
+/// One row, of which nothing is parsed until it is asked for.
+pub(crate) struct RawRow<'a> {
+    record: &'a ByteRecord,
+    columns: [Option<usize>; 6],
+}
+
+impl RawRow<'_> {
+    fn field(&self, column: usize) -> &[u8] {
+        self.columns[column].and_then(|at| self.record.get(at)).unwrap_or_default().trim_ascii()
+    }
+
+    pub fn fen(&self) -> &[u8] {
+        self.field(1)
+    }
+
+    pub fn moves(&self) -> &[u8] {
+        self.field(2)
+    }
+
+    /// How many moves the solver has.
+    pub fn length(&self) -> Result<usize, String> {
+        match words(self.moves()).count() {
+            0 => Err("it has no moves".to_owned()),
+            moves => Ok(moves.div_ceil(2)),
+        }
+    }
+
+    /// A spreadsheet may have written 1603 as `1603.0`, `1,603` or `1.603`.
+    pub fn rating(&self) -> Result<Option<u32>, String> {
+        let text = String::from_utf8_lossy(self.field(3));
+        let plain = text.parse().ok().or_else(|| {
+            let (whole, rest) = text.split_once(['.', ',', ' ', '\u{a0}', '\''])?;
+            match rest.len() {
+                3 if whole.len() == 1 => format!("{whole}{rest}").parse().ok(),
+                _ => whole.parse().ok().filter(|_| rest.bytes().all(|digit| digit == b'0')),
+            }
+        });
+        match plain.filter(|&rating| rating < 10_000) {
+            None if !text.is_empty() => Err(format!("`{text:.20}` is not a rating")),
+            rating => Ok(rating),
+        }
+    }
+
+    pub fn has_theme(&self, theme: &str) -> bool {
+        words(self.field(4)).any(|word| word.eq_ignore_ascii_case(theme.as_bytes()))
+    }
+
+    /// The puzzle, which is checked, and whether it ends in mate.
+    pub fn puzzle(&self) -> Result<(Puzzle, bool), String> {
+        let text = |column| String::from_utf8_lossy(self.field(column)).into_owned();
+        let list = |text: String| text.split_whitespace().map(str::to_owned).collect();
+        let (fen, moves) = (text(1), list(text(2).to_lowercase()));
+        let id = Some(text(0)).filter(|id| !id.is_empty());
+        let id = id.unwrap_or_else(|| format!("{:.8}", Digest::of(text(1) + &text(2))));
+        let puzzle =
+            Puzzle { id, fen, moves, rating: self.rating()?, themes: list(text(4)), game: text(5) };
+        puzzle.ends_in_mate().map(|mate| (puzzle, mate))
+    }
+}
+
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+}
+
+/// Visits each row of a CSV file, which may be compressed with zstd, and returns the file's hash.
+pub(crate) fn for_each_row(
+    file: &str,
+    bytes: impl Read,
+    mut visit: impl FnMut(&RawRow) -> Result<(), String>,
+) -> Result<Digest, Error> {
+    let unreadable = |problem: &dyn ToString| Error::Data {
+        file: file.to_owned(),
+        problem: problem.to_string(),
+    };
+    let mut hashed = BufReader::with_capacity(1 << 16, Hashed { bytes, hasher: Sha256::new() });
+    let (head, rest) = text_of(&mut hashed).map_err(|error| unreadable(&error))?;
+    let layout = Layout::find(&head).map_err(|problem| unreadable(&problem))?;
+    let text = ShortRows { text: (&head[layout.start..]).chain(rest), since_row: 0 };
+    let mut reader = csv::ReaderBuilder::new();
+    let mut reader =
+        reader.has_headers(false).flexible(true).delimiter(layout.delimiter).from_reader(text);
+    let (mut record, mut line) = (ByteRecord::new(), layout.lines_before);
+    while reader.read_byte_record(&mut record).map_err(|error| unreadable(&error))? {
+        reader.get_mut().since_row = 0;
+        // The reader counts line feeds, which a file with bare carriage returns lacks, and it has
+        // counted that of a row's own end only if no carriage return came before it.
+        let at_next = reader.position().line() - u64::from(!layout.has_returns);
+        line = (line + 1).max(layout.lines_before + at_next);
+        if record.iter().any(|field| !field.trim_ascii().is_empty()) {
+            let row = RawRow { record: &record, columns: layout.columns };
+            visit(&row).map_err(|problem| Error::Row { file: file.to_owned(), line, problem })?;
+        }
+    }
+    drop(reader);
+    Ok(Digest::from(<[u8; 32]>::from(hashed.into_inner().hasher.finalize())))
+}
+
+/// The beginning of a file's text, and the rest.
+fn text_of<'a>(bytes: &'a mut impl BufRead) -> io::Result<(Vec<u8>, impl Read + 'a)> {
+    let plain: Box<dyn Read> = match bytes.fill_buf()?.get(..4) {
+        // Lichess's file begins with a frame that is to be skipped.
+        Some(ZSTD_MAGIC | [0x50..=0x5f, 0x2a, 0x4d, 0x18]) => {
+            Box::new(zstd::Decoder::with_buffer(bytes)?)
+        }
+        _ => Box::new(bytes),
+    };
+    let mut text = encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(plain);
+    let mut head = Vec::new();
+    text.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+    Ok((head, text))
+}
+
+struct Layout {
+    /// Where the rows begin.
+    start: usize,
+    lines_before: u64,
+    has_returns: bool,
+    delimiter: u8,
+    columns: [Option<usize>; 6],
+}
+
+impl Layout {
+    /// Looks for the header, or for a first row in Lichess's order, below any title.
+    fn find(head: &[u8]) -> Result<Layout, &'static str> {
+        let has_returns = head.contains(&b'\r');
+        let line_end = if head.contains(&b'\n') { b'\n' } else { b'\r' };
+        let mut start = 0;
+        for (lines_before, line) in (0..).zip(head.split_inclusive(|&byte| byte == line_end)) {
+            for delimiter in *b",;\t|" {
+                let fields: Vec<_> = line.split(|&byte| byte == delimiter).collect();
+                let letters = |field: &&[u8]| {
+                    field
+                        .iter()
+                        .filter(|byte| byte.is_ascii_alphabetic())
+                        .map(u8::to_ascii_lowercase)
+                        .collect()
+                };
+                let names: Vec<Vec<u8>> = fields.iter().map(letters).collect();
+                let columns =
+                    COLUMNS.map(|(name, _)| names.iter().position(|it| it == name.as_bytes()));
+                if columns[1].is_some() && columns[2].is_some() {
+                    let (start, lines_before) = (start + line.len(), lines_before + 1);
+                    return Ok(Layout { start, lines_before, has_returns, delimiter, columns });
+                }
+                if fields.len() > 2 && fields[1].iter().filter(|&&byte| byte == b'/').count() == 7 {
+                    let columns = COLUMNS.map(|(_, place)| Some(place));
+                    return Ok(Layout { start, lines_before, has_returns, delimiter, columns });
+                }
+            }
+            start += line.len();
+        }
+        Err(
+            "it has no header with the columns FEN and Moves; give a CSV file of puzzles, as Lichess writes them",
+        )
+    }
+}
+
+struct Hashed<R> {
+    bytes: R,
+    hasher: Sha256,
+}
+
+impl<R: Read> Read for Hashed<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.bytes.read(buffer).inspect(|&length| self.hasher.update(&buffer[..length]))
+    }
+}
+
+/// Refuses an endless row, which would be held in memory whole. A quote that is never closed makes one.
+struct ShortRows<R> {
+    text: R,
+    since_row: u64,
+}
+
+impl<R: Read> Read for ShortRows<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.text.read(buffer)?;
+        self.since_row += length as u64;
+        match self.since_row > 2 * HEAD_BYTES {
+            true => Err(io::Error::other(
+                "a row is over 512 KiB long; look for a quote that is never closed",
+            )),
+            false => Ok(length),
+        }
+    }
+}
+
+/// The copy in `cache` of the file at `url`, which is downloaded unless it is there or if `refresh`
+/// says so. `progress` is told how many bytes have come.
+pub fn fetch(
+    url: &str,
+    cache: &Path,
+    refresh: bool,
+    progress: &dyn Fn(u64),
+) -> Result<PathBuf, Error> {
+    let path = cache.join(format!("puzzles-{:.12}", Digest::of(url)));
+    if path.exists() && !refresh {
+        return Ok(path);
+    }
+    let draft = fs::create_dir_all(cache).and_then(|()| tempfile::NamedTempFile::new_in(cache));
+    let mut draft = draft.map_err(Error::file(cache))?;
+    let download = async {
+        let (mut response, mut length) = (llm::web::get(url).await?, 0);
+        while let Some(chunk) = response.chunk().await.map_err(llm::web::causes)? {
+            draft.write_all(&chunk).map_err(|error| error.to_string())?;
+            length += chunk.len() as u64;
+            progress(length);
+        }
+        Ok::<_, String>(())
+    };
+    let advice = "or fetch the file yourself and name it with --source";
+    crate::calls::runtime()?
+        .block_on(download)
+        .map_err(|why| Error::Download(format!("the puzzles: {why}; try again, {advice}")))?;
+    draft.persist(&path).map_err(|error| Error::file(&path)(error.error))?;
+    Ok(path)
+}

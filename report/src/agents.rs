@@ -1,0 +1,100 @@
+//! The agent track's tables.
+
+use agents::{Opponent, Results};
+
+use crate::{Cell, Sheet, figures::dollars, in_words};
+
+fn opponent(results: &Results) -> String {
+    match &results.series.config.opponent {
+        Opponent::Engine(name, control) => format!("{name} at {control}"),
+        Opponent::Team(other) => {
+            format!("{}, team {}, {} memory", other.model.name, other.team, other.memory)
+        }
+        _ => "unknown".to_owned(),
+    }
+}
+
+fn average_loss(results: &Results) -> Option<String> {
+    let losses: Vec<_> = results.games.iter().filter_map(|game| game.average_loss_cp).collect();
+    (!losses.is_empty()).then(|| format!("{:.0}", losses.iter().sum::<f64>() / losses.len() as f64))
+}
+
+fn illegal(results: &Results) -> Option<String> {
+    results.illegal_rate.map(|rate| format!("{:.1}%", 100.0 * rate))
+}
+
+/// One row for each series.
+pub fn series_sheet(all: &[Results]) -> Sheet {
+    let mut sheet = Sheet::default();
+    for results in all {
+        let (config, record) = (&results.series.config, results.record);
+        sheet.row([
+            ("Series", Cell::text(&results.series.name)),
+            ("Team", Cell::text(config.lineup.team)),
+            ("Memory", Cell::text(config.lineup.memory)),
+            ("Engine in reach", Cell::text(if config.allow_engine { "YES" } else { "no" })),
+            ("Opponent", Cell::text(opponent(results))),
+            (
+                "W-D-L",
+                Cell::figure(Some(format!("{}-{}-{}", record.wins, record.draws, record.losses))),
+            ),
+            ("Loss, cp", Cell::figure(average_loss(results))),
+            ("Illegal", Cell::figure(illegal(results))),
+            ("Cost", Cell::figure(Some(dollars(results.cost_usd)))),
+            ("Rating", Cell::figure(results.rating.map(in_words))),
+        ]);
+    }
+    sheet
+}
+
+/// A series' figures, as labels and their texts.
+pub fn series_facts(results: &Results) -> Vec<(String, String)> {
+    let (config, record) = (&results.series.config, results.record);
+    let facts = [
+        ("model", Some(config.lineup.model.name.clone())),
+        ("helper model", config.lineup.helper.as_ref().map(|helper| helper.name.clone())),
+        ("team", Some(format!("{}, with {} memory", config.lineup.team, config.lineup.memory))),
+        (
+            "engine",
+            config.allow_engine.then(|| "ALLOWED: its scripts could ask Stockfish".to_owned()),
+        ),
+        ("opponent", Some(opponent(results))),
+        (
+            "results",
+            Some(format!("{} won, {} drawn, {} lost", record.wins, record.draws, record.losses)),
+        ),
+        ("rating", results.rating.map(in_words)),
+        ("illegal moves", illegal(results)),
+        ("analysis", results.games.last().map(|game| game.analyst.clone())),
+        ("cost", Some(dollars(results.cost_usd))),
+    ];
+    let agents =
+        results.cost_by_agent.iter().map(|(agent, cost)| (format!("  {agent}"), dollars(*cost)));
+    facts
+        .into_iter()
+        .filter_map(|(label, text)| Some((label.to_owned(), text?)))
+        .chain(agents)
+        .collect()
+}
+
+/// One row for each finished game of a series.
+pub fn series_games(results: &Results) -> Sheet {
+    let mut sheet = Sheet::default();
+    for game in &results.games {
+        sheet.row([
+            ("Game", Cell::figure(Some(game.number))),
+            ("Id", Cell::figure(Some(game.id))),
+            ("Colour", Cell::text(game.side)),
+            ("Result", Cell::text(game.result)),
+            ("Ending", Cell::text(game.termination.words())),
+            ("Plies", Cell::figure(Some(game.plies))),
+            ("Loss, cp", Cell::figure(game.average_loss_cp.map(|loss| format!("{loss:.0}")))),
+            ("Blunders", Cell::figure(Some(game.blunders))),
+            (
+                "Cost",
+                Cell::figure(results.cost_by_game.get(&game.number).map(|cost| dollars(*cost))),
+            ),
+        ]);
+    }
+    sheet
+}

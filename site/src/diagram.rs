@@ -1,0 +1,32 @@
+//! A position that stands still, for the `diagram` macro.
+
+use serde_json::{Value, json};
+
+/// The pieces of a FEN, and an arrow for each move with its class, in a square of 800 units. The side
+/// to move is at the bottom.
+pub(crate) fn diagram(fen: &str, moves: &[(&str, &str)]) -> Value {
+    let (placement, rest) = fen.split_once(' ').unwrap_or_default();
+    let place = |file: u32, row: u32| {
+        [file, row].map(|it| 100 * if rest.starts_with('b') { 7 - it.min(7) } else { it })
+    };
+    let mut pieces = Vec::new();
+    for (row, rank) in (0..).zip(placement.split('/')) {
+        rank.chars().fold(0, |file, letter| {
+            let colour = if letter.is_uppercase() { "white" } else { "black" };
+            pieces.extend(
+                letter
+                    .is_alphabetic()
+                    .then(|| json!([letter.to_ascii_lowercase(), colour, place(file, row)])),
+            );
+            file + letter.to_digit(10).unwrap_or(1)
+        });
+    }
+    let arrow = |&(class, uci): &(&str, &str)| {
+        let &[a, b, c, d, ..] = uci.as_bytes() else { return None };
+        let middle = |file: u8, rank: u8| {
+            place(file.wrapping_sub(b'a').into(), b'8'.wrapping_sub(rank).into()).map(|it| it + 50)
+        };
+        Some(json!([class, middle(a, b), middle(c, d)]))
+    };
+    json!({"fen": fen, "pieces": pieces, "arrows": moves.iter().filter_map(arrow).collect::<Vec<_>>()})
+}

@@ -1,0 +1,99 @@
+//! The agent track: the series side by side, one series, and one game with all that was said in it.
+
+use agents::{Archive, Game, Request, Results, Series};
+use referee::Board;
+use serde_json::{Value, json};
+
+use crate::{Error, diagram::diagram, routes::Site};
+
+impl Site {
+    pub fn agents(&self) -> Result<Vec<u8>, Error> {
+        let archive = Archive::open_to_read(&self.store)?;
+        let all = archive
+            .all_series()?
+            .into_iter()
+            .map(|series| Results::of(&self.store, &archive, series));
+        let all = all.collect::<Result<Vec<_>, _>>()?;
+        let longest = all.iter().flat_map(|it| &it.games).map(|game| game.plies).max().unwrap_or(0);
+        let series =
+            |it: &Results| json!({"series": it.series, "curves": curves(&it.games, longest)});
+        let page = json!({"table": report::series_sheet(&all).grid(), "all": all.iter().map(series).collect::<Vec<_>>()});
+        self.render("agents.html", "", page)
+    }
+
+    pub fn series(&self, archive: &Archive, series: Series) -> Result<Vec<u8>, Error> {
+        let results = Results::of(&self.store, archive, series)?;
+        let (series, longest) =
+            (&results.series, results.games.iter().map(|game| game.plies).max().unwrap_or(0));
+        let insights = archive
+            .requests(series)?
+            .into_iter()
+            .filter(|it| it.is_reflection && it.result.is_some());
+        let page = json!({
+            "series": series, "facts": report::series_facts(&results), "curves": curves(&results.games, longest),
+            "table": report::series_games(&results).grid(), "insights": insights.collect::<Vec<_>>(),
+            "scripts": archive.scripts(series)?, "pages": archive.pages(series)?,
+        });
+        self.render("series.html", "../", page)
+    }
+
+    pub fn series_game(
+        &self,
+        archive: &Archive,
+        series: &Series,
+        game: &Game,
+    ) -> Result<Vec<u8>, Error> {
+        let record = self.store.game_without_log(game.id)?;
+        let mut requests = archive.requests(series)?;
+        requests.retain(|request| request.game == game.number);
+        let work = |at: &dyn Fn(u32) -> bool| {
+            let own = requests.iter().filter(|request| at(request.ply));
+            own.map(|request| conversation(archive, series, request)).collect::<Vec<_>>()
+        };
+        let (names, mut board, mut plies) = (
+            Board::after(&record)?.numbered_moves(),
+            Board::new(&record.spec.opening)?,
+            Vec::new(),
+        );
+        for (ply, (played, name)) in (1..).zip(record.moves.iter().zip(names)) {
+            plies.push(json!({
+                "ply": ply, "name": name, "side": played.side, "cp": game.curve.get(ply as usize),
+                "board": diagram(&board.fen(), &[("right", &played.uci)]), "work": work(&|at| at == ply),
+            }));
+            board.play_uci(&played.uci)?;
+        }
+        let page = json!({
+            "series": series, "game": game, "ending": game.termination.words(), "plies": plies,
+            "curves": curves(std::slice::from_ref(game), game.plies),
+            "last": {"board": diagram(&board.fen(), &[]), "work": work(&|at| at > game.plies)},
+        });
+        self.render("series_game.html", "../", page)
+    }
+}
+
+/// A request with each call that was made for it, and what that gave.
+fn conversation(archive: &Archive, series: &Series, request: &Request) -> Value {
+    let transcript = archive.transcript(series, request).unwrap_or_default();
+    let step = |(call, result): (&llm::ToolCall, &llm::ToolResult)| {
+        let is_result =
+            !result.is_error && result.attachment.is_some() && result.attachment == request.result;
+        (!is_result).then(|| json!({"tool": call.name, "arguments": call.arguments, "answer": result.text, "failed": result.is_error}))
+    };
+    let mut json = json!(request);
+    json["steps"] = transcript.results().filter_map(step).collect();
+    json
+}
+
+/// Each game's curve as the points of a line, over `plies` and from -1000 to 1000 centipawns.
+fn curves(games: &[Game], plies: u32) -> Value {
+    let line = |game: &Game| {
+        let points = game
+            .curve
+            .iter()
+            .enumerate()
+            .map(|(ply, cp)| format!("{ply},{}", 50.0 - f64::from(*cp) / 20.0));
+        let outcome = ["lost", "drew", "won"][usize::from(game.result.half_points(game.side))];
+        json!({"id": game.id, "number": game.number, "outcome": outcome, "points": points.collect::<Vec<_>>().join(" ")})
+    };
+    json!({"plies": plies.max(1), "lines": games.iter().map(line).collect::<Vec<_>>()})
+}

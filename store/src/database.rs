@@ -1,0 +1,97 @@
+//! Opening one of a home's databases, and bringing it up to date.
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use rusqlite::{Connection, Transaction, TransactionBehavior};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{Error, Lock};
+
+/// `ChBe`, in the header field that SQLite keeps for telling applications' files apart.
+const APPLICATION_ID: u32 = 0x4368_4265;
+
+pub(crate) struct Database<'a> {
+    home: &'a Path,
+    path: PathBuf,
+    migrations: &'a [&'a str],
+}
+
+impl<'a> Database<'a> {
+    pub fn new(home: &'a Path, name: &str, migrations: &'a [&'a str]) -> Database<'a> {
+        Database { home, path: home.join(format!("{name}.sqlite3")), migrations }
+    }
+
+    pub fn open(&self) -> Result<Connection, Error> {
+        let opening = |cause| Error::Open { path: self.path.clone(), cause };
+        let db = Connection::open(&self.path).map_err(opening)?;
+        self.prepare(&db).map_err(|error| match error {
+            Error::Database(cause) => opening(cause),
+            Error::Damaged(cause) => Error::Damaged(format!("{}: {cause}", self.path.display())),
+            other => other,
+        })?;
+        Ok(db)
+    }
+
+    pub fn open_to_read(&self) -> Result<Connection, Error> {
+        if self.path.try_exists().map_err(Error::io(&self.path))? {
+            return self.open();
+        }
+        let db = Connection::open_in_memory()?;
+        self.migrate(&db)?;
+        db.pragma_update(None, "query_only", true)?;
+        Ok(db)
+    }
+
+    fn prepare(&self, db: &Connection) -> Result<(), Error> {
+        db.busy_timeout(Duration::from_secs(60))?;
+        db.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL")?;
+        if self.format(db)? < self.migrations.len() {
+            // SQLite does not wait its turn when two processes switch to WAL at once.
+            let _alone = Lock::wait_in(self.home, "migration")?;
+            db.pragma_update(None, "journal_mode", "WAL")?;
+            self.migrate(db)?;
+        }
+        Ok(())
+    }
+
+    fn migrate(&self, db: &Connection) -> Result<(), Error> {
+        let transaction = Transaction::new_unchecked(db, TransactionBehavior::Immediate)?;
+        for script in &self.migrations[self.format(db)?..] {
+            transaction.execute_batch(script)?;
+        }
+        transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+        transaction.pragma_update(None, "user_version", self.migrations.len() as u32)?;
+        Ok(transaction.commit()?)
+    }
+
+    /// The database's format, which is 0 when it is new. Refuses one that we must not touch.
+    fn format(&self, db: &Connection) -> Result<usize, Error> {
+        let (application, found, tables): (i64, u32, u32) = db.query_row(
+            "SELECT *, (SELECT count(*) FROM sqlite_schema)
+             FROM pragma_application_id, pragma_user_version",
+            [],
+            |row| row.try_into(),
+        )?;
+        let (path, known) = (self.path.clone(), self.migrations.len() as u32);
+        if application != i64::from(APPLICATION_ID) && (tables > 0 || found > 0) {
+            Err(Error::Foreign(path))
+        } else if found > known {
+            Err(Error::Newer { path, found, known })
+        } else {
+            Ok(found as usize)
+        }
+    }
+}
+
+/// Plain data as the text of a column.
+pub fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("what is stored is plain data")
+}
+
+/// What [`to_json`] was given. Anything else means that the database is damaged.
+pub fn from_json<T: DeserializeOwned>(json: &str) -> Result<T, Error> {
+    serde_json::from_str(json).map_err(Error::damaged)
+}

@@ -1,0 +1,131 @@
+//! Illegal moves, endless loops, faults, limits and kills.
+
+use std::{
+    process::Stdio,
+    sync::atomic::{AtomicBool, Ordering},
+    thread,
+    time::Duration,
+};
+
+use serde_json::json;
+
+use crate::{
+    SHORT, answers, bench,
+    common::{
+        assert_says,
+        model::{Mock, Response},
+        wait_until,
+    },
+    make_move, play, scripted, wiki,
+};
+
+#[test]
+fn an_illegal_move_is_explained_and_tried_again_until_it_loses() {
+    let bench = bench();
+    let tries = |count| {
+        scripted(
+            ["e3e4", "e7e5", "a1a5", "castle"][..count]
+                .iter()
+                .map(|it| ("make_move", json!({"move": it})))
+                .collect(),
+        )
+    };
+    let (mock, flags) = (tries(3), format!("--games 1 {}", SHORT.replace("plies 4", "plies 2")));
+    let series = play(&bench, &mock, &flags);
+    assert_eq!(
+        (&series["games"][0]["termination"], &series["illegal_rate"]),
+        (&json!("max_plies"), &json!(0.75))
+    );
+    for (answer, reason) in
+        answers(&mock).iter().zip(["no piece on e3", "your opponent's", "cannot go there"])
+    {
+        assert!(answer.contains(reason) && answer.contains("a2a3 a2a4"), "{answer}");
+    }
+    let ending = |mock: &Mock| {
+        let game = &play(&bench, mock, &format!("{flags} --max-calls 7"))["games"][0];
+        (game["result"].clone(), game["termination"].clone(), mock.count())
+    };
+    assert_eq!(ending(&tries(4)), (json!("0-1"), json!("illegal_move"), 4));
+    assert_eq!(
+        ending(&Mock::start(|_| Response::words("e4, I think"))),
+        (json!("0-1"), json!("no_move"), 7)
+    );
+}
+
+#[test]
+fn an_endless_delegation_is_stopped_and_the_game_goes_on() {
+    let (bench, wiki) = (bench(), wiki());
+    let endless = || {
+        Mock::start(|asked| match asked.texts("tool").last() {
+            Some(answer) if answer.contains("Call make_move now") => make_move(asked),
+            _ if asked.has_tool("ask_programmer") => {
+                Response::call("ask_programmer", json!({"description": "Ask on."}))
+            }
+            _ if asked.has_tool("ask_researcher") => {
+                Response::call("ask_researcher", json!({"research_question": "Why?"}))
+            }
+            _ => Response::call("search", json!({"query": "why"})),
+        })
+    };
+    for (depth, deepest) in [(2, 2), (1, 1)] {
+        let mock = endless();
+        let series = play(
+            &bench,
+            &mock,
+            &format!(
+                "--team full --games 1 --max-calls 12 --max-depth {depth} --wiki {} {SHORT}",
+                wiki.url
+            ),
+        );
+        assert_eq!(series["games"][0]["termination"], "max_plies");
+        let depths =
+            series["requests"].as_array().unwrap().iter().map(|it| it["depth"].as_u64().unwrap());
+        assert!(depths.max() == Some(deepest) && mock.count() <= 2 * 12, "{series:#}");
+    }
+}
+
+#[test]
+fn a_fault_or_a_limit_pauses_a_game_and_a_kill_loses_no_move() {
+    static IS_DOWN: AtomicBool = AtomicBool::new(false);
+    let (bench, wiki) = (bench(), wiki());
+    let mock = Mock::start(|asked| {
+        thread::sleep(Duration::from_millis(30));
+        match asked.has_tool("report") {
+            true if IS_DOWN.load(Ordering::Relaxed) => {
+                Response::json(401, json!({"error": {"message": "key revoked"}}))
+            }
+            true => Response::call("report", json!({"research_synopsis": "Nothing."})),
+            false if asked.texts("tool").is_empty() => {
+                Response::call("ask_researcher", json!({"research_question": "?"}))
+            }
+            false => make_move(asked),
+        }
+    });
+    let flags = format!(
+        "--team research --games 1 --wiki {} {}",
+        wiki.url,
+        SHORT.replace("plies 4", "plies 8")
+    );
+    let line = |more: &str| format!("agents play mock/a --base-url {} {flags} {more}", mock.url);
+    assert_says(&bench.exits(1, &line("--max-cost 0.035")).stderr, "$0.0400 is spent");
+    IS_DOWN.store(true, Ordering::Relaxed);
+    assert_says(&bench.exits(1, &line("")).stderr, "key revoked");
+    IS_DOWN.store(false, Ordering::Relaxed);
+    assert_eq!((mock.count(), bench.exits(0, "games --json").json()), (5, json!([])));
+
+    let mut child = bench.line(&line("")).stderr(Stdio::null()).spawn().unwrap();
+    wait_until("it is in the third move", || mock.count() >= 9);
+    child.kill().and_then(|()| child.wait()).unwrap();
+    let series = play(&bench, &mock, &flags);
+    assert_eq!(
+        (&series["games"][0]["plies"], series["requests"].as_array().unwrap().len()),
+        (&json!(8), 8)
+    );
+    assert!(
+        (series["cost_usd"].as_f64().unwrap() - 0.12).abs() < 1e-9 && mock.count() <= 14,
+        "{}",
+        mock.count()
+    );
+    let other = format!("{} --alternate --series {}", line(""), series["name"].as_str().unwrap());
+    assert_says(&bench.exits(1, &other).stderr, "has other settings");
+}
