@@ -30,7 +30,8 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
 /// Labels and their texts, a line each.
 pub fn facts(facts: &[(impl AsRef<str>, String)]) -> String {
     let width = facts.iter().map(|(label, _)| label.as_ref().chars().count()).max().unwrap_or(0);
-    let line =
-        |(label, text): &(_, String)| format!("{:width$}  {text}", AsRef::<str>::as_ref(label));
+    let line = |(label, text): &(_, String)| {
+        format!("{:width$}  {}", AsRef::<str>::as_ref(label), text.replace('\n', " "))
+    };
     facts.iter().map(line).collect::<Vec<_>>().join("\n")
 }

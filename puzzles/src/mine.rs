@@ -59,7 +59,10 @@ pub fn mine(
     mut go_on: impl FnMut(usize, usize) -> bool,
 ) -> Result<Vec<Puzzle>, Error> {
     let mut ids = Vec::new();
-    store.for_each_game(&Filter::default(), |game| { ids.push(game.id); Ok::<_, Error>(()) })?;
+    store.for_each_game(&Filter::default(), |game| {
+        ids.push(game.id);
+        Ok::<_, Error>(())
+    })?;
     let (mut puzzles, mut seen) = (Vec::new(), HashSet::new());
     for (searched, &id) in ids.iter().rev().enumerate() {
         if puzzles.len() == count || !go_on(searched, puzzles.len()) {

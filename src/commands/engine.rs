@@ -186,6 +186,13 @@ fn added(context: &Context, record: &EngineRecord) -> anyhow::Result<()> {
 }
 
 fn list(context: &Context, with_rungs: bool) -> anyhow::Result<()> {
+    if !context.home.exists() {
+        output::note(format_args!(
+            "There is no home at {}; --home names another.",
+            context.home.display()
+        ));
+        return Ok(if context.json { output::json(&[(); 0]) } else { Ok(()) }?);
+    }
     let store = context.store()?;
     if let Err(error) =
         Jail::new().map_err(Into::into).and_then(|jail| play::register_anchors(&store, &jail))

@@ -4,6 +4,7 @@ mod agents;
 mod bench;
 mod compare;
 mod compete;
+mod completions;
 mod demo;
 mod doctor;
 mod engine;
@@ -79,6 +80,7 @@ enum Command {
     Agents(agents::Args),
     Toolchain(toolchain::Args),
     Doctor(doctor::Args),
+    Completions(completions::Args),
     ReferenceEngine(reference::Args),
 }
 
@@ -107,6 +109,7 @@ impl Cli {
             Command::Puzzles(args) => puzzles::run(&context, args),
             Command::Agents(args) => agents::run(&context, args),
             Command::Doctor(args) => doctor::run(&context, args),
+            Command::Completions(args) => completions::run(args),
             Command::ReferenceEngine(args) => reference::run(args),
         }
     }

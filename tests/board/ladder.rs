@@ -22,7 +22,7 @@ fn the_shipped_ladder_is_one_chain_through_the_default_rungs() {
     }
     let plan = tournament::LadderPlan::default();
     assert_eq!(games.len(), plan.reference_nodes.len() + plan.stockfish_nodes.len());
-    assert!(games.iter().all(|games| (600..=plan.games).contains(games)), "{games:?}");
+    assert!(games.iter().all(|games| *games == plan.games), "{games:?}");
 }
 
 #[test]

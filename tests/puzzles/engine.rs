@@ -80,7 +80,7 @@ fn a_rollout_is_stored_replays_legally_and_stays_off_the_board() {
 fn mined_puzzles_hold_up_under_a_deeper_search() {
     let bench = bench();
     assert_says(&bench.exits(1, "puzzles mine").stderr, "has no games");
-    bench.exits(0, "compete --time-control nodes:300 --max-games 8");
+    bench.exits(0, "compete --time-control nodes:300 --max-games 48 --max-plies 50");
     let mined = bench.exits(0, "puzzles mine --count 4 --depth 9 --json").json();
     assert_eq!((&mined["test"]["puzzles"], &mined["train"]["puzzles"]), (&json!(2), &json!(2)));
     assert_eq!(

@@ -94,7 +94,7 @@ fn an_empty_home_shows_how_to_start_and_stays_uncreated() {
 #[test]
 fn the_server_only_reads_and_only_its_own_pages() {
     let bench = Bench::without_stockfish();
-    bench.ok(&["engine", "list"]);
+    bench.ok(&["engine", "check", "megalodon"]);
     let server = bench.serve();
     for (path, status, words) in [
         ("game/99.html", 404, "There is no game 99"),

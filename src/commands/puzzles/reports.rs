@@ -93,7 +93,8 @@ pub struct Report {
 impl Report {
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
         let tables = PuzzleTable::all(&Ledger::open_to_read(&context.store_to_read()?)?.runs()?);
-        let (write, words): (fn(&Sheet) -> String, fn(&str) -> String) = match self.format {
+        type Writer<T> = fn(&T) -> String;
+        let (write, words): (Writer<Sheet>, Writer<str>) = match self.format {
             _ if context.json || self.format == Format::Json => return Ok(output::json(&tables)?),
             Format::Csv => bail!(Usage(
                 "the report has no CSV; see --json, or `puzzles show RUN --csv`".into()

@@ -4,7 +4,10 @@ use anyhow::{Context as _, ensure};
 use serde_json::json;
 use store::Store;
 
-use crate::{context::Context, generation, output};
+use crate::{
+    context::{Context, Usage},
+    generation, output,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,6 +30,7 @@ pub fn run(context: &Context, store: &Store, args: Args) -> anyhow::Result<()> {
         run.status
     );
     let path = args.output.unwrap_or_else(|| format!("{}.tar.zst", run.id).into());
+    ensure!(path != Path::new("-"), Usage("a bundle cannot go to stdout; name a file".into()));
     ensure!(args.overwrite || !path.exists(), "{} exists; --overwrite replaces it", path.display());
     let cannot = || format!("cannot write {}", path.display());
     let folder = path.parent().unwrap_or(Path::new("."));

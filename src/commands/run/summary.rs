@@ -22,9 +22,7 @@ pub fn print(
     turns: &[Turn],
     matches: &[Match],
 ) -> io::Result<()> {
-    for (label, text) in report::facts(run, folder, transcript) {
-        output::say(format_args!("{label:<13}{}", text.replace('\n', " ")))?;
-    }
+    output::say(output::facts(&report::facts(run, folder, transcript)))?;
     if turns.iter().any(|turn| turn.seconds > 0.0) && !run.is_replay() {
         output::say(format_args!("\n{}", usage(run, turns)))?;
     }

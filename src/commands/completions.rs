@@ -1,0 +1,28 @@
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::Cli;
+
+/// Print a shell's script for completing commands and flags
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  chessbench completions bash > ~/.local/share/bash-completion/completions/chessbench
+  chessbench completions fish > ~/.config/fish/completions/chessbench.fish")]
+pub struct Args {
+    /// The shell
+    #[arg(ignore_case = true)]
+    shell: Shell,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    // The generator panics if its output is closed.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "chessbench", &mut script);
+    io::stdout().write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
+}
