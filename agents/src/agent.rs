@@ -38,6 +38,9 @@ pub(crate) struct Answered {
     pub result: Option<Value>,
     /// The latest of its illegal moves, and how many there were.
     pub illegal: (String, u32),
+    pub ending: Ending,
+    /// Whether its last reply stopped at the cap on tokens.
+    pub was_cut: bool,
 }
 
 impl Table<'_> {
@@ -163,7 +166,7 @@ impl<'a> Desk<'a> {
         user: String,
         request: &str,
     ) -> Result<Answered, Error> {
-        let Table { archive, series, game, ply, .. } = *self.table;
+        let Table { archive, series, sitting, game, ply, .. } = *self.table;
         let file = archive.journal(series, self.path);
         let folder = file.parent().expect("a journal lies in its series' folder");
         fs::create_dir_all(folder).map_err(Error::file(folder))?;
@@ -189,18 +192,30 @@ impl<'a> Desk<'a> {
         task.closing_tool = Some(self.closing.name.to_owned());
         let id = self.id;
         // A count that fails here is made up for when the conversation is settled.
-        let count = |event: Progress| {
-            if let Progress::Replied { reply, .. } = event {
-                let _ = archive.count_call(id, reply.cost_usd);
+        let count = |event: Progress| match event {
+            Progress::Replied { reply, .. } => _ = archive.count_call(id, reply.cost_usd),
+            Progress::Retrying { wait, fault, .. } => {
+                (sitting.note)(&format!("{fault}; trying again in {:.0} s", wait.as_secs_f64()));
             }
+            _ => {}
         };
+        let (is_playing, ended_before) =
+            (self.is_playing(), journal.transcript().ending().map(|(it, _)| it));
         let outcome = llm::run(client, &task, &mut self, &mut journal, count).await;
         let result = self.take_up(journal.transcript())?;
         self.pause.map_or(Ok(()), Err)?;
         if matches!(outcome.ending, Ending::VendorFault | Ending::OurFault) {
             return Err(Error::paused(outcome.detail.unwrap_or_default()));
         }
-        Ok(Answered { result, illegal: self.illegal })
+        // It may be the vendor's filter that refuses, and that must not lose a game.
+        if is_playing && outcome.ending == Ending::Refused && ended_before != Some(Ending::Refused)
+        {
+            let reason = outcome.detail.unwrap_or_default();
+            return Err(Error::paused(format_args!("the provider refused to answer ({reason})")));
+        }
+        let was_cut =
+            journal.transcript().replies().last().is_some_and(|it| it.stop == llm::Stop::Cut);
+        Ok(Answered { result, illegal: self.illegal, ending: outcome.ending, was_cut })
     }
 
     fn as_request(&self, request: &str, game: u32, ply: u32) -> Request {
@@ -322,13 +337,12 @@ impl<'a> Desk<'a> {
         };
         match (sitting.max_cost, cost) {
             _ if calls >= most || self.is_out_of_tries() => Ok(false),
-            _ if (sitting.should_stop)() => Err(Error::paused("interrupted")),
             (Some(_), None) => {
                 Err(Error::paused("the cost of a call is unknown, so --max-cost cannot be kept"))
             }
-            (Some(limit), Some(cost)) if cost >= limit => {
-                Err(Error::paused(format_args!("${cost:.4} is spent, and --max-cost is ${limit}")))
-            }
+            (Some(limit), Some(cost)) if cost >= limit => Err(Error::paused(format_args!(
+                "${cost:.4} is spent, and --max-cost is ${limit}, so raise that"
+            ))),
             _ => Ok(true),
         }
     }

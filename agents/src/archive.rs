@@ -135,8 +135,12 @@ impl Archive {
     /// The series with this name, in any letter case. The error suggests the nearest.
     pub fn series(&self, name: &str) -> Result<Series, Error> {
         let all = self.all_series()?;
-        let nearest =
-            || store::nearest(name, all.iter().map(|series| &*series.name)).map(str::to_owned);
+        let labelled = format!("{name}{}", crate::series::WITH_ENGINE);
+        let names = || all.iter().map(|series| &*series.name);
+        let nearest = || {
+            let meant = names().find(|known| known.eq_ignore_ascii_case(&labelled));
+            meant.or_else(|| store::nearest(name, names())).map(str::to_owned)
+        };
         let found = all.iter().find(|series| series.name.eq_ignore_ascii_case(name)).cloned();
         found.ok_or_else(|| Error::NoSeries { name: name.to_owned(), nearest: nearest() })
     }

@@ -95,8 +95,18 @@ fn costs<K: Ord>(requests: &[Request], key: impl Fn(&Request) -> K) -> BTreeMap<
 /// A fit of its games alone, with the opponent pinned where the board has it. Each end of the interval
 /// is then widened by the opponent's own error.
 fn rating(store: &Store, series: &Series, games: &[Game]) -> Result<Option<Estimate>, Error> {
-    let Opponent::Engine(name, _) = &series.config.opponent else { return Ok(None) };
-    if games.is_empty() || store.engine(name)?.role == records::Role::Guest {
+    let Opponent::Engine(name, control) = &series.config.opponent else { return Ok(None) };
+    let is_as_rated = match store.engine(name)?.role {
+        records::Role::Guest => false,
+        records::Role::Rung => true,
+        _ => brief::TIME_CONTROLS.contains(control),
+    };
+    // To last until an early limit says nothing of strength.
+    let is_cut_short = |game: &Game| {
+        game.termination == records::Termination::MaxPlies
+            && series.config.caps.plies < brief::LIMITS.max_plies
+    };
+    if games.is_empty() || !is_as_rated || games.iter().any(is_cut_short) {
         return Ok(None);
     }
     let filter = Filter { pool: Some(brief::STANDARD_POOL.to_owned()), ..Filter::default() };

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, time::Duration};
 
-use llm::Client;
+use llm::{Client, Ending};
 use records::{
     BySide, Engine, GameRecord, GameSpec, Limits, Opening, Program, Side, Termination, TimeControl,
 };
@@ -19,7 +19,9 @@ use crate::{
 /// The pool of all its games.
 pub const POOL: &str = "agents";
 /// What the name of a series ends in if its scripts may start Stockfish.
-const WITH_ENGINE: &str = "-with-engine";
+pub(crate) const WITH_ENGINE: &str = "-with-engine";
+/// What is added to it to name another team that it plays.
+const OPPONENT: &str = "-opponent";
 
 /// The models of one team.
 #[derive(Clone, Debug)]
@@ -48,7 +50,7 @@ pub struct Sitting<'a> {
     pub analysis_depth: u32,
     /// Is told of each move and game, in words.
     pub note: &'a dyn Fn(&str),
-    /// Whether to pause before the next call.
+    /// Whether to pause now.
     pub should_stop: &'a dyn Fn() -> bool,
 }
 
@@ -86,6 +88,11 @@ pub fn play(
     let suffix = if config.allow_engine && !name.ends_with(WITH_ENGINE) { WITH_ENGINE } else { "" };
     let name = format!("{name}{suffix}");
     store::check_name(&name)?;
+    if name.to_lowercase().ends_with(OPPONENT) {
+        return Err(Error::Setup(format!(
+            "a name that ends in `{OPPONENT}` is that of a series' other team; choose another"
+        )));
+    }
     let _alone = Lock::take(store, &format!("series-{}", name.to_lowercase()), "the same series")?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime =
@@ -100,7 +107,7 @@ pub fn play(
     let guest = |name: String| Engine::new(name, Program::Absent, "");
     let opponent = match &config.opponent {
         Opponent::Engine(name, _) => store.engine(name)?.engine,
-        Opponent::Team(_) => guest(format!("{name}-opponent")),
+        Opponent::Team(_) => guest(format!("{name}{OPPONENT}")),
     };
     let ours = guest(archive.series(&name).map_or(name, |known| known.name));
     store.add_guest(&ours)?;
@@ -130,7 +137,7 @@ pub fn play(
         archive.add_game(&series, &game)?;
         let Game { result, termination, plies, .. } = game;
         (sitting.note)(&format!(
-            "game {number} ends {result} after {plies} plies ({})",
+            "game {number} ends {result} at ply {plies} ({})",
             termination.words()
         ));
     }
@@ -238,6 +245,19 @@ impl Hall<'_> {
         Table { archive, series, sitting, python, lineup, models, prefix, game, ply, board }
     }
 
+    /// Does an agent's work, which can be dropped at any point and taken up again.
+    fn until_stopped<T>(&self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+        let stopped = async {
+            while !(self.sitting.should_stop)() {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+            Err(Error::paused("interrupted"))
+        };
+        self.runtime.block_on(async {
+            tokio::select! { biased; ended = stopped => ended, ended = work => ended }
+        })
+    }
+
     /// Lets each insightful chess agent learn from how the game ended.
     fn look_back(&self, number: u32, record: &GameRecord) -> Result<(), Error> {
         let board = Board::after(record).map_err(Error::paused)?;
@@ -261,7 +281,7 @@ impl Hall<'_> {
             // Past any ply at which a move was asked for, so that it has calls of its own.
             let table = self.table((lineup, seat), number, board.plies() + 2, &board);
             let path = format!("game{number}/{}end", table.prefix);
-            self.runtime.block_on(table.reflect(Role::Chess, &situation, &path, 0))?;
+            self.until_stopped(table.reflect(Role::Chess, &situation, &path, 0))?;
         }
         Ok(())
     }
@@ -281,21 +301,29 @@ impl Hall<'_> {
             board.fen()
         );
         let table = self.table(team, game, ply, board);
-        let answered = self.runtime.block_on(table.ask(
-            Role::Chess,
-            &request,
-            &format!("game{game}/ply{ply}"),
-            0,
-        ))?;
+        // A refusal has paused the game and closed that conversation, so the next has another name.
+        let mut path = format!("game{game}/ply{ply}");
+        let mut answered = self.until_stopped(table.ask(Role::Chess, &request, &path, 0))?;
+        let mut refusals = 0;
+        while answered.ending == Ending::Refused {
+            refusals += 1;
+            path = format!("game{game}/ply{ply}-again{refusals}");
+            answered = self.until_stopped(table.ask(Role::Chess, &request, &path, 0))?;
+        }
+        let silence = match answered.ending {
+            Ending::ContextFull => "filled its context without making a move",
+            _ if answered.was_cut => {
+                "made no move within its calls, and was cut off at the cap on tokens"
+            }
+            _ => "made no move within its calls",
+        };
         Ok(match (answered.result, answered.illegal) {
             (Some(form), _) if form["resign"] == true => {
                 Err(Failure::new(Termination::Resignation, "gave up")
                     .with_text(text(&form, "explanation")))
             }
             (Some(form), _) => Ok(Answer::new(text(&form, "move"))),
-            (None, (_, 0)) => {
-                Err(Failure::new(Termination::NoMove, "made no move within its calls"))
-            }
+            (None, (_, 0)) => Err(Failure::new(Termination::NoMove, silence)),
             (None, (last, tries)) => Err(Failure::new(
                 Termination::IllegalMove,
                 format!("found no legal move in {tries} tries"),

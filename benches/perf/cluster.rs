@@ -56,20 +56,17 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
     });
     let workers = workers.collect::<Result<Vec<_>, _>>()?;
     let distant = games_an_hour(&format!("--nats {}", nats.url()));
-    let percents = last(GAMES)?.into_iter().map(|game| game.spec.time_percent.unwrap_or(100));
     drop((workers, nats));
     report.figure("games an hour, --jobs 2", local);
     report.figure("games an hour, two workers of one core", distant);
-    report.figure(
-        "the time that the workers gave, in percent",
-        percents.sum::<u32>() as f64 / GAMES as f64,
-    );
     report.target("workers over --jobs 2", distant / local, 0.95..);
 
     run(&format!("{compete} --no-openings --max-games 2"));
     let game = last(2)?.into_iter().max_by_key(GameRecord::plies).expect("two were played");
     report.figure("plies of the game that simulated workers send", game.plies().into());
     report.figure("its raw lines", game.log.len() as f64);
+    // Real workers compress their logs on cores of their own.
+    let parcel = store::unpack(&store::pack([game])).expect("it was packed").remove(0);
     let (nats, before) = (Nats::start(""), store.count_games(&Filter::default())?);
     let line = format!("{compete} --no-openings --max-games {RECORDS} --nats {}", nats.url());
     let mut command = bench.command(&line.split(' ').collect::<Vec<_>>());
@@ -83,7 +80,12 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
                 tokio::time::timeout(Duration::from_millis(20), orders.next()).await
             {
                 let message = message?;
-                let games = answers(&serde_json::from_slice(&message.payload)?, &game);
+                let games = answers(&serde_json::from_slice(&message.payload)?, &parcel.game);
+                let games = games.into_iter().map(|game| {
+                    let mut parcel = parcel.clone();
+                    parcel.game = game;
+                    parcel
+                });
                 impostor.report(&message, env!("CARGO_PKG_VERSION"), store::pack(games)).await;
             }
         }

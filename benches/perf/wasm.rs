@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// Depths at which a move takes a few tenths of a second.
-const SAMPLES: [(&str, u32); 2] = [("lanternfish", 13), ("mailbox", 8)];
+const SAMPLES: [(&str, u32); 2] = [("lanternfish", 17), ("mailbox", 6)];
 const STARTS: usize = 50;
 
 pub fn run(report: &mut Report) -> anyhow::Result<()> {
@@ -36,14 +36,14 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
         }
         for _ in 0..RUNS {
             for (best, backend) in best.iter_mut().zip(["native", "wasm"]) {
-                let game = play(
-                    &bench,
-                    backend,
-                    &format!("--games 1 --time-control depth:{depth} --max-plies 20"),
-                )?
-                .remove(0);
+                let game = |depth| {
+                    let flags = format!("--games 1 --time-control depth:{depth} --max-plies 20");
+                    play(&bench, backend, &flags).map(|mut games| games.remove(0))
+                };
+                // A game at depth 1 takes the time that the engines need to fill their tables.
+                let (idle, game) = (game(1)?, game(depth)?);
                 let nodes = game.moves.iter().filter_map(|played| played.nodes).sum::<u64>() as f64;
-                *best = best.max(nodes / game.duration_ms as f64);
+                *best = best.max(nodes / (game.duration_ms - idle.duration_ms) as f64);
                 virtual_speed =
                     1e3 * nodes / game.moves.iter().map(|m| m.charged_us).sum::<u64>() as f64;
             }

@@ -154,6 +154,30 @@ pub(crate) fn is_chooser(client: &Client) -> bool {
     client.settings().protocol == Some(Protocol::Decisions)
 }
 
+/// Names a run's calls in the ledger. Asking again is a new call, as nothing is cached.
+#[derive(Default)]
+pub(crate) struct Keys(HashMap<Digest, u64>);
+
+impl Keys {
+    pub fn next(
+        &mut self,
+        phase: Phase,
+        temperature: Option<f64>,
+        conversation: &Conversation,
+    ) -> String {
+        let text = |message: &Message| match message {
+            Message::User(text) | Message::Example(text) => text.clone(),
+            _ => String::new(),
+        };
+        let texts: Vec<_> = conversation.messages.iter().map(text).collect();
+        let request = serde_json::json!([phase, temperature, conversation.system, texts]);
+        let request = Digest::of(request.to_string());
+        let count = self.0.entry(request).or_default();
+        *count += 1;
+        format!("{phase}-{request:.32}-{count}")
+    }
+}
+
 /// The calls of one run.
 pub(crate) struct Caller<'a> {
     models: &'a Models,
@@ -161,8 +185,7 @@ pub(crate) struct Caller<'a> {
     ledger: &'a Ledger,
     scope: Digest,
     runtime: Runtime,
-    /// How often each request has been made. Asking again is a new call, as nothing is cached.
-    asked: HashMap<Digest, u64>,
+    keys: Keys,
     pub is_evaluating: bool,
     pub spending: [Spending; 3],
     known_cost: Cell<f64>,
@@ -175,14 +198,14 @@ impl<'a> Caller<'a> {
         ledger: &'a Ledger,
         scope: Digest,
     ) -> Result<Caller<'a>, Error> {
-        let (asked, is_evaluating, spending, known_cost) = Default::default();
+        let (keys, is_evaluating, spending, known_cost) = Default::default();
         Ok(Caller {
             models,
             terms,
             ledger,
             scope,
             runtime: runtime()?,
-            asked,
+            keys,
             is_evaluating,
             spending,
             known_cost,
@@ -190,17 +213,7 @@ impl<'a> Caller<'a> {
     }
 
     pub fn key(&mut self, phase: Phase, client: &Client, conversation: &Conversation) -> String {
-        let text = |message: &Message| match message {
-            Message::User(text) | Message::Example(text) => text.clone(),
-            _ => String::new(),
-        };
-        let texts: Vec<_> = conversation.messages.iter().map(text).collect();
-        let request =
-            serde_json::json!([phase, client.settings().temperature, conversation.system, texts]);
-        let request = Digest::of(request.to_string());
-        let count = self.asked.entry(request).or_default();
-        *count += 1;
-        format!("{request:.32}-{count}")
+        self.keys.next(phase, client.settings().temperature, conversation)
     }
 
     /// Makes `count` calls, or finds them in the ledger. Each is stored the moment that it ends, and
@@ -275,9 +288,9 @@ impl<'a> Caller<'a> {
     fn reason_to_stop(&self, pulse: Pulse) -> Option<Error> {
         let spent = self.terms.spent_before + pulse.cost_usd;
         match self.terms.max_cost.filter(|&limit| spent >= limit) {
-            Some(limit) => {
-                Some(Error::Stopped(format!("${spent:.4} is spent, and --max-cost is ${limit}")))
-            }
+            Some(limit) => Some(Error::Stopped(format!(
+                "at least ${spent:.4} is spent, and --max-cost is ${limit}, so raise that"
+            ))),
             None => (!(self.terms.go_on)(pulse)).then(|| Error::Stopped("interrupted".to_owned())),
         }
     }

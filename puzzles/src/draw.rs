@@ -149,7 +149,7 @@ pub fn draw(path: &Path, drawing: &Drawing) -> Result<Drawn, Error> {
         set.into_iter().map(|(_, puzzle)| puzzle).collect::<Vec<_>>()
     });
     if train.is_empty() {
-        let problem = "it has no two puzzles that fit; widen the filters, or draw with --uniform N";
+        let problem = "it has no two puzzles that fit; check the filters, a theme's spelling too, or give --uniform N";
         return Err(Error::Data { file, problem: problem.to_owned() });
     }
     Ok(Drawn { train, test, wanted, sha256, rows })

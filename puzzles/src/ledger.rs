@@ -97,9 +97,10 @@ impl Ledger {
         Ok(())
     }
 
-    pub(crate) fn count_calls(&self, scope: Digest) -> Result<u64, Error> {
-        let count = "SELECT count(*) FROM calls WHERE scope = ? AND call ->> 'error' IS NULL";
-        Ok(self.db.query_row(count, [format!("{scope:.16}")], |row| row.get::<_, u32>(0))?.into())
+    pub(crate) fn count_calls(&self, scope: Digest, phase: crate::Phase) -> Result<u64, Error> {
+        let count = "SELECT count(*) FROM calls WHERE scope = ? AND key GLOB ? AND call ->> 'error' IS NULL";
+        let values = [format!("{scope:.16}"), format!("{phase}-*")];
+        Ok(self.db.query_row(count, values, |row| row.get::<_, u32>(0))?.into())
     }
 
     /// The best move and its worth, from the ledger or else from `search`.

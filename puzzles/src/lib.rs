@@ -41,7 +41,7 @@ pub use prompt::{Demo, Prompt};
 pub use puzzle::{Position, Puzzle};
 pub use regret::{Regret, add_regret};
 pub use rollout::{POOL, Rollouts, roll_out};
-pub use run::{Config, Experiment, Row, Run, Source, evaluate, foresee};
+pub use run::{Config, Experiment, Row, Run, evaluate, foresee};
 pub use scores::{Scores, Share};
 pub use set::{Fingerprint, Set};
 pub use source::{LICHESS, fetch};

@@ -13,7 +13,7 @@ use store::{Lock, Store};
 use crate::{
     Budget, Error, Fingerprint, Judgement, Ledger, Models, Optimizer, Phase, Position, Prompt,
     Puzzle, Regret, Scores, Set, Spending, Terms,
-    calls::{Caller, is_chooser},
+    calls::{Caller, Keys, is_chooser},
     optimizers::Examples,
 };
 
@@ -30,18 +30,9 @@ pub struct Experiment<'a> {
     /// An optimizer, and its training set.
     pub optimizer: Option<(Optimizer, &'a Set)>,
     /// A prompt to use in place of the baseline, and where it is from.
-    pub prompt: Option<(Prompt, Source)>,
+    pub prompt: Option<(Prompt, String)>,
     /// Decides the split and all that the optimizer draws. Runs with different seeds share no call.
     pub seed: u64,
-}
-
-/// Where a prompt that was not compiled for this run came from.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Source {
-    /// The model that it was compiled for, or else the name of its file.
-    pub label: String,
-    /// The optimizer that compiled it, if that is known.
-    pub method: Option<String>,
 }
 
 /// All that decides a run.
@@ -56,8 +47,8 @@ pub struct Config {
     pub meta: Option<Model>,
     /// The optimizer and its settings.
     pub optimizer: Option<Optimizer>,
-    /// Where its prompt came from, if it was given one.
-    pub transfer: Option<Source>,
+    /// The run or the file that its prompt came from, if it was given one.
+    pub transfer: Option<String>,
     /// The hash of the prompt that it began with, the fixed part included.
     pub prompt_hash: Digest,
     /// The seed.
@@ -233,7 +224,7 @@ impl<'a> Experiment<'a> {
     }
 }
 
-/// The calls that a run makes, and how many of its kind are in the ledger already. Nothing is asked.
+/// The calls that a run makes, and how many of them at least are in the ledger already. Nothing is asked.
 pub fn foresee(
     ledger: &Ledger,
     experiment: &Experiment,
@@ -244,7 +235,24 @@ pub fn foresee(
     let prepared = experiment.prepare(&config, &mut ChaCha8Rng::seed_from_u64(experiment.seed))?;
     let budget =
         prepared.map(|(optimizer, examples)| optimizer.budget(&examples)).unwrap_or_default();
-    Ok((budget, config.positions, ledger.count_calls(config.scope())?))
+    let (scope, mut keys) = (config.scope(), Keys::default());
+    let mut stored = ledger.count_calls(scope, Phase::CompileTarget)?
+        + ledger.count_calls(scope, Phase::CompileMeta)?;
+    // The test's questions are known only once its prompt is.
+    let prompt = match config.optimizer {
+        None => Some(experiment.start()),
+        Some(_) => {
+            ledger.runs()?.into_iter().find(|run| run.config.scope() == scope).map(|run| run.prompt)
+        }
+    };
+    if let Some(prompt) = prompt {
+        for (_, position) in experiment.questions() {
+            let conversation = prompt.conversation(&position, config.is_choice());
+            let key = keys.next(Phase::Evaluation, config.target.temperature, &conversation);
+            stored += u64::from(ledger.call(scope, &key)?.is_some_and(|call| call.error.is_none()));
+        }
+    }
+    Ok((budget, config.positions, stored))
 }
 
 /// Makes a run, or carries it on, and stores it.
@@ -294,11 +302,12 @@ pub fn evaluate(
     let usage = phases.into_iter().zip(caller.spending).collect();
     let mut run =
         Run { name: config.name(), scores: Scores::of(&rows), config, prompt, usage, regret: None };
-    // Making a finished run again must not undo what has been measured of it since.
+    // Making a finished run again must not change where it came from, or undo what has been
+    // measured of it since.
     if let Ok(earlier) = ledger.run(&run.name) {
         let stored = ledger.rows(&earlier)?;
         if stored.iter().map(|row| &row.reply).eq(rows.iter().map(|row| &row.reply)) {
-            (run.regret, rows) = (earlier.regret, stored);
+            (run.config, run.regret, rows) = (earlier.config, earlier.regret, stored);
         }
     }
     ledger.save(&run, &rows)?;

@@ -126,7 +126,7 @@ mod tests {
             delimiter in select(&[",", ";", "\t"][..]), end in select(&["\n", "\r\n", "\r"][..]),
             title in select(&["", "\u{feff}", "My puzzles, 2026\n\n", "sep=;\n"][..]),
             order in Just(vec![0, 1, 2, 3, 4]).prop_shuffle(), quoted: bool, shout: bool, form in 0..3usize,
-            rating in select(&["1603", "1603.0", "1,603", "1.603", " 1603 "][..]),
+            rating in select(&["1603", "1603.0", "1,603", "1.603", "1,603.00", "1.603,00", " 1603 "][..]),
         ) {
             let mut puzzles = Set::mined_test().puzzles[..3].to_vec();
             puzzles.iter_mut().for_each(|puzzle| puzzle.rating = Some(1603));

@@ -49,16 +49,18 @@ impl RawRow<'_> {
         }
     }
 
-    /// A spreadsheet may have written 1603 as `1603.0`, `1,603` or `1.603`.
+    /// A spreadsheet may have written 1603 as `1603.0`, `1,603` or `1.603,00`.
     pub fn rating(&self) -> Result<Option<u32>, String> {
         let text = String::from_utf8_lossy(self.field(3));
-        let plain = text.parse().ok().or_else(|| {
-            let (whole, rest) = text.split_once(['.', ',', ' ', '\u{a0}', '\''])?;
-            match rest.len() {
-                3 if whole.len() == 1 => format!("{whole}{rest}").parse().ok(),
-                _ => whole.parse().ok().filter(|_| rest.bytes().all(|digit| digit == b'0')),
+        let marks = ['.', ',', ' ', '\u{a0}', '\u{202f}', '\'', '’'];
+        let zeros = |text: &str| text.bytes().all(|digit| digit == b'0');
+        let plain = match text.split(marks).collect::<Vec<_>>()[..] {
+            [thousands, rest, ref decimals @ ..] if thousands.len() == 1 && rest.len() == 3 => {
+                format!("{thousands}{rest}").parse().ok().filter(|_| zeros(&decimals.concat()))
             }
-        });
+            [whole, ref decimals @ ..] => whole.parse().ok().filter(|_| zeros(&decimals.concat())),
+            [] => None,
+        };
         match plain.filter(|&rating| rating < 10_000) {
             None if !text.is_empty() => Err(format!("`{text:.20}` is not a rating")),
             rating => Ok(rating),

@@ -30,18 +30,19 @@ pub fn series_sheet(all: &[Results]) -> Sheet {
         let (config, record) = (&results.series.config, results.record);
         sheet.row([
             ("Series", Cell::text(&results.series.name)),
-            ("Team", Cell::text(config.lineup.team)),
-            ("Memory", Cell::text(config.lineup.memory)),
-            ("Engine in reach", Cell::text(if config.allow_engine { "YES" } else { "no" })),
-            ("Opponent", Cell::text(opponent(results))),
             (
                 "W-D-L",
                 Cell::figure(Some(format!("{}-{}-{}", record.wins, record.draws, record.losses))),
             ),
+            ("Rating", Cell::figure(results.rating.map(in_words))),
+            ("Cost", Cell::figure(Some(dollars(results.cost_usd)))),
             ("Loss, cp", Cell::figure(average_loss(results))),
             ("Illegal", Cell::figure(illegal(results))),
-            ("Cost", Cell::figure(Some(dollars(results.cost_usd)))),
-            ("Rating", Cell::figure(results.rating.map(in_words))),
+            ("Engine in reach", Cell::text(if config.allow_engine { "YES" } else { "no" })),
+            ("Model", Cell::text(&config.lineup.model.name)),
+            ("Team", Cell::text(config.lineup.team)),
+            ("Memory", Cell::text(config.lineup.memory)),
+            ("Opponent", Cell::text(opponent(results))),
         ]);
     }
     sheet
@@ -50,13 +51,15 @@ pub fn series_sheet(all: &[Results]) -> Sheet {
 /// A series' figures, as labels and their texts.
 pub fn series_facts(results: &Results) -> Vec<(String, String)> {
     let (config, record) = (&results.series.config, results.record);
+    let mut analysts: Vec<_> = results.games.iter().map(|game| &*game.analyst).collect();
+    analysts.dedup();
     let facts = [
         ("model", Some(config.lineup.model.name.clone())),
         ("helper model", config.lineup.helper.as_ref().map(|helper| helper.name.clone())),
         ("team", Some(format!("{}, with {} memory", config.lineup.team, config.lineup.memory))),
         (
             "engine",
-            config.allow_engine.then(|| "ALLOWED: its scripts could ask Stockfish".to_owned()),
+            config.allow_engine.then(|| "ALLOWED: any script could ask Stockfish".to_owned()),
         ),
         ("opponent", Some(opponent(results))),
         (
@@ -65,7 +68,7 @@ pub fn series_facts(results: &Results) -> Vec<(String, String)> {
         ),
         ("rating", results.rating.map(in_words)),
         ("illegal moves", illegal(results)),
-        ("analysis", results.games.last().map(|game| game.analyst.clone())),
+        ("analysis", (!analysts.is_empty()).then(|| analysts.join(", then "))),
         ("cost", Some(dollars(results.cost_usd))),
     ];
     let agents =

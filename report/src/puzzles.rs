@@ -42,6 +42,8 @@ pub struct PuzzleRow {
 pub struct Outcome {
     /// Their names.
     pub runs: Vec<String>,
+    /// Their seeds.
+    pub seeds: Vec<u64>,
     /// Their mean puzzle accuracy, as a fraction.
     pub mean: Option<f64>,
     /// Its sample standard deviation.
@@ -58,7 +60,7 @@ pub struct Outcome {
 #[derive(Serialize)]
 #[non_exhaustive]
 pub struct Transfer {
-    /// The model and the optimizer that the prompt is from.
+    /// The run or the file that the prompt is from.
     pub source: String,
     /// The model that it was tried on.
     pub target: String,
@@ -107,16 +109,17 @@ impl Outcome {
         let costs: Option<f64> =
             runs.iter().map(|run| run.usage[&puzzles::Phase::Evaluation].cost_usd).sum();
         let cost_usd = costs.filter(|_| !runs.is_empty()).map(|sum| sum / runs.len() as f64);
-        let runs = runs.iter().map(|run| run.name.clone()).collect();
-        Outcome { runs, mean: own.mean, spread: own.spread, p_value, cost_usd, text }
+        let (runs, seeds) = runs.iter().map(|run| (run.name.clone(), run.config.seed)).unzip();
+        Outcome { runs, seeds, mean: own.mean, spread: own.spread, p_value, cost_usd, text }
     }
 }
 
 impl PuzzleTable {
     /// What the marks in its cells mean.
     pub const LEGEND: &str = "Puzzle accuracy in percent: the mean, ± the standard deviation over seeds. \
-        * is above the baseline (one-sided Welch, p < 0.05, unadjusted). ? is where that test is undefined, \
-        as neither has any spread. N.U.: no seed changed the prompt. N.A.: the model cannot be sampled.";
+        * is above the baseline (one-sided Welch, p < 0.05, unadjusted), which needs several seeds of both. ? is where that test is undefined, \
+        as neither has any spread. N.U.: no seed changed the prompt. N.A.: the model cannot be sampled. \
+        A row of further settings holds each optimizer's next variant; its runs say what differs.";
 
     /// One table for each test set that `runs` have.
     pub fn all(runs: &[Run]) -> Vec<PuzzleTable> {
@@ -170,12 +173,7 @@ impl PuzzleTable {
                 });
             }
             for tried in variants("transfer") {
-                let from = tried[0]
-                    .config
-                    .transfer
-                    .iter()
-                    .flat_map(|source| [&source.label].into_iter().chain(&source.method));
-                let source = from.cloned().collect::<Vec<_>>().join(", ");
+                let source = tried[0].config.transfer.clone().unwrap_or_default();
                 transfers.push(Transfer {
                     source,
                     target: label.clone(),
@@ -274,8 +272,11 @@ pub fn puzzle_facts(run: &Run) -> Vec<(String, String)> {
         .collect();
     let regret = run.regret.as_ref().map(|it| {
         let (mean, median) = (it.mean_cp, it.median_cp);
+        let of = (it.min_length > 1)
+            .then(|| format!(" of puzzles with {} moves or more", it.min_length));
+        let of = of.unwrap_or_default();
         format!(
-            "mean {mean:.0} cp, median {median:.0}, over {} positions, by {} at depth {}",
+            "mean {mean:.0} cp, median {median:.0}, over {} positions{of}, by {} at depth {}",
             it.positions, it.engine, it.depth
         )
     });
@@ -291,8 +292,14 @@ pub fn puzzle_facts(run: &Run) -> Vec<(String, String)> {
             )),
         ),
         ("meta-model", config.meta.as_ref().map(|meta| meta.name.clone())),
-        ("prompt from", config.transfer.as_ref().map(|source| source.label.clone())),
-        ("test set", Some(format!("{}, sha256 {}", config.test.name, config.test.sha256))),
+        ("prompt from", config.transfer.clone()),
+        (
+            "test set",
+            Some(format!(
+                "{} ({:.8}), sha256 {}",
+                config.test.name, config.test.content, config.test.sha256
+            )),
+        ),
         ("positions", Some(share(scores.positions))),
         ("puzzles", Some(share(scores.puzzles))),
         ("with any mate", Some(share(scores.puzzles_any_mate))),

@@ -1,13 +1,15 @@
 //! A position that stands still, for the `diagram` macro.
 
+use records::Side;
 use serde_json::{Value, json};
 
 /// The pieces of a FEN, and an arrow for each move with its class, in a square of 800 units. The side
-/// to move is at the bottom.
-pub(crate) fn diagram(fen: &str, moves: &[(&str, &str)]) -> Value {
+/// `below` is at the bottom, or else the side to move.
+pub(crate) fn diagram(fen: &str, below: Option<Side>, moves: &[(&str, &str)]) -> Value {
     let (placement, rest) = fen.split_once(' ').unwrap_or_default();
+    let is_flipped = below.map_or(rest.starts_with('b'), |side| side == Side::Black);
     let place = |file: u32, row: u32| {
-        [file, row].map(|it| 100 * if rest.starts_with('b') { 7 - it.min(7) } else { it })
+        [file, row].map(|it| 100 * if is_flipped { 7 - it.min(7) } else { it })
     };
     let mut pieces = Vec::new();
     for (row, rank) in (0..).zip(placement.split('/')) {

@@ -87,6 +87,7 @@ fn describe(id: GameId, game: &GameRecord) -> anyhow::Result<String> {
     let Machine { cpu, speed, worker } = &game.machine;
     let place = match &game.origin {
         Some(origin) => format!("Refereed elsewhere, and imported as `{}`", origin.label),
+        None if *speed == 0 => "The machine was not measured".to_owned(),
         None => {
             let by = worker.as_ref().map(|name| format!(" by {name}")).unwrap_or_default();
             let time = match (spec.time_percent, &spec.wasm) {

@@ -146,7 +146,7 @@ impl Observer for Progress<'_> {
     fn should_stop(&mut self, in_hand: u64) -> bool {
         self.bar.tick();
         self.played.interrupted = interrupt::requested();
-        if self.played.interrupted {
+        if self.played.interrupted && self.workers.as_ref().is_none_or(|all| !all.is_empty()) {
             let games = output::count(in_hand, "game");
             self.note(&format!("Finishing the {games} in hand. Press Ctrl-C again to stop now."));
         }

@@ -12,35 +12,53 @@ use crate::Error;
 
 const STREAMS: [Stream; 4] = [Stream::Stdin, Stream::Stdout, Stream::Stderr, Stream::Note];
 
+/// A game on its way to the database. The log of one that has travelled stays compressed, since
+/// compressing it again would be most of a coordinator's work.
+#[derive(Clone, Debug)]
+pub struct Parcel {
+    /// The game. One that has been unpacked shows no log here.
+    pub game: GameRecord,
+    log: Option<Vec<u8>>,
+}
+
+impl From<GameRecord> for Parcel {
+    fn from(game: GameRecord) -> Parcel {
+        Parcel { game, log: None }
+    }
+}
+
 /// The record without its log, and the log.
-pub(crate) fn encode(mut game: GameRecord) -> (Vec<u8>, Vec<u8>) {
-    let log = write_log(&std::mem::take(&mut game.log));
+pub(crate) fn encode(Parcel { mut game, log }: Parcel) -> (Vec<u8>, Vec<u8>) {
+    let lines = std::mem::take(&mut game.log);
     let record = serde_json::to_vec(&game).expect("the engines were registered as JSON");
-    (compress(&record), compress(&log))
+    (compress(&record), log.unwrap_or_else(|| compress(&write_log(&lines))))
 }
 
 /// Games as they travel: each blob behind its length in four bytes.
-pub fn pack(games: Vec<GameRecord>) -> Vec<u8> {
-    let blobs = games.into_iter().flat_map(|game| <[Vec<u8>; 2]>::from(encode(game)));
+pub fn pack(games: impl IntoIterator<Item = impl Into<Parcel>>) -> Vec<u8> {
+    let blobs = games.into_iter().flat_map(|game| <[Vec<u8>; 2]>::from(encode(game.into())));
     blobs.flat_map(|blob| (blob.len() as u32).to_le_bytes().into_iter().chain(blob)).collect()
 }
 
 /// The games that [`pack`] was given, unless the bytes are damaged or unpack to over 256 MiB.
-pub fn unpack(mut bytes: &[u8]) -> Option<Vec<GameRecord>> {
-    let mut room = 256 << 20;
-    let mut next = |bytes: &mut &[u8]| {
+pub fn unpack(mut bytes: &[u8]) -> Option<Vec<Parcel>> {
+    let (mut room, mut plain) = (256 << 20, Vec::new());
+    let mut next = |bytes: &mut &[u8], plain: &mut Vec<u8>| {
         let (length, rest) = bytes.split_first_chunk()?;
         let blob;
         (blob, *bytes) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-        let mut plain = Vec::new();
-        zstd::Decoder::new(blob).ok()?.take(room).read_to_end(&mut plain).ok()?;
+        plain.clear();
+        zstd::Decoder::with_buffer(blob).ok()?.take(room).read_to_end(plain).ok()?;
         room -= plain.len() as u64;
-        (room > 0).then_some(plain)
+        (room > 0).then(|| blob.to_vec())
     };
     let mut games = Vec::new();
     while !bytes.is_empty() {
-        let record = serde_json::from_slice(&next(&mut bytes)?).ok()?;
-        games.push(GameRecord { log: read_log(&next(&mut bytes)?)?, ..record });
+        next(&mut bytes, &mut plain)?;
+        let game = serde_json::from_slice(&plain).ok()?;
+        let log = Some(next(&mut bytes, &mut plain)?);
+        read_lines(&plain).try_for_each(|line| line.map(drop))?;
+        games.push(Parcel { game, log });
     }
     Some(games)
 }
@@ -82,21 +100,22 @@ fn write_log(log: &[LogLine]) -> Vec<u8> {
 }
 
 fn read_log(bytes: &[u8]) -> Option<Vec<LogLine>> {
+    let own = |(line, text): (LogLine, &[u8])| LogLine { text: text.to_vec(), ..line };
+    read_lines(bytes).map(|line| line.map(own)).collect()
+}
+
+/// Each line with its text apart, so that a log can be checked without being copied.
+fn read_lines(bytes: &[u8]) -> impl Iterator<Item = Option<(LogLine, &[u8])>> {
     let mut at_us = 0u64;
-    let read_line = |line: &[u8]| {
+    bytes.split_inclusive(|&byte| byte == b'\n').map(move |line| {
         let mut fields = line.strip_suffix(b"\n")?.splitn(4, |&byte| byte == b' ');
         at_us = at_us.wrapping_add(str::from_utf8(fields.next()?).ok()?.parse().ok()?);
         let ply = str::from_utf8(fields.next()?).ok()?.parse().ok()?;
         let &[letter, mark] = fields.next()? else { return None };
-        Some(LogLine {
-            at_us,
-            ply,
-            side: Side::BOTH.into_iter().find(|&side| side_letter(side) == letter)?,
-            stream: STREAMS.into_iter().find(|stream| stream.mark() == char::from(mark))?,
-            text: fields.next()?.to_vec(),
-        })
-    };
-    bytes.split_inclusive(|&byte| byte == b'\n').map(read_line).collect()
+        let side = Side::BOTH.into_iter().find(|&side| side_letter(side) == letter)?;
+        let stream = STREAMS.into_iter().find(|stream| stream.mark() == char::from(mark))?;
+        Some((LogLine { at_us, ply, side, stream, text: Vec::new() }, fields.next()?))
+    })
 }
 
 #[cfg(test)]

@@ -31,7 +31,7 @@ impl Store {
     /// refused with [`Error::GameExists`].
     pub fn add_game(&self, game: GameRecord) -> Result<GameSummary, Error> {
         let transaction = self.write()?;
-        let summary = self.game_summary(self.insert(game)?)?;
+        let summary = self.game_summary(self.insert(game.into())?)?;
         transaction.commit()?;
         Ok(summary)
     }
@@ -39,10 +39,11 @@ impl Store {
     /// Stores several games in one transaction: all of them, or none.
     pub fn add_games(
         &self,
-        games: impl IntoIterator<Item = GameRecord>,
+        games: impl IntoIterator<Item = impl Into<codec::Parcel>>,
     ) -> Result<Vec<GameId>, Error> {
         let transaction = self.write()?;
-        let ids = games.into_iter().map(|game| self.insert(game)).collect::<Result<_, _>>()?;
+        let ids =
+            games.into_iter().map(|game| self.insert(game.into())).collect::<Result<_, _>>()?;
         transaction.commit()?;
         Ok(ids)
     }
@@ -56,7 +57,8 @@ impl Store {
             .optional()?)
     }
 
-    fn insert(&self, game: GameRecord) -> Result<GameId, Error> {
+    fn insert(&self, parcel: codec::Parcel) -> Result<GameId, Error> {
+        let game = &parcel.game;
         let engine = |side| self.engine_id(&game.spec.engines[side].name);
         let overrun_ms = |side| game.worst_overrun(side).as_millis() as i64;
         let inserted = (self.db)
@@ -83,7 +85,7 @@ impl Store {
             let sql = "INSERT INTO imported_games VALUES (?, ?, ?)";
             self.db.prepare_cached(sql)?.execute(params![label, there, id])?;
         }
-        let (record, log) = codec::encode(game);
+        let (record, log) = codec::encode(parcel);
         self.db
             .prepare_cached("INSERT INTO game_details VALUES (?, ?, ?)")?
             .execute(params![id, record, log])?;

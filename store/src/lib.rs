@@ -23,7 +23,7 @@ mod open;
 mod query;
 mod runs;
 
-pub use codec::{pack, unpack};
+pub use codec::{Parcel, pack, unpack};
 pub use database::{from_json, to_json};
 pub use error::Error;
 pub use games::GameId;

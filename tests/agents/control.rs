@@ -2,11 +2,12 @@
 
 use std::{
     process::Stdio,
-    sync::atomic::{AtomicBool, Ordering},
+    sync::atomic::{AtomicBool, AtomicU32, Ordering},
     thread,
     time::Duration,
 };
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use crate::{
@@ -128,4 +129,24 @@ fn a_fault_or_a_limit_pauses_a_game_and_a_kill_loses_no_move() {
     );
     let other = format!("{} --alternate --series {}", line(""), series["name"].as_str().unwrap());
     assert_says(&bench.exits(1, &other).stderr, "has other settings");
+}
+
+#[test]
+fn a_filter_pauses_a_game_and_ctrl_c_does_not_wait_for_a_reply() {
+    static CALLS: AtomicU32 = AtomicU32::new(0);
+    let mock = Mock::start(|asked| match CALLS.fetch_add(1, Ordering::Relaxed) {
+        0 => Response::reply(json!({"content": "I"}), "content_filter"),
+        1 => loop {
+            thread::park();
+        },
+        _ => make_move(asked),
+    });
+    let (bench, flags) = (bench(), format!("--games 1 {SHORT}"));
+    let line = format!("agents play mock/a --base-url {} {flags}", mock.url);
+    assert_says(&bench.exits(1, &line).stderr, "refused to answer (content_filter)");
+    let mut child = bench.line(&line).stderr(Stdio::null()).spawn().unwrap();
+    wait_until("it waits for a reply", || CALLS.load(Ordering::Relaxed) == 2);
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    wait_until("it has stopped", || child.try_wait().unwrap().is_some());
+    assert_eq!(play(&bench, &mock, &flags)["games"][0]["termination"], "max_plies");
 }

@@ -167,11 +167,20 @@ fn two_teams_share_nothing_and_a_rated_opponent_gives_a_rating() {
             && !mock.asked()[1].body.to_string().contains("CHESS-THOUGHT")
     );
 
-    let rating = &play(&bench, &mock, &format!("--opponent megalodon --games 2 {SHORT}"))["rating"];
+    let name = format!("{}-opponent", series["name"].as_str().unwrap());
+    let line = format!("agents play mock/a --base-url {} --series {name} {SHORT}", mock.url);
+    assert_says(&bench.exits(1, &line).stderr, "other team");
+
+    let rating = |mock, flags| {
+        play(&bench, mock, &format!("--opponent megalodon --games 2 --analysis-depth 2 {flags}"))["rating"].take()
+    };
+    let resigns = Mock::start(|_| crate::Response::call("make_move", json!({"resign": true})));
+    let beaten = rating(&resigns, "");
     assert!(
-        (rating["elo"].as_f64().unwrap() - 1300.0).abs() < 0.01
-            && rating["low"].as_f64() < Some(1200.0),
-        "{rating}"
+        beaten["elo"].is_null() && (1300.0..1800.0).contains(&beaten["high"].as_f64().unwrap()),
+        "{beaten}"
     );
+    assert_eq!(rating(&resigns, "--time-control nodes:200"), Value::Null);
+    assert_eq!(rating(&mock, "--max-plies 2"), Value::Null);
     assert_eq!(bench.exits(0, "leaderboard --json").json()["games"], 0);
 }

@@ -44,7 +44,10 @@ fn a_slow_worker_gives_more_time_but_the_reference_engine_no_more_nodes() {
     arena.store().add_engine(&EngineRecord::new(engine, Role::Added)).unwrap();
     let rules = "--max-games 2 --max-plies 10 --time-control movetime:100";
     let coordinator = arena.start(&format!("compete --nats {} {rules}", nats.url()));
-    alter_order(&nats, |order| order["speed"] = json!(order["speed"].as_u64().unwrap() * 4));
+    alter_order(&nats, |order| {
+        order["speed"] = json!(order["speed"].as_u64().unwrap() * 4);
+        order["platform"]["boot"] = json!("another machine");
+    });
     let _worker = Worker::start(&nats.url(), "slow");
     assert_eq!(coordinator.finish().code, Some(0));
     assert_eq!(stored(&arena), 2);

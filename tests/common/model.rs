@@ -73,7 +73,7 @@ impl Response {
     }
 
     /// Each reply counts 1,000 tokens in and 10 out.
-    fn reply(delta: Value, reason: &str) -> Response {
+    pub fn reply(delta: Value, reason: &str) -> Response {
         let usage = json!({"prompt_tokens": 1000, "completion_tokens": 10});
         let event = json!({"choices": [{"delta": delta, "finish_reason": reason}], "usage": usage});
         Response(

@@ -111,7 +111,7 @@ fn a_draw_follows_its_seed_and_filters_and_replaces_nothing_unasked() {
     );
     assert_says(
         &bench.exits(1, "puzzles draw --source all.csv --overwrite --theme none").stderr,
-        "widen the filters",
+        "check the filters",
     );
     bench.write(
         "bad.csv",

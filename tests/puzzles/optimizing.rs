@@ -125,8 +125,20 @@ fn the_report_has_seeds_stars_unchanged_prompts_and_transfers() {
     );
     assert_says(
         &bench.exits(0, "puzzles report --format md").stdout,
-        "| mock-a, bootstrap\\_few\\_shot | 100.00 |",
+        &format!("| {} | 100.00 |", runs["runs"][0]["run"].as_str().unwrap().replace('_', "\\_")),
     );
+    for (folder, instruction) in [("one", "Look."), ("two", "Think.")] {
+        let file = format!("{folder}/compiled.json");
+        bench.write(&file, json!({"instruction": instruction, "demos": []}).to_string());
+        eval(&bench, &perfect, &format!("mock/b --prompt {file}"));
+    }
+    let table = &bench.exits(0, "puzzles report --json").json()[0];
+    assert_eq!(table["transfers"].as_array().unwrap().len(), 3, "unlike prompts are no seeds");
+    let stored = |flags| {
+        let line = format!("puzzles eval --config plain.toml --seeds 42 --dry-run --json {flags}");
+        bench.exits(0, &line).json()["stored"].take()
+    };
+    assert_eq!([stored("--limit 7"), stored("--test sub/train.csv")], [7, 0]);
     bench.exits(0, "export site");
     assert_says(
         &std::fs::read_to_string(bench.path("site/puzzles.html")).unwrap(),

@@ -178,12 +178,12 @@ impl<'a> Tournament<'a> {
     /// Stores games that have ended, all or none.
     fn take_back(
         &mut self,
-        games: Vec<GameRecord>,
+        games: Vec<store::Parcel>,
         venue: &mut dyn Venue,
         observer: &mut dyn Observer,
     ) -> Result<(), Error> {
         let (mut voids, mut hopeless) = (Vec::new(), None);
-        for game in &games {
+        for store::Parcel { game, .. } in &games {
             let void = (game.termination == Termination::Void).then(|| reason(game));
             if void.is_some()
                 && self.put_back(&game.spec) >= MAX_VOIDS

@@ -32,7 +32,7 @@ pub enum Error {
     Import(String),
     #[error("cannot write the bundle: {0}")]
     Bundle(io::Error),
-    #[error("`{engine}` is a {backend} engine; {}", other_backend(engine, *backend))]
+    #[error("`{engine}` is a {backend} engine, and plays only those and the anchors; {}", other_backend(engine, *backend))]
     OtherBackend { engine: String, backend: records::Backend },
     #[error("`{0}` plays only in the puzzle or the agent track")]
     Guest(String),
@@ -74,7 +74,9 @@ pub enum Error {
 
 fn other_backend(engine: &str, backend: records::Backend) -> String {
     match backend.is_native() {
-        true => format!("leave out --backend, or see `chessbench engine rebuild {engine} --help`"),
+        true => format!(
+            "leave out --backend, or build {engine} for wasm with `engine rebuild` or `engine add`"
+        ),
         false => format!("add --backend {backend}"),
     }
 }

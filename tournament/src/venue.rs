@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use records::{GameRecord, GameSpec};
+use records::GameSpec;
 
 use crate::{Error, WorkerStatus, workers::Job};
 
@@ -31,7 +31,7 @@ pub(crate) trait Venue {
 }
 
 pub(crate) enum News {
-    Played(Vec<GameRecord>),
+    Played(Vec<store::Parcel>),
     /// These games will not come back, for this reason.
     SetAside(Vec<GameSpec>, &'static str),
     /// Something that the user should know.

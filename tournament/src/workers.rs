@@ -102,7 +102,7 @@ impl Venue for Workers {
     }
 
     fn news(&mut self, wait: Duration) -> Result<Vec<News>, Error> {
-        Ok(self.finished(wait)?.map(|game| News::Played(vec![game])).into_iter().collect())
+        Ok(self.finished(wait)?.map(|game| News::Played(vec![game.into()])).into_iter().collect())
     }
 }
 

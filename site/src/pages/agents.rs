@@ -58,14 +58,14 @@ impl Site {
         for (ply, (played, name)) in (1..).zip(record.moves.iter().zip(names)) {
             plies.push(json!({
                 "ply": ply, "name": name, "side": played.side, "cp": game.curve.get(ply as usize),
-                "board": diagram(&board.fen(), &[("right", &played.uci)]), "work": work(&|at| at == ply),
+                "board": diagram(&board.fen(), Some(game.side), &[("right", &played.uci)]), "work": work(&|at| at == ply),
             }));
             board.play_uci(&played.uci)?;
         }
         let page = json!({
             "series": series, "game": game, "ending": game.termination.words(), "plies": plies,
             "curves": curves(std::slice::from_ref(game), game.plies),
-            "last": {"board": diagram(&board.fen(), &[]), "work": work(&|at| at > game.plies)},
+            "last": {"board": diagram(&board.fen(), Some(game.side), &[]), "work": work(&|at| at > game.plies)},
         });
         self.render("series_game.html", "../", page)
     }

@@ -36,6 +36,7 @@ impl Site {
             let mut json = json!(row);
             json["board"] = diagram(
                 &position.fen,
+                None,
                 &[("right", &position.reference), ("played", played.unwrap_or(""))],
             );
             json["reply"] = format!("{:.4000}", row.reply).into();
@@ -76,7 +77,9 @@ fn chart(table: &PuzzleTable) -> Value {
             .skip(1)
             .filter_map(point)
             .max_by(|a, b| a.at.1.total_cmp(&b.at.1));
-        points.extend(point((0, &row.cells[0])).into_iter().chain(best));
+        // Rows of further settings repeat their model's baseline.
+        let is_new = |new: &Point| points.iter().all(|known: &Point| known.run != new.run);
+        points.extend(point((0, &row.cells[0])).filter(is_new).into_iter().chain(best));
     }
     points.sort_by(|a, b| a.at.0.total_cmp(&b.at.0));
     let x = Axis::over(points.iter().map(|point| point.at.0).chain([0.0]), 5);
@@ -85,12 +88,21 @@ fn chart(table: &PuzzleTable) -> Value {
     let front = pareto_front(&points.iter().map(|point| point.at).collect::<Vec<_>>());
     let show = |(point, front): (&Point, bool)| {
         let is_own_baseline =
-            |other: &&Point| std::ptr::eq(other.row, point.row) && other.method == "baseline";
+            |other: &&Point| point.row.cells[0].runs.iter().any(|run| run == other.run);
+        // A label goes to the left at the right edge, and where it would meet a later point's.
+        let is_in_the_way = |other: &Point| {
+            x.at(other.at.0) - x.at(point.at.0) < 20.0
+                && (y.at(other.at.1) - y.at(point.at.1)).abs() < 5.0
+        };
+        let mut later = points.iter().skip_while(|other| !std::ptr::eq(*other, point)).skip(1);
+        let is_labelled_left =
+            x.at(point.at.0) > 70.0 || x.at(point.at.0) > 20.0 && later.any(is_in_the_way);
         let from =
             points.iter().find(is_own_baseline).filter(|_| point.method != "baseline").map(place);
         json!({
             "model": point.row.model, "method": point.method, "run": point.run, "front": front,
             "cost": point.at.0, "accuracy": point.at.1, "at": place(point), "from": from,
+            "is_labelled_left": is_labelled_left,
         })
     };
     json!({"x": x.ticks(), "y": y.ticks(), "points": points.iter().zip(front).map(show).collect::<Vec<_>>()})

@@ -28,7 +28,7 @@ enum Command {
     Play(Box<play::Args>),
     /// Set the series side by side
     List,
-    /// Show one series. Its JSON also has every request, insight, script and page
+    /// Show one series. Its JSON also has every request, reflection, script and page
     Show {
         /// The series
         series: String,
@@ -87,7 +87,7 @@ fn show(context: &Context, name: &str, pgn: bool) -> anyhow::Result<()> {
 
 fn describe(results: &Results) -> String {
     let games = if results.games.is_empty() {
-        "No game is finished.".to_owned()
+        "No game is finished. Repeating its `agents play` command carries on.".to_owned()
     } else {
         report::series_games(results).table()
     };

@@ -4,7 +4,8 @@ use std::{fs, path::Path};
 
 use anyhow::Context as _;
 use indicatif::ProgressBar;
-use puzzles::{Ledger, Prompt, Pulse, Source};
+use puzzles::{Ledger, Prompt, Pulse};
+use records::Digest;
 
 use crate::{config::Config, context::Context, generation::Request, interrupt, model::ModelFlags};
 
@@ -37,18 +38,19 @@ impl Asking {
         request
     }
 
-    pub fn prompt(&self, context: &Context) -> anyhow::Result<Option<(Prompt, Source)>> {
+    /// The prompt that is given, and a name that no other prompt has.
+    pub fn prompt(&self, context: &Context) -> anyhow::Result<Option<(Prompt, String)>> {
         let Some(name) = &self.prompt else { return Ok(None) };
         if !name.contains('/') && !Path::new(name).is_file() {
             let run = Ledger::open_to_read(&context.store_to_read()?)?.run(name)?;
-            let method = Some(run.config.method().to_owned());
-            return Ok(Some((run.prompt, Source { label: run.config.label, method })));
+            return Ok(Some((run.prompt, run.name)));
         }
         let read =
             || anyhow::Ok(serde_json::from_str(&encoding_rs::UTF_8.decode(&fs::read(name)?).0)?);
-        let prompt = read().with_context(|| format!("cannot use {name} as a prompt"))?;
-        let label = Path::new(name).file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Some((prompt, Source { label, method: None })))
+        let prompt: Prompt = read().with_context(|| format!("cannot use {name} as a prompt"))?;
+        let file = Path::new(name).file_name().unwrap_or_default().display();
+        let source = format!("{file} ({:.6})", Digest::of(store::to_json(&prompt)));
+        Ok(Some((prompt, source)))
     }
 }
 

@@ -67,12 +67,7 @@ pub struct Args {
     #[arg(long, value_parser = PossibleValuesParser::new(Optimizer::VARIANTS), ignore_case = true, conflicts_with = "prompt", help_heading = "Optimizer")]
     optimizer: Option<String>,
     /// One of its settings; repeatable
-    #[arg(
-        long = "set",
-        value_name = "NAME=VALUE",
-        requires = "optimizer",
-        help_heading = "Optimizer"
-    )]
+    #[arg(long = "set", value_name = "NAME=VALUE", help_heading = "Optimizer")]
     settings: Vec<String>,
     /// The training set [default: the mined one that ships]
     #[arg(long, value_name = "FILE", help_heading = "Optimizer")]
@@ -110,7 +105,14 @@ impl Args {
     }
 
     fn optimizer(&self) -> anyhow::Result<Option<Optimizer>> {
-        let Some(method) = &self.optimizer else { return Ok(None) };
+        let Some(method) = &self.optimizer else {
+            anyhow::ensure!(self.settings.is_empty(), Usage("--set needs an --optimizer".into()));
+            if self.train.is_some() || self.meta_model.is_some() {
+                output::note("warning: without --optimizer, no training set or meta-model is used");
+            }
+            return Ok(None);
+        };
+        let from = self.config.as_ref().map(|file| format!(", or [set] in {}", file.display()));
         let mut settings = json!({});
         for setting in &self.settings {
             let (name, value) =
@@ -121,7 +123,8 @@ impl Args {
         }
         settings["method"] = method.to_lowercase().into();
         Ok(Some(
-            serde_json::from_value(settings).map_err(|error| Usage(format!("--set: {error}")))?,
+            serde_json::from_value(settings)
+                .map_err(|error| Usage(format!("--set{}: {error}", from.unwrap_or_default())))?,
         ))
     }
 
@@ -219,8 +222,11 @@ fn print_forecast(context: &Context, seeds: &[Value]) -> anyhow::Result<()> {
     } else {
         String::new()
     };
-    let stored =
-        if stored > 0 { format!(" {stored} answers are stored already.") } else { String::new() };
+    let stored = if stored > 0 {
+        format!(" At least {stored} are stored already, and cost nothing.")
+    } else {
+        String::new()
+    };
     Ok(output::say(format_args!("It makes {} to the model{meta}.{stored}", words(target)))?)
 }
 

@@ -23,11 +23,11 @@ pub fn describe(run: &Run, ledger: &Ledger, in_full: bool) -> String {
     facts.push(("files".to_owned(), ledger.folder(run).display().to_string()));
     let breakdown = in_full.then(|| {
         format!(
-            "\n\nPuzzles by rating and theme:\n{}",
+            "Puzzles by rating and theme:\n{}\n\n",
             output::facts(&report::puzzle_breakdown(run))
         )
     });
-    format!("{}\n{}{}", run.name, output::facts(&facts), breakdown.unwrap_or_default())
+    format!("{}{}\n{}", breakdown.unwrap_or_default(), run.name, output::facts(&facts))
 }
 
 pub fn list(context: &Context) -> anyhow::Result<()> {

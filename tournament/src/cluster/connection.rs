@@ -146,7 +146,7 @@ impl Connection {
             let words = error.to_string();
             let advice = match error.kind() {
                 ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation => {
-                    "give it --nats-creds, or NATS_TOKEN, or NATS_USER and NATS_PASSWORD"
+                    "the login is wrong or missing: check --nats-creds, NATS_TOKEN, or NATS_USER and NATS_PASSWORD"
                 }
                 kind if kind == ConnectErrorKind::Tls
                     || words.to_lowercase().contains("certificate") =>

@@ -15,7 +15,7 @@ use futures_util::{
     future::{join_all, try_join_all},
 };
 use records::{Digest, GameRecord, GameSpec, Side};
-use store::Store;
+use store::{Parcel, Store};
 use tokio::time::timeout;
 
 use super::{
@@ -53,6 +53,7 @@ pub(crate) struct Coordinator<'a> {
     /// What tells this home's subjects from those of others on the server.
     home: String,
     platform: Platform,
+    /// The best that has been measured, since other work on the machine can only lower a reading.
     speed: u64,
     open: HashMap<String, Open>,
     uploaded: HashSet<Digest>,
@@ -122,13 +123,13 @@ impl<'a> Coordinator<'a> {
     }
 
     /// Stores games that an earlier coordinator of this home ordered, and returns how many were new.
-    fn recover(&self, games: Vec<GameRecord>) -> Result<usize, Error> {
+    fn recover(&self, games: Vec<Parcel>) -> Result<usize, Error> {
         let is_ours = |game: &GameRecord, side: Side| {
             let engine = &game.spec.engines[side];
             self.store.engine(&engine.name).is_ok_and(|known| known.engine == *engine)
         };
         let is_sound = |game| audit(game).is_ok() && Side::BOTH.iter().all(|&s| is_ours(game, s));
-        if !games.iter().all(is_sound) {
+        if !games.iter().map(|parcel| &parcel.game).all(is_sound) {
             return Ok(0);
         }
         match self.store.add_games(games) {
@@ -278,6 +279,7 @@ impl<'a> Coordinator<'a> {
             return None;
         }
         let is_first = self.roster_shown.replace(Instant::now()).is_none();
+        self.speed = self.speed.max(referee::measure_machine().speed);
         self.roster.forget_the_silent();
         self.roster.publish(self.store);
         let rounds = self.roster.workers().flat_map(|worker| &worker.in_hand);
@@ -385,13 +387,14 @@ impl Drop for Coordinator<'_> {
     }
 }
 
-/// Fails unless `games` are those that were ordered, and each holds up when it is replayed.
-fn check(order: &Order, games: &[GameRecord]) -> Result<(), String> {
+/// Fails unless the games are those that were ordered, and each holds up when it is replayed.
+fn check(order: &Order, parcels: &[Parcel]) -> Result<(), String> {
+    let games = || parcels.iter().map(|parcel| &parcel.game);
     let asked = |game: &GameRecord| GameSpec { time_percent: None, ..game.spec.clone() };
-    if !games.iter().map(asked).eq(order.games.iter().cloned()) {
+    if !games().map(asked).eq(order.games.iter().cloned()) {
         return Err("its games are not those that were ordered".to_owned());
     }
-    games.iter().try_for_each(audit)
+    games().try_for_each(audit)
 }
 
 fn audit(game: &GameRecord) -> Result<(), String> {

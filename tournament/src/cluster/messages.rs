@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use async_nats::{HeaderMap, Message};
-use records::{Digest, GameRecord, GameSpec};
+use records::{Digest, GameSpec};
 use serde::{Deserialize, Serialize};
 
 use super::platform::Platform;
@@ -42,7 +42,7 @@ impl Order {
 
 /// What became of an order.
 pub(super) enum Outcome {
-    Played(Vec<GameRecord>),
+    Played(Vec<store::Parcel>),
     /// This worker cannot play it, and says why.
     Declined(String),
     /// Workers died with it in hand, so often that it is not tried again.

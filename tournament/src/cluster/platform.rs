@@ -26,6 +26,8 @@ const SCALES: std::ops::RangeInclusive<u32> = 20..=1000;
 /// What a native program may rely on.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Platform {
+    /// What the kernel calls this boot of its machine.
+    boot: String,
     architecture: String,
     features: BTreeSet<String>,
 }
@@ -37,7 +39,13 @@ impl Platform {
             info.lines().find(|line| line.starts_with("flags") || line.starts_with("Features"));
         let features = line.and_then(|line| line.split_once(':')).unwrap_or_default().1;
         let features = features.split_whitespace().map(str::to_owned).collect();
-        Platform { architecture: std::env::consts::ARCH.to_owned(), features }
+        let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
+        Platform { boot, architecture: std::env::consts::ARCH.to_owned(), features }
+    }
+
+    /// Whether the two are one machine, whose speeds then differ only by the noise of measuring.
+    pub fn is(&self, theirs: &Platform) -> bool {
+        !self.boot.is_empty() && self.boot == theirs.boot
     }
 
     /// Fails if the game's binaries, which run on `theirs`, must not even be tried here.

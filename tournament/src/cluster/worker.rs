@@ -100,7 +100,13 @@ pub fn work(
             Ok(scope.spawn(move || seat.serve()))
         };
         let seats = cores.iter().map(seat).collect::<Result<Vec<_>, Error>>()?;
+        let mut is_stopping = false;
         while seats.iter().any(|seat| !seat.is_finished()) {
+            if should_stop() && !std::mem::replace(&mut is_stopping, true) {
+                note(
+                    "Finishing the rounds in hand. Press Ctrl-C again to leave them to another worker.",
+                );
+            }
             shared.pulse(cores.len());
             thread::sleep(PULSE);
         }
@@ -254,7 +260,7 @@ impl Seat<'_> {
     }
 
     /// The records of an order's games, or why it is declined.
-    fn play(&mut self, message: &Message) -> Result<Vec<GameRecord>, String> {
+    fn play(&mut self, message: &Message) -> Result<Vec<store::Parcel>, String> {
         messages::same_version(message, "the coordinator", "the worker")?;
         let order: Order =
             serde_json::from_slice(&message.payload).map_err(|error| error.to_string())?;
@@ -271,8 +277,9 @@ impl Seat<'_> {
             .worker
             .measure(referee::measure_machine_closely)
             .map_err(|error| error.to_string())?;
+        let is_unscaled = wasm.is_some() || self.shared.platform.is(&order.platform);
         let scale =
-            if wasm.is_some() { None } else { platform::time_percent(order.speed, machine.speed)? };
+            if is_unscaled { None } else { platform::time_percent(order.speed, machine.speed)? };
         self.shared.state().machine = machine.clone();
         let machine = Machine { worker: Some(self.shared.options.name.clone()), ..machine };
         let mut games = Vec::new();
@@ -288,7 +295,7 @@ impl Seat<'_> {
                 "{white} - {black} ({control}): {}",
                 game.termination.words()
             ));
-            games.push(game);
+            games.push(game.into());
         }
         Ok(games)
     }
