@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// Depths at which a move takes a few tenths of a second.
-const SAMPLES: [(&str, u32); 2] = [("lanternfish", 17), ("mailbox", 6)];
+const SAMPLES: [(&str, u32); 2] = [("lanternfish", 17), ("mailbox", 5)];
 const STARTS: usize = 50;
 
 pub fn run(report: &mut Report) -> anyhow::Result<()> {
@@ -42,6 +42,9 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
                 };
                 // A game at depth 1 takes the time that the engines need to fill their tables.
                 let (idle, game) = (game(1)?, game(depth)?);
+                // The nodes of an iteration that an engine breaks off are never reported.
+                let is_whole = game.moves.iter().all(|played| played.depth == Some(depth));
+                ensure!(is_whole, "{sample} stopped short of depth {depth}");
                 let nodes = game.moves.iter().filter_map(|played| played.nodes).sum::<u64>() as f64;
                 *best = best.max(nodes / (game.duration_ms - idle.duration_ms) as f64);
                 virtual_speed =
