@@ -197,7 +197,9 @@ fn doctor_says_what_is_missing_and_how_to_mend_it() {
     let arena = Arena { bench: Bench::without_stockfish() };
     let report = arena.json("doctor");
     assert_eq!(report["ready"], true);
-    assert_says(&report["checks"][2].to_string(), "apt install stockfish");
+    let mut checks = report["checks"].as_array().unwrap().iter();
+    let stockfish = checks.find(|check| check["name"] == "stockfish").unwrap();
+    assert_says(&stockfish.to_string(), "apt install stockfish");
     assert!(!arena.bench.home().exists());
 
     let output = arena.command("doctor").env("CHESSBENCH_LANDLOCK_ABI", "0").output().unwrap();
