@@ -46,7 +46,7 @@ fn both_samples_and_a_threaded_engine_play_at_all_four_controls() {
     };
     assert_eq!(names(""), (vec![json!("mailbox"), json!("megalodon")], 1));
     let (wasm, models) = names("--backend wasm");
-    assert!(wasm.len() == 4 && !wasm.contains(&json!("mailbox")) && models == 1, "{wasm:?}");
+    assert!(wasm.len() == 3 && !wasm.contains(&json!("mailbox")) && models == 1, "{wasm:?}");
     assert_says(&arena.exits(1, "match mailbox threaded").stderr, "add --backend wasm");
     assert_says(&arena.exits(1, "match mailbox threaded --backend wasm").stderr, "engine rebuild");
 
