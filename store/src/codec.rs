@@ -1,8 +1,11 @@
 //! The two compressed blobs that hold a game.
 //!
 //! A log is stored as lines of `MICROSECONDS PLY SIDE+MARK TEXT`, such as `1520 8 w< readyok`,
-//! where the time counts from the line before. The text is the raw bytes, which never hold a line
-//! feed.
+//! where the time counts from the line before. The text is the raw bytes. One that holds a line feed
+//! is stored as several lines.
+//!
+//! Each blob is one zstd frame with a checksum, so it begins with zstd's magic number. A later format
+//! can give another layout another beginning, and need not rewrite the games that are stored.
 
 use std::io::{Read, Write};
 
@@ -89,12 +92,14 @@ fn write_log(log: &[LogLine]) -> Vec<u8> {
     let mut bytes = Vec::new();
     let mut previous = 0;
     for line in log {
-        let gap = line.at_us.wrapping_sub(previous);
         let (side, mark) = (char::from(side_letter(line.side)), line.stream.mark());
-        write!(bytes, "{gap} {} {side}{mark} ", line.ply).expect("a vector takes any write");
-        bytes.extend(&line.text);
-        bytes.push(b'\n');
-        previous = line.at_us;
+        for text in line.text.split(|&byte| byte == b'\n') {
+            let gap = line.at_us.wrapping_sub(previous);
+            write!(bytes, "{gap} {} {side}{mark} ", line.ply).expect("a vector takes any write");
+            bytes.extend(text);
+            bytes.push(b'\n');
+            previous = line.at_us;
+        }
     }
     bytes
 }
@@ -137,5 +142,14 @@ mod tests {
         fn any_log_comes_back_exactly(log in vec(line(), 0..20)) {
             prop_assert_eq!(decode_log(&compress(&write_log(&log))).unwrap(), log);
         }
+    }
+
+    #[test]
+    fn a_line_feed_in_a_text_makes_two_lines_and_spoils_nothing() {
+        let (side, stream) = (Side::Black, Stream::Note);
+        let line = |text: &str| LogLine { at_us: 7, ply: 3, side, stream, text: text.into() };
+        let written = write_log(&[line("one\ntwo"), line("three")]);
+        assert_eq!(written, b"7 3 b# one\n0 3 b# two\n0 3 b# three\n");
+        assert_eq!(read_log(&written).unwrap(), ["one", "two", "three"].map(line));
     }
 }

@@ -68,13 +68,11 @@ impl<'a> Database<'a> {
     }
 
     /// The database's format, which is 0 when it is new. Refuses one that we must not touch.
-    fn format(&self, db: &Connection) -> Result<usize, Error> {
-        let (application, found, tables): (i64, u32, u32) = db.query_row(
-            "SELECT *, (SELECT count(*) FROM sqlite_schema)
-             FROM pragma_application_id, pragma_user_version",
-            [],
-            |row| row.try_into(),
-        )?;
+    pub fn format(&self, db: &Connection) -> Result<usize, Error> {
+        let sql = "SELECT *, (SELECT count(*) FROM sqlite_schema)
+                   FROM pragma_application_id, pragma_user_version";
+        let (application, found, tables): (i64, u32, u32) =
+            db.prepare_cached(sql)?.query_row([], |row| row.try_into())?;
         let (path, known) = (self.path.clone(), self.migrations.len() as u32);
         if application != i64::from(APPLICATION_ID) && (tables > 0 || found > 0) {
             Err(Error::Foreign(path))

@@ -11,9 +11,10 @@ impl Store {
         let name = &record.engine.name;
         check_name(name)?;
         let insert = "INSERT INTO engines (name, record) VALUES (?, ?)";
-        match self.db.execute(insert, [name, &to_json(record)?]) {
+        let transaction = self.write()?;
+        match transaction.execute(insert, [name, &to_json(record)?]) {
             Err(error) if is_duplicate(&error) => Err(Error::EngineExists(name.clone())),
-            other => Ok(other.map(drop)?),
+            inserted => Ok(inserted.and_then(|_| transaction.commit())?),
         }
     }
 

@@ -5,13 +5,17 @@ use std::{
     path::{self, Path, PathBuf},
 };
 
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 use crate::{Error, database::Database};
 
 const MAIN: &str = "chessbench";
 
 /// Format N is the result of the first N scripts. A released script never changes.
+///
+/// The number covers all that the database holds. A release that stores what an earlier one would
+/// misread or drop, such as a new termination or a new field of an engine, adds a script, if only an
+/// empty one. The earlier release then refuses the home, where it would else take it for damaged.
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
 
 /// An open home.
@@ -47,7 +51,8 @@ impl Store {
         self.home.join(format!("{name}.sqlite3")).exists()
     }
 
-    /// Opens the database of a further track for reading. One that does not exist reads as empty, and is not created.
+    /// Opens the database of a further track for reading. One that does not exist reads as empty, and
+    /// is not created.
     pub fn track_to_read(&self, name: &str, migrations: &[&str]) -> Result<Connection, Error> {
         Database::new(&self.home, name, migrations).open_to_read()
     }
@@ -72,8 +77,11 @@ impl Store {
         &self.home
     }
 
-    /// Begins a transaction that holds the write lock from the start.
-    pub(crate) fn write(&self) -> rusqlite::Result<rusqlite::Transaction<'_>> {
-        rusqlite::Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)
+    /// Begins a transaction that holds the write lock from the start. It fails if a newer release has
+    /// migrated the home since it was opened, as one may during a long tournament.
+    pub(crate) fn write(&self) -> Result<Transaction<'_>, Error> {
+        let transaction = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
+        Database::new(&self.home, MAIN, MIGRATIONS).format(&transaction)?;
+        Ok(transaction)
     }
 }

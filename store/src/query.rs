@@ -86,6 +86,7 @@ pub struct GameScore<'a> {
 
 /// How often an engine forfeited in one way.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct ForfeitCount {
     /// Who forfeited.
     pub engine: String,

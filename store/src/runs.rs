@@ -24,9 +24,10 @@ impl Store {
     /// Puts a run last in the start order, and leaves its folder as it is.
     pub fn list_run(&self, id: &str) -> Result<(), Error> {
         check_name(id)?;
-        match self.db.execute("INSERT INTO runs (id) VALUES (?)", [id]) {
+        let transaction = self.write()?;
+        match transaction.execute("INSERT INTO runs (id) VALUES (?)", [id]) {
             Err(error) if is_duplicate(&error) => Err(Error::RunExists(id.to_owned())),
-            other => Ok(other.map(drop)?),
+            inserted => Ok(inserted.and_then(|_| transaction.commit())?),
         }
     }
 

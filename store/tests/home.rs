@@ -183,6 +183,37 @@ fn a_database_that_is_not_ours_to_use_is_refused_and_left_alone() {
 }
 
 #[test]
+fn nothing_is_stored_once_a_newer_release_has_migrated_the_open_home() {
+    let (folder, store) = home();
+    Connection::open(database(&folder)).unwrap().pragma_update(None, "user_version", 99).unwrap();
+    for outcome in [
+        store.add_game(game("a", "b", 1, Termination::Checkmate)).map(drop),
+        store.add_engine(&record("c", Role::Added)),
+        store.set_retired("a", true).map(drop),
+        store.start_run("run").map(drop),
+    ] {
+        assert!(matches!(outcome, Err(Error::Newer { found: 99, .. })), "{outcome:?}");
+    }
+    assert_eq!(store.count_games(&Filter::default()).unwrap(), 0);
+}
+
+#[test]
+fn a_later_format_keeps_the_rows_and_one_that_fails_changes_nothing() {
+    let (_folder, store) = home();
+    let first = "CREATE TABLE notes (text); INSERT INTO notes VALUES ('kept')";
+    let second = "ALTER TABLE notes ADD mood DEFAULT 'new'";
+    store.track("notes", &[first]).unwrap();
+    store.track("notes", &[first, second, "NOT SQL"]).unwrap_err();
+    store.track("notes", &[first]).unwrap();
+
+    let later = store.track("notes", &[first, second]).unwrap();
+    let row = later.query_row("SELECT text || ' ' || mood FROM notes", [], |row| row.get(0));
+    assert_eq!(row, Ok("kept new".to_owned()));
+    let earlier = store.track("notes", &[first]);
+    assert!(matches!(earlier, Err(Error::Newer { found: 2, known: 1, .. })));
+}
+
+#[test]
 fn a_flipped_bit_in_a_game_is_never_read_as_something_else() {
     let (folder, store) = home();
     let game = game("a", "b", 1, Termination::Crash);
