@@ -1,28 +1,20 @@
-//! The tournament's side: orders go out, and checked records come back.
+//! The tournament's side: which orders are open, and what becomes of each.
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
-    fs,
     sync::mpsc::Receiver,
     time::{Duration, Instant},
 };
 
-use async_nats::jetstream::{
-    Message, consumer::PullConsumer, context::PublishErrorKind, message::PublishMessage,
-};
-use futures_util::{
-    StreamExt,
-    future::{join_all, try_join_all},
-};
-use records::{Digest, GameRecord, GameSpec, Side};
-use store::{Parcel, Store};
-use tokio::time::timeout;
+use store::Store;
+use tokio::{runtime::Handle, time::timeout};
 
 use super::{
-    Nats, WorkerStatus,
-    connection::{Connection, LEASE, ORDERS, REPORTS, RETRY, Trouble},
-    messages::{self, OBJECT_HEADER, Order, Outcome, WORKER_HEADER, header},
-    platform::{self, Platform},
+    Nats, WorkerStatus, audit,
+    connection::{Connection, LEASE, RETRY, Trouble},
+    mailbox::{BATCH, Mailbox, Report},
+    messages::{Order, Outcome},
+    platform::Platform,
     roster::{self, PULSE, Roster},
 };
 use crate::{
@@ -31,12 +23,11 @@ use crate::{
     workers::Job,
 };
 
-/// How many reports are taken, and stored, at a time.
-const BATCH: usize = 64;
 /// An order is set aside when this many reports of it have been refused.
 const MAX_REFUSALS: u32 = 3;
 /// How long an order waits that every worker has declined, in case another is starting.
 const PATIENCE: Duration = Duration::from_secs(5);
+const LOST: &str = "lost touch with the NATS server; waiting for it";
 
 /// An order whose games are yet to come back.
 struct Open {
@@ -50,25 +41,17 @@ struct Open {
 
 pub(crate) struct Coordinator<'a> {
     store: &'a Store,
-    /// What tells this home's subjects from those of others on the server.
-    home: String,
     platform: Platform,
     /// The best that has been measured, since other work on the machine can only lower a reading.
     speed: u64,
     open: HashMap<String, Open>,
-    uploaded: HashSet<Digest>,
-    /// It is dropped when anything goes wrong, and then made again with all else that the server may
-    /// have lost.
-    reports: Option<PullConsumer>,
-    /// The reports that were last handed over. They are acknowledged once they have been stored.
-    unacknowledged: Vec<Message>,
     pulses: Receiver<WorkerStatus>,
     roster: Roster,
     roster_shown: Option<Instant>,
     /// What has been said once, and is not said again.
     said: HashSet<String>,
     stopping: bool,
-    connection: Connection,
+    mailbox: Mailbox,
 }
 
 impl<'a> Coordinator<'a> {
@@ -86,33 +69,27 @@ impl<'a> Coordinator<'a> {
         let Some(connection) = Connection::open(nats, &mut waiting)? else { return Ok(None) };
         let failed = |error: Trouble| Error::Cluster(format!("cannot use {nats}: {error}"));
         let pulses = roster::listen(&connection).map_err(failed)?;
-        let place = fs::canonicalize(store.home()).unwrap_or_else(|_| store.home().to_owned());
-        let machine = rustix::system::uname();
         let mut coordinator = Coordinator {
             store,
-            home: format!("{:.16}", Digest::of(format!("{:?} {place:?}", machine.nodename()))),
             platform: Platform::here(),
             speed: referee::measure_machine_closely().speed,
             open: HashMap::new(),
-            uploaded: HashSet::new(),
-            reports: None,
-            unacknowledged: Vec::new(),
             pulses,
             roster: Roster::default(),
             roster_shown: None,
             said: HashSet::new(),
             stopping: false,
-            connection,
+            mailbox: Mailbox::new(store, connection),
         };
-        let (runtime, mut recovered) = (coordinator.connection.runtime.handle().clone(), 0);
+        let (runtime, mut recovered) = (coordinator.runtime(), 0);
         loop {
-            let reports = runtime.block_on(coordinator.receive(Duration::ZERO)).map_err(failed)?;
+            let reports =
+                runtime.block_on(coordinator.mailbox.receive(Duration::ZERO)).map_err(failed)?;
             if reports.is_empty() {
                 break;
             }
-            for (_, _, outcome) in reports {
-                let Ok(Outcome::Played(games)) = outcome else { continue };
-                recovered += coordinator.recover(games)?;
+            for report in reports {
+                recovered += coordinator.recover(report)?;
             }
         }
         if recovered > 0 {
@@ -122,14 +99,14 @@ impl<'a> Coordinator<'a> {
         Ok(Some(coordinator))
     }
 
+    fn runtime(&self) -> Handle {
+        self.mailbox.connection.runtime.handle().clone()
+    }
+
     /// Stores games that an earlier coordinator of this home ordered, and returns how many were new.
-    fn recover(&self, games: Vec<Parcel>) -> Result<usize, Error> {
-        let is_ours = |game: &GameRecord, side: Side| {
-            let engine = &game.spec.engines[side];
-            self.store.engine(&engine.name).is_ok_and(|known| known.engine == *engine)
-        };
-        let is_sound = |game| audit(game).is_ok() && Side::BOTH.iter().all(|&s| is_ours(game, s));
-        if !games.iter().map(|parcel| &parcel.game).all(is_sound) {
+    fn recover(&self, report: Report) -> Result<usize, Error> {
+        let Ok(Outcome::Played(games)) = report.outcome else { return Ok(0) };
+        if !audit::could_be_ours(self.store, &games) {
             return Ok(0);
         }
         match self.store.add_games(games) {
@@ -138,120 +115,38 @@ impl<'a> Coordinator<'a> {
         }
     }
 
-    /// The reports that come within `wait`: each with its order's id and its worker's name.
-    async fn receive(
-        &mut self,
-        wait: Duration,
-    ) -> Result<Vec<(String, String, Result<Outcome, String>)>, Trouble> {
-        self.acknowledge().await?;
-        let reader = match &self.reports {
-            Some(reader) => reader,
-            None => self.reports.insert(self.prepare().await?),
-        };
-        let fetch = async {
-            let ready =
-                reader.fetch().max_messages(BATCH).messages().await?.collect::<Vec<_>>().await;
-            if !ready.is_empty() || wait.is_zero() {
-                return Ok::<_, Trouble>(ready);
-            }
-            Ok(reader.batch().max_messages(1).expires(wait).messages().await?.collect().await)
-        };
-        let mut reports = Vec::new();
-        for message in timeout(LEASE / 2, fetch).await?? {
-            let message = message?;
-            let payload = match header(&message, OBJECT_HEADER) {
-                // A second copy of a report finds its object gone, and is refused.
-                Some(name) => self.connection.get(name).await.unwrap_or_default().into(),
-                None => message.payload.clone(),
-            };
-            let order = message.subject.rsplit('.').next().unwrap_or_default().to_owned();
-            let worker = format!("{:.80}", header(&message, WORKER_HEADER).unwrap_or("a worker"));
-            reports.push((order, worker, Outcome::read(&message, &payload)));
-            self.unacknowledged.push(message);
-        }
-        Ok(reports)
-    }
-
-    /// Makes what we need on the server. The reader is made anew, so that reports which it had given
-    /// to a coordinator that died come at once.
-    async fn prepare(&self) -> Result<PullConsumer, Trouble> {
-        self.connection.queue(ORDERS).await?;
-        let reports = self.connection.queue(REPORTS).await?;
-        let _ = reports.delete_consumer(&self.home).await;
-        Connection::reader(&reports, &self.home, format!("{REPORTS}.{}.>", self.home)).await
-    }
-
-    async fn acknowledge(&mut self) -> Result<(), Trouble> {
-        for message in std::mem::take(&mut self.unacknowledged) {
-            message.ack().await?;
-            if let Some(name) =
-                header(&message, OBJECT_HEADER).filter(|name| name.starts_with("report-"))
-            {
-                let _ = self.connection.objects().await?.delete(name).await;
+    /// Posts the orders that are due, and takes the reports that come within `wait`.
+    async fn exchange(&mut self, wait: Duration) -> Result<Vec<Report>, Trouble> {
+        if self.mailbox.is_ready() && !self.stopping {
+            let due = self.open.iter().filter(|(_, open)| open.posted.is_none());
+            let due: Vec<_> = due.map(|(id, open)| (id, &open.order)).collect();
+            self.mailbox.post(self.store, &due).await?;
+            for open in self.open.values_mut() {
+                open.posted.get_or_insert_with(Instant::now);
             }
         }
-        Ok(())
+        self.mailbox.receive(wait).await
     }
 
-    /// Sends the engines and then the orders that are due. An order that is on the queue already
-    /// stays as it is.
-    async fn post(&mut self) -> Result<(), Trouble> {
-        let due: Vec<_> = self.open.iter().filter(|(_, open)| open.posted.is_none()).collect();
-        for digest in due.iter().flat_map(|(_, open)| open.order.programs()) {
-            let name = digest.to_string();
-            if !self.uploaded.contains(&digest) {
-                if self
-                    .connection
-                    .objects()
-                    .await?
-                    .info(&name)
-                    .await
-                    .ok()
-                    .is_none_or(|it| it.deleted)
-                {
-                    self.connection.put(&name, &fs::read(self.store.frozen(digest)?)?).await?;
-                }
-                self.uploaded.insert(digest);
-            }
-        }
-        let send = async |(id, open): (&String, &Open)| {
-            let message = PublishMessage::build()
-                .payload(serde_json::to_vec(&open.order)?.into())
-                .headers(messages::headers())
-                .expected_last_subject_sequence(0);
-            let subject = format!("{ORDERS}.{}.{id}", self.home);
-            match self.connection.jetstream.send_publish(subject, message).await?.await {
-                Err(error) if error.kind() != PublishErrorKind::WrongLastSequence => {
-                    Err(error.into())
-                }
-                _ => Ok::<_, Trouble>(()),
-            }
-        };
-        try_join_all(due.into_iter().map(send)).await?;
-        self.open.values_mut().for_each(|open| _ = open.posted.get_or_insert_with(Instant::now));
-        Ok(())
-    }
-
-    fn take(&mut self, id: &str, worker: &str, outcome: Result<Outcome, String>) -> Vec<News> {
-        let Some(open) = self.open.get_mut(id) else { return Vec::new() };
+    fn take(&mut self, Report { order: id, worker, outcome }: Report) -> Vec<News> {
+        let Some(open) = self.open.get_mut(&id) else { return Vec::new() };
         let outcome = outcome.and_then(|outcome| match &outcome {
-            Outcome::Played(games) => check(&open.order, games).map(|()| outcome),
+            Outcome::Played(games) => audit::check(&open.order, games).map(|()| outcome),
             _ => Ok(outcome),
         });
         open.posted = None;
         let (note, give_up) = match outcome {
             Ok(Outcome::Played(games)) => {
-                self.open.remove(id);
+                self.open.remove(&id);
                 return vec![News::Played(games)];
             }
             Ok(Outcome::Deadly) => (None, Some("workers keep dying while they play it")),
             Ok(Outcome::Declined(reason)) => {
-                open.decliners.insert(worker.to_owned());
+                open.decliners.insert(worker.clone());
                 let waited = open.first_declined.get_or_insert_with(Instant::now).elapsed();
                 let by_all =
                     self.roster.workers().all(|known| open.decliners.contains(&known.name));
-                // The server may have lost an engine.
-                open.order.programs().iter().for_each(|digest| _ = self.uploaded.remove(digest));
+                self.mailbox.doubt_engines(&open.order);
                 let give_up = (by_all && waited > PATIENCE).then_some("every worker declines it");
                 (Some(format!("{worker} declines games: {reason}")), give_up)
             }
@@ -264,7 +159,7 @@ impl<'a> Coordinator<'a> {
         };
         let note = note.filter(|note| self.said.insert(note.clone())).map(News::Note);
         let set_aside =
-            give_up.and_then(|why| Some(News::SetAside(self.open.remove(id)?.order.games, why)));
+            give_up.and_then(|why| Some(News::SetAside(self.open.remove(&id)?.order.games, why)));
         note.into_iter().chain(set_aside).collect()
     }
 
@@ -272,7 +167,7 @@ impl<'a> Coordinator<'a> {
     fn follow_workers(&mut self, is_idle: bool) -> Option<News> {
         for mut status in self.pulses.try_iter() {
             status.relative_speed = status.speed as f64 / self.speed.max(1) as f64;
-            status.in_hand.retain(|round| round.order.starts_with(&self.home));
+            status.in_hand.retain(|round| round.order.starts_with(&self.mailbox.home));
             self.roster.hear(status);
         }
         if self.roster_shown.is_some_and(|shown| shown.elapsed() < PULSE) {
@@ -292,21 +187,6 @@ impl<'a> Coordinator<'a> {
             }
         }
         (!is_first).then(|| News::Workers(self.roster.workers().cloned().collect()))
-    }
-
-    /// Takes the open orders off the queue, one by one: purging a subject makes the readers of
-    /// nats-server 2.9 skip other homes' orders. A worker finishes one that it holds all the same.
-    fn withdraw_orders(&self) {
-        let withdraw = async {
-            let orders = self.connection.queue(ORDERS).await?;
-            let delete = async |id: &String| {
-                let subject = format!("{ORDERS}.{}.{id}", self.home);
-                let message = orders.get_last_raw_message_by_subject(&subject).await?;
-                Ok::<_, Trouble>(orders.delete_message(message.sequence).await?)
-            };
-            Ok::<_, Trouble>(join_all(self.open.keys().map(delete)).await)
-        };
-        let _ = self.connection.runtime.block_on(async { timeout(LEASE / 2, withdraw).await });
     }
 }
 
@@ -337,28 +217,18 @@ impl Venue for Coordinator<'_> {
     }
 
     fn news(&mut self, wait: Duration) -> Result<Vec<News>, Error> {
-        let runtime = self.connection.runtime.handle().clone();
-        let received = runtime.block_on(async {
-            if self.reports.is_some() && !self.stopping {
-                self.post().await?;
-            }
-            self.receive(wait).await
-        });
+        let received = self.runtime().block_on(self.exchange(wait));
         let mut news = Vec::new();
         let is_idle = received.as_ref().is_ok_and(|reports| reports.len() < BATCH) || self.stopping;
-        const LOST: &str = "lost touch with the NATS server; waiting for it";
         match received {
             Ok(reports) => {
                 news.extend(
                     self.said.remove(LOST).then(|| News::Note("the NATS server is back".into())),
                 );
-                for (id, worker, outcome) in reports {
-                    news.extend(self.take(&id, &worker, outcome));
-                }
+                news.extend(reports.into_iter().flat_map(|report| self.take(report)));
             }
             Err(trouble) => {
-                // What was fetched and not handed over must come again.
-                (self.reports, self.uploaded, self.unacknowledged) = Default::default();
+                self.mailbox.reset();
                 let is_new = self.said.insert(LOST.to_owned());
                 news.extend(is_new.then(|| News::Note(format!("{LOST} ({trouble})"))));
                 std::thread::sleep(RETRY);
@@ -370,14 +240,15 @@ impl Venue for Coordinator<'_> {
 
     fn stop(&mut self) {
         self.stopping = true;
-        self.withdraw_orders();
+        let withdraw = self.mailbox.withdraw(self.open.keys());
+        let _ = self.runtime().block_on(async { timeout(LEASE / 2, withdraw).await });
         // Time for a worker that has just taken an order to say so.
         self.roster_shown = Some(Instant::now() + PULSE);
     }
 
     fn close(&mut self) {
-        let runtime = self.connection.runtime.handle().clone();
-        let _ = runtime.block_on(async { timeout(2 * PULSE, self.acknowledge()).await });
+        let _ =
+            self.runtime().block_on(async { timeout(2 * PULSE, self.mailbox.acknowledge()).await });
     }
 }
 
@@ -385,21 +256,4 @@ impl Drop for Coordinator<'_> {
     fn drop(&mut self) {
         Roster::withdraw(self.store);
     }
-}
-
-/// Fails unless the games are those that were ordered, and each holds up when it is replayed.
-fn check(order: &Order, parcels: &[Parcel]) -> Result<(), String> {
-    let games = || parcels.iter().map(|parcel| &parcel.game);
-    let asked = |game: &GameRecord| GameSpec { time_percent: None, ..game.spec.clone() };
-    if !games().map(asked).eq(order.games.iter().cloned()) {
-        return Err("its games are not those that were ordered".to_owned());
-    }
-    games().try_for_each(audit)
-}
-
-fn audit(game: &GameRecord) -> Result<(), String> {
-    if game.origin.is_some() || !platform::is_scale(game.spec.time_percent) {
-        return Err("no worker makes such a record".to_owned());
-    }
-    referee::audit(game)
 }

@@ -11,11 +11,14 @@
 //! subject to itself, so the coordinator can put it on the queue again whenever it is in doubt, and
 //! a report that matches no open order is dropped.
 
+mod audit;
 mod connection;
 mod coordinator;
+mod mailbox;
 mod messages;
 mod platform;
 mod roster;
+mod seat;
 mod worker;
 
 pub use connection::Nats;

@@ -1,4 +1,4 @@
-//! The worker's side: take an order, play its games, report.
+//! The worker's side: its cores, and its traffic with the server.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -9,23 +9,19 @@ use std::{
 
 use async_nats::jetstream::{AckKind, Message, consumer::PullConsumer};
 use futures_util::StreamExt;
-use records::{Digest, GameRecord, GameSpec, Machine, Side, Termination};
+use records::{Digest, Machine};
 use sandbox::Jail;
 use store::{Lock, Store};
 
 use super::{
     GameInHand, Nats, WorkerStatus,
     connection::{Connection, ORDERS, REPORTS, RETRY, Trouble, WORKERS},
-    messages::{self, OBJECT_HEADER, OUTCOME_HEADER, Order, Outcome, WORKER_HEADER},
-    platform::{self, Platform},
+    messages::{self, OBJECT_HEADER, OUTCOME_HEADER, WORKER_HEADER},
+    platform::Platform,
     roster::PULSE,
+    seat::Seat,
 };
-use crate::{Error, cores::best_cores, launch::Executables, workers::Worker};
-
-/// An order is not played again once this many workers have lost their lease on it.
-const MAX_LOST_LEASES: i64 = 3;
-/// A void game is played again here this often, so that a round stays on one worker.
-const MAX_VOIDS: u32 = 2;
+use crate::{Error, cores::best_cores};
 
 /// How a worker is set up.
 #[derive(Clone, Debug)]
@@ -94,9 +90,7 @@ pub fn work(
     ));
     thread::scope(|scope| {
         let seat = |&(core, _): &(usize, Lock)| {
-            let (store, shared) = (Store::open(&options.cache)?, &shared);
-            let worker = Worker::new(store, jail, Some(core));
-            let mut seat = Seat { shared, core, worker, executables: Executables::new(jail) };
+            let mut seat = Seat::new(&shared, jail, core)?;
             Ok(scope.spawn(move || seat.serve()))
         };
         let seats = cores.iter().map(seat).collect::<Result<Vec<_>, Error>>()?;
@@ -116,29 +110,29 @@ pub fn work(
 }
 
 /// What a worker's cores have in common.
-struct Shared<'a> {
-    options: &'a WorkerOptions,
-    connection: Connection,
-    platform: Platform,
+pub(super) struct Shared<'a> {
+    pub options: &'a WorkerOptions,
+    pub connection: Connection,
+    pub platform: Platform,
     state: Mutex<State>,
     /// Held while engines are fetched, so that each is fetched once.
-    downloading: Mutex<()>,
-    note: &'a (dyn Fn(&str) + Sync),
-    should_stop: &'a (dyn Fn() -> bool + Sync),
+    pub downloading: Mutex<()>,
+    pub note: &'a (dyn Fn(&str) + Sync),
+    pub should_stop: &'a (dyn Fn() -> bool + Sync),
 }
 
 #[derive(Default)]
-struct State {
-    machine: Machine,
+pub(super) struct State {
+    pub machine: Machine,
     /// The order that each core holds.
-    in_hand: BTreeMap<usize, (Message, String)>,
+    pub in_hand: BTreeMap<usize, (Message, String)>,
     /// Why the games of each set of engines cannot be played here.
-    unfit: HashMap<Vec<Digest>, String>,
+    pub unfit: HashMap<Vec<Digest>, String>,
     last_complaint: String,
 }
 
 impl Shared<'_> {
-    fn state(&self) -> MutexGuard<'_, State> {
+    pub fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().expect("nothing panics while it is held")
     }
 
@@ -166,14 +160,14 @@ impl Shared<'_> {
     }
 
     /// Tells of a trouble, unless that was the last one told of, and waits a moment.
-    fn complain(&self, text: String) {
+    pub fn complain(&self, text: String) {
         if std::mem::replace(&mut self.state().last_complaint, text.clone()) != text {
             (self.note)(&text);
         }
         thread::sleep(RETRY);
     }
 
-    async fn next_order(
+    pub async fn next_order(
         &self,
         reader: &mut Option<PullConsumer>,
     ) -> Result<Option<Message>, Trouble> {
@@ -191,7 +185,7 @@ impl Shared<'_> {
         Ok(order)
     }
 
-    async fn report(&self, order: &Message, kind: &str, payload: &[u8]) -> Result<(), Trouble> {
+    pub async fn report(&self, order: &Message, kind: &str, payload: &[u8]) -> Result<(), Trouble> {
         let (mut headers, mut payload) = (messages::headers(), payload);
         headers.insert(WORKER_HEADER, self.options.name.as_str());
         headers.insert(OUTCOME_HEADER, kind);
@@ -209,149 +203,6 @@ impl Shared<'_> {
         if let Err(error) = sent.await?.await {
             self.connection.queue(REPORTS).await?;
             return Err(error.into());
-        }
-        Ok(())
-    }
-}
-
-/// One core of a worker.
-struct Seat<'a> {
-    shared: &'a Shared<'a>,
-    core: usize,
-    worker: Worker,
-    executables: Executables,
-}
-
-impl Seat<'_> {
-    fn serve(&mut self) {
-        let (shared, mut reader) = (self.shared, None);
-        while !(shared.should_stop)() {
-            match shared.connection.runtime.block_on(shared.next_order(&mut reader)) {
-                Ok(Some(order)) => self.carry_out(&order),
-                Ok(None) => {}
-                Err(trouble) => shared.complain(format!("waiting for the NATS server ({trouble})")),
-            }
-        }
-    }
-
-    fn carry_out(&mut self, message: &Message) {
-        let (shared, runtime) = (self.shared, &self.shared.connection.runtime);
-        let outcome = match message.info().is_ok_and(|info| info.delivered > MAX_LOST_LEASES) {
-            true => Outcome::Deadly,
-            false => self.play(message).map_or_else(Outcome::Declined, Outcome::Played),
-        };
-        let complaint = match &outcome {
-            Outcome::Declined(reason) => Some(format!("declined games: {reason}")),
-            _ => None,
-        };
-        if complaint.is_some() {
-            // It must be off the queue before the coordinator can put it back.
-            let _ =
-                runtime.block_on(async { tokio::time::timeout(PULSE, message.double_ack()).await });
-        }
-        let (kind, payload) = (outcome.kind(), outcome.into_payload());
-        while let Err(trouble) = runtime.block_on(shared.report(message, kind, &payload)) {
-            shared.complain(format!("keeping a report until the NATS server takes it ({trouble})"));
-        }
-        // If this is lost the round is played again, and the coordinator drops the second report.
-        let _ = runtime.block_on(message.ack());
-        shared.state().in_hand.remove(&self.core);
-        complaint.into_iter().for_each(|text| shared.complain(text));
-    }
-
-    /// The records of an order's games, or why it is declined.
-    fn play(&mut self, message: &Message) -> Result<Vec<store::Parcel>, String> {
-        messages::same_version(message, "the coordinator", "the worker")?;
-        let order: Order =
-            serde_json::from_slice(&message.payload).map_err(|error| error.to_string())?;
-        let GameSpec { engines, control, wasm, .. } =
-            order.games.first().ok_or("the order is empty")?;
-        let round = format!("{} - {} ({control})", engines.white.name, engines.black.name);
-        self.shared.state().in_hand.insert(self.core, (message.clone(), round));
-        let programs = Vec::from_iter(order.programs());
-        self.shared.state().unfit.get(&programs).cloned().map_or(Ok(()), Err)?;
-        order.games.iter().try_for_each(|game| self.admits(&order, game))?;
-        self.fetch(&programs)?;
-
-        let machine = self
-            .worker
-            .measure(referee::measure_machine_closely)
-            .map_err(|error| error.to_string())?;
-        let is_unscaled = wasm.is_some() || self.shared.platform.is(&order.platform);
-        let scale =
-            if is_unscaled { None } else { platform::time_percent(order.speed, machine.speed)? };
-        self.shared.state().machine = machine.clone();
-        let machine = Machine { worker: Some(self.shared.options.name.clone()), ..machine };
-        let mut games = Vec::new();
-        for spec in &order.games {
-            let game = self.play_one(GameSpec { time_percent: scale, ..spec.clone() }, &machine);
-            let game = game.map_err(|error| error.to_string())?;
-            if let Err(reason) = self.shared.platform.is_blameless(&order.platform, &game) {
-                self.shared.state().unfit.insert(programs, reason.clone());
-                return Err(reason);
-            }
-            let (white, black) = (&spec.engines.white.name, &spec.engines.black.name);
-            (self.shared.note)(&format!(
-                "{white} - {black} ({control}): {}",
-                game.termination.words()
-            ));
-            games.push(game.into());
-        }
-        Ok(games)
-    }
-
-    fn play_one(&mut self, spec: GameSpec, machine: &Machine) -> Result<GameRecord, Error> {
-        let mut voids = 0;
-        loop {
-            let job = self.executables.job(self.worker.store(), spec.clone())?;
-            let game = self.worker.play_on(job, machine.clone())?;
-            if game.termination != Termination::Void || voids == MAX_VOIDS {
-                return Ok(game);
-            }
-            voids += 1;
-        }
-    }
-
-    fn admits(&self, order: &Order, game: &GameSpec) -> Result<(), String> {
-        self.shared.platform.admits(&order.platform, game)?;
-        for engine in Side::BOTH.map(|side| &game.engines[side]) {
-            let is_allowed = |path: &&PathBuf| {
-                let folders = &self.shared.options.readable;
-                path.canonicalize()
-                    .is_ok_and(|path| folders.iter().any(|ours| path.starts_with(ours)))
-            };
-            if let Some(path) = engine.readable.iter().find(|path| !is_allowed(path)) {
-                let (name, path) = (&engine.name, path.display());
-                return Err(format!(
-                    "`{name}` reads {path}; copy that here, and allow it with --allow-read"
-                ));
-            }
-        }
-        Ok(())
-    }
-
-    /// Gets the engines that the cache lacks, and checks their hashes.
-    fn fetch(&mut self, programs: &[Digest]) -> Result<(), String> {
-        let (store, connection) = (self.worker.store(), &self.shared.connection);
-        let _alone = self.shared.downloading.lock();
-        for &digest in programs {
-            if self.executables.frozen(store, digest).is_ok() {
-                continue;
-            }
-            let name = digest.to_string();
-            let bytes = connection.runtime.block_on(connection.get(&name));
-            let bytes = bytes
-                .map_err(|trouble| format!("cannot fetch the engine {digest:.12}: {trouble}"))?;
-            if Digest::of(&bytes) != digest {
-                // Once it is gone, the coordinator sends it again.
-                let _ = connection.runtime.block_on(async {
-                    Ok::<_, Trouble>(connection.objects().await?.delete(&name).await?)
-                });
-                return Err(format!(
-                    "the server's copy of the engine {digest:.12} has another hash"
-                ));
-            }
-            store.freeze(&bytes).map_err(|error| error.to_string())?;
         }
         Ok(())
     }
