@@ -17,7 +17,7 @@ pub fn admit(
     run: Option<String>,
 ) -> Result<EngineRecord, Error> {
     store::check_name(&engine.name)?;
-    let record = EngineRecord { run, ..examined(store, jail, engine, role)? };
+    let record = examined(store, jail, EngineRecord { run, ..EngineRecord::new(engine, role) })?;
     match store.add_engine(&record) {
         Err(store::Error::EngineExists(_)) if role == Role::Anchor => {
             store.replace_anchor(&record)?
@@ -32,16 +32,14 @@ pub fn check(store: &Store, jail: &Jail, engine: &Engine) -> Result<CheckReport,
     Ok(examine(store, jail, engine)?.0)
 }
 
-/// The record of an engine, with what the check finds.
+/// The record, with what the check finds of its engine.
 pub(crate) fn examined(
     store: &Store,
     jail: &Jail,
-    mut engine: Engine,
-    role: Role,
+    mut record: EngineRecord,
 ) -> Result<EngineRecord, Error> {
-    let check;
-    (check, engine.position_form) = examine(store, jail, &engine)?;
-    Ok(EngineRecord { check, ..EngineRecord::new(engine, role) })
+    (record.check, record.engine.position_form) = examine(store, jail, &record.engine)?;
+    Ok(record)
 }
 
 fn examine(

@@ -54,7 +54,7 @@ pub fn register_anchors(store: &Store, jail: &Jail) -> Result<Option<NoStockfish
         let found = executable_from(store, &jail.building_for(Backend::Native)?, &path)?;
         let program = Program::Binary(store.freeze(&found.bytes)?);
         let engine = Engine::new(brief::STOCKFISH.name, program, found.file_name);
-        let record = examined(store, jail, engine, Role::Anchor)?;
+        let record = examined(store, jail, EngineRecord::new(engine, Role::Anchor))?;
         // Anything else, pinned at 3626, would put every rating on a false scale.
         let id_name = record.check.id_name.clone().unwrap_or_default();
         if !id_name.to_lowercase().contains(brief::STOCKFISH.name) {

@@ -7,7 +7,7 @@ use std::{io, path::PathBuf};
 #[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error("{} calls itself `{id_name:.40}`, not Stockfish; name the real one in CHESSBENCH_STOCKFISH, or make this one the anchor with `chessbench engine add stockfish PATH`", path.display())]
-    NotStockfish { path: std::path::PathBuf, id_name: String },
+    NotStockfish { path: PathBuf, id_name: String },
     #[error(transparent)]
     Store(#[from] store::Error),
     #[error(transparent)]

@@ -70,8 +70,7 @@ impl Importer<'_> {
             let sources = sources.iter().map(|(path, text)| (path.clone(), Digest::of(text)));
             record.build = Some(FrozenBuild { number, path, binary, sources: sources.collect() });
             let engine = Engine::new(&name, Program::built_for(jail.backend(), binary), file_name);
-            EngineRecord { engine: known.engine, check: known.check, .. } =
-                examined(store, &jail, engine, known.role)?;
+            known = examined(store, &jail, EngineRecord { engine, ..known })?;
         }
         (record.id, record.entrant) = (name.clone(), name.clone());
         (record.standing, record.engine) =
