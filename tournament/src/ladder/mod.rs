@@ -7,9 +7,9 @@ mod extend;
 mod rungs;
 
 use std::{
-    fs,
-    io::{self, Write},
-    path::PathBuf,
+    fs::File,
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
 };
 
 use records::TimeControl;
@@ -25,6 +25,7 @@ use crate::Error;
 
 const SHIPPED: &str = include_str!("../../data/ladder.jsonl");
 const FILE: &str = "ladder.jsonl";
+const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// The totals of the games between two neighbouring rungs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,6 +58,22 @@ impl Link {
         self.kinds().map(|(w, b, count)| f64::from(w + b) / 2.0 * count as f64).sum()
     }
 
+    /// Why no games can have had these totals, if none can.
+    fn flaw(&self) -> Option<&'static str> {
+        let nodes = [self.lower.nodes, self.upper.nodes];
+        if self.lower == self.upper {
+            Some("its rungs are the same")
+        } else if nodes.contains(&Some(0)) {
+            Some("a rung has 0 `nodes`")
+        } else if nodes.contains(&None) != self.control.is_some() {
+            Some("it needs either `nodes` in both rungs or a `control`")
+        } else if self.games() == 0 {
+            Some("it has no games")
+        } else {
+            None
+        }
+    }
+
     fn key(&self) -> (&Rung, &Rung, Option<TimeControl>) {
         (&self.lower, &self.upper, self.control)
     }
@@ -87,17 +104,34 @@ impl Ladder {
     }
 
     fn own(store: &Store) -> Result<Ladder, Error> {
-        let read = match fs::read_to_string(path(store)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Ladder::default()),
-            text => text.and_then(|text| Ok(Ladder::parse(&text)?)),
-        };
-        read.map_err(|cause| Error::LadderFile { path: path(store), cause })
+        let path = path(store);
+        match Ladder::read(&path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(Ladder::default()),
+            read => read.map_err(|cause| Error::LadderFile { path, cause }),
+        }
     }
 
-    fn parse(text: &str) -> serde_json::Result<Ladder> {
+    fn read(path: &Path) -> io::Result<Ladder> {
+        let mut bytes = Vec::new();
+        File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            return Err(io::Error::other("it is over 1 MiB"));
+        }
+        Ladder::parse(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|why| {
+            io::Error::other(format!(
+                "{why}. It must hold what `chessbench ladder export` prints; mend it, or move it away"
+            ))
+        })
+    }
+
+    fn parse(text: &str) -> Result<Ladder, String> {
         let mut ladder = Ladder::default();
-        for link in serde_json::Deserializer::from_str(text).into_iter() {
-            ladder.add(link?);
+        for (number, link) in (1..).zip(serde_json::Deserializer::from_str(text).into_iter()) {
+            let link: Link = link.map_err(|error| error.to_string())?;
+            if let Some(flaw) = link.flaw() {
+                return Err(format!("link {number} is wrong: {flaw}"));
+            }
+            ladder.add(link);
         }
         Ok(ladder)
     }
@@ -124,4 +158,42 @@ impl Ladder {
 
 fn path(store: &Store) -> PathBuf {
     store.home().join(FILE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LINK: &str = r#"{"lower":{"engine":"e","nodes":1},"upper":{"engine":"e","nodes":2},"control":null,"pairs":[[0,0,0],[0,0,0],[0,0,7]]}"#;
+
+    fn read(bytes: impl AsRef<[u8]>) -> io::Result<Ladder> {
+        let mut file = NamedTempFile::new()?;
+        file.write_all(bytes.as_ref())?;
+        Ladder::read(file.path())
+    }
+
+    #[test]
+    fn a_file_that_windows_saved_gives_the_same_links() {
+        let text = format!("\u{feff}{LINK}\r\n\r\n");
+        let wide: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [text.into_bytes(), wide] {
+            assert_eq!(read(bytes).unwrap().links, read(LINK).unwrap().links);
+        }
+    }
+
+    #[test]
+    fn a_link_that_would_bend_the_scale_is_refused_by_its_number() {
+        for (good, bad, why) in [
+            (r#""nodes":2"#, r#""Nodes":2"#, "either `nodes`"),
+            ("null", r#""movetime:50""#, "either `nodes`"),
+            (r#""nodes":2"#, r#""nodes":1"#, "the same"),
+            (r#""nodes":1"#, r#""nodes":0"#, "0 `nodes`"),
+            ("7", "0", "no games"),
+        ] {
+            let error =
+                read(format!("{LINK}\n{}", LINK.replace(good, bad))).unwrap_err().to_string();
+            assert!(error.starts_with("link 2") && error.contains(why), "{error}");
+        }
+        assert_eq!(read(LINK.repeat(10_000)).unwrap_err().to_string(), "it is over 1 MiB");
+    }
 }
