@@ -191,10 +191,13 @@ impl Rules {
         let mut controls = if with_controls { self.controls.clone() } else { Vec::new() };
         controls.sort();
         let (ours, standard) = (self.limits, brief::LIMITS);
+        // In a wasm game the watchdog only voids, and so decides no result.
+        let watchdog_ms = if self.backend.is_native() { ours } else { standard }.watchdog_ms;
         let limits = [
             ("max-plies", ours.max_plies, standard.max_plies),
             ("grace", ours.grace_ms, standard.grace_ms),
             ("handshake", ours.handshake_ms, standard.handshake_ms),
+            ("move-timeout", watchdog_ms, standard.watchdog_ms),
             ("memory", ours.memory_mib, standard.memory_mib),
         ];
         let limits = limits.into_iter().filter(|(_, ours, standard)| ours != standard);
@@ -237,6 +240,9 @@ mod tests {
             rules(&[TimeControl::Nodes(9), TimeControl::MoveTime(50)]).pool(),
             "movetime:50,nodes:9"
         );
+        let hasty = Rules { limits: Limits { watchdog_ms: 5, ..brief::LIMITS }, ..quick.clone() };
+        assert_eq!(hasty.pool(), "move-timeout:5");
+        assert_eq!(Rules { backend: Backend::Wasm, ..hasty }.pool(), "wasm");
         let limits = Limits { max_plies: 60, ..brief::LIMITS };
         assert_eq!(
             Rules { limits, book: Book::new(vec![]), ..quick }.pool(),
