@@ -5,7 +5,7 @@ use std::{
     process::ExitCode,
 };
 
-use anyhow::{Context as _, bail};
+use anyhow::{Context as _, bail, ensure};
 use sandbox::Jail;
 use store::Store;
 use tournament::{Imported, Importer, Source};
@@ -91,7 +91,9 @@ fn register_ladder(store: &Store) -> anyhow::Result<()> {
 
 /// What lies at `path`. The original's database brings the generations that belong to it.
 fn find(path: &Path) -> anyhow::Result<Vec<(Kind, PathBuf)>> {
-    if !fs::metadata(path)?.is_dir() {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_dir() {
+        ensure!(metadata.is_file(), "it is read twice, so give a file and not a pipe");
         let mut start = Vec::new();
         File::open(path)?.take(16).read_to_end(&mut start)?;
         return Ok(match start.as_slice() {

@@ -30,6 +30,11 @@ fn a_bundle_is_rebuilt_elsewhere_with_its_transcript_games_and_rating() {
         there.write("cut", &whole[..length]);
         assert_says(&there.fails(1, &["import", "cut"]), "it is not a whole bundle");
     }
+    let padded = [zstd::decode_all(&whole[..]).unwrap(), vec![0; 2 << 20]].concat();
+    for (content, reason) in [(&padded[..], "over 1 MiB"), (b"[White \"a\"]", "unpack it first")] {
+        there.write("other.zst", zstd::encode_all(content, 1).unwrap());
+        assert_says(&there.fails(1, &["import", "other.zst"]), reason);
+    }
     let report = there.json(&["import", text(&file)]);
     assert_eq!(
         json!([report["games"], report["engines"], report["runs"]]),

@@ -56,5 +56,8 @@ fn an_illegal_move_or_a_cut_is_named_by_its_game_and_nothing_is_stored() {
     assert_says(&bench.fails(1, &["import", "bad.pgn"]), "game 801: `Ka1` is not a legal move");
     bench.write("cut.pgn", pairs(0..2) + "[Result \"1-0\"]\n" + &game(9, "a", "b", "1. e4 e5 2."));
     assert_says(&bench.fails(1, &["import", "cut.pgn"]), "game 5, the last, has no result");
+    let board = bench.json(&["leaderboard", "--pgn", "cut.pgn"]);
+    assert_eq!([&board["games"], &board["left_out"]["unfinished"]], [4, 1]);
+    assert_says(&bench.fails(1, &["import", "/dev/null"]), "give a file and not a pipe");
     assert_eq!(bench.json(&["games", "--all"]), json!([]));
 }

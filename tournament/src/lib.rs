@@ -1,7 +1,20 @@
 //! Admits engines, chooses the next game, plays it on a free core or a distant worker, and stores it.
 //!
-//! [`admit`] checks an engine and registers it. [`compete`] plays a [`Plan`] until its goal is met;
-//! all that it needs to continue later is in the stored games.
+//! [`admit`] checks an engine and registers it. [`compete()`] plays a [`Plan`] until its goal is met;
+//! all that it needs to continue later is in the stored games. [`standings()`] rates those, and
+//! [`standings_of_pgn`] anybody else's:
+//!
+//! ```
+//! use chessbench_tournament::{View, standings_of_pgn};
+//!
+//! let game = |result| format!("[White \"mine\"]\n[Black \"megalodon\"]\n\n{result}\n\n");
+//! let pgn = ["1-0", "1/2-1/2", "0-1", "*"].map(game).concat();
+//! let (standings, left_out) = standings_of_pgn(pgn.as_bytes(), &View::default())?;
+//!
+//! assert_eq!((standings.games, left_out.unfinished), (3, 1));
+//! assert!(standings.engines.iter().all(|line| line.estimate.elo == Some(1300.0)));
+//! # Ok::<(), chessbench_tournament::Error>(())
+//! ```
 
 mod admission;
 mod anchors;
@@ -38,7 +51,8 @@ pub use executable::{Executable, executable_from};
 pub use import::{Imported, Importer, Source, write_bundle};
 pub use ladder::{Ladder, LadderPlan, Link, Rung, extend_ladder, register_rungs};
 pub use launch::launch;
-pub use pgn::{LeftOut, PgnError, standings_of_pgn};
+pub use pgn::{LeftOut, standings_of_pgn};
+pub use pgn_text::PgnError;
 pub use plan::{Book, Field, Goal, Plan, Rules};
 pub use schedule::{Schedule, Slot};
 pub use standings::{Estimate, FreedAnchor, Standing, Standings, View, standings};

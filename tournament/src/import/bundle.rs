@@ -10,18 +10,19 @@
 //! It holds no executable: whoever imports it builds the sources.
 
 use std::{
+    cell::Cell,
     fs::File,
     io::{self, Read, Write},
     path::{Component, Path},
 };
 
 use harness::Folder;
-use records::{Digest, Engine, GameRecord, Origin, Program, Side, run::RunRecord};
+use records::{Digest, Engine, GameRecord, GameSpec, Origin, Program, Side, run::RunRecord};
 use serde::{Deserialize, Serialize};
 use store::{Filter, Store};
 
 use super::{
-    Foreign, Visit,
+    Foreign, Visit, fingerprint,
     runs::{ForeignRun, MAX_SOURCE_BYTES, MAX_SOURCE_FILES, Recipe},
 };
 use crate::Error;
@@ -30,6 +31,8 @@ const VERSION: u64 = 1;
 const INDEX: &str = "bundle.json";
 const TRANSCRIPT: &str = "transcript.jsonl";
 const MAX_ENTRY_BYTES: u64 = 256 << 20;
+/// What may stand before an entry's content, or after the last. A long name is held in memory.
+const MAX_HEADER_BYTES: u64 = 1 << 20;
 /// What stands between a name and its program in an engine's id. No name holds a slash.
 const PROGRAM_MARK: &str = "/=";
 
@@ -103,12 +106,16 @@ fn json(value: &impl Serialize) -> Vec<u8> {
 /// Visits the bundle's games, and returns its run.
 pub(super) fn read(path: &Path, visit: Visit) -> Result<ForeignRun, Error> {
     let file = File::open(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
-    let mut archive = tar::Archive::new(zstd::Decoder::new(file).map_err(damaged)?);
-    let mut entries =
-        archive.entries().map_err(damaged)?.filter_map(|entry| content(entry).transpose());
-    let mut run = match entries.next().transpose().map_err(damaged)? {
-        Some((name, bytes)) if name == INDEX => read_index(&bytes)?,
-        _ => return Err(damaged(format!("it does not begin with {INDEX}"))),
+    let (bytes, room) = (zstd::Decoder::new(file).map_err(damaged)?, Cell::new(MAX_HEADER_BYTES));
+    let mut archive = tar::Archive::new(Rationed { bytes, room: &room });
+    let entries = archive.entries().map_err(damaged)?;
+    let mut entries = entries.filter_map(|entry| content(entry, &room).transpose());
+    let mut run = match entries.next() {
+        Some(Ok((name, bytes))) if name == INDEX => read_index(&bytes)?,
+        _ => {
+            let advice = "if it is a compressed PGN file, unpack it first";
+            return Err(damaged(format!("it does not begin with {INDEX}; {advice}")));
+        }
     };
     let mut source_bytes = 0;
     for entry in entries {
@@ -126,7 +133,7 @@ pub(super) fn read(path: &Path, visit: Visit) -> Result<ForeignRun, Error> {
         }
     }
     // The checksum comes after the last entry.
-    io::copy(&mut archive.into_inner().take(1 << 20), &mut io::sink()).map_err(damaged)?;
+    io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(damaged)?;
     let hashes = run.sources.iter().map(|(path, text)| (path.clone(), Digest::of(text))).collect();
     match &run.record.build {
         Some(build) if build.sources != hashes => {
@@ -136,8 +143,28 @@ pub(super) fn read(path: &Path, visit: Visit) -> Result<ForeignRun, Error> {
     }
 }
 
-/// The path and the bytes of an entry, if it is a file.
-fn content(entry: io::Result<tar::Entry<impl Read>>) -> io::Result<Option<(String, Vec<u8>)>> {
+/// Gives no more bytes than there is `room` for, since a small file can unpack to any size.
+struct Rationed<'a, R> {
+    bytes: R,
+    room: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Rationed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.bytes.read(buffer)?;
+        let room = self.room.get().checked_sub(length as u64);
+        self.room
+            .set(room.ok_or_else(|| io::Error::other("over 1 MiB stands between its entries"))?);
+        Ok(length)
+    }
+}
+
+/// The path and the bytes of an entry, if it is a file. It makes `room` for those, and for the next
+/// entry's header.
+fn content(
+    entry: io::Result<tar::Entry<impl Read>>,
+    room: &Cell<u64>,
+) -> io::Result<Option<(String, Vec<u8>)>> {
     let mut entry = entry?;
     let path = entry.path()?.into_owned();
     if entry.size() > MAX_ENTRY_BYTES {
@@ -146,6 +173,7 @@ fn content(entry: io::Result<tar::Entry<impl Read>>) -> io::Result<Option<(Strin
     if !path.components().all(|part| matches!(part, Component::Normal(_))) {
         return Err(io::Error::other(format!("{} leads out of it", path.display())));
     }
+    room.set(entry.size() + MAX_HEADER_BYTES);
     let mut bytes = Vec::new();
     entry.read_to_end(&mut bytes)?;
     Ok(entry.header().entry_type().is_file().then(|| (path.to_string_lossy().into_owned(), bytes)))
@@ -166,13 +194,15 @@ fn read_index(bytes: &[u8]) -> Result<ForeignRun, Error> {
 
 fn read_game(bytes: &[u8]) -> Result<Foreign, Error> {
     let mut game: GameRecord = serde_json::from_slice(bytes).map_err(damaged)?;
-    if game.log.iter().any(|line| line.text.contains(&b'\n')) {
-        return Err(damaged("a raw line holds a line feed"));
-    }
     for side in Side::BOTH {
         game.spec.engines[side].name = id(&game.spec.engines[side]);
     }
-    let origin = Origin { id: format!("{:.32}", Digest::of(bytes)), ..Origin::default() };
+    let GameSpec { pool, round, engines, .. } = &game.spec;
+    let (names, started) =
+        ([&engines.white.name, &engines.black.name], game.started.as_nanosecond());
+    let earlier = game.origin.as_ref().map(|origin| [&origin.label, &origin.id]);
+    let id = fingerprint(&(pool, round, names, started, earlier));
+    let origin = Origin { id, ..Origin::default() };
     Ok(Foreign { pair: Some(game.spec.round.to_string()), game, origin })
 }
 

@@ -23,6 +23,7 @@ const MANIFEST: &str = "manifest.json";
 const TRANSCRIPT: &str = "transcript.jsonl";
 /// The most that a model can write in one file.
 const MAX_FILE_BYTES: u64 = 2 << 20;
+const MAX_RECORD_BYTES: u64 = 256 << 20;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -204,8 +205,13 @@ fn files(folder: &Path) -> Result<(Sources, Option<PathBuf>), Error> {
     Ok((sources, executable))
 }
 
+/// The text of a manifest or a transcript, if that is there and is no link.
 fn optional(path: &Path) -> Result<Option<String>, Error> {
-    path.is_file().then(|| fs::read_to_string(path).map_err(unreadable(path))).transpose()
+    match fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file) {
+        Some(file) if file.len() > MAX_RECORD_BYTES => Err(damaged(path)("it is over 256 MiB")),
+        Some(_) => fs::read_to_string(path).map(Some).map_err(unreadable(path)),
+        None => Ok(None),
+    }
 }
 
 fn unreadable(path: &Path) -> impl Fn(std::io::Error) -> Error {

@@ -14,15 +14,15 @@ mod runs;
 use std::{collections::BTreeSet, io, mem, path::Path};
 
 use records::{
-    BySide, Engine, GameRecord, GameResult, GameSpec, Opening, Origin, Program, Side, Termination,
-    TimeControl,
+    BySide, Digest, Engine, GameRecord, GameResult, GameSpec, Opening, Origin, Program, Side,
+    Termination, TimeControl,
 };
 use serde::Serialize;
 use store::{Lock, Store};
 
 pub use self::bundle::write_bundle;
 use self::{players::Players, rounds::Rounds};
-use crate::Error;
+use crate::{Error, PgnError, pgn_text::MAX_PLAYERS};
 
 const POOL_PREFIX: &str = "import:";
 /// How many games, or how many of their raw lines, are stored in one transaction.
@@ -110,6 +110,12 @@ impl Foreign {
     }
 }
 
+/// An id for what has none at its source. It is stored, so `essence` must give the same JSON in every
+/// release, or an import would be doubled when it is repeated.
+fn fingerprint(essence: &impl Serialize) -> String {
+    format!("{:.32}", Digest::of(store::to_json(essence)))
+}
+
 /// Imports sources into a home under one label, which names their pool and ends their engines'
 /// names.
 pub struct Importer<'a> {
@@ -169,8 +175,8 @@ impl<'a> Importer<'a> {
             let illegal = |cause| Error::Import(format!("game {}: {cause}", origin.id));
             referee::Board::after(&game).map_err(illegal)?;
             names.extend(Side::BOTH.map(|side| game.spec.engines[side].name.clone()));
-            match names.len() > crate::pgn::MAX_PLAYERS {
-                true => Err(crate::PgnError::TooManyPlayers.into()),
+            match names.len() > MAX_PLAYERS {
+                true => Err(PgnError::TooManyPlayers.into()),
                 false => Ok(()),
             }
         })

@@ -169,8 +169,7 @@ impl Competition {
                 game.id_names[side] = Some(String::from_utf8_lossy(name).into_owned());
             }
             let (at_us, ply) = (micros_since(game.started, &at), start + asked.saturating_sub(1));
-            let texts = line.split(|&byte| byte == b'\n').map(<[u8]>::to_vec);
-            game.log.extend(texts.map(|text| LogLine { at_us, ply, side, stream, text }));
+            game.log.push(LogLine { at_us, ply, side, stream, text: line });
         }
         Ok(())
     }

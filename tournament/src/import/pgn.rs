@@ -2,20 +2,21 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
+    fmt::Display,
     io::{self, Read},
-    ops::ControlFlow::{self, Break, Continue},
+    mem,
 };
 
-use pgn_reader::{RawComment, RawTag, SanPlus, Visitor, shakmaty::uci::UciMove};
+use pgn_reader::{RawTag, SanPlus, shakmaty::uci::UciMove};
 use records::{
-    BySide, Digest, Fault, GameResult, MoveRecord, Opening, Score, Termination, TimeControl,
+    BySide, Fault, GameResult, MoveRecord, Opening, Score, Side, Termination, TimeControl,
 };
 use referee::Board;
 
-use super::{Foreign, Visit};
+use super::{Foreign, Visit, fingerprint};
 use crate::{
     Error, PgnError,
-    pgn_text::{forfeit, reader, result, runs_into_next_game},
+    pgn_text::{Listener, forfeit, player, read_games},
 };
 
 /// No game of chess is longer.
@@ -27,145 +28,118 @@ pub(super) fn for_each_game(
     visit: Visit,
 ) -> Result<(), Error> {
     let text = open().map_err(|cause| Error::Import(cause.to_string()))?;
-    let mut reader = reader(text);
-    let mut games = Games { number: 1, seen: HashMap::new(), cut: false };
-    loop {
-        let game = games.number;
-        match reader.read_game(&mut games).map_err(|cause| PgnError::Read { game, cause })? {
-            Some(read) => read?.into_iter().try_for_each(&mut *visit)?,
-            None if game == 1 => return Err(PgnError::Empty.into()),
-            None if games.cut => return Err(PgnError::Cut(game - 1).into()),
-            None => return Ok(()),
-        }
-    }
+    read_games(text, &mut Games { visit, seen: HashMap::new(), game: Game::default() })
 }
 
-struct Games {
-    /// The number of the game being read.
-    number: u64,
+struct Games<'a> {
+    visit: Visit<'a>,
     /// How often each game has occurred. Engines do play the very same game twice.
-    seen: HashMap<Digest, u32>,
-    /// Whether the moves of the last game break off, although its tags give a result.
-    cut: bool,
+    seen: HashMap<String, u32>,
+    game: Game,
 }
 
-/// Tags by their names in lower case.
-type Tags = BTreeMap<String, String>;
-
+/// The game being read.
+#[derive(Default)]
 struct Game {
-    tags: Tags,
-    board: Board,
-    opening: Opening,
+    /// By their names in lower case.
+    tags: BTreeMap<String, String>,
+    names: BySide<String>,
+    /// It is set up when the tags are over.
+    board: Option<Board>,
+    /// The moves that a comment marks as the book's, and those after them.
+    book: Vec<String>,
     moves: Vec<MoveRecord>,
-    result: Option<GameResult>,
 }
 
-type Verdict = Result<Option<Foreign>, Error>;
-
-impl Games {
-    fn refuse<T>(&self, why: impl std::fmt::Display) -> ControlFlow<Verdict, T> {
-        Break(Err(Error::Import(format!(
-            "game {}: {why}. `chessbench leaderboard --pgn` rates a file without reading its moves",
-            self.number
-        ))))
-    }
+fn refusal(game: u64, why: impl Display) -> Error {
+    let advice = "`chessbench leaderboard --pgn` rates a file without reading its moves";
+    Error::Import(format!("game {game}: {why}. {advice}"))
 }
 
-impl Visitor for Games {
-    type Tags = Tags;
-    type Movetext = Game;
-    type Output = Verdict;
-
-    fn begin_tags(&mut self) -> ControlFlow<Verdict, Tags> {
-        Continue(Tags::new())
+impl Listener for Games<'_> {
+    fn tag(
+        &mut self,
+        game: u64,
+        name: &[u8],
+        side: Option<Side>,
+        value: RawTag,
+    ) -> Result<(), Error> {
+        let (name, text) = (String::from_utf8_lossy(name), value.decode_utf8_lossy());
+        self.game.tags.insert(name.to_lowercase(), text.trim().to_owned());
+        if self.game.tags.len() > MAX_TAGS {
+            return Err(refusal(game, format!("it has more than {MAX_TAGS} tags")));
+        }
+        if let Some(side) = side {
+            self.game.names[side] = player(game, value)?.unwrap_or_default();
+        }
+        Ok(())
     }
 
-    fn tag(&mut self, tags: &mut Tags, name: &[u8], value: RawTag) -> ControlFlow<Verdict> {
-        let name = String::from_utf8_lossy(name).trim().to_lowercase();
-        let (is_player, text) = (name == "white" || name == "black", value.decode_utf8_lossy());
-        if is_player && value.decode_utf8().is_err() {
-            let (game, name) = (self.number, text.into_owned());
-            return Break(Err(PgnError::Encoding { game, name }.into()));
-        }
-        match tags.insert(name, text.trim().to_owned()) {
-            Some(_) if is_player => self.refuse("its tags run on into the next game's"),
-            _ if tags.len() > MAX_TAGS => self.refuse(format!("it has more than {MAX_TAGS} tags")),
-            _ => Continue(()),
-        }
-    }
-
-    fn begin_movetext(&mut self, tags: Tags) -> ControlFlow<Verdict, Game> {
-        // Text between games, such as a title, reads as a game without tags.
-        if tags.is_empty() {
-            return Break(Ok(None));
-        }
-        self.cut = false;
-        let opening = Opening { fen: tags.get("fen").cloned(), moves: Vec::new() };
-        let result = tags.get("result").and_then(|text| result(text.as_bytes()));
-        match Board::new(&opening) {
-            Ok(board) => Continue(Game { tags, board, opening, moves: Vec::new(), result }),
-            Err(cause) => self.refuse(cause),
-        }
-    }
-
-    fn san(&mut self, game: &mut Game, written: SanPlus) -> ControlFlow<Verdict> {
-        let (side, legal) = (game.board.side(), written.san.to_move(game.board.position()));
+    fn san(&mut self, game: u64, written: SanPlus) -> Result<(), Error> {
+        let mut board = self.game.take_board(game)?;
+        let (side, legal) = (board.side(), written.san.to_move(board.position()));
         let uci = legal.map(|legal| UciMove::from_standard(legal).to_string()).unwrap_or_default();
-        if game.board.play_uci(&uci).is_err() {
-            return self.refuse(format!("`{written}` is not a legal move in {}", game.board.fen()));
+        if board.play_uci(&uci).is_err() {
+            return Err(refusal(
+                game,
+                format!("`{written}` is not a legal move in {}", board.fen()),
+            ));
         }
-        if game.moves.len() >= MAX_PLIES {
-            return self.refuse(format!("it has more than {MAX_PLIES} plies"));
+        if board.plies() as usize > MAX_PLIES {
+            return Err(refusal(game, format!("it has more than {MAX_PLIES} plies")));
         }
-        let (charged_us, excused_us, clock_us, score, depth, nodes) = Default::default();
-        self.cut = game.result.is_some();
-        game.moves.push(MoveRecord {
+        self.game.board = Some(board);
+        self.game.moves.push(MoveRecord {
             side,
             uci,
-            charged_us,
-            excused_us,
-            clock_us,
-            score,
-            depth,
-            nodes,
+            charged_us: 0,
+            excused_us: 0,
+            clock_us: None,
+            score: None,
+            depth: None,
+            nodes: None,
         });
-        Continue(())
+        Ok(())
     }
 
-    fn comment(&mut self, game: &mut Game, comment: RawComment) -> ControlFlow<Verdict> {
-        if runs_into_next_game(comment.as_bytes()) {
-            return Break(Err(PgnError::OpenComment(self.number).into()));
-        }
-        let text = String::from_utf8_lossy(comment.as_bytes());
+    fn comment(&mut self, text: &[u8]) {
+        let (text, Game { book, moves, .. }) = (String::from_utf8_lossy(text), &mut self.game);
         if text.trim() == "book" {
-            game.opening.moves.extend(game.moves.drain(..).map(|played| played.uci));
-        } else if let Some(played) = game.moves.last_mut() {
+            book.extend(moves.drain(..).map(|played| played.uci));
+        } else if let Some(played) = moves.last_mut() {
             read_comment(&text, played);
         }
-        Continue(())
     }
 
-    fn outcome(&mut self, game: &mut Game, outcome: pgn_reader::Outcome) -> ControlFlow<Verdict> {
-        self.cut = false;
-        match result(outcome.as_str().as_bytes()) {
-            Some(result) if *game.result.get_or_insert(result) != result => {
-                Break(Err(PgnError::TwoResults(self.number).into()))
-            }
-            _ => Continue(()),
+    fn end(&mut self, number: u64, result: Option<GameResult>, is_cut: bool) -> Result<(), Error> {
+        let mut game = mem::take(&mut self.game);
+        let board = game.take_board(number)?;
+        // Stored as it is, it would be counted a second time once the whole file is imported.
+        if is_cut && result.is_some() && board.termination().is_none() {
+            return Err(PgnError::Cut(number).into());
         }
+        let id = fingerprint(&(&game.tags, result, board.to_opening().moves));
+        let count = self.seen.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
+        (self.visit)(game.into_foreign(format!("{id}/{count}"), &board, result))
+    }
+}
+
+impl Game {
+    fn start(&self) -> Opening {
+        Opening { fen: self.tags.get("fen").cloned(), moves: Vec::new() }
     }
 
-    fn end_game(&mut self, Game { tags, board, opening, moves, result }: Game) -> Verdict {
-        self.number += 1;
-        self.cut = self.cut && board.termination().is_none();
+    fn take_board(&mut self, number: u64) -> Result<Board, Error> {
+        let board = self.board.take().map_or_else(|| Board::new(&self.start()), Ok);
+        board.map_err(|cause| refusal(number, cause))
+    }
+
+    fn into_foreign(self, id: String, board: &Board, result: Option<GameResult>) -> Foreign {
+        let (start, Game { tags, names, book, moves, .. }) = (self.start(), self);
         let tag = |name| tags.get(name).map_or("", |text| text.as_str());
-        let digest = Digest::of(format!("{tags:?} {result:?} {:?}", board.to_opening().moves));
-        let count = self.seen.entry(digest).and_modify(|count| *count += 1).or_insert(1);
-        let name = |side| Some(tag(side)).filter(|&name| name != "?").unwrap_or("").to_owned();
-        let names = BySide { white: name("white"), black: name("black") };
-        let mut foreign = Foreign::new(format!("{digest:.32}/{count}"), names, result);
+        let mut foreign = Foreign::new(id, names, result);
         let game = &mut foreign.game;
-        (game.spec.opening, game.moves) = (opening, moves);
+        (game.spec.opening, game.moves) = (Opening { moves: book, ..start }, moves);
         game.spec.control = tag("control")
             .parse()
             .ok()
@@ -175,7 +149,7 @@ impl Visitor for Games {
         let start = format!("{day}T{time}Z").parse().or_else(|_| format!("{day}T00:00Z").parse());
         game.started = start.unwrap_or_default();
         if let Some(result) = result {
-            game.termination = termination(&board, result, tag("cause"), tag("termination"));
+            game.termination = termination(board, result, tag("cause"), tag("termination"));
         }
         if let side @ Some(_) = game.forfeited_by() {
             let (cause, detail) = (game.termination, tag("termination").to_owned());
@@ -184,14 +158,15 @@ impl Visitor for Games {
         let has_round = tag("round").contains(|c: char| c.is_ascii_digit());
         foreign.pair = has_round.then(|| tag("round").to_owned());
         foreign.origin.notes = tags;
-        Ok(Some(foreign))
+        foreign
     }
 }
 
 /// By our own `Cause` tag, else the `Termination` tag, else the board: the first that fits the result.
 fn termination(board: &Board, result: GameResult, cause: &str, tag: &str) -> Termination {
     let fits = |ending: &Termination| {
-        let is_win = ending.is_forfeit() || *ending == Termination::Checkmate;
+        let is_win = ending.is_forfeit()
+            || matches!(ending, Termination::Checkmate | Termination::Resignation);
         let has_result = !matches!(ending, Termination::Void | Termination::BothFailed);
         has_result && is_win == result.loser().is_some()
     };
@@ -298,6 +273,13 @@ mod tests {
     }
 
     #[test]
+    fn a_games_id_is_the_hash_of_a_text_that_no_release_may_change() {
+        let games = read("[White \"a\"]\n[Black \"b\"]\n\n1. e4 1-0".to_owned()).unwrap();
+        let hash = records::Digest::of(r#"[{"black":"b","white":"a"},"1-0",["e2e4"]]"#);
+        assert_eq!(games[0].origin.id, format!("{hash:.32}/1"));
+    }
+
+    #[test]
     fn the_ending_comes_from_the_tags_or_the_board_and_fits_the_result() {
         let mate = "1. f3 e5 2. g4 Qh4#";
         for (tags, moves, expected) in [
@@ -307,6 +289,12 @@ mod tests {
             ("[Termination \"Time forfeit\"]", "1-0".to_owned(), Termination::Timeout),
             ("[Termination \"time forfeit\"]", "1/2-1/2".to_owned(), Termination::Adjudicated),
             ("[Cause \"void\"]", "1-0".to_owned(), Termination::Adjudicated),
+            ("[Cause \"resignation\"]", "1-0".to_owned(), Termination::Resignation),
+            (
+                "",
+                "{Short}\n\n1. f3 (1. e4\n\nd5) e5\n\n2. g4 Qh4#\n\n0-1".to_owned(),
+                Termination::Checkmate,
+            ),
         ] {
             let games = read(format!("[White \"a\"]\n[Black \"b\"]\n{tags}\n\n{moves}\n")).unwrap();
             assert_eq!(games[0].game.termination, expected, "{tags} {moves}");
