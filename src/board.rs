@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use report::{Board, Layout};
+use tournament::Standing;
 
 use crate::output;
 
@@ -25,7 +26,8 @@ pub fn print(board: &Board, layout: Layout, format: Format) -> io::Result<()> {
         return io::stdout().write_all(&board.sheet(layout, true).csv()?);
     }
     let mut parts = vec![board.heading()];
-    if board.standings.games > 0 || board.standings.engines.iter().any(|line| line.run.is_some()) {
+    let is_worth_a_row = |line: &Standing| line.run.is_some() || line.forfeit_rate.is_some();
+    if board.standings.games > 0 || board.standings.engines.iter().any(is_worth_a_row) {
         let sheet = board.sheet(layout, false);
         parts.push(if format == Format::Table { sheet.table() } else { sheet.markdown() });
     }

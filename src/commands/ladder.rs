@@ -1,7 +1,7 @@
 use std::{io, num::NonZeroUsize, ops::ControlFlow, process::ExitCode};
 
 use clap::value_parser;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use sandbox::Jail;
 use store::Store;
 use tournament::{Ladder, LadderPlan};
@@ -52,7 +52,7 @@ struct Play {
     /// Play even the links whose totals ship with chessbench, as a check on them
     #[arg(long)]
     afresh: bool,
-    /// How many games to play at once [default: one on each core]
+    /// How many games to play at once [default, and at most: one on each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 }
@@ -95,8 +95,8 @@ impl Play {
         let mut plan = LadderPlan::default();
         (plan.games, plan.afresh) = (self.games, self.afresh);
         (plan.stockfish_nodes, plan.reference_nodes) = (self.stockfish_nodes, self.reference_nodes);
-        plan.jobs = self.jobs.map_or(plan.jobs, NonZeroUsize::get);
-        let style = ProgressStyle::with_template("{bar:24} {pos}/{len} games, about {eta} left")?;
+        plan.jobs = self.jobs.map_or(plan.jobs, NonZeroUsize::get).min(sandbox::cores().len());
+        let style = play::bar_style("{bar:24} {pos}/{len} games{left}");
         let bar = ProgressBar::no_length().with_style(style);
         tournament::extend_ladder(store, &jail, &plan, |played, wanted| {
             bar.set_length(wanted);

@@ -27,8 +27,8 @@ use crate::{
   chessbench leaderboard --pool nodes:1000 --json
   chessbench leaderboard --pgn tournament.pgn --format csv")]
 pub struct Args {
-    /// Rate this pool's games [default: the back end's board]
-    #[arg(long, value_name = "POOL", conflicts_with = "backend")]
+    /// Rate this pool's games, whatever its back end [default: the board of --backend]
+    #[arg(long, value_name = "POOL")]
     pool: Option<String>,
     #[command(flatten)]
     backend: BackendFlag,

@@ -1,6 +1,8 @@
 //! Showing a tournament as it runs: a bar on a terminal, and a line for each game in a pipe.
 
-use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use std::fmt;
+
+use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
 use serde::Serialize;
 use store::GameSummary;
 use tournament::{Observer, Placing, WorkerStatus};
@@ -18,6 +20,16 @@ pub struct Played {
     pub void: u64,
     /// Whether the user stopped it.
     pub interrupted: bool,
+}
+
+/// A style in which `{left}` tells the time left, once a finished game allows a guess.
+pub fn bar_style(template: &str) -> ProgressStyle {
+    let left = |state: &ProgressState, out: &mut dyn fmt::Write| {
+        if state.pos() > 0 {
+            let _ = write!(out, ", about {:#} left", HumanDuration(state.eta()));
+        }
+    };
+    ProgressStyle::with_template(template).expect("the template is valid").with_key("left", left)
 }
 
 /// Is told of each game, and says whether that is enough.
@@ -59,11 +71,11 @@ impl Observer for Progress<'_> {
         let template = match games {
             Some(games) => {
                 self.bar.set_length(games);
-                "{bar:24} {pos}/{len} games, {elapsed}, about {eta} left  {wide_msg}{prefix}"
+                "{bar:24} {pos}/{len} games, {elapsed}{left}  {wide_msg}{prefix}"
             }
             None => "{spinner} {pos} games, {elapsed}  {wide_msg}{prefix}",
         };
-        self.bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
+        self.bar.set_style(bar_style(template));
     }
 
     fn stored(&mut self, game: &GameSummary, void: Option<&str>) {

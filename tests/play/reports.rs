@@ -54,6 +54,16 @@ fn games_are_listed_with_the_promised_fields() {
 }
 
 #[test]
+fn a_pool_lists_an_engine_whose_games_all_lack_a_result() {
+    let arena = Arena::with_zoo(&["exit-at-start", "instant"]);
+    arena.enrol("dead", "/bin/false".as_ref(), &[]);
+    arena.ok("compete --engines dead,exit-at-start --max-games 2 --time-control nodes:1");
+    let table = arena.ok("leaderboard --backend wasm --pool nodes:1");
+    let rows = table.lines().filter(|row| row.contains("none of its games can be rated"));
+    assert_eq!((rows.count(), table.contains("instant")), (2, false), "{table}");
+}
+
+#[test]
 fn an_engines_text_is_kept_exactly_and_cannot_steer_the_terminal() {
     let arena = Arena::with_zoo(&["bad-utf8"]);
     arena.scripted("sly", "\x1b[2J}%\"");

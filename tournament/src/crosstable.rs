@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use foldhash::HashMap;
 use rating::Results;
-use records::{BySide, EngineRecord, GameResult, Role, Side, TimeControl};
+use records::{BySide, EngineRecord, GameResult, Role, Side, Termination, TimeControl};
 use serde::Serialize;
 use store::{Filter, GameScore, Store};
 
@@ -64,6 +64,8 @@ pub(crate) struct Player {
     pub forfeits: u64,
     /// The games that it finished, whether or not they are rated.
     pub finished: u64,
+    /// Whether it has a game without a result. This is not looked up for a board.
+    pub has_unscored: bool,
     pub worst_overrun_ms: u32,
 }
 
@@ -108,10 +110,14 @@ impl Crosstable {
             let GameScore { result, round, forfeit, .. } = game;
             self.add(Outcome { seats, result, round: Some(round), forfeit });
         })?;
+        let pool = filter.pool.as_deref().unwrap_or_default();
+        let board = brief::board_of(pool);
+        if board.is_none() {
+            self.mark_unscored(store, filter)?;
+        }
         // Read after the games, so that every engine that played is among them.
         let mut engines = store.engines()?;
-        let pool = filter.pool.as_deref().unwrap_or_default();
-        if let Some(backend) = brief::board_of(pool) {
+        if let Some(backend) = board {
             engines.retain(|known| known.plays_on(backend));
         }
         engines.retain(|known| {
@@ -121,20 +127,41 @@ impl Crosstable {
             let seat = self.seat(&known.engine.name);
             self.players[seat].imported_as = known.origin.as_ref().map(|origin| origin.id.clone());
         }
-        let mut rungs = engines.iter().filter(|known| known.role == Role::Rung);
-        if brief::board_of(pool).is_some()
-            || is_imported_pool(pool)
-                && rungs.any(|rung| self.players[self.seats[&rung.engine.name]].finished > 0)
-        {
-            for link in Ladder::load(store)?.links() {
-                let wanted = link.control.zip(filter.control).is_none_or(|(a, b)| a == b);
-                let ends = link.upper.among(&engines).zip(link.lower.among(&engines));
-                let Some((upper, lower)) = ends.filter(|_| wanted) else { continue };
-                let (upper, lower) = (self.seat(&upper.engine.name), self.seat(&lower.engine.name));
-                self.ladder.extend(link.kinds().map(|(w, b, pairs)| (upper, lower, w, b, pairs)));
-            }
+        let has_played =
+            |rung: &EngineRecord| self.players[self.seats[&rung.engine.name]].finished > 0;
+        let rungs_play = engines.iter().filter(|known| known.role == Role::Rung).any(has_played);
+        if board.is_some() || is_imported_pool(pool) && rungs_play {
+            self.add_ladder(&Ladder::load(store)?, &engines, filter.control);
         }
         Ok(engines)
+    }
+
+    /// A board lists all who wait for games. Any other pool lists those who have played in it, which
+    /// they may have done without a result.
+    fn mark_unscored(&mut self, store: &Store, filter: &Filter) -> Result<(), Error> {
+        for ending in [Termination::BothFailed, Termination::Void] {
+            let filter =
+                Filter { termination: Some(ending), with_unscored: true, ..filter.clone() };
+            store.for_each_game(&filter, |game| {
+                for name in [game.white, game.black] {
+                    let seat = self.seat(&name);
+                    self.players[seat].has_unscored = true;
+                }
+                Ok::<_, Error>(())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Adds the links between any two of `engines`, but for those of a control other than `only`.
+    fn add_ladder(&mut self, ladder: &Ladder, engines: &[EngineRecord], only: Option<TimeControl>) {
+        for link in ladder.links() {
+            let wanted = link.control.zip(only).is_none_or(|(a, b)| a == b);
+            let ends = link.upper.among(engines).zip(link.lower.among(engines));
+            let Some((upper, lower)) = ends.filter(|_| wanted) else { continue };
+            let (upper, lower) = (self.seat(&upper.engine.name), self.seat(&lower.engine.name));
+            self.ladder.extend(link.kinds().map(|(w, b, pairs)| (upper, lower, w, b, pairs)));
+        }
     }
 
     pub fn seat(&mut self, name: &str) -> Seat {

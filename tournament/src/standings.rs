@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rating::{Fit, Options, Rating, Results};
+use rating::{Fit, Options, Rating, Results, Unrated};
 use records::{EngineRecord, Program, Role, TimeControl};
 use serde::{Deserialize, Serialize};
 use store::{Filter, Store};
@@ -81,7 +81,7 @@ pub struct Standing {
     pub record: Record,
     /// The games that it lost by forfeit, even where those are left out of the rest.
     pub forfeits: u64,
-    /// Their share of all its games.
+    /// Their share of its games with a result, if it has played here at all.
     pub forfeit_rate: Option<f64>,
     /// The most by which it overran a per-move time and still had its move counted.
     pub worst_overrun_ms: u32,
@@ -166,7 +166,8 @@ impl Standings {
     ) -> Result<Standings, Error> {
         let pins = if view.pins.is_empty() { defaults } else { named_pins(table, view)? };
         let results = table.results();
-        let options = Options { white_advantage: view.white_advantage, centre: Some(CENTRE) };
+        let mut options = Options::default();
+        (options.white_advantage, options.centre) = (view.white_advantage, Some(CENTRE));
         let fit = rating::fit_with(&results, &pins, options);
         let lowest = pins.iter().min_by(|a, b| a.1.total_cmp(&b.1)).filter(|_| pins.len() > 1);
         let from_lowest = lowest.map(|&pin| rating::fit_with(&results, &[pin], options));
@@ -291,19 +292,24 @@ impl Standing {
         from_lowest: Option<&Fit>,
     ) -> Standing {
         let (rating, player) = (fit.rating(seat), &table.players[seat]);
+        let has_played = player.finished > 0 || player.has_unscored;
+        let unrated = rating.unrated.map(|reason| match reason {
+            Unrated::NoGames if has_played => "none of its games can be rated".to_owned(),
+            reason => reason.to_string(),
+        });
         Standing {
             name: player.name.clone(),
             estimate: rating.into(),
             anchored: rating.anchored,
-            unrated: rating.unrated.map(|reason| reason.to_string()),
+            unrated,
             rank: None,
             rank_range: None,
             stronger_than_next: None,
             one_anchor: from_lowest.map(|fit| fit.rating(seat).into()),
             record: Record::default(),
             forfeits: player.forfeits,
-            forfeit_rate: (player.finished > 0)
-                .then(|| player.forfeits as f64 / player.finished as f64),
+            forfeit_rate: has_played
+                .then(|| player.forfeits as f64 / player.finished.max(1) as f64),
             worst_overrun_ms: player.worst_overrun_ms,
             opponents: BTreeMap::new(),
             role: known.map(|known| known.role),
