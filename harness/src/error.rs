@@ -1,3 +1,5 @@
+//! What can go wrong around a run.
+
 use std::{
     io,
     path::{Path, PathBuf},

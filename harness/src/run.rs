@@ -170,7 +170,8 @@ fn status(ending: Ending) -> Status {
         Ending::Refused => Status::Refused,
         Ending::CostLimit => Status::CostLimit,
         Ending::VendorFault => Status::VendorFault,
-        Ending::OurFault => Status::OurFault,
+        // An ending that is not known here must not count against the model.
+        _ => Status::OurFault,
     }
 }
 

@@ -11,7 +11,6 @@ use serde_json::Value;
 
 use self::remote::Remote;
 use crate::replay::Recording;
-use crate::vendor::Vendor;
 use crate::{Conversation, Fault, Price, Progress, Reply, Settings, SetupError, Usage};
 
 /// How long a [`Client`] waits, and how often it tries.
@@ -117,10 +116,7 @@ impl Client {
 
     /// Sets the prices to use where the vendor gives no figure of its own.
     pub fn with_price(mut self, price: Option<Price>) -> Client {
-        self.price = price;
-        if let (Some(price), Vendor::Anthropic) = (&mut self.price, self.settings.vendor()) {
-            price.cache_write.get_or_insert(2.0 * price.input);
-        }
+        self.price = price.map(|price| price.for_model(&self.settings));
         self
     }
 

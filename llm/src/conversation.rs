@@ -93,7 +93,7 @@ impl ToolCall {
 pub enum Flaw {
     /// The reply was cut off in this call.
     Cut(String),
-    /// The arguments are not a JSON object.
+    /// The arguments are not a JSON object, or are over 100 levels deep.
     Unparseable(String),
 }
 

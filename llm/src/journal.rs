@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::JournalError;
-use crate::transcript::{self, Entry, Event, Transcript};
+use crate::transcript::{self, Entry, Event, LARGEST_FILE, Transcript};
 
 /// The file in which [`run`](crate::run) records a run, and from which it resumes one.
 ///
@@ -56,6 +56,9 @@ impl Journal {
     fn write(&mut self, entry: &Entry) -> io::Result<()> {
         let mut line = serde_json::to_vec(entry)?;
         line.push(b'\n');
+        if self.length + line.len() as u64 > LARGEST_FILE {
+            return Err(io::Error::other("it would be larger than 1 GiB, and could not be read"));
+        }
         self.file.write_all(&line)?;
         self.file.sync_data()?;
         self.length += line.len() as u64;
@@ -81,4 +84,20 @@ fn mend(file: &mut File, path: &Path, whole: &[u8]) -> io::Result<u64> {
         let _ = File::open(folder).and_then(|folder| folder.sync_all());
     }
     Ok(file.metadata()?.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_is_written_that_would_make_the_file_too_large_to_read() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut journal = Journal::open(&file).unwrap();
+        journal.length = LARGEST_FILE - 10;
+        let event = Event::Warning { text: "one too many".into() };
+        let error = journal.write(&Entry { at: jiff::Timestamp::now(), event }).unwrap_err();
+        assert!(error.to_string().contains("1 GiB"), "{error}");
+        assert_eq!(std::fs::read(&file).unwrap(), b"");
+    }
 }

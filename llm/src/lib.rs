@@ -1,7 +1,7 @@
 //! Streaming clients for language models, and the tool loop that drives them.
 //!
 //! - [`Settings`] name a model and how to ask it. They hold no key, so they can be stored.
-//! - A [`Client`] speaks one of four [`Protocol`]s, or replays a recording. It retries, counts
+//! - A [`Client`] speaks a [`Protocol`], or replays a recording. It retries, counts
 //!   tokens and money, and serves any number of [`Client::complete`] calls at once.
 //! - [`run`] is the tool loop. It gives a [`Task`] to a model, passes its calls to your [`Tools`]
 //!   and writes everything to a [`Journal`]. Calling it again on that journal resumes the run.
@@ -76,6 +76,4 @@ pub use progress::Progress;
 pub use settings::{Effort, Protocol, Settings};
 pub use tool_loop::{Outcome, Task, ToolFault, Tools, run};
 pub use transcript::{Ending, Entry, Event, Totals, Transcript};
-pub use tuning::DEFAULT_MAX_OUTPUT_TOKENS;
 pub use usage::{Price, Usage};
-pub use vendor::{Provider, providers};

@@ -8,11 +8,12 @@ use serde_json::{Value, json};
 use crate::transcript::{self, Transcript};
 use crate::{Conversation, Fault, FaultKind, JournalError, Message, Reply, ToolCall, wire};
 
+const FORM: &str = "each line must be one JSON object with `tool_calls`, in UTF-8";
+
 /// A line of a sample.
 #[derive(Deserialize)]
 struct SampleTurn {
-    #[serde(default)]
-    text: String,
+    text: Option<String>,
     tool_calls: Vec<SampleCall>,
 }
 
@@ -38,8 +39,9 @@ impl Recording {
             }
             _ => transcript::lines(&bytes)
                 .map(|(line, text)| {
-                    let turn = serde_json::from_slice(text);
-                    turn.map(sampled).map_err(|error| transcript::corrupt(path, line, &error))
+                    serde_json::from_slice(text).map(sampled).map_err(|error| {
+                        transcript::corrupt(path, line, &format_args!("{error}; {FORM}"))
+                    })
                 })
                 .collect::<Result<Vec<_>, _>>()?,
         };
@@ -70,5 +72,5 @@ fn sampled(turn: SampleTurn) -> Reply {
         other => wire::Call { id: String::new(), name, arguments: other.to_string() }.parse(false),
     };
     let calls = turn.tool_calls.into_iter().map(call).collect();
-    Reply { text: turn.text, calls, ..Reply::default() }
+    Reply { text: turn.text.unwrap_or_default(), calls, ..Reply::default() }
 }

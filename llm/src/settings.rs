@@ -117,7 +117,7 @@ fn letters(text: &str) -> String {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Settings {
-    /// One of [`providers`](crate::providers), `replay`, or any name that has a `base_url`.
+    /// A known provider such as `anthropic`, `replay`, or any name that has a `base_url`.
     pub provider: String,
     /// The vendor's name for the model. It may hold slashes.
     pub model: String,
@@ -130,8 +130,8 @@ pub struct Settings {
     /// How hard to think.
     pub effort: Option<Effort>,
     /// The cap on one reply, reasoning included. The default is the model's maximum where that can
-    /// be learned, else [`DEFAULT_MAX_OUTPUT_TOKENS`](crate::DEFAULT_MAX_OUTPUT_TOKENS). What was
-    /// sent is in each [`Reply`](crate::Reply) and in [`Totals`](crate::Totals).
+    /// be learned, else 64,000. What was sent is in each [`Reply`](crate::Reply) and in
+    /// [`Totals`](crate::Totals).
     pub max_output_tokens: Option<u64>,
     /// The sampling temperature.
     pub temperature: Option<f64>,

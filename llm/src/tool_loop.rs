@@ -1,9 +1,14 @@
 //! The loop that gives a model turns and runs its calls.
 
+mod history;
+mod notices;
+
+use self::history::{conversation, mismatch};
+use self::notices::{explain, follow_up};
 use crate::transcript::VERSION;
 use crate::vendor::Vendor;
 use crate::{
-    Client, Conversation, Ending, Event, FaultKind, Flaw, Journal, JournalError, Message, Progress,
+    Client, Conversation, Ending, Event, FaultKind, Journal, JournalError, Message, Progress,
     Reply, Stop, ToolCall, ToolResult, ToolSchema, Totals, Transcript,
 };
 
@@ -224,51 +229,6 @@ impl<P: FnMut(Progress<'_>)> Sitting<'_, P> {
     }
 }
 
-/// What the model is to be told after a turn whose calls are answered, unless that ended the run.
-fn follow_up(reply: &Reply, closing_tool: Option<&str>) -> Result<Option<String>, Halt> {
-    let reason = || Some(reply.vendor_stop.clone());
-    match reply.stop {
-        Stop::Refused => Err(Halt(Ending::Refused, reason())),
-        Stop::ContextFull => Err(Halt(Ending::ContextFull, reason())),
-        Stop::Normal if reply.calls.is_empty() => match closing_tool {
-            Some(tool) => {
-                Ok(Some(format!("Words alone do not count here. Finish by calling {tool}.")))
-            }
-            None => Err(Halt(Ending::Finished, None)),
-        },
-        Stop::Cut if reply.calls.is_empty() => Ok(Some(format!(
-            "Your reply was cut off at {}, before any tool call was complete. \
-             Continue, in shorter steps.",
-            cap(reply)
-        ))),
-        Stop::Malformed => Ok(Some(
-            "Your last tool call was malformed and was not run. Make it again; \
-             if it was long, split it into smaller calls."
-                .to_owned(),
-        )),
-        Stop::Normal | Stop::Cut => Ok(None),
-    }
-}
-
-fn explain(flaw: &Flaw, reply: &Reply) -> String {
-    let cap = cap(reply);
-    match flaw {
-        Flaw::Cut(_) => format!(
-            "This call was not run: your reply was cut off at {cap} before the call was complete. \
-             Make it again, or split it into smaller calls."
-        ),
-        Flaw::Unparseable(_) => format!(
-            "This call was not run: its arguments are not a valid JSON object. They may have been \
-             cut off at {cap}. Make it again, or split it into smaller calls."
-        ),
-    }
-}
-
-fn cap(reply: &Reply) -> String {
-    let tokens = reply.max_output_tokens.map(|tokens| format!(" of {tokens} tokens"));
-    format!("the output limit{}", tokens.unwrap_or_default())
-}
-
 fn check_cost(task: &Task, transcript: &Transcript) -> Result<(), Halt> {
     let Some(limit) = task.max_cost_usd else { return Ok(()) };
     let totals = transcript.totals();
@@ -297,60 +257,4 @@ fn seems_truncated(conversation: &Conversation, reply: &Reply) -> bool {
     });
     let least = bytes.sum::<usize>() as u64 / MOST_BYTES_PER_TOKEN;
     reply.usage.is_some_and(|usage| usage.input < least)
-}
-
-/// The conversation so far.
-fn conversation(transcript: &Transcript) -> Conversation {
-    let mut conversation = Conversation::default();
-    for entry in transcript.entries() {
-        match (&entry.event, conversation.messages.last_mut()) {
-            (Event::Start { system, user, tools, .. }, _) => {
-                conversation = Conversation::new(system, user);
-                conversation.tools = tools.clone();
-                conversation.cache_key = Some(format!("run-{}", entry.at.as_nanosecond()));
-            }
-            (Event::Turn { reply, .. }, _) => {
-                let reply = Box::new(reply.clone());
-                conversation.messages.push(Message::Assistant { reply, results: Vec::new() });
-            }
-            (Event::Result { result, .. }, Some(Message::Assistant { results, .. })) => {
-                results.push(result.clone());
-            }
-            (Event::Notice { text, .. }, _) => {
-                conversation.messages.push(Message::User(text.clone()))
-            }
-            _ => {}
-        }
-    }
-    conversation
-}
-
-/// Why the journal's run cannot be carried on by this client with this task.
-fn mismatch(transcript: &Transcript, client: &Client, task: &Task) -> Option<String> {
-    let Event::Start { settings, system, user, tools, .. } = transcript.events().next()? else {
-        return None;
-    };
-    let now = client.settings();
-    // Until there is a turn to send back, a wrong protocol can still be put right.
-    let other_protocol =
-        transcript.replies().next().is_some() && protocol_of_turns(transcript) != now.protocol;
-    let what = if settings.name() != now.name() {
-        format!("the model {}", settings.name())
-    } else if other_protocol {
-        "another protocol".to_owned()
-    } else if (system, user, tools) != (&task.system, &task.user, &task.tools) {
-        "another prompt or other tools".to_owned()
-    } else {
-        return None;
-    };
-    Some(format!("this run was begun with {what}; resume it with the same, or start a new one"))
-}
-
-/// The protocol that was in use when the first turn was given.
-fn protocol_of_turns(transcript: &Transcript) -> Option<crate::Protocol> {
-    let before = transcript.events().take_while(|event| !matches!(event, Event::Turn { .. }));
-    before.fold(None, |protocol, event| match event {
-        Event::Start { settings, .. } | Event::Resume { settings } => settings.protocol,
-        _ => protocol,
-    })
 }

@@ -14,12 +14,13 @@ use crate::{
 
 /// The format that is written, and the newest that is read.
 pub(crate) const VERSION: u64 = 1;
-const LARGEST_FILE: u64 = 1 << 30;
+pub(crate) const LARGEST_FILE: u64 = 1 << 30;
 
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
 pub enum Ending {
     /// The model stopped normally without a call, or the recording ran out.
     Finished,

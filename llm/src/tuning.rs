@@ -6,7 +6,7 @@
 use crate::{Fault, FaultKind, Settings};
 
 /// The cap on a reply's tokens when none is given and the model's maximum cannot be learned.
-pub const DEFAULT_MAX_OUTPUT_TOKENS: u64 = 64_000;
+const DEFAULT_MAX_OUTPUT_TOKENS: u64 = 64_000;
 
 /// With less room than this for a reply, the context counts as full.
 const LEAST_ROOM: u64 = 1024;

@@ -4,6 +4,9 @@ use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Settings;
+use crate::vendor::Vendor;
+
 /// Tokens, counted the same way for every vendor.
 ///
 /// `input` and `output` are the two totals, and the other three are parts of them. A part that a
@@ -47,12 +50,21 @@ pub struct Price {
     pub output: f64,
     /// Input read from the cache. Without it, `input` is charged.
     pub cached: Option<f64>,
-    /// Input written to the cache. Without it, `input` is charged; a [`Client`](crate::Client)
-    /// for Anthropic charges twice `input`, the price of the one-hour cache that it asks for.
+    /// Input written to the cache. Without it, `input` is charged, but see
+    /// [`for_model`](Price::for_model).
     pub cache_write: Option<f64>,
 }
 
 impl Price {
+    /// These prices as a [`Client`](crate::Client) applies them. Without a `cache_write`, Anthropic
+    /// charges twice `input`, the price of the one-hour cache that it is asked for.
+    pub fn for_model(mut self, settings: &Settings) -> Price {
+        if settings.vendor() == Vendor::Anthropic {
+            self.cache_write.get_or_insert(2.0 * self.input);
+        }
+        self
+    }
+
     /// What `usage` costs, in dollars.
     ///
     /// ```

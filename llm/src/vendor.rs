@@ -3,9 +3,7 @@
 use crate::Protocol;
 
 /// A provider that needs no `base_url`.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Provider {
+pub(crate) struct Provider {
     /// The part of a model's name before the slash.
     pub name: &'static str,
     /// Its server.
@@ -16,7 +14,7 @@ pub struct Provider {
     pub key_variables: &'static [&'static str],
     /// Whether its replies say what they cost.
     pub reports_cost: bool,
-    pub(crate) vendor: Vendor,
+    pub vendor: Vendor,
 }
 
 /// Whose peculiarities a request must respect.
@@ -101,9 +99,9 @@ static PROVIDERS: [Provider; 8] = [
     },
 ];
 
-/// Every provider that is known by name.
-pub fn providers() -> &'static [Provider] {
-    &PROVIDERS
+/// The name of every known provider.
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    PROVIDERS.iter().map(|provider| provider.name)
 }
 
 pub(crate) fn find(name: &str) -> Option<&'static Provider> {

@@ -7,6 +7,7 @@ mod chat;
 mod decisions;
 mod draft;
 mod gemini;
+mod json;
 mod messages;
 mod responses;
 
@@ -133,8 +134,7 @@ impl Reader {
         if self.flow == Flow::Done {
             return;
         }
-        let parsed = serde_json::from_str::<Value>(&frame.data);
-        let fault = match parsed {
+        let fault = match json::parse(&frame.data) {
             _ if frame.data.trim() == "[DONE]" => None,
             Ok(event) => {
                 let flow = self.decoder.event(&event, &mut self.draft, &mut self.live);
@@ -149,9 +149,10 @@ impl Reader {
             Err(_) if frame.name == "error" => Some(Fault::from_event(&json!(frame.data))),
             Err(_) if matches!(frame.name.as_str(), "ping" | "keepalive") => return,
             // Skipping it could lose part of a file without anyone noticing.
-            Err(error) => {
-                Some(Fault::new(FaultKind::Stream, format!("an event is not JSON: {error}")))
-            }
+            Err(error) => Some(Fault::new(
+                FaultKind::Stream,
+                format!("an event cannot be read as JSON: {error}"),
+            )),
         };
         if let Some(fault) = fault {
             self.draft.end = End::Failed(fault);
@@ -199,7 +200,7 @@ fn arguments(value: &Value) -> String {
 /// Makes a call's arguments fit to send back. Servers parse the history, and some answer broken
 /// JSON with a 500, which would be retried in vain.
 fn mend_arguments(call: &mut Value) {
-    if serde_json::from_str::<Map<String, Value>>(text(&call["arguments"])).is_err() {
+    if json::object(text(&call["arguments"])).is_none() {
         call["arguments"] = "{}".into();
     }
 }
@@ -225,6 +226,11 @@ fn read_usage(usage: &Value, [input, output]: [&str; 2], draft: &mut Draft) {
         tokens.output = beyond_input;
     }
     draft.set_usage(tokens);
+    read_cost(usage, draft);
+}
+
+/// Reads the vendor's own figure for the cost, which is among the usage in every protocol.
+fn read_cost(usage: &Value, draft: &mut Draft) {
     // With the user's own upstream key, OpenRouter's `cost` is only its fee.
     let upstream = usage["cost_details"]["upstream_inference_cost"].as_f64();
     let upstream = upstream.filter(|_| usage["is_byok"] == true).unwrap_or_default();

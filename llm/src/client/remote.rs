@@ -13,7 +13,7 @@ use crate::tuning::{self, Tuning};
 use crate::wire::{self, Draft, End, Request};
 use crate::{
     Client, Conversation, FailedAttempt, Fault, FaultKind, Patience, Progress, Protocol, Reply,
-    Settings, SetupError, providers,
+    Settings, SetupError, vendor,
 };
 
 /// How many times one turn may be paused by the vendor and taken up again.
@@ -45,8 +45,7 @@ impl Remote {
             (Some(base), _) => base,
             (None, Some(known)) => known.base_url.parse()?,
             (None, None) => {
-                let names: Vec<_> = providers().iter().map(|known| known.name).collect();
-                let known = names.join(", ") + ", replay";
+                let known = vendor::names().chain(["replay"]).collect::<Vec<_>>().join(", ");
                 return Err(SetupError::UnknownProvider {
                     provider: settings.provider.clone(),
                     known,

@@ -36,9 +36,9 @@ impl Call {
     /// A call that was `cut` stays so even if it parses: some servers close the braces themselves.
     pub fn parse(self, cut: bool) -> ToolCall {
         let Call { id, name, arguments } = self;
-        let (arguments, flaw) = match serde_json::from_str(&arguments) {
+        let (arguments, flaw) = match super::json::object(&arguments) {
             _ if cut => (json!({}), Some(Flaw::Cut(arguments))),
-            Ok(object @ Value::Object(_)) => (object, None),
+            Some(object) => (object.into(), None),
             _ if matches!(arguments.trim(), "" | "null") => (json!({}), None),
             _ => (json!({}), Some(Flaw::Unparseable(arguments))),
         };

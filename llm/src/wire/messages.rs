@@ -6,7 +6,7 @@ use reqwest::Url;
 use serde_json::{Map, Value, json};
 
 use super::{Call, Decoder, Draft, End, Flow, NO_WORDS, Request, Wire};
-use super::{append, arguments, count, list, note, text};
+use super::{append, arguments, count, list, note, read_cost, text};
 use crate::progress::Live;
 use crate::vendor::Vendor;
 use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Protocol, Settings, Stop, Usage};
@@ -211,7 +211,7 @@ impl Decoder for Assembly {
             reasoning: count(&usage["output_tokens_details"]["thinking_tokens"]),
             output: count(&usage["output_tokens"]),
         });
-        draft.cost_usd = usage["cost"].as_f64();
+        read_cost(&usage, draft);
         let blocks = self.blocks.into_values().map(|(block, mut input)| {
             let mut block = Value::from(block);
             draft.text.push_str(text(&block["text"]));
@@ -221,8 +221,7 @@ impl Decoder for Assembly {
                     input = arguments(&block["input"]);
                 }
                 // The input must be an object; text that is none is kept in the call's flaw.
-                block["input"] =
-                    serde_json::from_str::<Map<_, _>>(&input).unwrap_or_default().into();
+                block["input"] = super::json::object(&input).unwrap_or_default().into();
             }
             if block["type"] == "tool_use" {
                 let (id, name) = (text(&block["id"]).to_owned(), text(&block["name"]).to_owned());

@@ -108,3 +108,17 @@ async fn a_damaged_newer_or_busy_journal_is_refused_and_left_alone() {
         assert_eq!(std::fs::read_to_string(&run.path).unwrap(), damaged);
     }
 }
+
+#[tokio::test]
+async fn arguments_of_any_depth_leave_a_journal_that_can_be_read() {
+    for protocol in [ChatCompletions, Messages, Responses] {
+        for (depth, runs) in [(100, true), (101, false), (127, false), (1000, false)] {
+            let lists = "[".repeat(depth - 1) + &"]".repeat(depth - 1);
+            let turn = calling(protocol, &[("a", &format!(r#"{{"x":{lists}}}"#))]);
+            let server = Server::new([turn, done(protocol)]);
+            let (run, outcome) = Run::of(&speaking(protocol, &server)).await;
+            assert_eq!((outcome.ending, outcome.totals.turns), (Ending::Finished, 2));
+            assert_eq!(run.results()[0].is_error, !runs, "{protocol} at {depth}");
+        }
+    }
+}

@@ -81,6 +81,19 @@ async fn usage_means_the_same_for_every_vendor_and_their_own_cost_comes_first() 
     }
 }
 
+#[tokio::test]
+async fn a_routers_own_cost_is_read_over_messages_too() {
+    let own_key =
+        json!({"cost": 0.25, "is_byok": true, "cost_details": {"upstream_inference_cost": 5.0}});
+    for (usage, cost) in [(own_key, Some(5.25)), (json!({"cost": -1}), None)] {
+        let answer = Answer::events(&[
+            json!({"type": "message_delta", "delta": {"stop_reason": "max_tokens"}, "usage": usage}),
+            json!({"type": "message_stop"}),
+        ]);
+        assert_eq!(read(Messages, answer).await.cost_usd, cost);
+    }
+}
+
 #[test]
 fn it_is_known_up_front_whether_there_will_be_a_cost() {
     for (name, knows) in [("openrouter/m", true), ("xai/m", true), ("anthropic/m", false)] {
@@ -170,8 +183,7 @@ async fn a_prompt_that_ollama_has_cut_draws_a_warning() {
 #[tokio::test]
 async fn a_sample_is_replayed_however_it_was_saved() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let turn =
-        json!({"turn": 1, "tool_calls": [{"name": "a", "arguments": {"n": 1}}, {"name": "b"}]});
+    let turn = json!({"turn": 1, "text": null, "tool_calls": [{"name": "a", "arguments": {"n": 1}}, {"name": "b"}]});
     std::fs::write(&file, format!("\u{feff}{turn}\r\n\r\n{turn}")).unwrap();
     let (run, outcome) = Run::of(&replay(file.path())).await;
     assert_eq!((outcome.ending, outcome.totals.turns), (Ending::Finished, 2));
@@ -181,6 +193,7 @@ async fn a_sample_is_replayed_however_it_was_saved() {
     for (text, complaint) in [
         (format!("{turn}\n\n{{\"turn\": 2}}"), "line 3: missing field `tool_calls`"),
         (format!("{turn}\n{{\"tool_ca"), "line 2: EOF"),
+        (format!("[\n{turn}\n]"), "each line must be one JSON object"),
         ("\n".to_owned(), "holds no turns"),
     ] {
         std::fs::write(&file, text).unwrap();

@@ -1,0 +1,50 @@
+//! What the loop itself says to a model whose turn went wrong.
+
+use super::Halt;
+use crate::{Ending, Flaw, Reply, Stop};
+
+/// What the model is to be told after a turn whose calls are answered, unless that ended the run.
+pub(super) fn follow_up(reply: &Reply, closing_tool: Option<&str>) -> Result<Option<String>, Halt> {
+    let reason = || Some(reply.vendor_stop.clone());
+    match reply.stop {
+        Stop::Refused => Err(Halt(Ending::Refused, reason())),
+        Stop::ContextFull => Err(Halt(Ending::ContextFull, reason())),
+        Stop::Normal if reply.calls.is_empty() => match closing_tool {
+            Some(tool) => {
+                Ok(Some(format!("Words alone do not count here. Finish by calling {tool}.")))
+            }
+            None => Err(Halt(Ending::Finished, None)),
+        },
+        Stop::Cut if reply.calls.is_empty() => Ok(Some(format!(
+            "Your reply was cut off at {}, before any tool call was complete. \
+             Continue, in shorter steps.",
+            cap(reply)
+        ))),
+        Stop::Malformed => Ok(Some(
+            "Your last tool call was malformed and was not run. Make it again; \
+             if it was long, split it into smaller calls."
+                .to_owned(),
+        )),
+        Stop::Normal | Stop::Cut => Ok(None),
+    }
+}
+
+/// The result of a call that was not run.
+pub(super) fn explain(flaw: &Flaw, reply: &Reply) -> String {
+    let cap = cap(reply);
+    match flaw {
+        Flaw::Cut(_) => format!(
+            "This call was not run: your reply was cut off at {cap} before the call was complete. \
+             Make it again, or split it into smaller calls."
+        ),
+        Flaw::Unparseable(_) => format!(
+            "This call was not run: its arguments are not a valid JSON object. They may have been \
+             cut off at {cap}. Make it again, or split it into smaller calls."
+        ),
+    }
+}
+
+fn cap(reply: &Reply) -> String {
+    let tokens = reply.max_output_tokens.map(|tokens| format!(" of {tokens} tokens"));
+    format!("the output limit{}", tokens.unwrap_or_default())
+}
