@@ -2,11 +2,12 @@
 
 use std::{
     collections::BTreeMap,
-    fs, io,
+    fs,
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context as _, anyhow, bail};
+use anyhow::{Context as _, anyhow, bail, ensure};
 use llm::{Effort, Price, Settings};
 use serde::Deserialize;
 use toml::Spanned;
@@ -60,10 +61,9 @@ impl Config {
             let path = path.display();
             output::note(format_args!("warning: ./{FILE} is not read; its place is {path}"));
         }
-        let read = || match fs::metadata(&path) {
+        let read = || match read_settings(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Config::default()),
-            Ok(file) if file.len() > MAX_BYTES => bail!("it is larger than 1 MiB"),
-            _ => Config::parse(&encoding_rs::UTF_8.decode(&fs::read(&path)?).0, home),
+            bytes => Config::parse(&decode(&bytes?)?, home),
         };
         read().with_context(|| format!("cannot use {}", path.display()))
     }
@@ -84,12 +84,7 @@ impl Config {
 
     fn parse(text: &str, home: &Path) -> anyhow::Result<Config> {
         // The line itself is never quoted, since it may be a key in the wrong file.
-        let at = |offset: usize, problem: &str| {
-            anyhow!(
-                "line {}: {problem}",
-                1 + text.bytes().take(offset).filter(|&b| b == b'\n').count()
-            )
-        };
+        let at = |offset, problem: &str| anyhow!("line {}: {problem}", line_at(text, offset));
         let file: File = toml::from_str(text).map_err(|error| {
             at(error.span().map_or(0, |span| span.start), &in_plain_words(error.message()))
         })?;
@@ -106,37 +101,64 @@ impl Config {
             compare_with: compare_with.iter().map(|path| located(path, home)).collect(),
             ..Config::default()
         };
+        config.defaults.check_as_table().map_err(|problem| anyhow!("[defaults]: {problem}"))?;
         for (name, mut table) in file.models {
             table.recording = table.recording.map(|path| located(&path, home));
             let added = config.add_model(name.get_ref(), table);
-            added.map_err(|problem| at(name.span().start, problem))?;
+            added.map_err(|problem| at(name.span().start, &problem.to_string()))?;
         }
         for (name, price) in file.prices {
             let added = config.add_price(name.get_ref(), price);
-            added.map_err(|problem| at(name.span().start, problem))?;
+            added.map_err(|problem| at(name.span().start, &problem.to_string()))?;
         }
         Ok(config)
     }
 
-    fn add_model(&mut self, name: &str, table: Choices) -> Result<(), &'static str> {
-        if table.model_name(name).parse::<Settings>().is_err() {
-            return Err("this table needs a line such as model = \"provider/model\"");
-        }
-        self.models.insert(key(name), table).map_or(Ok(()), |_| Err("this model has two tables"))
+    fn add_model(&mut self, name: &str, table: Choices) -> anyhow::Result<()> {
+        ensure!(
+            table.model_name(name).parse::<Settings>().is_ok(),
+            "this table needs a line such as model = \"provider/model\""
+        );
+        table.check_as_table()?;
+        ensure!(self.models.insert(key(name), table).is_none(), "this model has two tables");
+        Ok(())
     }
 
-    fn add_price(&mut self, name: &str, price: Price) -> Result<(), &'static str> {
+    fn add_price(&mut self, name: &str, price: Price) -> anyhow::Result<()> {
         let figures = [Some(price.input), Some(price.output), price.cached, price.cache_write];
-        if name.parse::<Settings>().is_err() {
-            return Err(
-                "a price belongs to a model's full name, as in [prices.\"provider/model\"]",
-            );
-        }
-        if figures.into_iter().flatten().any(|figure| !figure.is_finite() || figure < 0.0) {
-            return Err("a price is in dollars per million tokens, 0 or above");
-        }
-        self.prices.insert(key(name), price).map_or(Ok(()), |_| Err("this model has two prices"))
+        ensure!(
+            name.parse::<Settings>().is_ok(),
+            "a price belongs to a model's full name, as in [prices.\"provider/model\"]"
+        );
+        ensure!(
+            figures.into_iter().flatten().all(|figure| figure.is_finite() && figure >= 0.0),
+            "a price is in dollars per million tokens, 0 or above"
+        );
+        ensure!(self.prices.insert(key(name), price).is_none(), "this model has two prices");
+        Ok(())
     }
+}
+
+/// The bytes of a file of settings, which may be a pipe.
+pub fn read_settings(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if fs::File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
+        return Err(io::Error::other("it is larger than 1 MiB"));
+    }
+    Ok(bytes)
+}
+
+/// A byte that is not understood would change a name or a path, so it is refused.
+fn decode(bytes: &[u8]) -> anyhow::Result<String> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    if let Some(offset) = text.find(char::REPLACEMENT_CHARACTER).filter(|_| malformed) {
+        bail!("line {} is not UTF-8; save the file as UTF-8", line_at(&text, offset));
+    }
+    Ok(text.into_owned())
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 
 /// The parser's message, without the names of Rust's types and with advice on common mistakes.
@@ -197,6 +219,19 @@ mod tests {
     }
 
     #[test]
+    fn a_file_in_another_encoding_or_of_absurd_size_is_refused() {
+        let home = tempfile::tempdir().unwrap();
+        for (bytes, words) in [
+            (b"[models.\"a/b\"]\nname = \"Mod\xe8le\"".to_vec(), "line 2 is not UTF-8"),
+            (vec![b'\n'; MAX_BYTES as usize + 1], "larger than 1 MiB"),
+        ] {
+            fs::write(Config::path(home.path()), bytes).unwrap();
+            let error = format!("{:#}", Config::load(home.path()).unwrap_err());
+            assert!(error.contains(words), "{error}");
+        }
+    }
+
+    #[test]
     fn a_limit_on_cost_is_written_as_it_is_for_the_flag() {
         for (text, dollars) in
             [("5", Some(5.0)), ("2.5", Some(2.5)), ("\"$2.50\"", Some(2.5)), ("\"None\"", None)]
@@ -215,6 +250,10 @@ mod tests {
             ("[models.K2]", "[model.K2]", "line 5: unknown field `model`"),
             ("moonshot/k2", "k2", "line 5: this table needs"),
             ("temperature = 1", "api_key = \"sk-secret\"", "line 7: unknown field `api_key`"),
+            ("temperature = 1", "name = \"a,b\"", "line 5: `name`: "),
+            ("temperature = 1", "temperature = nan", "line 5: `temperature` must"),
+            ("temperature = 1", "base_url = \"me:secret@host\"", "line 5: the base URL"),
+            ("max_cost = 5", "max_output_tokens = 0", "[defaults]: `max_output_tokens` must"),
             ("Moonshot/K2", "K2", "line 8: a price belongs"),
             ("2.5", "-1", "line 8: a price is"),
             ("2.5", "2,5", "line 10: "),

@@ -2,7 +2,7 @@
 
 use llm::Usage;
 use records::{
-    Role, TimeControl,
+    EngineRecord, Role, TimeControl,
     run::{RunRecord, Tokens},
 };
 use report::figures;
@@ -87,8 +87,12 @@ pub fn print(
 /// How many engines play by default, or were named, the anchors included even if they are yet to
 /// be registered.
 fn opponents(store: &Store, plan: &Plan) -> anyhow::Result<u64> {
-    let engines = store.engines()?.into_iter();
-    let entrants = engines.filter(|e| !e.retired && matches!(e.role, Role::Entry | Role::Added));
+    let plays = |known: &EngineRecord| {
+        !known.retired
+            && known.plays_on(plan.rules.backend)
+            && matches!(known.role, Role::Entry | Role::Added)
+    };
+    let entrants = store.engines()?.into_iter().filter(plays);
     Ok(match plan.field.engines.len() {
         0 => brief::ANCHORS.len() + entrants.count(),
         named => named,
@@ -125,8 +129,10 @@ fn generating(foreseen: &Foreseen, past: &[RunRecord]) -> (Option<f64>, f64, Str
     let own: Vec<_> = past.iter().filter(|other| other.model == run.model).collect();
     let (like, whose) =
         if own.is_empty() { (past.iter().collect(), "other models") } else { (own, "this model") };
-    let priced = |Tokens { input, cached, output, .. }| {
-        Some(foreseen.price?.of(&Usage { input, cached, output, ..Usage::default() }))
+    let priced = |Tokens { input, cached, reasoning, output }| {
+        // In a run, whatever is not read from the cache is written to it for the next turn.
+        let cache_write = input.saturating_sub(cached);
+        Some(foreseen.price?.of(&Usage { input, cached, cache_write, reasoning, output }))
     };
     let cost_like = |other: &&RunRecord| {
         other.spent.cost_usd.filter(|_| other.model == run.model).or(priced(other.spent.tokens?))

@@ -81,7 +81,8 @@ impl ModelFlags {
         let mut request = ModelFlags::default().request(typed, config)?;
         let (own, theirs) = (&mut request.settings, &first.settings);
         if own.provider == theirs.provider && own.base_url.is_none() {
-            (own.base_url, own.api_key_env) = (theirs.base_url.clone(), theirs.api_key_env.clone());
+            own.base_url.clone_from(&theirs.base_url);
+            own.api_key_env = own.api_key_env.take().or_else(|| theirs.api_key_env.clone());
             own.protocol = own.protocol.or(theirs.protocol.filter(|it| *it != Protocol::Decisions));
         }
         Ok(request)
@@ -94,7 +95,26 @@ pub fn client(
     request: &Request,
     max_cost: Option<f64>,
 ) -> anyhow::Result<Client> {
-    let client = request.client(&context.home, &context.home)?;
+    let client = request.client(&context.home, None)?;
     request.check_price(&client, max_cost, &context.home)?;
     Ok(client)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_second_model_keeps_the_key_of_its_own_table() {
+        let home = tempfile::tempdir().unwrap();
+        let table = "[models.\"openai/own\"]\napi_key_env = \"OWN_KEY\"";
+        std::fs::write(Config::path(home.path()), table).unwrap();
+        let config = Config::load(home.path()).unwrap();
+        let flags = ModelFlags { api_key_env: Some("FIRST_KEY".into()), ..ModelFlags::default() };
+        let first = flags.request("openai/first", &config).unwrap();
+        for (model, variable) in [("openai/own", "OWN_KEY"), ("openai/other", "FIRST_KEY")] {
+            let second = flags.companion(model, &first, &config).unwrap();
+            assert_eq!(second.settings.api_key_env.unwrap(), variable);
+        }
+    }
 }

@@ -4,12 +4,15 @@ use anyhow::bail;
 use rating::RankTest;
 use report::{Board, Model};
 use serde_json::json;
-use tournament::View;
+use tournament::{Estimate, View};
 
 use crate::{
     context::{Context, Usage},
     output,
 };
+
+/// Ratings that are nearer than this differ only by the fit's rounding.
+const SAME_ELO: f64 = 0.01;
 
 /// Compare two models over all their runs, counting those that left no engine
 ///
@@ -108,10 +111,23 @@ fn find<'a>(models: &'a [Model], name: &str) -> anyhow::Result<&'a Model> {
 /// A number for each run that puts it in its place on the board, with no engine below all others.
 /// An engine that is unrated has none.
 fn heights(board: &Board, model: &Model) -> Vec<f64> {
+    let rated: Vec<_> =
+        board.standings.engines.iter().filter(|line| line.unrated.is_none()).collect();
+    let levels: Vec<_> = rated.chunk_by(|a, b| are_level(a.estimate, b.estimate)).collect();
     let height = |engine: &String| {
-        let mut lines = board.standings.engines.iter();
-        lines.position(|line| line.name == *engine && line.unrated.is_none()).map(|at| -(at as f64))
+        let place = levels.iter().position(|level| level.iter().any(|line| line.name == *engine));
+        place.map(|place| -(place as f64))
     };
     let runs = model.runs.iter();
     runs.filter_map(|run| run.engine.as_ref().map_or(Some(f64::NEG_INFINITY), height)).collect()
+}
+
+/// Whether two neighbours on the board are tied: they have one rating, or are both off the same end
+/// of the scale. The board may order those by name, which is no evidence about their models.
+fn are_level(a: Estimate, b: Estimate) -> bool {
+    match (a.elo, b.elo) {
+        (Some(a), Some(b)) => (a - b).abs() < SAME_ELO,
+        (None, None) => a.low.is_some() == b.low.is_some(),
+        _ => false,
+    }
 }

@@ -2,8 +2,11 @@
 
 use std::{path::PathBuf, str::FromStr};
 
-use llm::{Effort, Protocol};
+use anyhow::ensure;
+use llm::{BaseUrl, Effort, Protocol};
 use serde::Deserialize;
+
+use super::names;
 
 #[derive(Clone, Debug, Default, clap::Args, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -70,6 +73,21 @@ impl Choices {
             backend: self.backend.or(fallback.backend),
             recording: self.recording.or(fallback.recording),
         }
+    }
+
+    /// Checks the values of a table, so that a mistake is not reported later as a flag's.
+    pub fn check_as_table(&self) -> anyhow::Result<()> {
+        if let Some(name) = &self.name {
+            names::check("`name`", name)?;
+        }
+        self.base_url.as_deref().map(str::parse::<BaseUrl>).transpose()?;
+        ensure!(
+            self.temperature.is_none_or(|value| value.is_finite() && value >= 0.0),
+            "`temperature` must be a number, 0 or above"
+        );
+        ensure!(self.max_output_tokens != Some(0), "`max_output_tokens` must be at least 1");
+        ensure!(self.max_turns != Some(0), "`max_turns` must be at least 1");
+        Ok(())
     }
 
     /// `provider/model`, with `otherwise` in the place of a missing `model`.

@@ -146,7 +146,7 @@ impl Site<'_> {
         line: &mut Line,
     ) -> anyhow::Result<Option<String>> {
         let store = Store::open(self.home)?;
-        let client = request.client(self.home, &run.folder().recording_path())?;
+        let client = request.client(self.home, Some(&run.folder().recording_path()))?;
         let sitting = Sitting {
             at: jiff::Timestamp::now(),
             version: env!("CARGO_PKG_VERSION").to_owned(),

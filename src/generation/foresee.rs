@@ -33,7 +33,7 @@ pub fn foresee(
     }
     let foreseen = steps.into_iter().map(|step| Foreseen {
         driven: step.action != Action::Keep,
-        price: step.request.price,
+        price: step.request.price.map(|price| price.for_model(&step.request.settings)),
         max_cost: step.request.max_cost(&step.run),
         run: step.run,
     });

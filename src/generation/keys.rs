@@ -3,9 +3,11 @@
 //! A key is looked up when it is needed and never put into our own environment, and no error quotes
 //! a line of the file.
 
-use std::{env, fs, io, path::Path};
+use std::{env, io, path::Path};
 
 use anyhow::{Context as _, bail};
+
+use crate::config;
 
 /// The value of `variable`. An empty one counts as absent.
 pub fn find(home: &Path, variable: &str) -> anyhow::Result<Option<String>> {
@@ -13,7 +15,7 @@ pub fn find(home: &Path, variable: &str) -> anyhow::Result<Option<String>> {
         return Ok(Some(value));
     }
     for path in [Path::new(".env"), &home.join(".env")] {
-        let found = match fs::read(path) {
+        let found = match config::read_settings(path) {
             Ok(bytes) => in_file(&bytes, variable),
             // A Python project often has a virtual environment of this name.
             Err(e) if matches!(e.kind(), io::ErrorKind::NotFound | io::ErrorKind::IsADirectory) => {

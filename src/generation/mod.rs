@@ -4,6 +4,7 @@
 //! it; and [`carry_out`] drives those.
 
 mod choices;
+mod client;
 mod drive;
 mod foresee;
 pub mod keys;
@@ -11,6 +12,7 @@ pub mod matches;
 mod names;
 mod plan;
 mod progress;
+mod recording;
 mod recover;
 mod register;
 mod request;

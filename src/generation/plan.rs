@@ -19,7 +19,7 @@ use crate::context::Usage;
 pub enum Want {
     /// Its unfinished run, or else a new one.
     OneMore,
-    /// Its entry and its first samples, so many in all, whether they exist yet or not.
+    /// Its entry and its first samples, so many in all and at least one, whether they exist yet or not.
     InAll(usize),
     /// Its run with this id, whether it exists yet or not.
     Named(String),
@@ -84,7 +84,11 @@ impl<'a> Plan<'a> {
             Want::OneMore => {
                 (alike.find(|&at| is_stopped(&self.runs[at])).into_iter().collect(), 1, None)
             }
-            Want::InAll(count) => (alike.take(*count).collect(), *count, None),
+            Want::InAll(count) => {
+                // No sample stands in for an entry that was withdrawn, so one run is left to start.
+                let vacant = request.max_turns == brief::TURNS && !self.has_entry(&model);
+                (alike.take(count - usize::from(vacant)).collect(), *count, None)
+            }
             Want::Named(id) => (self.named(request, id)?.into_iter().collect(), 1, Some(id)),
             Want::Resume(id) => (vec![self.resumable(id)?], 1, None),
             Want::Redo(id) => return self.redo(request, id),
@@ -170,6 +174,10 @@ impl<'a> Plan<'a> {
         self.withdrawn.extend(self.runs.extract_if(.., in_the_way));
     }
 
+    fn has_entry(&self, model: &Model) -> bool {
+        self.runs.iter().any(|run| run.model == *model && run.standing == Standing::Entry)
+    }
+
     fn new_run(
         &self,
         request: &Request,
@@ -177,9 +185,8 @@ impl<'a> Plan<'a> {
         entrant: String,
         id: Option<&str>,
     ) -> RunRecord {
-        let has_entry = |run: &RunRecord| run.model == model && run.standing == Standing::Entry;
         let standing = match request.max_turns {
-            brief::TURNS if self.runs.iter().any(has_entry) => Standing::Sample,
+            brief::TURNS if self.has_entry(&model) => Standing::Sample,
             brief::TURNS => Standing::Entry,
             _ => Standing::NonStandard,
         };

@@ -1,23 +1,16 @@
-//! One model as the user asked for it, checked as far as it can be without asking the vendor.
+//! One model as the user asked for it.
 
-use std::{cell::RefCell, fs, path::Path};
+use std::path::Path;
 
-use anyhow::{Context as _, bail};
-use llm::{Client, Price, Settings, SetupError};
+use anyhow::bail;
+use llm::{Price, Settings};
 use records::{
     Backend, Digest,
-    run::{Model, Prices, RunRecord},
+    run::{Model, RunRecord},
 };
 
-use super::{Choices, CostLimit, keys, names, same_name};
+use super::{Choices, CostLimit, client::setup, names, recording, same_name};
 use crate::{config::Config, context::Usage};
-
-/// The recordings that `replay/NAME` plays when it is given none.
-const BUNDLED: [(&str, &[u8]); 2] = [
-    ("replay/lanternfish", include_bytes!("../../runs/samples/lanternfish.jsonl")),
-    ("replay/mailbox", include_bytes!("../../runs/samples/mailbox.jsonl")),
-];
-const MAX_RECORDING_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -48,11 +41,11 @@ impl Request {
         Request::of(&model, choices, config)
     }
 
-    /// The rest of `run`, whose own copy of any recording is `recording`. Only the server, the
+    /// The rest of `run`, whose own copy of any recording is `copy`. Only the server, the
     /// key's variable and the limit on cost can change.
     pub fn resuming(
         run: &RunRecord,
-        recording: &Path,
+        copy: &Path,
         typed: Option<&str>,
         flags: &Choices,
         config: &Config,
@@ -71,7 +64,7 @@ impl Request {
             max_output_tokens: run.model.max_output_tokens,
             max_turns: Some(run.max_turns),
             backend: Some(run.model.backend),
-            recording: run.is_replay().then(|| recording.to_owned()),
+            recording: run.is_replay().then(|| copy.to_owned()),
             ..Choices::default()
         };
         let table = Choices { name: None, max_cost: None, ..table };
@@ -88,12 +81,7 @@ impl Request {
 
     fn of(model: &Settings, choices: Choices, config: &Config) -> anyhow::Result<Request> {
         let settings = settings(model, &choices)?;
-        let bundled = BUNDLED.iter().find(|(name, _)| same_name(name, &settings.name()));
-        let recording = match &settings.recording {
-            _ if !settings.is_replay() => None,
-            Some(path) => Some(read_recording(path)?),
-            None => Some(bundled.ok_or_else(no_recording)?.1.to_vec()),
-        };
+        let recording = settings.is_replay().then(|| recording::of(&settings)).transpose()?;
         let max_turns = choices.max_turns.unwrap_or(brief::TURNS);
         if max_turns == 0 {
             bail!(Usage("--max-turns must be at least 1".into()));
@@ -145,87 +133,12 @@ impl Request {
     pub(super) fn max_cost(&self, run: &RunRecord) -> Option<f64> {
         self.max_cost.map_or(run.max_cost_usd, CostLimit::dollars)
     }
-
-    /// Fails if `run` could not begin: a missing key, a bad recording, a limit with no price.
-    pub(super) fn check(&self, run: &RunRecord, home: &Path) -> anyhow::Result<()> {
-        let client = match (&self.settings.recording, &self.recording) {
-            (None, Some(bundled)) => {
-                let copy = tempfile::NamedTempFile::new()?;
-                fs::write(&copy, bundled)?;
-                self.client(home, copy.path())?
-            }
-            (path, _) => self.client(home, path.as_deref().unwrap_or(home))?,
-        };
-        self.check_tools()?;
-        self.check_price(&client, self.max_cost(run), home)
-    }
-
-    /// Fails if its protocol has no tools.
-    pub fn check_tools(&self) -> anyhow::Result<()> {
-        if self.settings.protocol == Some(llm::Protocol::Decisions) {
-            bail!(Usage("a decision model calls no tools, so it can only answer puzzles".into()));
-        }
-        Ok(())
-    }
-
-    /// Fails if there is a limit on cost that `client` could not be held to.
-    pub fn check_price(
-        &self,
-        client: &Client,
-        limit: Option<f64>,
-        home: &Path,
-    ) -> anyhow::Result<()> {
-        if limit.is_none() || client.knows_cost() {
-            return Ok(());
-        }
-        let model = self.settings.name();
-        bail!(Usage(if self.settings.is_replay() {
-            format!("{model} is a replay, which has no price; leave out --max-cost")
-        } else {
-            format!(
-                "no price is known for {model}, so --max-cost cannot be kept; {}, \
-                 or pass --max-cost none",
-                self.how_to_price(home)
-            )
-        }))
-    }
-
-    pub(super) fn how_to_price(&self, home: &Path) -> String {
-        format!(
-            "add [prices.\"{}\"] with `input` and `output`, in dollars per million tokens, to {}",
-            self.settings.name(),
-            Config::path(home).display()
-        )
-    }
-
-    /// The user's prices for it, as a manifest keeps them.
-    pub(super) fn prices(&self) -> Option<Prices> {
-        let Price { input, output, cached, cache_write } = self.price?;
-        Some(Prices { input, output, cached, cache_write })
-    }
-
-    /// A client with its key. A replay plays the file `recording`.
-    pub fn client(&self, home: &Path, recording: &Path) -> anyhow::Result<Client> {
-        let mut settings = self.settings.clone();
-        if settings.is_replay() {
-            settings.recording = Some(recording.to_owned());
-        }
-        let unreadable = RefCell::new(None);
-        let client = Client::new(&settings, |variable| {
-            keys::find(home, variable).unwrap_or_else(|error| {
-                unreadable.replace(Some(error));
-                None
-            })
-        });
-        let client = client.map_err(|error| unreadable.take().unwrap_or_else(|| setup(error)))?;
-        Ok(client.with_price(self.price))
-    }
 }
 
 /// The model that `typed` stands for, and its table in the config.
 fn look_up(typed: &str, config: &Config) -> anyhow::Result<(Settings, Choices)> {
     let table = config.model(typed).cloned().unwrap_or_default();
-    let known = config.model_names().chain(BUNDLED.iter().map(|(name, _)| *name));
+    let known = config.model_names().chain(recording::bundled_names());
     match (table.model_name(typed).parse(), store::nearest(typed, known)) {
         (Ok(model), _) => Ok((model, table)),
         (Err(error), Some(nearest)) => bail!(Usage(format!("{error}; did you mean `{nearest}`?"))),
@@ -247,27 +160,4 @@ fn settings(model: &Settings, choices: &Choices) -> anyhow::Result<Settings> {
 
 fn identity(settings: &Settings, backend: Backend) -> Model {
     Model { backend, ..settings.identity() }
-}
-
-fn no_recording() -> Usage {
-    let bundled = BUNDLED.map(|(name, _)| name).join(" and ");
-    Usage(format!("{}; only {bundled} have one built in", SetupError::NoRecording))
-}
-
-fn read_recording(path: &Path) -> anyhow::Result<Vec<u8>> {
-    let read = || match fs::metadata(path)? {
-        file if !file.is_file() => bail!("it is not a file; a run's is its transcript.jsonl"),
-        file if file.len() > MAX_RECORDING_BYTES => bail!("it is larger than 1 GiB"),
-        _ => Ok(fs::read(path)?),
-    };
-    read().with_context(|| format!("cannot replay {}", path.display()))
-}
-
-/// What the command line got wrong is wrong usage. What the machine lacks is a failure.
-fn setup(error: SetupError) -> anyhow::Error {
-    use SetupError::{MalformedKey, MissingKey, Recording, Tls};
-    match error {
-        MissingKey { .. } | MalformedKey { .. } | Recording(_) | Tls(_) => error.into(),
-        _ => Usage(error.to_string()).into(),
-    }
 }

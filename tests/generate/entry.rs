@@ -146,3 +146,21 @@ fn a_run_that_had_no_turn_does_not_keep_a_name_from_corrected_flags() {
     assert_eq!(json_of(&bench, 0, "run list")[0]["standing"], "withdrawn");
     refused(&bench, 1, "generate --resume local-m-run1", "took its place");
 }
+
+#[test]
+fn a_sample_does_not_stand_in_for_an_entry_that_was_withdrawn() {
+    let (bench, server) = (bench(), Server::new(vec![]));
+    server.state().broke_from = Some(1);
+    json_of(&bench, 1, &server.generate("--samples 2"));
+    server.state().broke_from = None;
+    json_of(&bench, 1, "generate --resume local-m-run2");
+    json_of(&bench, 1, &server.generate("--max-turns 2"));
+    assert_eq!(json_of(&bench, 0, "run list")[0]["standing"], "withdrawn");
+
+    let first = json_of(&bench, 1, &server.generate("--samples 1"));
+    assert_has(&first[0], json!({"standing": "entry", "status": "finished"}));
+    let asked = server.requests();
+    let both = json_of(&bench, 1, &server.generate("--samples 2"));
+    assert_eq!((&both[0], &both[1]["run"]), (&first[0], &json!("local-m-run2")));
+    assert_eq!(server.requests(), asked);
+}

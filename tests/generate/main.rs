@@ -2,12 +2,14 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod compare;
 mod entry;
 mod recover;
 mod report;
 mod resume;
 mod server;
 mod setup;
+mod similarity;
 mod tools;
 
 use std::fs;

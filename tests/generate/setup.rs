@@ -61,6 +61,24 @@ fn a_key_comes_from_the_environment_then_here_then_the_home_and_is_never_stored(
 }
 
 #[test]
+fn a_bad_line_for_one_variable_does_not_send_the_key_of_another() {
+    let (bench, server) = (Bench::new(), Server::new(vec![]));
+    bench.write(".env", "MOONSHOT_API_KEY: meant\nKIMI_API_KEY=other\n");
+    refused(&bench, 1, &server.generate("").replace("local/", "kimi/"), ".env: line 1");
+    assert_eq!(server.requests(), 0);
+}
+
+#[test]
+fn a_forecast_counts_the_price_of_writing_to_anthropics_cache() {
+    let bench = Bench::new();
+    let price = |model| format!("[prices.\"{model}\"]\ninput = 10\ncached = 0\noutput = 0\n");
+    bench.write("home/chessbench.toml", price("anthropic/m") + &price("openai/m"));
+    let runs = &json_of(&bench, 0, "bench anthropic/m openai/m --dry-run")["runs"];
+    // Of the million tokens that are assumed, 150,000 are not read from the cache.
+    assert_eq!([&runs[0]["cost_usd"], &runs[1]["cost_usd"]], [3.0, 1.5]);
+}
+
+#[test]
 fn flags_win_over_a_models_table_which_wins_over_the_defaults() {
     let (bench, server) = (Bench::new(), Server::new(vec![]));
     let config = format!(
@@ -108,7 +126,7 @@ fn the_manuals_examples_work() {
     let opus = format!("generate opus --base-url {}", server.url);
     refused(&bench, 1, &opus, "ANTHROPIC_API_KEY is not set");
 
-    bench.write("r", example(include_str!("../../docs/runs.md"), "json"));
+    bench.write("r", example(include_str!("../../docs/run-files.md"), "json"));
     assert_eq!(json_of(&bench, 0, "generate replay/x --recording r")["engine"], "x");
 }
 

@@ -129,10 +129,6 @@ fn survives_twenty_kills(vendor: &'static dyn Vendor, seed: u64) {
     for turn in 1..=TURNS {
         kill(&user, turn, point(turn, &mut random));
         marks.push((user.mock.turns_asked().len(), transcript(&user).replies().count()));
-        eprintln!(
-            "DBG {:.90}",
-            format!("{:?}", transcript(&user).entries().last().map(|e| &e.event))
-        );
     }
     user.mock.state().mishaps.clear();
     // One more, between the last turn and the engine's registration, unless that comes first.

@@ -30,8 +30,8 @@ pub use tokens::quoted;
 use tokens::{Token, tokens};
 
 /// The share of a run's fingerprints from which a match is flagged: twice the most that unrelated
-/// engines were measured to share. `docs/runs.md` has the figures.
-pub const FLAG_SHARE: f64 = 0.1;
+/// engines were measured to share. `docs/similarity.md` has the figures.
+const FLAG_SHARE: f64 = 0.1;
 /// Fewer matches than this, some 40 lines of code, are never flagged.
 const FLAG_MATCHES: usize = 100;
 
@@ -53,6 +53,7 @@ pub struct Fingerprints(HashSet<u64>);
 
 /// How many of one body's fingerprints another has too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Overlap {
     /// The fingerprints that both have.
     pub matched: usize,
