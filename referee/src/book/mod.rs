@@ -12,11 +12,13 @@ use std::collections::HashSet;
 use records::Opening;
 use shakmaty::Position;
 
-use self::words::{cells, is_gap, looks_like_move, starts_comment};
+use self::words::{cells, is_gap, looks_like_move, may_be_move, starts_comment};
 use crate::{Board, IllegalLine};
 
 /// The size of the largest book that is read.
 pub const MAX_BOOK_BYTES: u64 = 256 << 20;
+/// The most openings and moves that a book may hold together, which bounds the memory that it takes.
+const MAX_BOOK_ITEMS: usize = 10_000_000;
 
 /// Why a book was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -33,11 +35,17 @@ pub enum BookError {
     Malformed { line: usize, what: &'static str },
     #[error("it holds no openings")]
     Empty,
+    #[error("line {line}: it holds over {most} openings and moves in all; use a part of it")]
+    TooLong { line: usize, most: usize },
 }
 
 /// Reads every opening of a book. The format is told from the text, not from a file's name.
 pub fn read_book(text: &str) -> Result<Vec<Opening>, BookError> {
-    let mut reader = Reader::default();
+    read_at_most(text, MAX_BOOK_ITEMS)
+}
+
+fn read_at_most(text: &str, most_items: usize) -> Result<Vec<Opening>, BookError> {
+    let mut reader = Reader { most_items, ..Reader::default() };
     for line in text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r')) {
         reader.line += 1;
         // Files that were joined carry a byte order mark in the middle too.
@@ -53,12 +61,16 @@ pub fn read_book(text: &str) -> Result<Vec<Opening>, BookError> {
 #[derive(Default)]
 struct Reader {
     openings: Vec<Opening>,
+    /// The openings and moves so far.
+    items: usize,
+    most_items: usize,
     line: usize,
     current: Option<Current>,
     /// The line on which the brace comment that we are in began.
     comment_opened: Option<usize>,
-    /// The line on which each variation that we are in began.
-    variations: Vec<usize>,
+    /// How many variations we are in, and the line on which the outermost began.
+    depth: usize,
+    variation_opened: usize,
 }
 
 /// The opening being read.
@@ -79,7 +91,9 @@ impl Reader {
         if self.current.as_ref().is_some_and(|current| !current.is_pgn) {
             self.end_opening()?;
         }
-        if starts_comment(line.trim_start_matches(is_gap)) {
+        // Excel is told a file's separator by a first line such as `sep=;`.
+        let is_hint = self.line == 1 && line.starts_with("sep=");
+        if is_hint || starts_comment(line.trim_start_matches(is_gap)) {
             Ok(())
         } else if line.starts_with('[') {
             self.read_tags(line)
@@ -135,9 +149,10 @@ impl Reader {
             rest = after;
             match word {
                 "{" => self.comment_opened = Some(self.line),
-                "(" => self.variations.push(self.line),
-                ")" if self.variations.pop().is_some() => {}
-                _ if !self.variations.is_empty() => {}
+                "(" if self.depth == 0 => (self.depth, self.variation_opened) = (1, self.line),
+                "(" => self.depth += 1,
+                ")" if self.depth > 0 => self.depth -= 1,
+                _ if self.depth > 0 => {}
                 _ => self.read_word(word)?,
             }
         }
@@ -149,8 +164,7 @@ impl Reader {
         let rest = text.trim_start_matches(is_gap);
         let is_pgn = self.current.as_ref().is_some_and(|current| current.is_pgn);
         let may_separate = rest.starts_with(';') && (!is_pgn || text.starts_with([';', '"']));
-        let is_move = |word| looks_like_move(word) || words::split_number(word).0.is_some();
-        if may_separate && cells(rest).next().is_some_and(is_move) {
+        if may_separate && cells(rest).next().is_some_and(may_be_move) {
             return rest.trim_start_matches(|c| is_gap(c) || c == ';');
         }
         rest
@@ -159,7 +173,7 @@ impl Reader {
     fn read_word(&mut self, word: &str) -> Result<(), BookError> {
         match word {
             "*" | "1-0" | "0-1" | "1/2-1/2" | "½-½" => return self.end_opening(),
-            "startpos" => return self.current().map(drop),
+            "startpos" => return self.begin_anew(),
             "position" | "moves" | "e.p." => return Ok(()),
             _ if word.starts_with('$') => return Ok(()),
             _ => {}
@@ -171,6 +185,7 @@ impl Reader {
         if text.is_empty() {
             return Ok(());
         }
+        self.count_item()?;
         let line = self.line;
         let board = &mut self.current()?.board;
         match words::legal_move(text, board.position()) {
@@ -184,9 +199,8 @@ impl Reader {
     }
 
     fn read_number(&mut self, found: u32, is_blacks: bool) -> Result<(), BookError> {
-        let under_way = self.current.as_ref().is_some_and(|current| current.board.plies() > 0);
-        if found == 1 && !is_blacks && under_way {
-            self.end_opening()?;
+        if found == 1 && !is_blacks {
+            self.begin_anew()?;
         }
         let line = self.line;
         let current = self.current()?;
@@ -199,12 +213,29 @@ impl Reader {
         Ok(())
     }
 
+    /// Begins an opening, unless the present one has no move yet.
+    fn begin_anew(&mut self) -> Result<(), BookError> {
+        if self.current.as_ref().is_some_and(|current| current.board.plies() > 0) {
+            self.end_opening()?;
+        }
+        self.current().map(drop)
+    }
+
     fn current(&mut self) -> Result<&mut Current, BookError> {
         if self.current.is_none() {
+            self.count_item()?;
             let (board, first_line) = (self.board(None)?, self.line);
             self.current = Some(Current { board, first_line, tags: HashSet::new(), is_pgn: false });
         }
         Ok(self.current.as_mut().expect("an opening was begun"))
+    }
+
+    fn count_item(&mut self) -> Result<(), BookError> {
+        self.items += 1;
+        if self.items > self.most_items {
+            return Err(BookError::TooLong { line: self.line, most: self.most_items });
+        }
+        Ok(())
     }
 
     fn board(&self, fen: Option<&str>) -> Result<Board, BookError> {
@@ -213,7 +244,8 @@ impl Reader {
     }
 
     fn end_opening(&mut self) -> Result<(), BookError> {
-        if let Some(&line) = self.variations.first() {
+        if self.depth > 0 {
+            let line = self.variation_opened;
             return Err(BookError::Malformed { line, what: "a variation is never closed" });
         }
         let Some(Current { board, first_line: line, .. }) = self.current.take() else {

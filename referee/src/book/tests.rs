@@ -25,9 +25,10 @@ fn the_same_lines_are_read_however_they_were_saved() {
         "\u{feff}# Mine\r\n\r\nE2E4 E7E5  # open\r\n\u{feff}d2d4\td7d5 // closed",
         "e2e4 e7e5\rd2d4 d7d5\r",
         "moves\ne2e4,e7e5,,\n,,,\nd2d4, d7d5\n",
-        "e2e4;e7e5;;\n;;;\nd2d4; d7d5 ; the closed game\n",
+        "sep=;\ne2e4;e7e5;;\n;;;\nd2d4; d7d5 ; the closed game\n",
         "\"# Mine, all mine\"\n\"e2e4\";\"e7e5\"\n\"d2d4 d7d5\"\n",
         "position startpos moves e2e4 e7e5\nstartpos moves d2d4 d7d5",
+        "1. e4 e5\nposition startpos moves d2d4 d7d5",
         "e4 e5\nd4 d5",
         "1.e4 e5\n1.d4 d5",
         "1. e4;e5\n1.;d4;d5",
@@ -53,10 +54,49 @@ fn the_same_positions_are_read_however_they_were_saved() {
 }
 
 #[test]
+fn castling_with_zeros_may_touch_its_number() {
+    assert_eq!(read("1.g3 g6 2.Bg2 Bg7 3.Nf3 Nf6 4.0-0"), ["g2g3 g7g6 f1g2 f8g7 g1f3 g8f6 e1g1"]);
+}
+
+#[test]
 fn moves_may_follow_a_position() {
     for moves in ["moves e7e5 g1f3", "0 1 e7e5 g1f3", "0 1 1... e5 2. Nf3", "e5 Nf3"] {
         assert_eq!(read(&format!("{AFTER_E4} {moves}")), [format!("{AFTER_E4} 0 1: e7e5 g1f3")]);
     }
+}
+
+#[test]
+fn a_move_after_a_position_is_told_from_a_remark() {
+    for (rest, moves) in [
+        (" c5", "c7c5"),
+        (" c5 # Sicilian", "c7c5"),
+        (" 0 1 c5 2. Nf3", "c7c5 g1f3"),
+        (";\"c5\";\"Nf3\"", "c7c5 g1f3"),
+        (" c5 \"Nf3\";", ""),
+        (" c0 sharp;", ""),
+        (",B20,line1", ""),
+        (",1.25E+00", ""),
+    ] {
+        assert_eq!(read(&format!("{AFTER_E4}{rest}")), [format!("{AFTER_E4} 0 1: {moves}")]);
+    }
+}
+
+#[test]
+fn a_mistyped_move_is_never_taken_for_a_remark() {
+    for word in ["e7e9", "E7E9", "e7i5", "Sf6", "exd9"] {
+        for text in [format!("e2e4;{word};g1f3"), format!("{AFTER_E4} 0 1 {word} g1f3")] {
+            let error = read_book(&text).expect_err(&text).to_string();
+            assert!(error.starts_with(&format!("line 1: `{word}` is not a move")), "{error}");
+        }
+    }
+}
+
+#[test]
+fn openings_and_moves_count_towards_one_limit() {
+    let text = format!("e4 e5\n{ENDING}\nd4");
+    assert_eq!(read_at_most(&text, 6).unwrap().len(), 3);
+    assert_eq!(read_at_most(&text, 5), Err(BookError::TooLong { line: 3, most: 5 }));
+    assert_eq!(read_at_most(&text, 2), Err(BookError::TooLong { line: 1, most: 2 }));
 }
 
 #[test]

@@ -35,7 +35,8 @@ pub(super) fn split_number(word: &str) -> (Option<u32>, &str) {
     let numbered =
         word.split_once('.').and_then(|(digits, text)| Some((digits.parse().ok()?, text)));
     // `0.3` is a score in a spreadsheet's next cell.
-    let numbered = numbered.filter(|(_, text)| text.parse::<u32>().is_err());
+    let is_fraction = |text: &str| text.starts_with(char::is_numeric) && !text.starts_with("0-0");
+    let numbered = numbered.filter(|(_, text)| !is_fraction(text));
     let (number, text) = numbered.map_or((None, word), |(number, text)| (Some(number), text));
     (number, text.trim_start_matches('.').trim_end_matches(['!', '?']))
 }
@@ -52,6 +53,21 @@ fn uci(text: &str) -> Option<UciMove> {
 pub(super) fn looks_like_move(word: &str) -> bool {
     let (_, text) = split_number(word);
     san(text).is_some() || uci(text).is_some()
+}
+
+/// Whether a word was meant as a move or its number, though it may be mistyped, as `e7e9` is. Such a
+/// word is read, and perhaps refused, where any other would begin a remark.
+pub(super) fn may_be_move(word: &str) -> bool {
+    let after_piece = word.strip_prefix(|c: char| c.is_ascii_uppercase()).unwrap_or(word);
+    let names_square = matches!(
+        after_piece.trim_start_matches('x').as_bytes(),
+        [b'a'..=b'h', b'0'..=b'9', ..] | [b'a'..=b'h', b'x', b'a'..=b'h', b'0'..=b'9', ..]
+    );
+    let in_capitals = matches!(word.as_bytes(), [b'A'..=b'H', b'0'..=b'9', b'A'..=b'Z', _]);
+    let is_short = word.len() <= "Qa1xb2+".len();
+    (names_square || in_capitals) && is_short
+        || looks_like_move(word)
+        || split_number(word).0.is_some()
 }
 
 /// The move that `text` means, in standard algebraic or in UCI notation.
@@ -83,13 +99,19 @@ pub(super) fn split_position(line: &str) -> Option<(String, &str)> {
     };
     let (halfmoves, fullmoves) = (counter(0, "hmvc", "0"), counter(1, "fmvn", "1"));
 
-    // Of the words that look like a move, only `c1` to `c8` are also EPD operations.
-    let is_move = |word: &&str| {
-        let is_comment = word.len() == 2 && word.starts_with('c');
-        !is_comment && (looks_like_move(word) || split_number(word).0.is_some())
-    };
-    let first = rest.get(counters).copied().filter(is_move);
+    let from = |word: &str| &line[word.as_ptr().addr() - line.as_ptr().addr()..];
+    let first = rest.get(counters).copied();
+    let first = first.filter(|word| may_be_move(word) && !is_epd_comment(from(word)));
     let first = first.or_else(|| operations().find(|&word| word == "moves"));
-    let moves = first.map_or("", |word| &line[word.as_ptr().addr() - line.as_ptr().addr()..]);
-    Some((format!("{} {halfmoves} {fullmoves}", board.join(" ")), moves))
+    Some((format!("{} {halfmoves} {fullmoves}", board.join(" ")), first.map_or("", from)))
+}
+
+/// Whether `text` begins with one of EPD's operations `c0` to `c9`, and not with a move such as `c5`.
+/// Only the operation is followed by a quoted text, or by a word that is no move.
+fn is_epd_comment(text: &str) -> bool {
+    let [b'c', b'0'..=b'9', b' ' | b'\t', ..] = text.as_bytes() else { return false };
+    let operand = text[2..].trim_start();
+    let is_aside = starts_comment(operand) || operand.starts_with(['{', '(', '$', '*']);
+    operand.starts_with('"')
+        || !is_aside && cells(operand).next().is_some_and(|word| !may_be_move(word))
 }
