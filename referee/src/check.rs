@@ -59,7 +59,7 @@ pub fn check(
     let mut examiner = Examiner {
         launch,
         engine: Engine { position_form: PositionForm::Moves, ..engine.clone() },
-        limits: Limits { grace_ms: PATIENCE_MS, ..limits },
+        limits: Limits { grace_ms: PATIENCE_MS, max_plies: u32::MAX, ..limits },
         player: None,
         report: CheckReport::default(),
     };
@@ -235,17 +235,11 @@ fn opening(line: &str) -> Opening {
 
 #[cfg(test)]
 mod tests {
-    use shakmaty::{Position, uci::UciMove};
-
     use super::*;
     use crate::Board;
 
     fn replies(line: &str) -> String {
-        let legal = Board::new(&opening(line)).unwrap().position().legal_moves();
-        let mut moves: Vec<_> =
-            legal.iter().map(|&m| UciMove::from_standard(m).to_string()).collect();
-        moves.sort();
-        moves.join(" ")
+        Board::new(&opening(line)).unwrap().legal_moves().join(" ")
     }
 
     #[test]

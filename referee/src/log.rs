@@ -70,8 +70,13 @@ impl Log {
         self
     }
 
-    /// Records one line, given without its line feed.
+    /// Records a line, given without its line feed. A text that holds some becomes several lines,
+    /// since a stored log could not be read back otherwise.
     pub fn add(&mut self, stream: Stream, text: &[u8]) {
+        text.split(|&byte| byte == b'\n').for_each(|line| self.add_line(stream, line));
+    }
+
+    fn add_line(&mut self, stream: Stream, text: &[u8]) {
         let at_us = self.virtual_time.unwrap_or_else(|| self.start.elapsed()).as_micros() as u64;
         let line = LogLine { at_us, ply: self.ply, side: self.side, stream, text: text.to_vec() };
         if stream == Stream::Stdin {
@@ -117,6 +122,15 @@ mod tests {
 
     fn chatter(log: &mut Log, lines: u32) {
         (0..lines).for_each(|n| log.add(Stream::Stdout, format!("info nodes {n}").as_bytes()));
+    }
+
+    #[test]
+    fn no_line_holds_a_line_feed() {
+        let mut log = Log::new();
+        log.add(Stream::Stdin, b"one\ntwo");
+        log.add(Stream::Stdout, b"");
+        let texts: Vec<_> = log.into_lines().into_iter().map(|line| line.text).collect();
+        assert_eq!(texts, [&b"one"[..], b"two", b""]);
     }
 
     #[test]

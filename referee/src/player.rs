@@ -76,7 +76,7 @@ impl Failure {
     }
 
     /// Whether nobody is to blame.
-    pub fn is_void(&self) -> bool {
+    pub(crate) fn is_void(&self) -> bool {
         self.cause == Termination::Void
     }
 

@@ -29,7 +29,7 @@ impl fmt::Display for Difference {
 /// Compares every move, clock reading and raw line, and the ending. Only the figures that a native
 /// engine gives for `time` and `nps` may differ.
 pub fn first_difference(stored: &GameRecord, replayed: &GameRecord) -> Option<Difference> {
-    type Aspect = fn(&GameRecord) -> Vec<(u32, String)>;
+    type Aspect = fn(&GameRecord) -> Vec<Fact>;
     let aspects: [(&str, Aspect); 5] = [
         ("move", |game| of_moves(game, |played| format!("{} by {}", played.uci, played.side))),
         ("clock", |game| of_moves(game, clock)),
@@ -37,19 +37,24 @@ pub fn first_difference(stored: &GameRecord, replayed: &GameRecord) -> Option<Di
         ("line", |game| game.log.iter().map(|line| (line.ply, raw_line(game, line))).collect()),
         ("ending", |game| vec![(game.plies(), ending(game))]),
     ];
-    let first = |(what, aspect): (&'static str, Aspect)| {
-        let (stored, replayed) = (aspect(stored), aspect(replayed));
-        let at =
-            (0..stored.len().max(replayed.len())).find(|&at| stored.get(at) != replayed.get(at))?;
-        let (stored, replayed) = (stored.get(at), replayed.get(at));
-        let ply = stored.iter().chain(&replayed).map(|(ply, _)| *ply).min()?;
-        let text = |item: Option<&(u32, String)>| item.map_or("nothing", |item| &item.1).to_owned();
-        Some(Difference { ply, what, stored: text(stored), replayed: text(replayed) })
-    };
-    aspects.into_iter().filter_map(first).min_by_key(|difference| difference.ply)
+    aspects
+        .into_iter()
+        .filter_map(|(what, aspect)| compare(what, &aspect(stored), &aspect(replayed)))
+        .min_by_key(|difference| difference.ply)
 }
 
-fn of_moves(game: &GameRecord, describe: fn(&MoveRecord) -> String) -> Vec<(u32, String)> {
+/// Something that a record says, in words, with its ply.
+type Fact = (u32, String);
+
+fn compare(what: &'static str, stored: &[Fact], replayed: &[Fact]) -> Option<Difference> {
+    let agreed = stored.iter().zip(replayed).take_while(|(one, other)| one == other).count();
+    let (stored, replayed) = (stored.get(agreed), replayed.get(agreed));
+    let ply = stored.iter().chain(&replayed).map(|(ply, _)| *ply).min()?;
+    let text = |fact: Option<&Fact>| fact.map_or("nothing", |(_, text)| text).to_owned();
+    Some(Difference { ply, what, stored: text(stored), replayed: text(replayed) })
+}
+
+fn of_moves(game: &GameRecord, describe: fn(&MoveRecord) -> String) -> Vec<Fact> {
     (game.spec.opening.moves.len() as u32..).zip(game.moves.iter().map(describe)).collect()
 }
 

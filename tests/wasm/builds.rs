@@ -127,8 +127,11 @@ fn without_the_toolchain_only_wasm_builds_are_refused() {
     let refused = bare("generate replay/mailbox --backend wasm");
     assert_says(&refused.stderr, "run `chessbench toolchain`");
     assert_eq!((refused.code, arena.json("run list")), (Some(1), json!([])));
-    let wasm =
-        |report: serde_json::Value| (report["ready"].clone(), report["checks"][2]["ok"].clone());
+    let wasm = |report: serde_json::Value| {
+        let mut checks = report["checks"].as_array().unwrap().iter();
+        let check = checks.find(|check| check["name"] == "wasm").unwrap();
+        (report["ready"].clone(), check["ok"].clone())
+    };
     assert_eq!(wasm(bare("doctor --json").json()), (json!(true), json!(false)));
     assert_eq!(wasm(arena.json("doctor")), (json!(true), json!(true)));
     assert_says(&bare("toolchain --wasi-sdk nowhere").stderr, "is no wasi-sdk");

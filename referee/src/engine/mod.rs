@@ -166,6 +166,7 @@ impl EnginePlayer {
     ) -> Result<Option<String>, Failure> {
         let allowed = millis(self.limits.handshake_ms);
         let mut id_name = None;
+        self.offered_options.clear();
         let greeted = link.ask(&["uci"], allowed, log, &mut |line| {
             match uci::parse(line) {
                 Message::IdName(name) => id_name = Some(name),

@@ -107,7 +107,7 @@ impl Game {
     }
 
     /// Takes the outcome of both players' getting ready.
-    pub fn started(&mut self, failures: BySide<Option<Failure>>) {
+    pub(crate) fn started(&mut self, failures: BySide<Option<Failure>>) {
         match (failures.white, failures.black) {
             (None, None) => {}
             (Some(white), _) if white.is_void() => self.fail(Side::White, white),
