@@ -1,6 +1,6 @@
 //! The conversation with a referee.
 
-use std::io::{self, BufRead, Write};
+use std::io::{self, BufRead, Read, Write};
 
 use shakmaty::{Move, Position};
 
@@ -11,18 +11,19 @@ use crate::{
     search::{Report, search},
 };
 
+/// The longest command. The moves of the longest possible game take a tenth of it.
+const MAX_LINE_BYTES: usize = 1 << 20;
+
 /// Speaks UCI until `quit` or the end of `input`. Unknown commands are ignored, as UCI asks.
 ///
 /// # Errors
 ///
-/// Only those of reading `input` and writing `output`.
-pub fn run(input: impl BufRead, mut output: impl Write) -> io::Result<()> {
+/// Only those of reading `input` and writing `output`, and a line of over 1 MiB.
+pub fn run(mut input: impl BufRead, mut output: impl Write) -> io::Result<()> {
     // `None` after a bad `position`: a move for the position before it would mislead.
     let mut game = Some(Game::default());
     let mut planner = Planner::default();
-    for line in input.split(b'\n') {
-        let line = line?;
-        let line = String::from_utf8_lossy(&line);
+    while let Some(line) = read_line(&mut input)? {
         match line.split_whitespace().collect::<Vec<_>>().as_slice() {
             ["uci", ..] => {
                 writeln!(output, "id name chessbench reference engine {STRENGTH_VERSION}")?;
@@ -49,6 +50,15 @@ pub fn run(input: impl BufRead, mut output: impl Write) -> io::Result<()> {
         output.flush()?;
     }
     Ok(())
+}
+
+fn read_line(input: impl BufRead) -> io::Result<Option<String>> {
+    let mut line = Vec::new();
+    Read::take(input, MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut line)?;
+    if line.len() > MAX_LINE_BYTES {
+        return Err(io::Error::new(io::ErrorKind::InvalidData, "a command is over 1 MiB long"));
+    }
+    Ok((!line.is_empty()).then(|| String::from_utf8_lossy(&line).into_owned()))
 }
 
 fn answer(output: &mut impl Write, report: Option<Report>) -> io::Result<()> {

@@ -1,5 +1,7 @@
 //! UCI, the rules of chess, and bad input.
 
+use std::io::{self, BufReader};
+
 use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 use shakmaty::{CastlingMode, Chess, Position, uci::UciMove};
 
@@ -13,6 +15,12 @@ fn the_handshake_survives_noise_and_ends_at_quit() {
         output,
         "id name chessbench reference engine 1\nid author chessbench\nuciok\nreadyok\n"
     );
+}
+
+#[test]
+fn an_endless_line_is_refused() {
+    let error = chessbench_reference_engine::run(BufReader::new(io::repeat(b'x')), io::sink());
+    assert_eq!(error.unwrap_err().to_string(), "a command is over 1 MiB long");
 }
 
 #[test]
