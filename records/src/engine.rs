@@ -150,6 +150,7 @@ impl EngineRecord {
 
 /// The outcome of an admission check.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct CheckReport {
     /// What the engine calls itself.
     pub id_name: Option<String>,

@@ -10,6 +10,13 @@
 //! assert_eq!(control, TimeControl::Clock { initial_ms: 60_000, increment_ms: 500 });
 //! # Ok::<(), chessbench_records::ParseControlError>(())
 //! ```
+//!
+//! # Stored forms
+//!
+//! Homes hold these types as JSON, and every later release must read it. So a name is never changed,
+//! and a new field has `#[serde(default, skip_serializing_if = ...)]`: without the first an old record
+//! cannot be read, and without the second the hash of a [`run::Model`], which is part of some
+//! entrants' names, would change. A flattened type shares its field names with the type around it.
 
 mod backend;
 mod control;
