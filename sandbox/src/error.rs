@@ -28,6 +28,9 @@ pub enum Error {
     /// The disk filled up during a build, so its failure says nothing about the sources.
     #[error("the disk that holds {0:?} is full: free some space and try again")]
     DiskFull(PathBuf),
+    /// The kernel killed part of a build or a script that was within its own limit on memory.
+    #[error("the machine ran out of memory and killed a jailed program: free some and try again")]
+    OutOfMemory,
     /// The compiler for WebAssembly is not in the cache.
     #[error("the compiler for WebAssembly is not installed: run `chessbench toolchain`")]
     NoWasmToolchain,
@@ -35,6 +38,7 @@ pub enum Error {
     #[error(
         "the game needs {needed}, and this chessbench has {ours}; use the release that played it"
     )]
+    #[non_exhaustive]
     OtherWasmtime {
         /// What the game was played with.
         needed: String,

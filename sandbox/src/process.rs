@@ -128,7 +128,7 @@ impl Process {
     }
 
     /// Waits for it to end.
-    pub fn wait(&mut self) -> io::Result<Exit> {
+    pub(crate) fn wait(&mut self) -> io::Result<Exit> {
         loop {
             if let Some(exit) = self.exit() {
                 return Ok(exit);
@@ -153,6 +153,7 @@ impl Process {
 
 /// How a program ended. It displays as `exit status 1` or `signal 11 (SIGSEGV)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Exit {
     /// Its exit code, or the signal that ended it.
     pub status: ExitStatus,

@@ -54,3 +54,9 @@ pub fn group_usage(group: Pid) -> GroupUsage {
 pub fn is_in_group(pid: Pid, group: Pid) -> bool {
     crate::sys::process_group(pid) == group.as_raw_pid()
 }
+
+/// How many processes the kernel has killed for want of memory, on the whole machine.
+pub fn out_of_memory_kills() -> u64 {
+    let counts = fs::read_to_string("/proc/vmstat").unwrap_or_default();
+    counts.lines().find_map(|line| line.strip_prefix("oom_kill ")?.parse().ok()).unwrap_or(0)
+}

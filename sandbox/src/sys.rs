@@ -1,4 +1,5 @@
-//! The system calls that have no safe wrapper. All of the crate's unsafe code is here.
+//! The system calls that have no safe wrapper. The crate's only other unsafe code is that of the
+//! wasm host's memory.
 
 use std::ffi::{CString, c_char};
 use std::io;

@@ -1,6 +1,7 @@
-//! Running a Makefile, or a script. The caller collects the output; a launcher stays outside the jail as the
-//! build's supervisor, and ends the build if the caller dies.
+//! Running a Makefile, or a script. The caller collects the output; a launcher stays outside the jail
+//! as the build's supervisor, and ends the build if the caller dies.
 
+mod blame;
 mod calls;
 mod executables;
 mod folder;
@@ -23,12 +24,13 @@ pub use limits::BuildLimits;
 pub(crate) use supervisor::supervise;
 
 use crate::error::{Error, Result, Step};
-use crate::launcher;
 use crate::toolchain::{Job, Toolchain};
+use crate::{launcher, procfs};
 use output::Output;
 
 /// What came of `make -B`.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Build {
     /// Whether `make` exited with status 0 within the limits.
     pub succeeded: bool,
@@ -41,6 +43,7 @@ pub struct Build {
 
 /// An executable that a build made.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Built {
     /// Where it lies in the folder.
     pub path: PathBuf,
@@ -76,9 +79,17 @@ enum Message {
 #[derive(Serialize, Deserialize)]
 struct Report {
     succeeded: bool,
-    /// Why the build ended, where `make` could not say so itself.
-    remark: Option<String>,
+    stop: Option<Stop>,
     executables: Vec<OsString>,
+}
+
+/// Why a build ended, where `make` could not say so itself.
+#[derive(Serialize, Deserialize, thiserror::Error, Debug)]
+enum Stop {
+    #[error("{0}")]
+    Limit(String),
+    #[error("it died of signal {0}")]
+    Signal(i32),
 }
 
 pub(crate) fn run(
@@ -97,15 +108,18 @@ pub(crate) fn run(
         Order { abi, limits, core, folder: folder.clone().into(), temp: temp.clone().into(), job };
 
     let mut output = Output::new(&folder);
+    let kills_before = procfs::out_of_memory_kills();
     let report = follow(order, &mut output)?;
     let mut output = output.finish();
     if !report.succeeded {
-        check_disk(&folder, &output, limits)?;
-        check_disk(&temp, &output, limits)?;
+        blame::check_disk(&folder, &output, limits)?;
+        blame::check_disk(&temp, &output, limits)?;
+        let kernel_killed = procfs::out_of_memory_kills() > kills_before;
+        blame::check_memory(kernel_killed, report.stop.as_ref(), &output)?;
     }
-    if let Some(remark) = report.remark {
+    if let Some(stop) = report.stop {
         let gap = if output.is_empty() || output.ends_with('\n') { "" } else { "\n" };
-        output += &format!("{gap}[the {noun} was stopped: {remark}]\n");
+        output += &format!("{gap}[the {noun} was stopped: {stop}]\n");
     }
     let read = |path: OsString| {
         let bytes =
@@ -160,18 +174,4 @@ fn listen(
             }
         }
     }
-}
-
-/// Takes the blame for a failure if the disk had less room than a build is promised.
-///
-/// The message alone could be forged, and the free space alone misleads because a compiler deletes
-/// its files when it fails.
-fn check_disk(path: &Path, output: &str, limits: BuildLimits) -> Result<()> {
-    let disk = rustix::fs::statvfs(path).step(format_args!("examine the disk of {path:?}"))?;
-    let short_of_space = disk.f_bavail.saturating_mul(disk.f_frsize) < limits.disk_bytes;
-    let short_of_inodes = disk.f_files > 0 && disk.f_favail < limits.files;
-    if (short_of_space || short_of_inodes) && output.contains("No space left on device") {
-        return Err(Error::DiskFull(path.into()));
-    }
-    Ok(())
 }

@@ -16,7 +16,7 @@ use rustix::thread::CapabilitySet;
 use super::calls::Calls;
 use super::folder::{self, Snapshot};
 use super::make::Make;
-use super::{BuildLimits, Message, Order, Report, executables};
+use super::{BuildLimits, Message, Order, Report, Stop, executables};
 use crate::error::{Error, Result, Step};
 use crate::toolchain::Toolchain;
 use crate::{confine, procfs, sys};
@@ -71,15 +71,13 @@ fn build(order: &Order, caller: &File) -> Result<Report> {
     if too_large.is_some() {
         before.remove_additions();
     }
-    let (succeeded, remark) = match (end?, too_large) {
-        (_, Some(limit)) | (End::Limit(limit), _) => (false, Some(limit)),
-        (End::Exit(status), _) => {
-            (status.success(), status.signal().map(|signal| format!("it died of signal {signal}")))
-        }
+    let (succeeded, stop) = match (end?, too_large) {
+        (_, Some(limit)) | (End::Limit(limit), _) => (false, Some(Stop::Limit(limit))),
+        (End::Exit(status), _) => (status.success(), status.signal().map(Stop::Signal)),
     };
     let executables =
         if succeeded { executables::choose(&before, &calls.linked) } else { Vec::new() };
-    Ok(Report { succeeded, remark, executables })
+    Ok(Report { succeeded, stop, executables })
 }
 
 /// Becomes the user that the build will be, as it must to read the build's memory, and checks what

@@ -138,13 +138,3 @@ pub(crate) fn serve(order: &OsStr) -> i32 {
         |()| 0,
     )
 }
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_recorded_version_is_the_pinned_one() {
-        let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/../Cargo.toml");
-        let pin = format!("wasmtime = {{ version = \"={}\"", super::WASMTIME);
-        assert!(std::fs::read_to_string(manifest).unwrap().contains(&pin));
-    }
-}

@@ -26,6 +26,7 @@ pub type Reply = (Duration, Event);
 
 /// Why a program has stopped running.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Event {
     /// It wrote to its standard output.
     Stdout(Vec<u8>),
