@@ -6,6 +6,7 @@ mod builds;
 #[path = "../common/mod.rs"]
 mod common;
 mod repeats;
+mod runtime;
 mod verdicts;
 #[path = "../zoo/mod.rs"]
 mod zoo;
