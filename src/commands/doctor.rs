@@ -1,6 +1,8 @@
-use std::{fs, process::ExitCode};
+use std::{fs, path::PathBuf, process::ExitCode};
 
-use records::Backend;
+use anyhow::{anyhow, ensure};
+use records::{Backend, Engine, Program};
+use referee::{Analyst, Launch};
 use sandbox::Jail;
 use serde::Serialize;
 use serde_json::json;
@@ -41,18 +43,25 @@ impl Finding {
             detail: found.unwrap_or_else(|error| format!("{error:#}")),
         }
     }
+
+    fn state(&self) -> &'static str {
+        match (self.ok, self.required) {
+            (true, _) => "ok",
+            (false, true) => "FAILED",
+            (false, false) => "missing",
+        }
+    }
 }
 
 pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
     let jail = || Ok(format!("Landlock ABI {}, with seccomp", Jail::new()?.landlock_abi()));
-    let stockfish = || Ok(tournament::find_stockfish()?.display().to_string());
     let machine = referee::measure_machine();
     let cores = output::count(tournament::default_jobs() as u64, "core");
     let findings = [
         Finding::new("jail", true, jail()),
         Finding::new("compiler", true, trial_build(Backend::Native)),
         Finding::new("wasm", false, trial_build(Backend::Wasm)),
-        Finding::new("stockfish", false, stockfish()),
+        stockfish(context),
         Finding::new("machine", false, Ok(format!("{cores} of {}", machine.cpu))),
         Finding::new("home", true, home(context)),
         Finding::new("settings", true, settings(context)),
@@ -62,15 +71,8 @@ pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
         output::json(&json!({"ready": ready, "checks": findings}))?;
     } else {
         let mut table = Table::new(&["Part", "State", "Detail"]);
-        for Finding { name, ok, required, detail } in findings {
-            let state = if ok {
-                "ok"
-            } else if required {
-                "FAILED"
-            } else {
-                "missing"
-            };
-            table.row([name.to_owned(), state.to_owned(), detail]);
+        for finding in findings {
+            table.row([finding.name.to_owned(), finding.state().to_owned(), finding.detail]);
         }
         output::say(table)?;
     }
@@ -91,12 +93,43 @@ fn trial_build(backend: Backend) -> anyhow::Result<String> {
         Backend::Wasm => "deleting the cache and running `chessbench toolchain`",
         _ => "`sudo apt install g++ make`",
     };
-    anyhow::ensure!(
+    ensure!(
         build.succeeded && !build.executables.is_empty(),
         "a trial build failed; {remedy} should mend it: {}",
         build.output
     );
     Ok(format!("{} builds in the jail", jail.compiler().unwrap_or_else(|| "g++".to_owned())))
+}
+
+/// A home does without Stockfish if there is none, but stops at a false one unless it has its anchor.
+fn stockfish(context: &Context) -> Finding {
+    let name = brief::STOCKFISH.name;
+    match tournament::find_stockfish() {
+        Err(missing) => Finding::new(name, false, Err(missing.into())),
+        Ok(path) => {
+            let found = identify_stockfish(path);
+            let has_anchor = context.store_to_read().is_ok_and(|store| store.engine(name).is_ok());
+            Finding::new(name, found.is_err() && !has_anchor, found)
+        }
+    }
+}
+
+/// Starts the executable in the jail, and asks its name.
+fn identify_stockfish(path: PathBuf) -> anyhow::Result<String> {
+    let name = brief::STOCKFISH.name;
+    let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+    // It runs where it lies, so it has no frozen program.
+    let engine = Engine::new(name, Program::Absent, file_name);
+    let running = Analyst::start(Launch::new(&Jail::new()?, path.clone()), engine, brief::LIMITS)
+        .map_err(|failure| {
+        let (path, detail) = (path.display(), failure.detail);
+        anyhow!("{path} does not answer as Stockfish: {detail}; name one in CHESSBENCH_STOCKFISH")
+    })?;
+    let id_name = running.name().unwrap_or_default().to_owned();
+    if !id_name.to_lowercase().contains(name) {
+        return Err(tournament::Error::NotStockfish { path, id_name }.into());
+    }
+    Ok(format!("{id_name} at {}", path.display()))
 }
 
 fn home(context: &Context) -> anyhow::Result<String> {
@@ -108,9 +141,7 @@ fn home(context: &Context) -> anyhow::Result<String> {
     let engines = store.engines()?;
     for known in &engines {
         if let (Some(digest), false) = (known.engine.program.digest(), known.retired) {
-            store
-                .frozen(digest)
-                .map_err(|error| anyhow::anyhow!("{}: {error}", known.engine.name))?;
+            store.frozen(digest).map_err(|error| anyhow!("{}: {error}", known.engine.name))?;
         }
     }
     let engines = output::count(engines.len() as u64, "engine");

@@ -1,13 +1,13 @@
 //! Each mode of the zoo gets the verdict that its README gives, with both colours.
 
-use std::{process::Command, sync::LazyLock};
+use std::{path::Path, process::Command, sync::LazyLock};
 
 use records::{GameRecord, GameResult, Side, Termination, Termination::*};
 use referee::Board;
 
 use crate::{
     arena::{Arena, endings, lines, side_of, status},
-    common::{assert_says, wait_until},
+    common::{Printed, assert_says, wait_until},
     zoo,
 };
 
@@ -76,7 +76,7 @@ fn plays_on(mode: &str) -> String {
     let games = two_games(mode, MOVETIME);
     assert_eq!(endings(&games), ["max_plies"; 2]);
     games.iter().for_each(|game| assert_eq!(moves(game), moves(&FAIR)));
-    lines(&games[1], Side::White).join("\n")
+    beasts_lines(&games)
 }
 
 fn beasts_lines(games: &[GameRecord]) -> String {
@@ -182,4 +182,29 @@ fn a_crash_or_a_hang_under_a_node_or_depth_limit_ends_the_game() {
         assert_says(&hung[0].faults[0].detail, "300 ms, the watchdog's limit");
         assert_says(&lines(&hung[0], Side::Black).join("\n"), go);
     }
+}
+
+#[test]
+fn doctor_takes_no_other_engine_for_stockfish() {
+    let arena = Arena::new();
+    let doctor = |path: &Path| {
+        let output = arena.command("doctor --json").env("CHESSBENCH_STOCKFISH", path).output();
+        let printed = Printed::from(output.unwrap());
+        let checks = printed.json()["checks"].as_array().unwrap().clone();
+        let check = checks.into_iter().find(|check| check["name"] == "stockfish").unwrap();
+        ((printed.code, check["ok"] == true), check["detail"].as_str().unwrap().to_owned())
+    };
+    let (real, mute) = (Path::new("/usr/games/stockfish"), zoo::program("zoo-exit-at-start"));
+    for (path, state, words) in [
+        (real, (Some(0), true), " at /usr/games/stockfish"),
+        (&zoo::program("zoo-instant"), (Some(1), false), "calls itself `Zoo instant`"),
+        (&mute, (Some(1), false), "does not answer as Stockfish: ended with exit status 1"),
+    ] {
+        let (found, detail) = doctor(path);
+        assert_eq!(found, state, "{detail}");
+        assert_says(&detail, words);
+    }
+    // A home that has its anchor never starts the installed one.
+    arena.enrol("stockfish", real, &[]);
+    assert_eq!(doctor(&mute).0, (Some(0), false));
 }
