@@ -3,7 +3,7 @@ use std::{
     process::ExitCode,
 };
 
-use records::{GameRecord, LogLine, Machine, PositionForm, Side};
+use records::{Fault, GameRecord, GameSpec, LogLine, Machine, PositionForm, Side};
 use referee::Board;
 use serde_json::{Value, json};
 use shakmaty::{File, Position, Rank, Square};
@@ -81,55 +81,63 @@ fn to_json(store: &Store, id: GameId, game: &GameRecord, with_log: bool) -> anyh
 }
 
 fn describe(id: GameId, game: &GameRecord) -> anyhow::Result<String> {
-    let (spec, board) = (&game.spec, Board::after(game)?);
-    let (white, black) = (&spec.engines.white.name, &spec.engines.black.name);
-    let started = game.known_start().map(|at| at.strftime("%Y-%m-%d %H:%M:%S UTC").to_string());
-    let Machine { cpu, speed, worker } = &game.machine;
-    let place = match &game.origin {
-        Some(origin) => format!("Refereed elsewhere, and imported as `{}`", origin.label),
-        None if *speed == 0 => "The machine was not measured".to_owned(),
-        None => {
-            let by = worker.as_ref().map(|name| format!(" by {name}")).unwrap_or_default();
-            let time = match (spec.time_percent, &spec.wasm) {
-                (Some(percent), _) => format!(", so the engines had {percent}% of the time"),
-                (_, Some(_)) => format!(", in virtual time; `chessbench verify {id}` replays it"),
-                _ => String::new(),
-            };
-            let millions = *speed as f64 / 1e6;
-            format!(
-                "Played{by} on {cpu}, whose core ran perft at {millions:.0} million nodes/s{time}"
-            )
-        }
-    };
-    let mut parts = vec![format!(
-        "Game {id}: {white} - {black}  {}  ({})\n{}, pool {}, round {}, {} plies, {}\n{place}",
-        output::result(game.result),
-        game.termination.words(),
-        spec.control,
-        spec.pool,
-        spec.round,
-        game.plies(),
-        started.as_deref().unwrap_or("date unknown"),
-    )];
-    parts.push(textwrap::fill(&board.numbered_moves().join(" ").replace(". ", "."), 100));
-    parts.push(format!("{}\n{}", diagram(&board), board.fen()));
+    let board = Board::after(game)?;
+    let mut parts = vec![
+        format!("{}\n{}", heading(id, game), place(id, game)),
+        textwrap::fill(&board.numbered_moves().join(" ").replace(". ", "."), 100),
+        format!("{}\n{}", diagram(&board), board.fen()),
+    ];
     if game.moves.iter().any(|played| played.charged_us > 0) {
         parts.push(clocks(game).to_string());
     }
     for fault in &game.faults {
-        let who = fault.side.map_or("No engine's fault".to_owned(), |side| {
-            format!("{} ({side})", spec.engines[side].name)
-        });
-        let offending =
-            fault.text.as_ref().map(|text| format!("\nText: {text}")).unwrap_or_default();
-        parts.push(format!("{who}: {}: {}{offending}", fault.cause.words(), fault.detail));
-        parts.push(last_lines(game, fault.side));
+        parts.extend([blame(game, fault), last_lines(game, fault.side)]);
     }
     if !game.log.is_empty() {
         parts.push(format!("The whole raw log: chessbench game {id} --uci"));
     }
     parts.retain(|part| !part.is_empty());
     Ok(parts.join("\n\n"))
+}
+
+fn heading(id: GameId, game: &GameRecord) -> String {
+    let GameSpec { engines, control, pool, round, .. } = &game.spec;
+    let (white, black) = (&engines.white.name, &engines.black.name);
+    let (result, ending) = (output::result(game.result), game.termination.words());
+    let started = game.known_start().map(|at| at.strftime("%Y-%m-%d %H:%M:%S UTC").to_string());
+    let (plies, started) = (game.plies(), started.as_deref().unwrap_or("date unknown"));
+    format!(
+        "Game {id}: {white} - {black}  {result}  ({ending})\n\
+         {control}, pool {pool}, round {round}, {plies} plies, {started}"
+    )
+}
+
+/// Where it was played, and in what kind of time.
+fn place(id: GameId, game: &GameRecord) -> String {
+    let Machine { cpu, speed, worker } = &game.machine;
+    if let Some(origin) = &game.origin {
+        return format!("Refereed elsewhere, and imported as `{}`", origin.label);
+    }
+    if *speed == 0 {
+        return "The machine was not measured".to_owned();
+    }
+    let by = worker.as_ref().map(|name| format!(" by {name}")).unwrap_or_default();
+    let time = match (game.spec.time_percent, &game.spec.wasm) {
+        (Some(percent), _) => format!(", so the engines had {percent}% of the time"),
+        (_, Some(_)) => format!(", in virtual time; `chessbench verify {id}` replays it"),
+        _ => String::new(),
+    };
+    let millions = *speed as f64 / 1e6;
+    format!("Played{by} on {cpu}, whose core ran perft at {millions:.0} million nodes/s{time}")
+}
+
+fn blame(game: &GameRecord, fault: &Fault) -> String {
+    let who = match fault.side {
+        Some(side) => format!("{} ({side})", game.spec.engines[side].name),
+        None => "No engine's fault".to_owned(),
+    };
+    let offending = fault.text.as_ref().map(|text| format!("\nText: {text}")).unwrap_or_default();
+    format!("{who}: {}: {}{offending}", fault.cause.words(), fault.detail)
 }
 
 fn diagram(board: &Board) -> String {
