@@ -66,13 +66,16 @@ impl Position {
     }
 }
 
-/// The `move` of the last JSON object that has one. Words and code fences may stand around it.
+/// The `move` of the last JSON object that has one. Words and code fences may stand around it. The
+/// last is the one that ends last, so that a move within it, such as an alternative, does not count.
 fn named_move(reply: &str) -> Option<String> {
-    reply.rmatch_indices('{').take(MAX_OBJECTS).find_map(|(start, _)| {
-        let object: Value =
-            serde_json::Deserializer::from_str(&reply[start..]).into_iter().next()?.ok()?;
-        Some(object["move"].as_str()?.to_owned())
-    })
+    let object_at = |(start, _)| {
+        let mut values = serde_json::Deserializer::from_str(&reply[start..]).into_iter::<Value>();
+        let named = values.next()?.ok()?["move"].as_str()?.to_owned();
+        Some((start + values.byte_offset(), named))
+    };
+    let objects = reply.rmatch_indices('{').take(MAX_OBJECTS).filter_map(object_at);
+    objects.max_by_key(|(end, _)| *end).map(|(_, named)| named)
 }
 
 /// The one legal move that `text` names, after its last `final move:` if it has one.
@@ -125,6 +128,8 @@ mod tests {
             ("a1a8", Unparseable),
             ("{\"move\": \"a1a8\"", Unparseable),
             ("{\"move\": 7}", Unparseable),
+            (r#"{"move": "a1a8", "rejected": [{"move": "a1a2"}]}"#, Correct),
+            (r#"{"answer": {"move": "a1a8"}}"#, Correct),
             (
                 "Not {\"move\": \"a1a2\"}, but\n```json\n{\"why\": {}, \"move\": \"a1a8\"}\n```",
                 Correct,

@@ -149,7 +149,12 @@ pub fn draw(path: &Path, drawing: &Drawing) -> Result<Drawn, Error> {
         set.into_iter().map(|(_, puzzle)| puzzle).collect::<Vec<_>>()
     });
     if train.is_empty() {
-        let problem = "it has no two puzzles that fit; check the filters, a theme's spelling too, or give --uniform N";
+        let problem = match rows {
+            0 => "it holds no puzzle",
+            _ => {
+                "it has no two puzzles that fit; check the filters, a theme's spelling too, or give --uniform N"
+            }
+        };
         return Err(Error::Data { file, problem: problem.to_owned() });
     }
     Ok(Drawn { train, test, wanted, sha256, rows })

@@ -4,14 +4,19 @@ use std::{fs, path::PathBuf};
 
 use records::Digest;
 use rusqlite::{Connection, OptionalExtension, params};
-use serde::Serialize;
-use store::{Store, from_json, to_json};
+use serde::{Serialize, de::DeserializeOwned};
+use store::{Store, to_json};
 
-use crate::{Error, Row, Run, calls::Call};
+use crate::{Error, Phase, Row, Run, Spending, call::Call};
 
 const NAME: &str = "puzzles";
-/// Format N is the result of the first N scripts. A released script never changes.
+/// Format N is the result of the first N scripts. A released script never changes. JSON in a column
+/// may gain fields that have defaults; whatever else an older release could not read, such as a new
+/// optimizer or setting, takes a new format, if need be with an empty script.
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
+
+/// The format of a run's files. It rises when one can no longer be read as before, and not for a new field.
+pub(crate) const FILE_FORMAT: u64 = 1;
 
 /// The calls and the runs of a home.
 #[derive(Debug)]
@@ -23,21 +28,22 @@ pub struct Ledger {
 impl Ledger {
     /// Opens it, creating it if need be.
     pub fn open(store: &Store) -> Result<Ledger, Error> {
-        let ledger = Ledger { db: store.track(NAME, MIGRATIONS)?, folder: store.home().join(NAME) };
+        let db = store.track(NAME, MIGRATIONS).map_err(Error::of_ledger)?;
         // Hundreds of answers may come in a second. A kill loses none, and a power cut only the last few.
-        ledger.db.pragma_update(None, "synchronous", "NORMAL")?;
-        Ok(ledger)
+        db.pragma_update(None, "synchronous", "NORMAL")?;
+        Ok(Ledger { db, folder: store.home().join(NAME) })
     }
 
     /// Opens it for reading. One that does not exist reads as empty, and is not created.
     pub fn open_to_read(store: &Store) -> Result<Ledger, Error> {
-        Ok(Ledger { db: store.track_to_read(NAME, MIGRATIONS)?, folder: store.home().join(NAME) })
+        let db = store.track_to_read(NAME, MIGRATIONS).map_err(Error::of_ledger)?;
+        Ok(Ledger { db, folder: store.home().join(NAME) })
     }
 
     /// Every finished run, the earliest first.
     pub fn runs(&self) -> Result<Vec<Run>, Error> {
         let mut select = self.db.prepare("SELECT run FROM runs ORDER BY seq")?;
-        select.query_and_then([], |row| Ok(from_json(&row.get::<_, String>(0)?)?))?.collect()
+        select.query_and_then([], from_json)?.collect()
     }
 
     /// The run with this name. The error suggests the nearest.
@@ -50,11 +56,8 @@ impl Ledger {
 
     /// A run's answers, in the order of its test set.
     pub fn rows(&self, run: &Run) -> Result<Vec<Row>, Error> {
-        let json: String =
-            self.db.query_row("SELECT answers FROM runs WHERE name = ?", [&run.name], |row| {
-                row.get(0)
-            })?;
-        Ok(from_json(&json)?)
+        let select = "SELECT answers FROM runs WHERE name = ?";
+        self.db.query_row_and_then(select, [&run.name], from_json)
     }
 
     /// The folder that holds a run's files.
@@ -69,13 +72,10 @@ impl Ledger {
         self.db.execute(upsert, [&run.name, &to_json(run), &to_json(&rows)])?;
         let folder = self.folder(run);
         fs::create_dir_all(&folder).map_err(Error::file(&folder))?;
-        fn pretty(value: &impl Serialize) -> String {
-            serde_json::to_string_pretty(value).expect("a run is plain data") + "\n"
-        }
         let files = [
-            ("compiled.json", pretty(&run.prompt)),
+            ("compiled.json", with_format(&run.prompt)),
             ("results.json", pretty(&rows)),
-            ("run_config.json", pretty(&run.config)),
+            ("run_config.json", with_format(&run.config)),
             ("summary.json", pretty(&run.summary())),
         ];
         let write = |(name, text)| {
@@ -87,20 +87,29 @@ impl Ledger {
     pub(crate) fn call(&self, scope: Digest, key: &str) -> Result<Option<Call>, Error> {
         let mut select =
             self.db.prepare_cached("SELECT call FROM calls WHERE scope = ? AND key = ?")?;
-        let json = select.query_row([&format!("{scope:.16}"), key], |row| row.get::<_, String>(0));
-        Ok(json.optional()?.map(|json| from_json(&json)).transpose()?)
+        select.query_and_then([&short(scope), key], from_json)?.next().transpose()
     }
 
     pub(crate) fn add_call(&self, scope: Digest, key: &str, call: &Call) -> Result<(), Error> {
         let mut insert = self.db.prepare_cached("REPLACE INTO calls VALUES (?, ?, ?)")?;
-        insert.execute([&format!("{scope:.16}"), key, &to_json(call)])?;
+        insert.execute([&short(scope), key, &to_json(call)])?;
         Ok(())
     }
 
-    pub(crate) fn count_calls(&self, scope: Digest, phase: crate::Phase) -> Result<u64, Error> {
+    pub(crate) fn count_calls(&self, scope: Digest, phase: Phase) -> Result<usize, Error> {
         let count = "SELECT count(*) FROM calls WHERE scope = ? AND key GLOB ? AND call ->> 'error' IS NULL";
-        let values = [format!("{scope:.16}"), format!("{phase}-*")];
-        Ok(self.db.query_row(count, values, |row| row.get::<_, u32>(0))?.into())
+        let values = [short(scope), format!("{phase}-*")];
+        Ok(self.db.query_row(count, values, |row| row.get::<_, u32>(0))? as usize)
+    }
+
+    /// What all the calls of a scope have used.
+    pub(crate) fn spending(&self, scope: Digest) -> Result<Spending, Error> {
+        let mut select = self.db.prepare_cached("SELECT call FROM calls WHERE scope = ?")?;
+        let mut spending = Spending::default();
+        for call in select.query_and_then([short(scope)], from_json)? {
+            spending.add(&call?);
+        }
+        Ok(spending)
     }
 
     /// The best move and its worth, from the ledger or else from `search`.
@@ -124,4 +133,28 @@ impl Ledger {
         )?;
         Ok((best, cp))
     }
+}
+
+fn short(scope: Digest) -> String {
+    format!("{scope:.16}")
+}
+
+/// The JSON in a row's first column.
+fn from_json<T: DeserializeOwned>(row: &rusqlite::Row) -> Result<T, Error> {
+    store::from_json(&row.get::<_, String>(0)?).map_err(Error::of_ledger)
+}
+
+fn pretty(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("a run is plain data") + "\n"
+}
+
+/// An object as a file that says its format.
+fn with_format(fields: &impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct File<T> {
+        format: u64,
+        #[serde(flatten)]
+        fields: T,
+    }
+    pretty(&File { format: FILE_FORMAT, fields })
 }

@@ -15,9 +15,12 @@
 //! ```
 
 mod answer;
-mod calls;
+mod call;
+mod caller;
+mod download;
 mod draw;
 mod error;
+mod experiment;
 mod ledger;
 mod mine;
 mod optimizers;
@@ -31,17 +34,19 @@ mod set;
 mod source;
 
 pub use answer::{Judgement, Verdict};
-pub use calls::{Models, Phase, Pulse, Spending, Terms};
+pub use call::{Phase, Spending};
+pub use caller::{Models, Pulse, Terms};
+pub use download::{LICHESS, fetch};
 pub use draw::{Drawing, Drawn, draw};
 pub use error::Error;
+pub use experiment::{Experiment, Forecast, evaluate, foresee};
 pub use ledger::Ledger;
 pub use mine::{Doubt, confirm, mine};
 pub use optimizers::{Budget, Optimizer};
 pub use prompt::{Demo, Prompt};
 pub use puzzle::{Position, Puzzle};
 pub use regret::{Regret, add_regret};
-pub use rollout::{POOL, Rollouts, roll_out};
-pub use run::{Config, Experiment, Row, Run, evaluate, foresee};
+pub use rollout::{POOL, RolledOut, Rollouts, roll_out};
+pub use run::{Config, Row, Run};
 pub use scores::{Scores, Share};
 pub use set::{Fingerprint, Set};
-pub use source::{LICHESS, fetch};

@@ -1,9 +1,15 @@
 //! What a model is shown: the part that is fixed, and the part that an optimizer may change.
 
+use std::{fs::File, io::Read, path::Path};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use llm::{Conversation, Message};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::{Position, puzzle::board};
+use crate::{Error, Position, ledger::FILE_FORMAT, puzzle::board};
+
+const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// The form of question and answer, which no optimizer changes.
 pub(crate) const FORMAT: &str = "Each message gives a chess position: its FEN, the side to move, and \
@@ -41,6 +47,26 @@ impl Default for Prompt {
 }
 
 impl Prompt {
+    /// Reads a run's `compiled.json`, or a file like it.
+    pub fn open(path: &Path) -> Result<Prompt, Error> {
+        let unusable = |problem: String| Error::Data { file: path.display().to_string(), problem };
+        let mut file = File::open(path).map_err(Error::file(path))?.take(MAX_FILE_BYTES + 1);
+        let mut text = Vec::new();
+        let mut decoded = DecodeReaderBytesBuilder::new().build(&mut file);
+        decoded.read_to_end(&mut text).map_err(Error::file(path))?;
+        if file.limit() == 0 {
+            return Err(unusable("a prompt's file may hold at most 16 MiB".to_owned()));
+        }
+        let malformed = |error| unusable(format!("it is not like a run's compiled.json: {error}"));
+        let json: Value = serde_json::from_slice(&text).map_err(malformed)?;
+        if let Some(found) = json["format"].as_u64().filter(|&found| found > FILE_FORMAT) {
+            return Err(unusable(format!(
+                "it has format {found} and this chessbench reads up to {FILE_FORMAT}; upgrade chessbench"
+            )));
+        }
+        serde_json::from_value(json).map_err(malformed)
+    }
+
     pub(crate) fn of(instruction: impl Into<String>) -> Prompt {
         Prompt { instruction: instruction.into(), demos: Vec::new() }
     }
@@ -82,5 +108,5 @@ impl Demo {
 
 /// A move in the form of an answer.
 pub(crate) fn answer(uci: &str) -> String {
-    format!("{{\"move\": {}}}", serde_json::Value::from(uci))
+    format!("{{\"move\": {}}}", Value::from(uci))
 }

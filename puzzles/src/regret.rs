@@ -33,7 +33,8 @@ pub fn add_regret(
     ledger: &Ledger,
     mut run: Run,
     analyst: &mut Analyst,
-    (depth, min_length): (u32, usize),
+    depth: u32,
+    min_length: usize,
     progress: impl Fn(usize, usize),
 ) -> Result<Run, Error> {
     let engine = analyst.name().unwrap_or_default().to_owned();

@@ -1,19 +1,12 @@
 //! Streaming the rows of a puzzle file, as Lichess writes it or as a spreadsheet saves it.
 
-use std::{
-    fs,
-    io::{self, BufRead, BufReader, Read, Write},
-    path::{Path, PathBuf},
-};
+use std::io::{self, BufRead, BufReader, Read};
 
 use csv::ByteRecord;
 use records::Digest;
 use sha2::{Digest as _, Sha256};
 
 use crate::{Error, Puzzle};
-
-/// Where Lichess publishes its puzzles.
-pub const LICHESS: &str = "https://database.lichess.org/lichess_db_puzzle.csv.zst";
 
 /// The header is looked for in this much of a file, and no row may be much longer.
 const HEAD_BYTES: u64 = 256 << 10;
@@ -62,7 +55,9 @@ impl RawRow<'_> {
             [] => None,
         };
         match plain.filter(|&rating| rating < 10_000) {
-            None if !text.is_empty() => Err(format!("`{text:.20}` is not a rating")),
+            None if !text.is_empty() => Err(format!(
+                "`{text:.20}` is not a rating; write a whole number below 10000, or nothing"
+            )),
             rating => Ok(rating),
         }
     }
@@ -212,35 +207,4 @@ impl<R: Read> Read for ShortRows<R> {
             false => Ok(length),
         }
     }
-}
-
-/// The copy in `cache` of the file at `url`, which is downloaded unless it is there or if `refresh`
-/// says so. `progress` is told how many bytes have come.
-pub fn fetch(
-    url: &str,
-    cache: &Path,
-    refresh: bool,
-    progress: &dyn Fn(u64),
-) -> Result<PathBuf, Error> {
-    let path = cache.join(format!("puzzles-{:.12}", Digest::of(url)));
-    if path.exists() && !refresh {
-        return Ok(path);
-    }
-    let draft = fs::create_dir_all(cache).and_then(|()| tempfile::NamedTempFile::new_in(cache));
-    let mut draft = draft.map_err(Error::file(cache))?;
-    let download = async {
-        let (mut response, mut length) = (llm::web::get(url).await?, 0);
-        while let Some(chunk) = response.chunk().await.map_err(llm::web::causes)? {
-            draft.write_all(&chunk).map_err(|error| error.to_string())?;
-            length += chunk.len() as u64;
-            progress(length);
-        }
-        Ok::<_, String>(())
-    };
-    let advice = "or fetch the file yourself and name it with --source";
-    crate::calls::runtime()?
-        .block_on(download)
-        .map_err(|why| Error::Download(format!("the puzzles: {why}; try again, {advice}")))?;
-    draft.persist(&path).map_err(|error| Error::file(&path)(error.error))?;
-    Ok(path)
 }

@@ -72,6 +72,11 @@ fn a_rollout_is_stored_replays_legally_and_stays_off_the_board() {
     });
     assert_eq!(own.count() + 1, mock.count(), "a move was paid for twice");
     assert_eq!(bench.exits(0, &line("--json")).json()["games"], games);
+    let (calls, cost) = (mock.count(), format!("${:.4}", 0.01 * mock.count() as f64));
+    let total = format!("won 0, drew 0 and lost 2, in {calls} calls. Cost: {cost}.");
+    assert_says(&bench.exits(0, &line("")).stdout, &total);
+    let more = bench.exits(1, &line("--games 3 --max-cost 0.025")).stderr;
+    assert_says(&more, &format!("{cost} is spent"));
     assert!(!bench.exits(0, "leaderboard --json").stdout.contains("mock-a"));
     bench.exits(0, "export site");
 }

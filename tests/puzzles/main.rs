@@ -4,6 +4,7 @@
 mod common;
 mod data;
 mod engine;
+mod files;
 mod optimizing;
 mod scoring;
 

@@ -149,9 +149,17 @@ fn the_report_has_seeds_stars_unchanged_prompts_and_transfers() {
         .exits(1, "puzzles eval --config plain.toml --optimizer copro --test sub/train.csv")
         .stderr;
     assert_says(&shared, "has a position of the test set");
-    bench.write("typo.toml", "limt = 3");
-    assert_says(
-        &bench.exits(2, "puzzles eval mock/a --config typo.toml").stderr,
-        "typo.toml: unexpected argument '--limt'",
-    );
+}
+
+#[test]
+fn two_models_under_one_name_keep_their_own_rows_and_transfers() {
+    let (bench, mock) = (bench(), solver(&mined(), |_, _| true, ""));
+    bench.write("it.json", json!({"instruction": "Look.", "demos": []}).to_string());
+    for flags in ["mock/a", "mock/b", "mock/a --prompt it.json", "mock/b --prompt it.json"] {
+        eval(&bench, &mock, &format!("{flags} --name same --limit 3"));
+    }
+    let table = &bench.exits(0, "puzzles report --json").json()[0];
+    for (list, field) in [("rows", "model"), ("transfers", "target")] {
+        assert_eq!([0, 1].map(|at| &table[list][at][field]), ["same", "same (settings 2)"]);
+    }
 }

@@ -132,6 +132,7 @@ fn it_stops_at_a_limit_on_cost_or_at_an_error_and_goes_on_later() {
     let verdicts =
         |flags| bench.exits(0, &line(flags)).json()["runs"][0]["scores"]["verdicts"].clone();
     assert_eq!(verdicts("--continue-on-error --json"), json!({"error": 1, "unparseable": 9}));
+    assert_says(&bench.exits(0, "puzzles report").stdout, "0.00!");
     IS_DOWN.store(false, Ordering::Relaxed);
     assert_eq!((verdicts("--json"), mock.count()), (json!({"unparseable": 10}), 11));
     assert_says(

@@ -4,7 +4,7 @@ use rand::{SeedableRng, seq::IndexedRandom};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use super::{Algorithm, Budget, Examples, Oracle, in_range};
+use super::{Algorithm, Budget, Examples, Oracle, Study, in_range};
 use crate::{Demo, Error, Position, Prompt};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,12 +82,7 @@ impl Algorithm for Settings {
         Budget { target: (least, self.longest_walk(examples)), meta: (0, 0) }
     }
 
-    fn compile(
-        &self,
-        oracle: &mut dyn Oracle,
-        examples: &Examples,
-        _: &mut ChaCha8Rng,
-    ) -> Result<Prompt, Error> {
+    fn compile(&self, Study { oracle, examples, .. }: Study) -> Result<Prompt, Error> {
         Ok(Prompt::default().with(self.bootstrap(oracle, &examples.train)?))
     }
 }

@@ -5,7 +5,7 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Algorithm, Budget, Examples, Oracle,
+    Algorithm, Budget, Examples, Oracle, Study,
     bootstrap_few_shot::{self, labelled},
     first_best, in_range,
 };
@@ -76,12 +76,7 @@ impl Algorithm for Settings {
         Budget { target: (scoring, scoring + walks), meta: (0, 0) }
     }
 
-    fn compile(
-        &self,
-        oracle: &mut dyn Oracle,
-        examples: &Examples,
-        _: &mut ChaCha8Rng,
-    ) -> Result<Prompt, Error> {
+    fn compile(&self, Study { oracle, examples, .. }: Study) -> Result<Prompt, Error> {
         let count = self.num_candidate_programs + 3;
         let sets =
             demo_sets(oracle, &examples.train, self.walk(), count, ChaCha8Rng::seed_from_u64)?;

@@ -1,10 +1,9 @@
 //! COPRO: the meta-model proposes instructions from the scores of earlier ones. It sees no position.
 
-use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Algorithm, Budget, Examples, Oracle, first_best, in_range,
+    Algorithm, Budget, Examples, Oracle, Study, first_best, in_range,
     meta::{between, tagged, wanted},
 };
 use crate::{Error, Prompt};
@@ -95,12 +94,7 @@ impl Algorithm for Settings {
         Budget { target: (calls, calls), meta: (candidates - 1, candidates - 1) }
     }
 
-    fn compile(
-        &self,
-        oracle: &mut dyn Oracle,
-        examples: &Examples,
-        _: &mut ChaCha8Rng,
-    ) -> Result<Prompt, Error> {
+    fn compile(&self, Study { oracle, examples, .. }: Study) -> Result<Prompt, Error> {
         let base = Prompt::default().instruction;
         let first = format!(
             "A language model is given this instruction:\n{}\n\nWrite a better one for the same task, \

@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Algorithm, Answer, Budget, Examples, Oracle, first_best, in_range,
+    Algorithm, Answer, Budget, Examples, Oracle, Study, first_best, in_range,
     meta::{feedback, tagged, task, wanted},
     mipro_v2::Effort,
     share,
@@ -137,12 +137,7 @@ impl Algorithm for Settings {
         }
     }
 
-    fn compile(
-        &self,
-        oracle: &mut dyn Oracle,
-        examples: &Examples,
-        random: &mut ChaCha8Rng,
-    ) -> Result<Prompt, Error> {
+    fn compile(&self, Study { oracle, examples, random }: Study) -> Result<Prompt, Error> {
         let mut spent = 0;
         let run = |oracle: &mut dyn Oracle,
                    spent: &mut usize,

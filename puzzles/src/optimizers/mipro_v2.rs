@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Algorithm, Budget, Examples, Oracle, bootstrap_few_shot,
+    Algorithm, Budget, Examples, Oracle, Study, bootstrap_few_shot,
     bootstrap_random_search::demo_sets,
     first_best, in_range,
     meta::{tagged, task, wanted},
@@ -261,12 +261,7 @@ impl Algorithm for Settings {
         Budget { target: (least, most + walks), meta: (batches.min(ENOUGH) + rest, batches + rest) }
     }
 
-    fn compile(
-        &self,
-        oracle: &mut dyn Oracle,
-        examples: &Examples,
-        random: &mut ChaCha8Rng,
-    ) -> Result<Prompt, Error> {
+    fn compile(&self, Study { oracle, examples, random }: Study) -> Result<Prompt, Error> {
         let (plan, base) = (self.plan(examples), Prompt::default().instruction);
         let validation: Vec<_> =
             examples.validation.sample(random, plan.validation).cloned().collect();

@@ -52,6 +52,13 @@ pub(crate) struct Examples {
     pub validation: Vec<Position>,
 }
 
+/// All that an optimizer has to work with.
+pub(crate) struct Study<'a> {
+    pub oracle: &'a mut dyn Oracle,
+    pub examples: &'a Examples,
+    pub random: &'a mut ChaCha8Rng,
+}
+
 pub(crate) type Question<'a> = (&'a Prompt, &'a Position);
 
 #[derive(Clone, Debug)]
@@ -128,12 +135,7 @@ trait Algorithm {
 
     fn budget(&self, examples: &Examples) -> Budget;
 
-    fn compile(
-        &self,
-        oracle: &mut dyn Oracle,
-        examples: &Examples,
-        random: &mut ChaCha8Rng,
-    ) -> Result<Prompt, Error>;
+    fn compile(&self, study: Study) -> Result<Prompt, Error>;
 }
 
 impl Optimizer {
@@ -174,12 +176,7 @@ impl Optimizer {
         self.algorithm().budget(examples)
     }
 
-    pub(crate) fn compile(
-        &self,
-        oracle: &mut dyn Oracle,
-        examples: &Examples,
-        random: &mut ChaCha8Rng,
-    ) -> Result<Prompt, Error> {
-        self.algorithm().compile(oracle, examples, random)
+    pub(crate) fn compile(&self, study: Study) -> Result<Prompt, Error> {
+        self.algorithm().compile(study)
     }
 }

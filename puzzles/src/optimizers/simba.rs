@@ -9,7 +9,7 @@ use rand_distr::Poisson;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Algorithm, Answer, Budget, Examples, Oracle, first_best, in_range,
+    Algorithm, Answer, Budget, Examples, Oracle, Study, first_best, in_range,
     meta::{between, feedback, tagged, task},
     share,
 };
@@ -199,12 +199,7 @@ impl Algorithm for Settings {
         Budget { target: (calls, calls), meta: (0, self.max_steps * candidates) }
     }
 
-    fn compile(
-        &self,
-        oracle: &mut dyn Oracle,
-        examples: &Examples,
-        random: &mut ChaCha8Rng,
-    ) -> Result<Prompt, Error> {
+    fn compile(&self, Study { oracle, examples, random }: Study) -> Result<Prompt, Error> {
         let (mut pool, mut winners) = (vec![(Prompt::default(), 0.0)], vec![Prompt::default()]);
         let mut unused = Vec::new();
         for _ in 0..self.max_steps {

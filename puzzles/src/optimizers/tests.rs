@@ -95,8 +95,9 @@ fn compile(settings: Value, is_right: fn(&Prompt, usize, usize) -> bool) -> (Pro
         (serde_json::from_value(settings).unwrap(), examples(V));
     optimizer.algorithm().check(&examples).unwrap();
     let mut script = Script { is_right, heard: Vec::new(), calls: 0, asked: HashSet::new() };
+    let random = &mut ChaCha8Rng::seed_from_u64(42);
     let prompt =
-        optimizer.compile(&mut script, &examples, &mut ChaCha8Rng::seed_from_u64(42)).unwrap();
+        optimizer.compile(Study { oracle: &mut script, examples: &examples, random }).unwrap();
     let Budget { target, meta } = optimizer.budget(&examples);
     assert!((target.0..=target.1).contains(&script.calls), "{} of {target:?}", script.calls);
     assert!(

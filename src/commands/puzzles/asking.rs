@@ -1,8 +1,7 @@
 //! What the puzzle commands that ask a model share.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
-use anyhow::Context as _;
 use indicatif::ProgressBar;
 use puzzles::{Ledger, Prompt, Pulse};
 use records::Digest;
@@ -45,9 +44,7 @@ impl Asking {
             let run = Ledger::open_to_read(&context.store_to_read()?)?.run(name)?;
             return Ok(Some((run.prompt, run.name)));
         }
-        let read =
-            || anyhow::Ok(serde_json::from_str(&encoding_rs::UTF_8.decode(&fs::read(name)?).0)?);
-        let prompt: Prompt = read().with_context(|| format!("cannot use {name} as a prompt"))?;
+        let prompt = Prompt::open(Path::new(name))?;
         let file = Path::new(name).file_name().unwrap_or_default().display();
         let source = format!("{file} ({:.6})", Digest::of(store::to_json(&prompt)));
         Ok(Some((prompt, source)))

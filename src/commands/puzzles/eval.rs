@@ -1,11 +1,12 @@
 //! `chessbench puzzles eval`.
 
-use std::{num::NonZeroUsize, path::PathBuf};
+use std::{fmt::Display, num::NonZeroUsize, path::PathBuf};
 
 use anyhow::{Context as _, bail};
 use clap::{Parser, builder::PossibleValuesParser, value_parser};
 use indicatif::ProgressBar;
-use puzzles::{Experiment, Ledger, Models, Optimizer, Run, Set, Terms};
+use puzzles::{Experiment, Forecast, Ledger, Models, Optimizer, Run, Set, Terms};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use strum::VariantNames;
 
@@ -84,12 +85,11 @@ impl Args {
     fn with_file(self) -> anyhow::Result<Args> {
         let Some(path) = &self.config else { return Ok(self) };
         let mut all: Vec<_> = std::env::args_os().collect();
-        let eval = all
-            .iter()
-            .rposition(|word| word == "puzzles")
-            .and_then(|at| Some(at + all[at..].iter().position(|word| word == "eval")?));
-        let after = eval.context("the command line cannot be read again")? + 1;
-        all.splice(after..after, flag_file::arguments(path)?);
+        // Before the name of the command there can be no value but that of --home.
+        let eval = all.windows(2).position(|two| two[0] != "--home" && two[1] == "eval");
+        let after = eval.context("the command line cannot be read again")? + 2;
+        let flags = <Args as clap::Args>::augment_args(clap::Command::new("eval"));
+        all.splice(after..after, flag_file::arguments(path, &flags)?);
         match Cli::try_parse_from(all).map(|cli| cli.command) {
             Ok(Command::Puzzles(super::Args { command: super::Command::Eval(args) })) => Ok(*args),
             Ok(_) => unreachable!("it is the same command"),
@@ -112,20 +112,21 @@ impl Args {
             }
             return Ok(None);
         };
-        let from = self.config.as_ref().map(|file| format!(", or [set] in {}", file.display()));
-        let mut settings = json!({});
+        let from = self.config.as_ref().map(|file| format!(" (or [set] in {})", file.display()));
+        let mut settings = json!({"method": method.to_lowercase()});
         for setting in &self.settings {
+            let refuse = |why: &dyn Display| {
+                Usage(format!("--set {setting:.80}{}: {why}", from.as_deref().unwrap_or_default()))
+            };
             let (name, value) =
-                setting.split_once('=').ok_or(Usage("write --set NAME=VALUE".into()))?;
-            let value = value.trim().to_lowercase();
-            settings[name.trim().to_lowercase().replace('-', "_")] =
-                value.parse().unwrap_or(Value::from(value));
+                setting.split_once('=').ok_or_else(|| refuse(&"write NAME=VALUE"))?;
+            let (name, value) = (name.trim().to_lowercase(), value.trim().to_lowercase());
+            anyhow::ensure!(name != "method", refuse(&"--optimizer chooses the method"));
+            settings[name.replace('-', "_")] = value.parse().unwrap_or(Value::from(value));
+            // Each is tried as it is added, so that the message names the one at fault.
+            Optimizer::deserialize(&settings).map_err(|error| refuse(&error))?;
         }
-        settings["method"] = method.to_lowercase().into();
-        Ok(Some(
-            serde_json::from_value(settings)
-                .map_err(|error| Usage(format!("--set{}: {error}", from.unwrap_or_default())))?,
-        ))
+        Ok(Some(Optimizer::deserialize(&settings)?))
     }
 
     /// The paper's meta-model is at temperature 1, with 8,192 tokens.
@@ -170,11 +171,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     for &seed in &seeds {
         experiment.seed = seed;
         let meta = meta.as_ref().map(|it| it.settings.identity());
-        let (compile, evaluation, stored) =
-            puzzles::foresee(&ledger, &experiment, target.settings.identity(), meta)?;
-        foreseen.push(
-            json!({"seed": seed, "compile": compile, "evaluation": evaluation, "stored": stored}),
-        );
+        foreseen.push(puzzles::foresee(&ledger, &experiment, target.settings.identity(), meta)?);
     }
     if args.dry_run {
         return print_forecast(context, &foreseen);
@@ -182,17 +179,16 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
 
     let max_cost = target.cost_limit();
     let client = |request: &Request| model::client(context, request, max_cost);
-    let models = Models { target: client(&target)?, meta: meta.as_ref().map(client).transpose()? };
+    let models = Models::new(client(&target)?, meta.as_ref().map(client).transpose()?);
     let (store, mut runs) = (context.store()?, Vec::<Run>::new());
     for seed in seeds {
         let bar = ProgressBar::new_spinner();
-        let terms = Terms {
-            concurrency: args.concurrency.into(),
-            continue_on_error: args.continue_on_error,
-            max_cost,
-            spent_before: runs.iter().filter_map(Run::cost_usd).sum(),
-            go_on: &|pulse| asking::follow(&bar, pulse),
-        };
+        let follow = |pulse| asking::follow(&bar, pulse);
+        let mut terms = Terms::new(&follow);
+        terms.concurrency = args.concurrency.into();
+        terms.continue_on_error = args.continue_on_error;
+        terms.max_cost = max_cost;
+        terms.spent_before = runs.iter().filter_map(Run::cost_usd).sum();
         experiment.seed = seed;
         let run = puzzles::evaluate(&store, &models, &experiment, &terms);
         bar.finish_and_clear();
@@ -201,14 +197,14 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     print(context, &runs, &Ledger::open(&store)?)
 }
 
-fn print_forecast(context: &Context, seeds: &[Value]) -> anyhow::Result<()> {
-    let sum = |pointer: &str| {
-        seeds.iter().filter_map(|seed| seed.pointer(pointer)?.as_u64()).sum::<u64>()
+fn print_forecast(context: &Context, seeds: &[Forecast]) -> anyhow::Result<()> {
+    let sum = |of: fn(&Forecast) -> usize| {
+        seeds.iter().map(|it| of(it) as u64).fold(0, u64::saturating_add)
     };
-    let range =
-        |model: &str, more: u64| [0, 1].map(|end| sum(&format!("/compile/{model}/{end}")) + more);
-    let (target, meta, stored) =
-        (range("target", sum("/evaluation")), range("meta", 0), sum("/stored"));
+    let (evaluation, stored) = (sum(|it| it.evaluation), sum(|it| it.stored));
+    let target = [sum(|it| it.compile.target.0), sum(|it| it.compile.target.1)];
+    let target = target.map(|calls| calls.saturating_add(evaluation));
+    let meta = [sum(|it| it.compile.meta.0), sum(|it| it.compile.meta.1)];
     if context.json {
         return Ok(output::json(
             &json!({"target_calls": target, "meta_calls": meta, "stored": stored, "seeds": seeds}),

@@ -1,60 +1,97 @@
 //! A TOML file that stands for flags.
 
-use std::{ffi::OsString, fs, path::Path};
+use std::{
+    collections::HashSet,
+    ffi::{OsStr, OsString},
+    fs::File,
+    io::Read,
+    path::Path,
+};
 
-use anyhow::{Context as _, anyhow, bail};
+use anyhow::{Context as _, anyhow, bail, ensure};
 use toml::Value;
 
-const MAX_BYTES: u64 = 1 << 20;
-/// The flags whose values are files, which lie relative to the file that names them.
-const PATHS: [&str; 2] = ["test", "train"];
+use crate::context::Usage;
 
-/// The file's keys as arguments. The table `[set]` becomes `--set`.
-pub fn arguments(path: &Path) -> anyhow::Result<Vec<OsString>> {
-    let read = || {
-        anyhow::ensure!(fs::metadata(path)?.len() <= MAX_BYTES, "it is larger than 1 MiB");
-        let text = encoding_rs::UTF_8.decode(&fs::read(path)?).0.into_owned();
-        let table: toml::Table = toml::from_str(&text).map_err(|error| {
-            let line = 1 + text[..error.span().map_or(0, |span| span.start)].matches('\n').count();
-            anyhow!("line {line}: {}", error.message())
-        })?;
-        let mut arguments = Vec::new();
-        for (key, value) in &table {
+const MAX_BYTES: u64 = 1 << 20;
+
+/// The file's keys as arguments of `command`. The table `[set]` becomes `--set`.
+pub fn arguments(path: &Path, command: &clap::Command) -> anyhow::Result<Vec<OsString>> {
+    let translate = || {
+        let (mut arguments, mut seen) = (Vec::new(), HashSet::new());
+        for (key, value) in &read(path)? {
             let flag = key.to_lowercase().replace('_', "-");
-            match value {
-                Value::Table(settings) if flag == "set" => {
-                    arguments.extend(
-                        settings
-                            .iter()
-                            .map(|(name, value)| format!("--set={name}={}", plain(value)).into()),
-                    );
-                }
-                Value::Table(_) => {
-                    bail!("[{key}] is no table of ours; an optimizer's settings go under [set]")
-                }
-                Value::Boolean(is_on) => {
-                    arguments.extend(is_on.then(|| format!("--{flag}").into()))
-                }
-                _ if flag == "model" => {
-                    arguments.push(format!("--default-model={}", plain(value)).into())
-                }
-                _ if PATHS.contains(&&*flag) => arguments
-                    .extend([format!("--{flag}").into(), path.with_file_name(plain(value)).into()]),
-                _ => arguments.push(format!("--{flag}={}", plain(value)).into()),
-            }
+            ensure!(seen.insert(flag.clone()), Usage(format!("`{key}` is given twice")));
+            arguments.extend(of_key(path, command, &flag, value).context(format!("`{key:.60}`"))?);
         }
         Ok(arguments)
     };
-    read().with_context(|| format!("cannot use {}", path.display()))
+    translate().with_context(|| format!("cannot use {}", path.display()))
 }
 
-fn plain(value: &Value) -> String {
-    match value {
+fn read(path: &Path) -> anyhow::Result<toml::Table> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_BYTES, "it is larger than 1 MiB");
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    toml::from_str(&text).map_err(|error| {
+        let (before, after) =
+            text.split_at(text.floor_char_boundary(error.span().map_or(0, |span| span.start)));
+        let (line, near) = (1 + before.matches('\n').count(), format!("{after:.12}"));
+        // Quoted, so that a character which cannot be seen is spelt out.
+        anyhow!("line {line} is not TOML, at {near:?}: {}", error.message())
+    })
+}
+
+/// The arguments that one key of the file at `path` stands for.
+fn of_key(
+    path: &Path,
+    command: &clap::Command,
+    flag: &str,
+    value: &Value,
+) -> anyhow::Result<Vec<OsString>> {
+    let known = command.get_arguments().filter(|it| !it.is_hide_set() && it.get_id() != "config");
+    let known: Vec<_> = known.map(|it| (it.get_long().unwrap_or("model"), it)).collect();
+    let Some((_, argument)) = known.iter().find(|(name, _)| *name == flag) else {
+        let advice = match store::nearest(flag, known.iter().map(|(name, _)| *name)) {
+            _ if value.is_table() => "an optimizer's settings go under [set]".to_owned(),
+            Some(name) => format!("did you mean `{}`?", name.replace('-', "_")),
+            None => "the file takes the flags of this command alone".to_owned(),
+        };
+        bail!(Usage(format!("there is no such key; {advice}")));
+    };
+    let with = |flag: &str, value: &dyn AsRef<OsStr>| {
+        OsString::from_iter([format!("--{flag}=").as_ref(), value.as_ref()])
+    };
+    Ok(match (flag, value) {
+        ("set", Value::Table(settings)) => {
+            let set = |(name, value)| anyhow::Ok(with("set", &format!("{name}={}", plain(value)?)));
+            settings.iter().map(set).collect::<Result<_, _>>()?
+        }
+        _ if !argument.get_action().takes_values() => {
+            let is_on =
+                value.as_bool().ok_or(Usage("write true or false, without quotes".into()))?;
+            Vec::from_iter(is_on.then(|| format!("--{flag}").into()))
+        }
+        (_, Value::Boolean(_)) => bail!(Usage("it takes a value, and not true or false".into())),
+        ("model", _) => vec![with("default-model", &plain(value)?)],
+        // A file lies relative to the one that names it. A prompt may also be a run's.
+        ("test" | "train" | "prompt", Value::String(file))
+            if flag != "prompt" || path.with_file_name(file).is_file() =>
+        {
+            vec![with(flag, &path.with_file_name(file))]
+        }
+        _ => vec![with(flag, &plain(value)?)],
+    })
+}
+
+fn plain(value: &Value) -> anyhow::Result<String> {
+    Ok(match value {
         Value::String(text) => text.clone(),
         Value::Integer(number) => number.to_string(),
         Value::Float(number) => number.to_string(),
         Value::Boolean(flag) => flag.to_string(),
-        Value::Array(values) => values.iter().map(plain).collect::<Vec<_>>().join(","),
-        _ => String::new(),
-    }
+        Value::Array(values) => values.iter().map(plain).collect::<Result<Vec<_>, _>>()?.join(","),
+        other => bail!(Usage(format!("a {} cannot stand here", other.type_str()))),
+    })
 }

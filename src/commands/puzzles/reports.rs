@@ -139,7 +139,8 @@ impl Regret {
             &ledger,
             run,
             &mut analyst,
-            (self.depth, self.min_length),
+            self.depth,
+            self.min_length,
             |done, of| {
                 bar.set_length(of as u64);
                 bar.set_position(done as u64);

@@ -2,10 +2,9 @@
 
 use clap::value_parser;
 use indicatif::ProgressBar;
-use puzzles::{Models, Rollouts, Terms};
-use report::Table;
+use puzzles::{Models, RolledOut, Rollouts, Terms};
+use report::{Cell, Sheet, figures::dollars};
 use sandbox::Jail;
-use serde_json::json;
 
 use super::asking::{self, Asking};
 use crate::{config::Config, context::Context, model, output};
@@ -33,45 +32,41 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
-    let Args { games, depth, max_plies, .. } = args;
     let (target, label) = args.asking.target(&args.model, &Config::load(&context.home)?)?;
     let prompt = args.asking.prompt(context)?.map(|(prompt, _)| prompt).unwrap_or_default();
-    let models =
-        Models { target: model::client(context, &target, target.cost_limit())?, meta: None };
+    let models = Models::new(model::client(context, &target, target.cost_limit())?, None);
     let (jail, store, bar) = (Jail::new()?, context.store()?, ProgressBar::new_spinner());
-    let opponent = tournament::stockfish(&store, &jail)?.engine;
-    let launch = tournament::launch(&store, &jail, &opponent)?;
-    let go_on = &|pulse| asking::follow(&bar, pulse);
-    let terms = Terms {
-        concurrency: 1,
-        continue_on_error: false,
-        max_cost: target.cost_limit(),
-        spent_before: 0.0,
-        go_on,
-    };
-    let played = puzzles::roll_out(
-        &store,
-        &launch,
-        &models,
-        &Rollouts { label, prompt, opponent, depth, games, max_plies },
-        &terms,
-    );
+    let mut plan = Rollouts::new(label, tournament::stockfish(&store, &jail)?.engine);
+    (plan.prompt, plan.depth) = (prompt, args.depth);
+    (plan.games, plan.max_plies) = (args.games, args.max_plies);
+    let launch = tournament::launch(&store, &jail, &plan.opponent)?;
+    let follow = |pulse| asking::follow(&bar, pulse);
+    let mut terms = Terms::new(&follow);
+    terms.max_cost = target.cost_limit();
+    let played = puzzles::roll_out(&store, &launch, &models, &plan, &terms);
     bar.finish_and_clear();
-    let played = played?;
-    if context.json {
-        return Ok(output::json(&json!({"games": played}))?);
-    }
-    let mut table = Table::new(&[">Id", "White", "Black", "Result", "Ending", ">Plies"]);
-    for game in played {
-        let (result, ending) = (output::result(game.result), game.termination.words().to_owned());
-        table.row([
-            game.id.to_string(),
-            game.white,
-            game.black,
-            result,
-            ending,
-            game.plies.to_string(),
+    Ok(if context.json { output::json(&played?) } else { output::say(describe(&played?)) }?)
+}
+
+fn describe(RolledOut { games, record, usage, .. }: &RolledOut) -> String {
+    let mut sheet = Sheet::default();
+    for game in games {
+        sheet.row([
+            ("Id", Cell::figure(Some(game.id))),
+            ("White", Cell::text(&game.white)),
+            ("Black", Cell::text(&game.black)),
+            ("Result", Cell::text(output::result(game.result))),
+            ("Ending", Cell::text(game.termination.words())),
+            ("Plies", Cell::figure(Some(game.plies))),
         ]);
     }
-    Ok(output::say(format_args!("{table}\n\nTo see one: chessbench game ID"))?)
+    format!(
+        "{}\n\nThe model won {}, drew {} and lost {}, in {}. Cost: {}.\nTo see a game: chessbench game ID",
+        sheet.table(),
+        record.wins,
+        record.draws,
+        record.losses,
+        output::count(usage.calls, "call"),
+        dollars(usage.cost_usd),
+    )
 }

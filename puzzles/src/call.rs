@@ -1,0 +1,136 @@
+//! One call to a model as the ledger keeps it, and what calls add up to.
+
+use std::collections::HashMap;
+
+use llm::{Completion, Conversation, FaultKind, Message, Usage};
+use records::Digest;
+use serde::{Deserialize, Serialize};
+
+/// What a call is for.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Phase {
+    /// An optimizer asks the target.
+    CompileTarget,
+    /// An optimizer asks the meta-model.
+    CompileMeta,
+    /// The target is tested.
+    Evaluation,
+}
+
+/// What some calls have used. A figure that is not known for each of them is `None`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Spending {
+    /// How many there were.
+    pub calls: u64,
+    /// How many of them failed for good.
+    pub errors: u64,
+    /// Their tokens.
+    pub tokens: Option<Usage>,
+    /// Their cost, that of failed attempts included.
+    pub cost_usd: Option<f64>,
+    /// The time that the model took, summed.
+    pub seconds: f64,
+}
+
+impl Default for Spending {
+    fn default() -> Spending {
+        Spending {
+            calls: 0,
+            errors: 0,
+            tokens: Some(Usage::default()),
+            cost_usd: Some(0.0),
+            seconds: 0.0,
+        }
+    }
+}
+
+impl Spending {
+    /// What both have used.
+    pub(crate) fn and(self, other: Spending) -> Spending {
+        Spending {
+            calls: self.calls + other.calls,
+            errors: self.errors + other.errors,
+            tokens: self.tokens.zip(other.tokens).map(|(own, more)| own + more),
+            cost_usd: self.cost_usd.zip(other.cost_usd).map(|(own, more)| own + more),
+            seconds: self.seconds + other.seconds,
+        }
+    }
+
+    pub(crate) fn add(&mut self, call: &Call) {
+        let Call { tokens, cost_usd, seconds, .. } = *call;
+        let errors = call.error.is_some().into();
+        *self = self.and(Spending { calls: 1, errors, tokens, cost_usd, seconds });
+    }
+}
+
+/// A call as it is stored.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Call {
+    pub text: String,
+    /// Why there is no reply.
+    pub error: Option<String>,
+    /// Whether that would fail any call, as a wrong key does.
+    pub fatal: bool,
+    /// Whether the reply stopped at the cap on tokens.
+    pub cut: bool,
+    pub tokens: Option<Usage>,
+    pub cost_usd: Option<f64>,
+    pub seconds: f64,
+}
+
+impl Call {
+    /// `wasted` is what earlier tries at the same call have cost.
+    pub fn new(Completion { reply, failed, .. }: Completion, wasted: f64) -> Call {
+        let wasted = wasted + failed.iter().filter_map(|attempt| attempt.cost_usd).sum::<f64>();
+        match reply {
+            Ok(reply) => Call {
+                cut: reply.stop == llm::Stop::Cut,
+                text: reply.text,
+                tokens: reply.usage,
+                cost_usd: reply.cost_usd.map(|cost| cost + wasted),
+                seconds: reply.seconds,
+                ..Call::default()
+            },
+            Err(fault) => Call {
+                fatal: matches!(
+                    fault.kind,
+                    FaultKind::BadKey | FaultKind::Quota | FaultKind::Unreachable
+                ),
+                error: Some(fault.to_string()),
+                tokens: Some(Usage::default()),
+                cost_usd: Some(wasted),
+                ..Call::default()
+            },
+        }
+    }
+}
+
+/// Names a run's calls in the ledger. Asking again is a new call, as nothing is cached.
+#[derive(Default)]
+pub(crate) struct Keys(HashMap<Digest, u64>);
+
+impl Keys {
+    pub fn next(
+        &mut self,
+        phase: Phase,
+        temperature: Option<f64>,
+        conversation: &Conversation,
+    ) -> String {
+        let text = |message: &Message| match message {
+            Message::User(text) | Message::Example(text) => text.clone(),
+            _ => String::new(),
+        };
+        let texts: Vec<_> = conversation.messages.iter().map(text).collect();
+        let request = serde_json::json!([phase, temperature, conversation.system, texts]);
+        let request = Digest::of(request.to_string());
+        let count = self.0.entry(request).or_default();
+        *count += 1;
+        format!("{phase}-{request:.32}-{count}")
+    }
+}

@@ -1,0 +1,94 @@
+//! One run: its figures, and its answers.
+
+use puzzles::{Phase, Regret, Row, Run, Share, Spending};
+
+use crate::{Cell, Sheet, count, figures::dollars, in_words};
+
+/// Such as `31.7% (28.0 to 35.7), 177 of 559`.
+fn share(share: Share) -> String {
+    match [share.accuracy, share.low, share.high].map(|it| it.map(|it| 100.0 * it)) {
+        [Some(accuracy), Some(low), Some(high)] => {
+            format!("{accuracy:.1}% ({low:.1} to {high:.1}), {} of {}", share.right, share.of)
+        }
+        _ => "none was asked whole".to_owned(),
+    }
+}
+
+fn regret(regret: &Regret) -> String {
+    let Regret { mean_cp, median_cp, positions, engine, depth, .. } = regret;
+    let of = match regret.min_length {
+        ..=1 => String::new(),
+        least => format!(" of puzzles with {least} moves or more"),
+    };
+    format!(
+        "mean {mean_cp:.0} cp, median {median_cp:.0}, over {positions} positions{of}, by {engine} at depth {depth}"
+    )
+}
+
+fn usage((phase, used): (&Phase, &Spending)) -> (String, String) {
+    let tokens = used.tokens.map(|it| format!("{} tokens in and {} out", it.input, it.output));
+    let tokens = tokens.as_deref().unwrap_or("tokens unknown");
+    let (calls, cost) = (count(used.calls, "call"), dollars(used.cost_usd));
+    (phase.to_string().replace('_', " "), format!("{calls}, {tokens}, cost {cost}"))
+}
+
+/// A run's figures, as labels and their texts.
+pub fn puzzle_facts(run: &Run) -> Vec<(String, String)> {
+    let (scores, config, test) = (&run.scores, &run.config, &run.config.test);
+    let verdict = |(verdict, count): (&String, _)| format!("{count} {}", verdict.replace('_', " "));
+    let verdicts: Vec<_> = scores.verdicts.iter().map(verdict).collect();
+    let unchanged = if run.is_unchanged() { "; the prompt is unchanged" } else { "" };
+    let cut = format!("{} at the cap on tokens; see --max-output-tokens", scores.cut);
+    let facts = [
+        ("model", Some(config.target.name.clone())),
+        ("method", Some(format!("{}, seed {}{unchanged}", config.method(), config.seed))),
+        ("meta-model", config.meta.as_ref().map(|meta| meta.name.clone())),
+        ("prompt from", config.transfer.clone()),
+        ("test set", Some(format!("{} ({:.8}), sha256 {}", test.name, test.content, test.sha256))),
+        ("positions", Some(share(scores.positions))),
+        ("puzzles", Some(share(scores.puzzles))),
+        ("with any mate", Some(share(scores.puzzles_any_mate))),
+        ("puzzle rating", scores.rating.map(in_words)),
+        ("answers", Some(verdicts.join(", "))),
+        ("cut off", (scores.cut > 0).then_some(cut)),
+        ("regret", run.regret.as_ref().map(regret)),
+    ];
+    let facts = facts.into_iter().filter_map(|(label, text)| Some((label.to_owned(), text?)));
+    facts.chain(run.usage.iter().filter(|(_, used)| used.calls > 0).map(usage)).collect()
+}
+
+/// A run's puzzle accuracy for each band of ratings, and then for each theme.
+pub fn puzzle_breakdown(run: &Run) -> Vec<(String, String)> {
+    let bands = run
+        .scores
+        .by_rating
+        .iter()
+        .map(|(top, it)| (format!("rated {} to {top}", top.saturating_sub(199)), it));
+    let themes = run.scores.by_theme.iter().map(|(theme, it)| (theme.clone(), it));
+    bands.chain(themes).map(|(label, it)| (label, share(*it))).collect()
+}
+
+/// One row for each position of a run.
+pub fn position_sheet(rows: &[Row]) -> Sheet {
+    let mut sheet = Sheet::default();
+    for row in rows {
+        let position = &row.position;
+        sheet.row([
+            ("puzzle", Cell::text(&position.puzzle)),
+            ("turn", Cell::figure(Some(position.turn))),
+            ("length", Cell::figure(Some(position.length))),
+            ("rating", Cell::figure(row.rating)),
+            ("fen", Cell::text(&position.fen)),
+            ("reference", Cell::text(&position.reference)),
+            ("move", Cell::text(row.judgement.played.as_deref().unwrap_or(""))),
+            ("verdict", Cell::text(row.judgement.verdict)),
+            ("input_tokens", Cell::figure(row.tokens.map(|it| it.input))),
+            ("output_tokens", Cell::figure(row.tokens.map(|it| it.output))),
+            ("cost_usd", Cell::figure(row.cost_usd)),
+            ("seconds", Cell::figure(Some(row.seconds))),
+            ("regret_cp", Cell::figure(row.regret_cp)),
+            ("reply", Cell::text(&row.reply)),
+        ]);
+    }
+    sheet
+}
