@@ -29,7 +29,7 @@ CREATE TABLE requests (
     game     INTEGER NOT NULL,
     ply      INTEGER NOT NULL,
     agent    TEXT NOT NULL,
-    kind     TEXT NOT NULL CHECK (kind IN ('request', 'reflection')),
+    kind     TEXT NOT NULL,  -- request or reflection
     depth    INTEGER NOT NULL,
     request  TEXT NOT NULL,
     result   TEXT,  -- the arguments of its closing call as JSON, if it made one

@@ -4,14 +4,16 @@ use std::path::PathBuf;
 
 use llm::{Totals, Transcript};
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
-use serde::Serialize;
+use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
-use store::{Store, from_json, to_json};
+use store::{Store, to_json};
 
 use crate::{Config, Error, Game};
 
 const NAME: &str = "agents";
-/// Format N is the result of the first N scripts. A released script never changes.
+/// Format N is the result of the first N scripts. A released script never changes. JSON in a column
+/// may gain fields that have defaults; whatever else an older release could not read, such as a new
+/// team, takes a new format, if need be with an empty script.
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
 
 /// The series of a home, with all that their agents said and kept.
@@ -63,6 +65,17 @@ pub struct Request {
     pub cost_usd: Option<f64>,
 }
 
+/// What is known of a [`Request`] when it begins.
+pub(crate) struct NewRequest<'a> {
+    pub path: &'a str,
+    pub game: u32,
+    pub ply: u32,
+    pub agent: &'a str,
+    pub is_reflection: bool,
+    pub depth: u32,
+    pub request: &'a str,
+}
+
 /// One version of a script.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -112,12 +125,14 @@ impl Request {
 impl Archive {
     /// Opens it, creating it if need be.
     pub fn open(store: &Store) -> Result<Archive, Error> {
-        Ok(Archive { db: store.track(NAME, MIGRATIONS)?, folder: store.home().join(NAME) })
+        let db = store.track(NAME, MIGRATIONS).map_err(Error::of_archive)?;
+        Ok(Archive { db, folder: store.home().join(NAME) })
     }
 
     /// Opens it for reading. One that does not exist reads as empty, and is not created.
     pub fn open_to_read(store: &Store) -> Result<Archive, Error> {
-        Ok(Archive { db: store.track_to_read(NAME, MIGRATIONS)?, folder: store.home().join(NAME) })
+        let db = store.track_to_read(NAME, MIGRATIONS).map_err(Error::of_archive)?;
+        Ok(Archive { db, folder: store.home().join(NAME) })
     }
 
     /// Every series, the earliest first.
@@ -147,7 +162,7 @@ impl Archive {
 
     /// Its finished games, in order.
     pub fn games(&self, series: &Series) -> Result<Vec<Game>, Error> {
-        let read = |row: &Row| Ok(from_json(&row.get::<_, String>(0)?)?);
+        let read = |row: &Row| from_json(&row.get::<_, String>(0)?);
         self.select("SELECT record FROM games WHERE series = ? ORDER BY game", [series.id], read)
     }
 
@@ -203,18 +218,41 @@ impl Archive {
         self.folder.join(&series.name).join(format!("{path}.jsonl"))
     }
 
-    /// The series `name`, which is begun unless it exists with these very settings.
+    pub(crate) fn find(&self, name: &str) -> Result<Option<Series>, Error> {
+        Ok(self.all_series()?.into_iter().find(|series| series.name.eq_ignore_ascii_case(name)))
+    }
+
+    /// Fails unless the series `name` is new, or has these very settings.
+    pub(crate) fn check(&self, name: &str, config: &Config) -> Result<(), Error> {
+        let folder = self.folder.join(name);
+        let problem = match self.find(name)?.map(|known| known.config.differences(config)) {
+            Some(differences) if !differences.is_empty() => {
+                format!("the series `{name}` has other settings: {}", differences.join("; "))
+            }
+            // Its conversations would be taken for answers to the new games' positions.
+            None if folder.exists() => {
+                format!(
+                    "{} is left from a series that {NAME}.sqlite3 does not hold",
+                    folder.display()
+                )
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Setup(format!("{problem}. Name a new one with --series")))
+    }
+
+    /// The series `name`, which has been [checked](Self::check), and is begun unless it exists.
     pub(crate) fn take_up(&self, name: &str, config: &Config) -> Result<Series, Error> {
-        self.db.execute(
-            "INSERT OR IGNORE INTO series (name, config) VALUES (?, ?)",
-            [name, &to_json(config)],
-        )?;
-        match self.series(name)? {
-            series if series.config == *config => Ok(series),
-            _ => Err(Error::Setup(format!(
-                "the series `{name}` has other settings; name a new one with --series"
-            ))),
-        }
+        let insert = "INSERT OR IGNORE INTO series (name, config) VALUES (?, ?)";
+        self.execute(insert, [name, &to_json(config)])?;
+        // What is stored lacks the credentials of its library.
+        Ok(Series { config: config.clone(), ..self.series(name)? })
+    }
+
+    /// Runs a statement that returns no rows.
+    pub(crate) fn execute(&self, sql: &str, values: impl Params) -> Result<(), Error> {
+        self.db.execute(sql, values)?;
+        Ok(())
     }
 
     pub(crate) fn stored_move(
@@ -234,37 +272,21 @@ impl Archive {
         ply: u32,
         uci: &str,
     ) -> Result<(), Error> {
-        Ok(self
-            .db
-            .execute("INSERT INTO moves VALUES (?, ?, ?, ?)", params![series.id, game, ply, uci])
-            .map(drop)?)
+        self.execute("INSERT INTO moves VALUES (?, ?, ?, ?)", params![series.id, game, ply, uci])
     }
 
     pub(crate) fn add_game(&self, series: &Series, game: &Game) -> Result<(), Error> {
-        Ok(self
-            .db
-            .execute(
-                "INSERT INTO games VALUES (?, ?, ?)",
-                params![series.id, game.number, to_json(game)],
-            )
-            .map(drop)?)
+        let values = params![series.id, game.number, to_json(game)];
+        self.execute("INSERT INTO games VALUES (?, ?, ?)", values)
     }
 
     /// Notes a request unless it is being taken up again, and returns its id.
-    pub(crate) fn begin(&self, series: &Series, new: &Request) -> Result<i64, Error> {
+    pub(crate) fn begin(&self, series: &Series, new: NewRequest) -> Result<i64, Error> {
         let sql = "INSERT INTO requests (series, path, game, ply, agent, kind, depth, request) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
             ON CONFLICT DO UPDATE SET path = path RETURNING id";
-        let kind = if new.is_reflection { "reflection" } else { "request" };
-        let values = params![
-            series.id,
-            new.path,
-            new.game,
-            new.ply,
-            new.agent,
-            kind,
-            new.depth,
-            new.request
-        ];
+        let NewRequest { path, game, ply, agent, is_reflection, depth, request } = new;
+        let kind = if is_reflection { "reflection" } else { "request" };
+        let values = params![series.id, path, game, ply, agent, kind, depth, request];
         Ok(self.db.query_row(sql, values, |row| row.get(0))?)
     }
 
@@ -279,26 +301,24 @@ impl Archive {
         let cost = totals.cost_usd.or((totals.turns == 0).then_some(0.0));
         let sql =
             "UPDATE requests SET calls = ?, cost_usd = ?, illegal = ?, result = ? WHERE id = ?";
-        Ok(self
-            .db
-            .execute(sql, params![totals.turns, cost, illegal, result.map(to_json), id])
-            .map(drop)?)
+        self.execute(sql, params![totals.turns, cost, illegal, result.map(to_json), id])
     }
 
     pub(crate) fn count_call(&self, id: i64, cost_usd: Option<f64>) -> Result<(), Error> {
         let sql = "UPDATE requests SET calls = calls + 1, cost_usd = cost_usd + ? WHERE id = ?";
-        Ok(self.db.execute(sql, params![cost_usd, id]).map(drop)?)
+        self.execute(sql, params![cost_usd, id])
     }
 
-    /// What the series has cost, if that is known, and how many calls have been made for one move.
-    pub(crate) fn used(
-        &self,
-        series: &Series,
-        game: u32,
-        ply: u32,
-    ) -> Result<(Option<f64>, u32), Error> {
+    /// What the series has cost, if that is known, and the calls of the conversation `root` and of
+    /// those that are named after it.
+    pub(crate) fn used(&self, series: &Series, root: &str) -> Result<(Option<f64>, u32), Error> {
         let sql = "SELECT iif(count(cost_usd) = count(*), total(cost_usd), NULL),
-            coalesce(sum(calls) FILTER (WHERE game = ? AND ply = ?), 0) FROM requests WHERE series = ?";
-        Ok(self.db.query_row(sql, params![game, ply, series.id], |row| row.try_into())?)
+            coalesce(sum(calls) FILTER (WHERE path = ?1 OR path GLOB ?1 || '-*'), 0)
+            FROM requests WHERE series = ?2";
+        Ok(self.db.query_row(sql, params![root, series.id], |row| row.try_into())?)
     }
+}
+
+fn from_json<T: DeserializeOwned>(json: &str) -> Result<T, Error> {
+    store::from_json(json).map_err(Error::of_archive)
 }

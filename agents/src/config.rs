@@ -1,12 +1,17 @@
 //! All that decides a series.
 
-use records::{Side, TimeControl, run::Model};
+use records::{Digest, Side, TimeControl, run::Model};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::{Library, Team};
 
 /// The settings of a series, which it keeps for good.
+///
+/// A series is found again by the hash of this as JSON, so a field that is added to it or to any of its
+/// parts must be left out while it has its default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Config {
     /// The team under test.
     pub lineup: Lineup,
@@ -24,6 +29,7 @@ pub struct Config {
 
 /// A team, with its memory and its models.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Lineup {
     /// Its agents.
     pub team: Team,
@@ -63,14 +69,20 @@ pub enum Memory {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Opponent {
-    /// A registered engine, and its control. A team has no clock.
-    Engine(String, TimeControl),
+    /// A registered engine.
+    Engine {
+        /// Its name.
+        name: String,
+        /// Its control. A team has no clock.
+        control: TimeControl,
+    },
     /// Another team, which shares nothing with the first.
     Team(Box<Lineup>),
 }
 
 /// The limits that keep a series from running on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Caps {
     /// The calls to models for one move, by all the agents together.
     pub calls_per_move: u32,
@@ -84,9 +96,40 @@ pub struct Caps {
     pub plies: u32,
 }
 
+impl Lineup {
+    /// A team whose agents all use one model.
+    pub fn new(team: Team, memory: Memory, model: Model) -> Lineup {
+        Lineup { team, memory, model, helper: None }
+    }
+}
+
+impl Default for Caps {
+    fn default() -> Caps {
+        let plies = brief::LIMITS.max_plies;
+        Caps { calls_per_move: 30, depth: 2, illegal_retries: 3, script_seconds: 30, plies }
+    }
+}
+
 impl Config {
+    /// A series as White, with no library and no engine in reach.
+    pub fn new(lineup: Lineup, opponent: Opponent) -> Config {
+        let caps = Caps::default();
+        Config { lineup, opponent, alternate: false, allow_engine: false, library: None, caps }
+    }
+
+    /// The name of a series that is given none, after what its model is called.
+    pub fn default_name(&self, label: &str) -> String {
+        let (Lineup { team, memory, .. }, hash) = (&self.lineup, Digest::of(store::to_json(self)));
+        format!("{label}-{team}-{memory}-{hash:.6}")
+    }
+
+    /// Each setting that `asked` has otherwise, in words.
+    pub(crate) fn differences(&self, asked: &Config) -> Vec<String> {
+        differences("", &json!(self), &json!(asked))
+    }
+
     /// The colour of the team under test in a game, which are numbered from 1.
-    pub fn side(&self, game: u32) -> Side {
+    pub(crate) fn side(&self, game: u32) -> Side {
         if self.alternate && game.is_multiple_of(2) { Side::Black } else { Side::White }
     }
 
@@ -94,5 +137,50 @@ impl Config {
         let other =
             if let Opponent::Team(lineup) = &self.opponent { Some(&**lineup) } else { None };
         [&self.lineup].into_iter().chain(other)
+    }
+}
+
+/// A setting is named by its path in the JSON of `agents show`.
+fn differences(path: &str, own: &Value, asked: &Value) -> Vec<String> {
+    let words = |value: &Value| if value.is_null() { "none".to_owned() } else { value.to_string() };
+    match (own, asked) {
+        _ if own == asked => Vec::new(),
+        (Value::Object(own), Value::Object(asked)) if own.keys().eq(asked.keys()) => {
+            let within = |(key, value)| differences(&format!("{path}.{key}"), value, &asked[key]);
+            own.iter().flat_map(within).collect()
+        }
+        _ => vec![format!(
+            "{} is {}, not {}",
+            path.trim_start_matches('.'),
+            words(own),
+            words(asked)
+        )],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn config() -> Config {
+        let model = Model { name: "a/b".into(), ..Model::default() };
+        let opponent = Opponent::Engine { name: "c".into(), control: TimeControl::MoveTime(200) };
+        Config::new(Lineup::new(Team::Solo, Memory::Simple, model), opponent)
+    }
+
+    /// If this fails, repeating a command begins a new series, and pays for its games again.
+    #[test]
+    fn the_name_of_a_series_is_that_of_format_1() {
+        assert_eq!(config().default_name("b"), "b-solo-simple-6c7818");
+    }
+
+    #[test]
+    fn each_setting_that_differs_is_named() {
+        let mut asked = config();
+        (asked.caps.plies, asked.lineup.model.effort) = (20, Some("high".into()));
+        assert_eq!(
+            config().differences(&asked),
+            ["lineup.model.effort is none, not \"high\"", "caps.plies is 400, not 20"]
+        );
     }
 }

@@ -11,6 +11,11 @@ pub enum Error {
     NoSeries { name: String, nearest: Option<String> },
     #[error("{0}. The game is paused, and nobody is blamed; run the command again to go on")]
     Paused(String),
+    #[error(
+        "the agent track's database is damaged: {0}; restore agents.sqlite3 from a backup. If you \
+         move it away instead, the games and conversations stay, but no series can go on"
+    )]
+    Damaged(String),
     #[error("cannot use {}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
     #[error(transparent)]
@@ -28,6 +33,14 @@ impl Error {
         move |cause| Error::File { path: path.into(), cause }
     }
 
+    /// A fault of the track's own database, which is not mended as the home's main one is.
+    pub(crate) fn of_archive(error: store::Error) -> Error {
+        match error {
+            store::Error::Damaged(cause) => Error::Damaged(cause),
+            other => Error::Store(other),
+        }
+    }
+
     pub(crate) fn paused(why: impl ToString) -> Error {
         Error::Paused(why.to_string())
     }
@@ -35,6 +48,6 @@ impl Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Error {
-        Error::Store(error.into())
+        Error::of_archive(error.into())
     }
 }

@@ -14,17 +14,20 @@
 //! # Ok::<(), strum::ParseError>(())
 //! ```
 
-mod agent;
 mod analysis;
 mod archive;
 mod config;
+mod desk;
 mod error;
 mod forms;
+mod hall;
 mod memory;
 mod research;
 mod results;
 mod scripts;
+mod seat;
 mod series;
+mod table;
 mod team;
 mod web;
 

@@ -39,14 +39,8 @@ impl Mind<'_> {
         let fields =
             insight.as_object().into_iter().flatten().filter_map(|(_, field)| field.as_str());
         let words = fields.collect::<Vec<_>>().join("\n");
-        Ok(self
-            .archive
-            .db
-            .execute(
-                "REPLACE INTO insights (rowid, text) VALUES (?, ?)",
-                params![reflection, words],
-            )
-            .map(drop)?)
+        let replace = "REPLACE INTO insights (rowid, text) VALUES (?, ?)";
+        self.archive.execute(replace, params![reflection, words])
     }
 
     /// The insights that bear most on `situation`, and the latest.

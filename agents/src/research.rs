@@ -102,25 +102,30 @@ impl Library {
             .map_err(|why| Error::Setup(format!("cannot search {url}: {why}; {advice}")))
     }
 
-    /// A search that fails is not the model's doing, and pauses the game.
+    /// Tells the model that what it asked for has failed, unless the server now fails any search. That
+    /// is not the model's doing, and pauses the game.
+    async fn failure(&self, what: &str, why: String) -> Result<ToolResult, Error> {
+        match self.hits("chess").await {
+            Ok(_) => Ok(ToolResult::error(format!("{what}: {why}."))),
+            Err(_) => Err(Error::paused(format_args!("the research server fails: {why}"))),
+        }
+    }
+
     pub(crate) async fn search(
         &self,
         archive: &Archive,
         series: &Series,
         query: &str,
     ) -> Result<ToolResult, Error> {
-        if query.trim().is_empty() || query.len() > 300 {
+        if query.trim().is_empty() || query.chars().count() > 300 {
             return Ok(ToolResult::error("A query has 1 to 300 characters."));
         }
         let hits = match self.hits(query).await {
             Ok(hits) => hits,
-            Err(why) if self.hits("chess").await.is_ok() => {
-                return Ok(ToolResult::error(format!("The search failed: {why}.")));
-            }
-            Err(why) => return Err(Error::Setup(format!("the research server fails: {why}"))),
+            Err(why) => return self.failure("The search failed", why).await,
         };
         for (address, _) in &hits {
-            archive.db.execute(
+            archive.execute(
                 "INSERT OR IGNORE INTO pages VALUES (?, ?, NULL)",
                 params![series.id, address],
             )?;
@@ -144,13 +149,11 @@ impl Library {
         series: &Series,
         address: &str,
     ) -> Result<ToolResult, Error> {
-        let (select, address) =
-            ("SELECT text FROM pages WHERE series = ? AND address = ?", address.trim());
-        match archive
-            .db
-            .query_row(select, params![series.id, address], |row| row.get::<_, Option<String>>(0))
-            .optional()?
-        {
+        let select = "SELECT text FROM pages WHERE series = ? AND address = ?";
+        let address = address.trim();
+        let stored: rusqlite::Result<Option<String>> =
+            archive.db.query_row(select, params![series.id, address], |row| row.get(0));
+        match stored.optional()? {
             Some(Some(text)) => return Ok(ToolResult::ok(text)),
             None if !matches!(self, Library::Wiki(_)) => {
                 return Ok(ToolResult::error("No search has offered that address."));
@@ -162,10 +165,9 @@ impl Library {
                 return Ok(ToolResult::error("The page has no text."));
             }
             Ok(text) => format!("{:.PAGE$}", text.trim()),
-            Err(why) => return Ok(ToolResult::error(format!("The page cannot be read: {why}."))),
+            Err(why) => return self.failure("The page cannot be read", why).await,
         };
         archive
-            .db
             .execute("REPLACE INTO pages VALUES (?, ?, ?)", params![series.id, address, text])?;
         Ok(ToolResult::ok(text))
     }

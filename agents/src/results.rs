@@ -95,7 +95,7 @@ fn costs<K: Ord>(requests: &[Request], key: impl Fn(&Request) -> K) -> BTreeMap<
 /// A fit of its games alone, with the opponent pinned where the board has it. Each end of the interval
 /// is then widened by the opponent's own error.
 fn rating(store: &Store, series: &Series, games: &[Game]) -> Result<Option<Estimate>, Error> {
-    let Opponent::Engine(name, control) = &series.config.opponent else { return Ok(None) };
+    let Opponent::Engine { name, control } = &series.config.opponent else { return Ok(None) };
     let is_as_rated = match store.engine(name)?.role {
         records::Role::Guest => false,
         records::Role::Rung => true,

@@ -43,7 +43,7 @@ impl Mind<'_> {
             )));
         } else if scripts.get(&name).is_none_or(|latest| latest != code) {
             let insert = "INSERT INTO scripts (request_id, name, code) VALUES (?, ?, ?)";
-            self.archive.db.execute(insert, params![request, name, code])?;
+            self.archive.execute(insert, params![request, name, code])?;
         }
         Ok(ToolResult::ok(format!("Saved {name}.")))
     }

@@ -6,7 +6,7 @@ use crate::{Cell, Sheet, figures::dollars, in_words};
 
 fn opponent(results: &Results) -> String {
     match &results.series.config.opponent {
-        Opponent::Engine(name, control) => format!("{name} at {control}"),
+        Opponent::Engine { name, control } => format!("{name} at {control}"),
         Opponent::Team(other) => {
             format!("{}, team {}, {} memory", other.model.name, other.team, other.memory)
         }

@@ -2,6 +2,15 @@
 //!
 //! Nothing here prints. Text from a model or an engine goes through [`clean`] on its way into any
 //! table, so that it cannot steer a terminal or a spreadsheet.
+//!
+//! ```
+//! use chessbench_report::{Cell, Sheet};
+//!
+//! let mut sheet = Sheet::default();
+//! sheet.row([("engine", Cell::text("=1+1")), ("elo", Cell::figure(Some(-5)))]);
+//! assert_eq!(sheet.csv()?, b"engine,elo\n'=1+1,-5\n");
+//! # Ok::<(), std::io::Error>(())
+//! ```
 
 mod agents;
 mod board;

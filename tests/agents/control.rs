@@ -1,6 +1,7 @@
 //! Illegal moves, endless loops, faults, limits and kills.
 
 use std::{
+    fs,
     process::Stdio,
     sync::atomic::{AtomicBool, AtomicU32, Ordering},
     thread,
@@ -128,7 +129,7 @@ fn a_fault_or_a_limit_pauses_a_game_and_a_kill_loses_no_move() {
         mock.count()
     );
     let other = format!("{} --alternate --series {}", line(""), series["name"].as_str().unwrap());
-    assert_says(&bench.exits(1, &other).stderr, "has other settings");
+    assert_says(&bench.exits(1, &other).stderr, "other settings: alternate is false, not true");
 }
 
 #[test]
@@ -149,4 +150,43 @@ fn a_filter_pauses_a_game_and_ctrl_c_does_not_wait_for_a_reply() {
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     wait_until("it has stopped", || child.try_wait().unwrap().is_some());
     assert_eq!(play(&bench, &mock, &flags)["games"][0]["termination"], "max_plies");
+}
+
+#[test]
+fn refusals_use_up_none_of_a_moves_calls() {
+    static CALLS: AtomicU32 = AtomicU32::new(0);
+    let mock = Mock::start(|asked| match CALLS.fetch_add(1, Ordering::Relaxed) {
+        ..4 => Response::reply(json!({"content": "I"}), "content_filter"),
+        _ => make_move(asked),
+    });
+    let (bench, flags) = (bench(), format!("--games 1 --illegal-retries 0 --max-calls 4 {SHORT}"));
+    for _ in 0..4 {
+        let line = format!("agents play mock/a --base-url {} {flags}", mock.url);
+        assert_says(&bench.exits(1, &line).stderr, "refused to answer");
+    }
+    assert_eq!(play(&bench, &mock, &flags)["games"][0]["termination"], "max_plies");
+}
+
+#[test]
+fn a_newer_damaged_or_lost_archive_is_refused_before_any_call() {
+    let (bench, mock) = (bench(), Mock::start(make_move));
+    let line =
+        |games| format!("agents play mock/a --base-url {} --games {games} {SHORT}", mock.url);
+    bench.exits(0, &line(1));
+    let (path, calls) = (bench.home().join("agents.sqlite3"), mock.count());
+    let change = |sql| rusqlite::Connection::open(&path).unwrap().execute_batch(sql).unwrap();
+    change("UPDATE series SET config = json_set(config, '$.added_later', 1)");
+    bench.exits(0, &line(1));
+    for (sql, message) in [
+        ("UPDATE series SET config = '{'", "restore agents.sqlite3"),
+        ("PRAGMA user_version = 99", "upgrade chessbench"),
+    ] {
+        change(sql);
+        let before = fs::read(&path).unwrap();
+        assert_says(&bench.exits(1, &line(2)).stderr, message);
+        assert!(fs::read(&path).unwrap() == before, "{sql}");
+    }
+    fs::remove_file(&path).unwrap();
+    assert_says(&bench.exits(1, &line(2)).stderr, "is left from a series");
+    assert_eq!(mock.count(), calls);
 }

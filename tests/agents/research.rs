@@ -1,5 +1,7 @@
 //! Research on the web, through a mock of SearXNG.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use serde_json::json;
 
 use crate::{
@@ -71,4 +73,25 @@ fn only_offered_public_pages_are_read_and_only_so_much_of_them() {
     );
     assert_says(&bench.exits(1, &line).stderr, "cannot search");
     assert_eq!(mock.count(), before);
+}
+
+#[test]
+fn a_wikis_key_is_sent_but_not_stored_and_its_failure_pauses_the_game() {
+    static IS_DOWN: AtomicBool = AtomicBool::new(false);
+    static HAS_FAILED: AtomicBool = AtomicBool::new(false);
+    let wiki = Mock::start(|asked| {
+        if asked.target.contains("prop=extracts") && !HAS_FAILED.swap(true, Ordering::Relaxed) {
+            IS_DOWN.store(true, Ordering::Relaxed);
+        }
+        let query = json!({"search": [], "pages": [{"extract": "PAGE-TEXT"}]});
+        let works = asked.target.contains("key=SECRET") && !IS_DOWN.load(Ordering::Relaxed);
+        Response::json(if works { 200 } else { 503 }, json!({"query": query}))
+    });
+    let (bench, mock) = (bench(), scripted(vec![("read_page", json!({"address": "Fork"}))]));
+    let flags = format!("--team mega --games 1 --wiki {}/api.php?key=SECRET {SHORT}", wiki.url);
+    let line = format!("agents play mock/a --base-url {} {flags}", mock.url);
+    assert_says(&bench.exits(1, &line).stderr, "the research server fails");
+    IS_DOWN.store(false, Ordering::Relaxed);
+    assert!(!play(&bench, &mock, &flags).to_string().contains("SECRET"));
+    assert_eq!(answers(&mock), ["PAGE-TEXT"]);
 }

@@ -1,9 +1,9 @@
 //! `chessbench agents play`.
 
 use agents::{Archive, Caps, Library, Lineup, Memory, Models, Opponent, Results, Sitting, Team};
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use clap::value_parser;
-use records::{Backend, Digest, TimeControl};
+use records::{Backend, TimeControl};
 use sandbox::Jail;
 use store::Store;
 
@@ -94,31 +94,79 @@ struct OpponentFlags {
 #[command(next_help_heading = "Limits")]
 struct CapFlags {
     /// The calls to models for one move, by all the agents together
-    #[arg(long, value_name = "N", default_value_t = 30, value_parser = value_parser!(u32).range(1..=1000))]
+    #[arg(long, value_name = "N", default_value_t = Caps::default().calls_per_move, value_parser = value_parser!(u32).range(1..=1000))]
     max_calls: u32,
     /// How far a request may be passed from agent to agent
-    #[arg(long, value_name = "N", default_value_t = 2)]
+    #[arg(long, value_name = "N", default_value_t = Caps::default().depth)]
     max_depth: u32,
     /// How often an illegal move is explained and tried again before it loses
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u32).range(..=100))]
+    #[arg(long, value_name = "N", default_value_t = Caps::default().illegal_retries, value_parser = value_parser!(u32).range(..=100))]
     illegal_retries: u32,
     /// How long one run of a script may take
-    #[arg(long, value_name = "S", default_value_t = 30, value_parser = value_parser!(u32).range(1..=3600))]
+    #[arg(long, value_name = "S", default_value_t = Caps::default().script_seconds, value_parser = value_parser!(u32).range(1..=3600))]
     script_seconds: u32,
     /// Draw a game at this length
     #[arg(long, value_name = "N", default_value_t = brief::LIMITS.max_plies, value_parser = value_parser!(u32).range(2..=2000))]
     max_plies: u32,
 }
 
+impl CapFlags {
+    fn caps(&self) -> anyhow::Result<Caps> {
+        let least = self.illegal_retries + 4;
+        ensure!(
+            self.max_calls >= least,
+            Usage(format!(
+                "--max-calls must be at least {least}, to leave room for each try at a move"
+            ))
+        );
+        let mut caps = Caps::default();
+        caps.calls_per_move = self.max_calls;
+        caps.depth = self.max_depth;
+        caps.illegal_retries = self.illegal_retries;
+        caps.script_seconds = self.script_seconds;
+        caps.plies = self.max_plies;
+        Ok(caps)
+    }
+}
+
 impl Args {
+    fn any_team(&self, does: fn(Team) -> bool) -> bool {
+        does(self.team) || self.opponent.opponent_team.is_some_and(does)
+    }
+
+    /// The team under test and any other, each with its models.
+    fn teams(
+        &self,
+        context: &Context,
+        config: &Config,
+        main: &Request,
+    ) -> anyhow::Result<Vec<(Lineup, Models)>> {
+        let companion = |typed: &Option<String>| {
+            typed.as_ref().map(|it| self.flags.companion(it, main, config)).transpose()
+        };
+        let OpponentFlags { opponent_team, opponent_memory, opponent_model, .. } = &self.opponent;
+        let (helper, rival) = (companion(&self.helper_model)?, companion(opponent_model)?);
+        let client = |request: &Request| {
+            request.check_tools()?;
+            model::client(context, request, main.cost_limit())
+        };
+        let team = |(team, memory, model): (Team, Memory, &Request)| {
+            let mut lineup = Lineup::new(team, memory, model.settings.identity());
+            lineup.helper = helper.as_ref().map(|helper| helper.settings.identity());
+            Ok((lineup, Models::new(client(model)?, helper.as_ref().map(client).transpose()?)))
+        };
+        let (memory, rival) =
+            (opponent_memory.unwrap_or(self.memory), rival.as_ref().unwrap_or(main));
+        let theirs = opponent_team.map(|team| (team, memory, rival));
+        [(self.team, self.memory, main)].into_iter().chain(theirs).map(team).collect()
+    }
+
     fn library(&self) -> anyhow::Result<Option<Library>> {
         let address = self.searxng.as_deref().or(self.wiki.as_deref()).unwrap_or(WIKIPEDIA).parse();
         let address = address.or(Err(Usage(
             "--wiki and --searxng take an address that begins with http:// or https://".into(),
         )))?;
-        let is_used =
-            self.team.researches() || self.opponent.opponent_team.is_some_and(Team::researches);
-        Ok(is_used.then(|| {
+        Ok(self.any_team(Team::researches).then(|| {
             if self.searxng.is_some() { Library::Searxng(address) } else { Library::Wiki(address) }
         }))
     }
@@ -142,73 +190,33 @@ impl Args {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
-    let CapFlags { max_calls, max_depth, illegal_retries, script_seconds, max_plies } = args.caps;
-    if args.allow_engine
-        && !args.team.scripts()
-        && !args.opponent.opponent_team.is_some_and(Team::scripts)
-    {
-        bail!(Usage(
-            "--allow-engine is for a team that runs scripts: scripting, full or mega".into()
-        ));
-    } else if max_calls < illegal_retries + 4 {
-        bail!(Usage(format!(
-            "--max-calls must be at least {}, to leave room for each try at a move",
-            illegal_retries + 4
-        )));
-    }
-    let (config, library) = (Config::load(&context.home)?, args.library()?);
-    let main = args.flags.request(&args.model, &config)?;
-    let companion = |typed: &Option<String>| {
-        typed.as_ref().map(|it| args.flags.companion(it, &main, &config)).transpose()
-    };
-    let (helper, rival, max_cost) = (
-        companion(&args.helper_model)?,
-        companion(&args.opponent.opponent_model)?,
-        main.cost_limit(),
+    ensure!(
+        !args.allow_engine || args.any_team(Team::scripts),
+        Usage("--allow-engine is for a team that runs scripts: scripting, full or mega".into())
     );
-    let client = |request: &Request| {
-        request.check_tools()?;
-        model::client(context, request, max_cost)
-    };
-    let mut models = Vec::new();
-    let mut lineup = |team, memory, main: &Request| {
-        models
-            .push(Models { main: client(main)?, helper: helper.as_ref().map(client).transpose()? });
-        let (model, helper) =
-            (main.settings.identity(), helper.as_ref().map(|it| it.settings.identity()));
-        anyhow::Ok(Lineup { team, memory, model, helper })
-    };
-    let ours = lineup(args.team, args.memory, &main)?;
-    let (jail, store) = (Jail::new()?, context.store()?);
-    let opponent = match args.opponent.opponent_team {
-        Some(team) => {
-            let memory = args.opponent.opponent_memory.unwrap_or(args.memory);
-            Opponent::Team(Box::new(lineup(team, memory, rival.as_ref().unwrap_or(&main))?))
+    let (caps, library) = (args.caps.caps()?, args.library()?);
+    let config = Config::load(&context.home)?;
+    let main = args.flags.request(&args.model, &config)?;
+    let (mut lineups, models): (Vec<_>, _) =
+        args.teams(context, &config, &main)?.into_iter().unzip();
+    let (ours, jail, store) = (lineups.remove(0), Jail::new()?, context.store()?);
+    let opponent = match lineups.pop() {
+        Some(theirs) => Opponent::Team(Box::new(theirs)),
+        None => {
+            Opponent::Engine { name: args.engine(&store, &jail)?, control: args.opponent.control }
         }
-        None => Opponent::Engine(args.engine(&store, &jail)?, args.opponent.control),
     };
-    let caps = Caps {
-        calls_per_move: max_calls,
-        depth: max_depth,
-        illegal_retries,
-        script_seconds,
-        plies: max_plies,
-    };
-    let (alternate, allow_engine) = (args.alternate, args.allow_engine);
-    let config = agents::Config { lineup: ours, opponent, alternate, allow_engine, library, caps };
+    let mut config = agents::Config::new(ours, opponent);
+    (config.alternate, config.allow_engine) = (args.alternate, args.allow_engine);
+    (config.library, config.caps) = (library, caps);
     let name = match args.series {
         Some(name) => name,
-        None => format!(
-            "{}-{}-{}-{:.6}",
-            main.label()?,
-            args.team,
-            args.memory,
-            Digest::of(store::to_json(&config))
-        ),
+        None => config.default_name(&main.label()?),
     };
-    let (games, analysis_depth) = (args.games, args.analysis_depth);
-    let (note, should_stop) = (&|text: &str| output::note(text), &interrupt::requested);
-    let sitting = Sitting { models, games, max_cost, analysis_depth, note, should_stop };
+    let mut sitting = Sitting::new(models, args.games);
+    (sitting.max_cost, sitting.analysis_depth) = (main.cost_limit(), args.analysis_depth);
+    sitting.note = &|text| output::note(text);
+    sitting.should_stop = &interrupt::requested;
     let series = agents::play(&store, &jail, &name, &config, &sitting)?;
     let results = Results::of(&store, &Archive::open(&store)?, series)?;
     Ok(if context.json { output::json(&results) } else { output::say(super::describe(&results)) }?)

@@ -7,31 +7,17 @@ use llm::{
     Transcript,
 };
 use referee::Board;
-use sandbox::Python;
 use serde_json::Value;
 use shakmaty::Position;
 
 use crate::{
-    Archive, Error, Lineup, Memory, Models, Request, Series, Sitting,
+    Error,
+    archive::NewRequest,
     forms::{self, Form, text},
     memory::Mind,
+    table::Table,
     team::{Role, Tool},
 };
-
-/// What the team has in common while it works on one move.
-pub(crate) struct Table<'a> {
-    pub archive: &'a Archive,
-    pub series: &'a Series,
-    pub sitting: &'a Sitting<'a>,
-    pub python: Option<&'a Python>,
-    pub lineup: &'a Lineup,
-    pub models: &'a Models,
-    /// What its agents' names begin with.
-    pub prefix: &'static str,
-    pub game: u32,
-    pub ply: u32,
-    pub board: &'a Board,
-}
 
 /// How a request ended.
 pub(crate) struct Answered {
@@ -43,77 +29,8 @@ pub(crate) struct Answered {
     pub was_cut: bool,
 }
 
-impl Table<'_> {
-    /// The calls of a move that helpers may use. The rest are the chess agent's, so that it can
-    /// always make each of its tries.
-    fn helpers_calls(&self) -> u32 {
-        let caps = self.series.config.caps;
-        caps.calls_per_move.saturating_sub(caps.illegal_retries + 2)
-    }
-
-    fn used(&self) -> Result<(Option<f64>, u32), Error> {
-        self.archive.used(self.series, self.game, self.ply)
-    }
-
-    /// Has an agent answer a request. `path` names the conversation, and is the same when it is resumed.
-    pub async fn ask(
-        &self,
-        role: Role,
-        request: &str,
-        path: &str,
-        depth: u32,
-    ) -> Result<Answered, Error> {
-        let agent = format!("{}{role}", self.prefix);
-        let mind = Mind { archive: self.archive, series: self.series, agent: &agent };
-        let tools = self.lineup.team.tools(role);
-        let mut parts = vec![("Your latest requests and results", mind.history()?)];
-        if self.lineup.memory == Memory::Insightful {
-            self.reflect(role, request, path, depth).await?;
-            parts.push(("What you have learnt", mind.insights(request)?));
-        }
-        if tools.contains(&Tool::RunScript) {
-            let names: Vec<_> = mind.scripts()?.into_keys().collect();
-            parts.push(("Your scripts", (!names.is_empty()).then(|| names.join(", "))));
-        }
-        parts.push(("The request", Some(request.to_owned())));
-        let client = if role == Role::Research { self.models.small() } else { &self.models.main };
-        let desk = Desk::new(self, mind, role.result(), tools, (path, depth));
-        desk.work(client, role.prompt(), sections(parts), request).await
-    }
-
-    /// Has an agent draw an insight from what it has done since its last one, now that things stand so.
-    pub async fn reflect(
-        &self,
-        role: Role,
-        situation: &str,
-        path: &str,
-        depth: u32,
-    ) -> Result<(), Error> {
-        let (agent, path) = (format!("{}{role}", self.prefix), format!("{path}-reflection"));
-        let mind = Mind { archive: self.archive, series: self.series, agent: &agent };
-        let Some(done) = mind.unreflected()? else { return Ok(()) };
-        let system = format!(
-            "You are looking back on your own work, in order to do it better. Your brief was: {}\n\nBe honest \
-             about mistakes, and draw a lesson that will hold in other situations. Call record_insight.",
-            role.prompt()
-        );
-        let user = sections(vec![
-            ("What you did", Some(done)),
-            ("How things stand now", Some(situation.to_owned())),
-        ]);
-        let desk = Desk::new(self, mind, &forms::INSIGHT, &[], (&path, depth));
-        desk.work(self.models.small(), &system, user, situation).await.map(drop)
-    }
-}
-
-fn sections(parts: Vec<(&str, Option<String>)>) -> String {
-    let parts =
-        parts.into_iter().filter_map(|(heading, text)| Some(format!("# {heading}\n\n{}", text?)));
-    parts.collect::<Vec<_>>().join("\n\n")
-}
-
 /// One conversation of one agent, and the tools at its hand.
-struct Desk<'a> {
+pub(crate) struct Desk<'a> {
     table: &'a Table<'a>,
     mind: Mind<'a>,
     closing: &'static Form,
@@ -130,12 +47,13 @@ struct Desk<'a> {
 }
 
 impl<'a> Desk<'a> {
-    fn new(
+    pub fn new(
         table: &'a Table,
         mind: Mind<'a>,
         closing: &'static Form,
         tools: &'static [Tool],
-        (path, depth): (&'a str, u32),
+        path: &'a str,
+        depth: u32,
     ) -> Desk<'a> {
         Desk {
             table,
@@ -159,7 +77,7 @@ impl<'a> Desk<'a> {
         self.closing.name == forms::INSIGHT.name
     }
 
-    async fn work(
+    pub async fn work(
         mut self,
         client: &Client,
         system: &str,
@@ -171,25 +89,13 @@ impl<'a> Desk<'a> {
         let folder = file.parent().expect("a journal lies in its series' folder");
         fs::create_dir_all(folder).map_err(Error::file(folder))?;
         let mut journal = Journal::open(&file)?;
-        self.id = archive.begin(series, &self.as_request(request, game, ply))?;
+        let (path, agent, depth) = (self.path, self.mind.agent, self.depth);
+        let is_reflection = self.is_reflecting();
+        self.id = archive
+            .begin(series, NewRequest { path, game, ply, agent, is_reflection, depth, request })?;
         self.take_up(journal.transcript())?;
 
-        let schemas = self
-            .tools
-            .iter()
-            .map(|tool| tool.form())
-            .chain([self.closing])
-            .map(Form::schema)
-            .collect();
-        let turns = if self.is_reflecting() { 2 } else { series.config.caps.calls_per_move };
-        // A conversation that is resumed keeps the prompt that it began with.
-        let mut task = match journal.transcript().entries().first().map(|entry| &entry.event) {
-            Some(Event::Start { system, user, tools, .. }) => {
-                Task::new(system, user, tools.clone(), turns)
-            }
-            _ => Task::new(system, user, schemas, turns),
-        };
-        task.closing_tool = Some(self.closing.name.to_owned());
+        let task = self.task(system, user, journal.transcript());
         let id = self.id;
         // A count that fails here is made up for when the conversation is settled.
         let count = |event: Progress| match event {
@@ -218,24 +124,19 @@ impl<'a> Desk<'a> {
         Ok(Answered { result, illegal: self.illegal, ending: outcome.ending, was_cut })
     }
 
-    fn as_request(&self, request: &str, game: u32, ply: u32) -> Request {
-        let (path, agent, request) =
-            (self.path.to_owned(), self.mind.agent.to_owned(), request.to_owned());
-        let (is_reflection, depth) = (self.is_reflecting(), self.depth);
-        Request {
-            id: 0,
-            path,
-            game,
-            ply,
-            agent,
-            is_reflection,
-            depth,
-            request,
-            result: None,
-            calls: 0,
-            illegal: 0,
-            cost_usd: None,
-        }
+    /// A conversation that is resumed keeps the prompt and the tools that it began with.
+    fn task(&self, system: &str, user: String, transcript: &Transcript) -> Task {
+        let calls = self.table.series.config.caps.calls_per_move;
+        let turns = if self.is_reflecting() { 2 } else { calls };
+        let forms = self.tools.iter().map(|tool| tool.form()).chain([self.closing]);
+        let mut task = match transcript.entries().first().map(|entry| &entry.event) {
+            Some(Event::Start { system, user, tools, .. }) => {
+                Task::new(system, user, tools.clone(), turns)
+            }
+            _ => Task::new(system, user, forms.map(Form::schema).collect(), turns),
+        };
+        task.closing_tool = Some(self.closing.name.to_owned());
+        task
     }
 
     /// Learns from its conversation how far it has got, notes that in the archive, and returns any result.
