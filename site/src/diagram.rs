@@ -3,8 +3,8 @@
 use records::Side;
 use serde_json::{Value, json};
 
-/// The pieces of a FEN, and an arrow for each move with its class, in a square of 800 units. The side
-/// `below` is at the bottom, or else the side to move.
+/// The pieces of a FEN, the names of the files and ranks, and an arrow for each move with its class, in
+/// a square of 800 units. The side `below` is at the bottom, or else the side to move.
 pub(crate) fn diagram(fen: &str, below: Option<Side>, moves: &[(&str, &str)]) -> Value {
     let (placement, rest) = fen.split_once(' ').unwrap_or_default();
     let is_flipped = below.map_or(rest.starts_with('b'), |side| side == Side::Black);
@@ -13,15 +13,14 @@ pub(crate) fn diagram(fen: &str, below: Option<Side>, moves: &[(&str, &str)]) ->
     };
     let mut pieces = Vec::new();
     for (row, rank) in (0..).zip(placement.split('/')) {
-        rank.chars().fold(0, |file, letter| {
-            let colour = if letter.is_uppercase() { "white" } else { "black" };
-            pieces.extend(
-                letter
-                    .is_alphabetic()
-                    .then(|| json!([letter.to_ascii_lowercase(), colour, place(file, row)])),
-            );
-            file + letter.to_digit(10).unwrap_or(1)
-        });
+        let mut file = 0;
+        for letter in rank.chars() {
+            if letter.is_alphabetic() {
+                let colour = if letter.is_uppercase() { "white" } else { "black" };
+                pieces.push(json!([letter.to_ascii_lowercase(), colour, place(file, row)]));
+            }
+            file += letter.to_digit(10).unwrap_or(1);
+        }
     }
     let arrow = |&(class, uci): &(&str, &str)| {
         let &[a, b, c, d, ..] = uci.as_bytes() else { return None };
@@ -30,5 +29,8 @@ pub(crate) fn diagram(fen: &str, below: Option<Side>, moves: &[(&str, &str)]) ->
         };
         Some(json!([class, middle(a, b), middle(c, d)]))
     };
-    json!({"fen": fen, "pieces": pieces, "arrows": moves.iter().filter_map(arrow).collect::<Vec<_>>()})
+    let arrows: Vec<_> = moves.iter().filter_map(arrow).collect();
+    let (files, ranks) =
+        if is_flipped { ("hgfedcba", "12345678") } else { ("abcdefgh", "87654321") };
+    json!({"fen": fen, "pieces": pieces, "arrows": arrows, "files": files, "ranks": ranks})
 }

@@ -149,7 +149,7 @@ impl Site {
     /// The pools with engines' games, the standard one first. A home without games has that one.
     pub fn pools(&self) -> Result<Vec<String>, Error> {
         let mut pools = self.store.pools()?;
-        pools.retain(|pool| pool != agents::POOL && !pool.starts_with(puzzles::POOL));
+        pools.retain(|pool| has_board(pool));
         pools.sort_by_key(|pool| (brief::board_of(pool).is_none(), pool != brief::STANDARD_POOL));
         pools.extend(pools.is_empty().then(|| brief::STANDARD_POOL.to_owned()));
         Ok(pools)
@@ -202,6 +202,11 @@ impl Site {
             .map(|control| (pool.clone(), Some(control)));
         find(scopes, |scope| board_slug(scope) == name)
     }
+}
+
+/// Whether a pool's games are among engines. Those in which a model plays are never rated together.
+pub(crate) fn has_board(pool: &str) -> bool {
+    pool != agents::POOL && !pool.starts_with(puzzles::POOL)
 }
 
 fn find<T>(all: impl IntoIterator<Item = T>, is_it: impl FnMut(&T) -> bool) -> Result<T, Error> {

@@ -29,7 +29,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     bar.finish_and_clear();
     let index = args.folder.join("index.html");
     match context.json {
-        true => output::json(&json!({"index": index, "files": files}))?,
+        true => output::json(&json!({"index": index.to_string_lossy(), "files": files}))?,
         false => output::say(format_args!("Wrote {files} files. Open {}.", index.display()))?,
     }
     Ok(ExitCode::SUCCESS)

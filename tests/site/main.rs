@@ -6,5 +6,6 @@ mod common;
 mod files;
 mod home;
 mod reading;
+mod tracks;
 #[path = "../zoo/mod.rs"]
 mod zoo;

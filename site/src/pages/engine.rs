@@ -6,7 +6,10 @@ use serde_json::{Value, json};
 use store::Filter;
 use tournament::Record;
 
-use crate::{Error, routes::Site};
+use crate::{
+    Error,
+    routes::{Site, has_board},
+};
 
 /// An engine's results in one pool.
 #[derive(Default)]
@@ -48,7 +51,8 @@ impl Site {
             )
         });
 
-        let pool = pools.first().map_or(brief::STANDARD_POOL, |(pool, _)| pool);
+        let pool = pools.iter().map(|(pool, _)| &**pool).find(|pool| has_board(pool));
+        let pool = pool.unwrap_or(brief::STANDARD_POOL);
         let board = self.board(&(pool.to_owned(), None))?;
         let order: Vec<_> = board.standings.engines.iter().chain(&board.standings.rungs).collect();
         let line = order.iter().find(|line| line.name == *name);

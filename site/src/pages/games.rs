@@ -86,7 +86,7 @@ impl Site {
             "query": query, "rows": rows, "total": total, "page": page, "pages": pages, "size": PAGE,
             "newer": (page > 1).then(|| query.address_of(page - 1)),
             "older": (page < pages).then(|| query.address_of(page + 1)),
-            "engines": engines, "controls": self.store.controls(None)?, "pools": self.pools()?,
+            "engines": engines, "controls": self.store.controls(None)?, "pools": self.store.pools()?,
             "causes": causes.map(|cause| (cause, cause.words())).collect::<Vec<_>>(),
         });
         self.render("games.html", "", page)

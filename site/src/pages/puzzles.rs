@@ -1,7 +1,7 @@
 //! The puzzle track: its tables and chart, and each run with its prompt and its wrong answers.
 
 use puzzles::{Ledger, Row, Run, Verdict};
-use report::{Outcome, PuzzleRow, PuzzleTable};
+use report::{PuzzleRow, PuzzleTable};
 use serde_json::{Value, json};
 
 use crate::{
@@ -51,59 +51,58 @@ impl Site {
     }
 }
 
-/// Each model's baseline and its best optimizer, by what their tests cost and what they scored.
-fn chart(table: &PuzzleTable) -> Value {
-    struct Point<'a> {
-        row: &'a PuzzleRow,
-        method: &'a str,
-        run: &'a str,
-        at: (f64, f64),
-    }
-    let mut points = Vec::new();
+/// One cell of the table, on the chart.
+struct Point<'a> {
+    row: &'a PuzzleRow,
+    method: &'a str,
+    run: &'a str,
+    cost: f64,
+    percent: f64,
+}
+
+/// Each model's baseline and its best optimizer, the cheapest first.
+fn points(table: &PuzzleTable) -> Vec<Point<'_>> {
+    let mut points: Vec<Point> = Vec::new();
     for row in &table.rows {
-        let point = |(column, cell): (usize, &'_ Outcome)| {
-            let (at, cell) = ((cell.cost_usd?, 100.0 * cell.mean?), &row.cells[column]);
-            (cell.text != "N.U.").then(|| Point {
-                row,
-                method: table.methods[column],
-                run: &cell.runs[0],
-                at,
-            })
+        let point = |column: usize| {
+            let (cell, method) = (&row.cells[column], table.methods[column]);
+            let (run, cost, percent) = (cell.runs.first()?, cell.cost_usd?, 100.0 * cell.mean?);
+            (cell.text != "N.U.").then_some(Point { row, method, run, cost, percent })
         };
-        let best = row
-            .cells
-            .iter()
-            .enumerate()
-            .skip(1)
-            .filter_map(point)
-            .max_by(|a, b| a.at.1.total_cmp(&b.at.1));
         // Rows of further settings repeat their model's baseline.
-        let is_new = |new: &Point| points.iter().all(|known: &Point| known.run != new.run);
-        points.extend(point((0, &row.cells[0])).filter(is_new).into_iter().chain(best));
+        let baseline = point(0).filter(|new| points.iter().all(|known| known.run != new.run));
+        let optimized = (1..row.cells.len()).filter_map(point);
+        let best = optimized.max_by(|a, b| a.percent.total_cmp(&b.percent));
+        points.extend(baseline.into_iter().chain(best));
     }
-    points.sort_by(|a, b| a.at.0.total_cmp(&b.at.0));
-    let x = Axis::over(points.iter().map(|point| point.at.0).chain([0.0]), 5);
-    let y = Axis::over(points.iter().map(|point| point.at.1).chain([0.0]), 5);
-    let place = |point: &Point| json!({"x": x.at(point.at.0), "y": 100.0 - y.at(point.at.1)});
-    let front = pareto_front(&points.iter().map(|point| point.at).collect::<Vec<_>>());
-    let show = |(point, front): (&Point, bool)| {
-        let is_own_baseline =
-            |other: &&Point| point.row.cells[0].runs.iter().any(|run| run == other.run);
+    points.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+    points
+}
+
+/// What each point's test cost against what it scored.
+fn chart(table: &PuzzleTable) -> Value {
+    let points = points(table);
+    let x = Axis::over(points.iter().map(|point| point.cost).chain([0.0]), 5);
+    let y = Axis::over(points.iter().map(|point| point.percent).chain([0.0]), 5);
+    let place = |point: &Point| json!({"x": x.at(point.cost), "y": 100.0 - y.at(point.percent)});
+    let front = pareto_front(&points.iter().map(|it| (it.cost, it.percent)).collect::<Vec<_>>());
+    let show = |(index, point): (usize, &Point)| {
+        let (across, up) = (x.at(point.cost), y.at(point.percent));
         // A label goes to the left at the right edge, and where it would meet a later point's.
         let is_in_the_way = |other: &Point| {
-            x.at(other.at.0) - x.at(point.at.0) < 20.0
-                && (y.at(other.at.1) - y.at(point.at.1)).abs() < 5.0
+            x.at(other.cost) - across < 20.0 && (y.at(other.percent) - up).abs() < 5.0
         };
-        let mut later = points.iter().skip_while(|other| !std::ptr::eq(*other, point)).skip(1);
         let is_labelled_left =
-            x.at(point.at.0) > 70.0 || x.at(point.at.0) > 20.0 && later.any(is_in_the_way);
-        let from =
-            points.iter().find(is_own_baseline).filter(|_| point.method != "baseline").map(place);
+            across > 70.0 || across > 20.0 && points[index + 1..].iter().any(is_in_the_way);
+        let baselines = &point.row.cells[0].runs;
+        let from = points.iter().find(|other| baselines.iter().any(|run| run == other.run));
         json!({
-            "model": point.row.model, "method": point.method, "run": point.run, "front": front,
-            "cost": point.at.0, "accuracy": point.at.1, "at": place(point), "from": from,
+            "model": point.row.model, "method": point.method, "run": point.run, "front": front[index],
+            "cost": point.cost, "accuracy": point.percent, "at": place(point),
+            "from": from.filter(|_| point.method != "baseline").map(place),
             "is_labelled_left": is_labelled_left,
         })
     };
-    json!({"x": x.ticks(), "y": y.ticks(), "points": points.iter().zip(front).map(show).collect::<Vec<_>>()})
+    let shown: Vec<_> = points.iter().enumerate().map(show).collect();
+    json!({"x": x.ticks(), "y": y.ticks(), "points": shown})
 }
