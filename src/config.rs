@@ -3,7 +3,11 @@
 use std::{
     collections::BTreeMap,
     fs,
-    io::{self, Read},
+    io::{
+        self,
+        ErrorKind::{NotADirectory, NotFound},
+        Read,
+    },
     path::{Path, PathBuf},
 };
 
@@ -62,7 +66,7 @@ impl Config {
             output::note(format_args!("warning: ./{FILE} is not read; its place is {path}"));
         }
         let read = || match read_settings(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Config::default()),
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(Config::default()),
             bytes => Config::parse(&decode(&bytes?)?, home),
         };
         read().with_context(|| format!("cannot use {}", path.display()))

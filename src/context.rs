@@ -4,6 +4,8 @@ use std::{fmt, path::PathBuf};
 
 use store::Store;
 
+use crate::output;
+
 /// The global options.
 #[derive(Clone, Debug)]
 pub struct Context {
@@ -19,7 +21,21 @@ impl Context {
         Store::open(&self.home)
     }
 
-    /// Opens the home for a command that only reports.
+    /// Opens the home for a command that only reports, and says so if there is none.
+    pub fn store_to_report(&self) -> Result<Store, store::Error> {
+        self.note_missing_home();
+        self.store_to_read()
+    }
+
+    /// A mistyped home would otherwise pass for an empty one.
+    pub fn note_missing_home(&self) {
+        if !self.home.exists() {
+            let home = self.home.display();
+            output::note(format_args!("There is no home at {home}; --home names another."));
+        }
+    }
+
+    /// Opens the home without adding to it. One that does not exist reads as empty.
     pub fn store_to_read(&self) -> Result<Store, store::Error> {
         Store::open_to_read(&self.home)
     }

@@ -1,5 +1,6 @@
 //! The `chessbench` command line: parse, call a crate, print.
 
+mod bars;
 mod board;
 mod commands;
 mod config;

@@ -135,6 +135,11 @@ impl Archive {
         Ok(Archive { db, folder: store.home().join(NAME) })
     }
 
+    /// Reads the whole database, and fails at the first damage.
+    pub fn check(&self) -> Result<(), Error> {
+        store::check(&self.db).map_err(Error::of_archive)
+    }
+
     /// Every series, the earliest first.
     pub fn all_series(&self) -> Result<Vec<Series>, Error> {
         let read = |row: &Row| {
@@ -164,6 +169,12 @@ impl Archive {
     pub fn games(&self, series: &Series) -> Result<Vec<Game>, Error> {
         let read = |row: &Row| from_json(&row.get::<_, String>(0)?);
         self.select("SELECT record FROM games WHERE series = ? ORDER BY game", [series.id], read)
+    }
+
+    /// The moves of one of its games, in UCI notation.
+    pub fn moves(&self, series: &Series, game: &Game) -> Result<Vec<String>, Error> {
+        let sql = "SELECT uci FROM moves WHERE series = ? AND game = ? AND ply <= ? ORDER BY ply";
+        self.select(sql, params![series.id, game.number, game.plies], |row| Ok(row.get(0)?))
     }
 
     /// Its requests and reflections, in the order in which they began.
@@ -223,7 +234,7 @@ impl Archive {
     }
 
     /// Fails unless the series `name` is new, or has these very settings.
-    pub(crate) fn check(&self, name: &str, config: &Config) -> Result<(), Error> {
+    pub(crate) fn check_settings(&self, name: &str, config: &Config) -> Result<(), Error> {
         let folder = self.folder.join(name);
         let problem = match self.find(name)?.map(|known| known.config.differences(config)) {
             Some(differences) if !differences.is_empty() => {
@@ -241,7 +252,7 @@ impl Archive {
         Err(Error::Setup(format!("{problem}. Name a new one with --series")))
     }
 
-    /// The series `name`, which has been [checked](Self::check), and is begun unless it exists.
+    /// The series `name`, which has been [checked](Self::check_settings), and is begun unless it exists.
     pub(crate) fn take_up(&self, name: &str, config: &Config) -> Result<Series, Error> {
         let insert = "INSERT OR IGNORE INTO series (name, config) VALUES (?, ?)";
         self.execute(insert, [name, &to_json(config)])?;

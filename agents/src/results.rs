@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use records::{GameResult, Side, Termination};
+use records::{GameRecord, GameResult, Side, Termination};
 use serde::{Deserialize, Serialize};
 use store::{Filter, GameId, Store};
 use tournament::{Estimate, Record, View};
 
-use crate::{Archive, Error, Opponent, Request, Series};
+use crate::{Archive, Error, Opponent, POOL, Request, Series};
 
 /// A finished game of a series.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,21 @@ pub struct Game {
     pub average_loss_cp: Option<f64>,
     /// How many of them gave away 300 or more.
     pub blunders: u32,
+}
+
+impl Game {
+    /// The referee's record, without its log. There is none if the home's main database was lost, after
+    /// which another game may have taken the id.
+    pub fn record(&self, store: &Store, series: &Series) -> Result<Option<GameRecord>, Error> {
+        let is_this = |GameRecord { spec, .. }: &GameRecord| {
+            (spec.pool == POOL && spec.round == self.number)
+                && spec.engines[self.side].name == series.name
+        };
+        match store.game_without_log(self.id) {
+            Err(store::Error::NoGame(_)) => Ok(None),
+            found => Ok(Some(found?).filter(is_this)),
+        }
+    }
 }
 
 /// A series with its figures. They are those of the team under test, but for the cost, which is the whole series'.
@@ -96,7 +111,12 @@ fn costs<K: Ord>(requests: &[Request], key: impl Fn(&Request) -> K) -> BTreeMap<
 /// is then widened by the opponent's own error.
 fn rating(store: &Store, series: &Series, games: &[Game]) -> Result<Option<Estimate>, Error> {
     let Opponent::Engine { name, control } = &series.config.opponent else { return Ok(None) };
-    let is_as_rated = match store.engine(name)?.role {
+    let role = match store.engine(name) {
+        // It was lost with the home's main database.
+        Err(store::Error::NoEngine { .. }) => return Ok(None),
+        found => found?.role,
+    };
+    let is_as_rated = match role {
         records::Role::Guest => false,
         records::Role::Rung => true,
         _ => brief::TIME_CONTROLS.contains(control),

@@ -100,7 +100,7 @@ pub fn play(
     let runtime =
         runtime.map_err(|error| Error::Setup(format!("cannot set up the network: {error}")))?;
     let archive = Archive::open(store)?;
-    archive.check(&name, config)?;
+    archive.check_settings(&name, config)?;
     let python = python(jail, config, sitting)?;
     if config.lineups().any(|lineup| lineup.team.researches()) {
         let library =

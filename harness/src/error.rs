@@ -14,6 +14,8 @@ pub enum Error {
     Io { path: PathBuf, cause: io::Error },
     #[error("{} is damaged ({cause}); restore it from a copy", path.display())]
     Damaged { path: PathBuf, cause: String },
+    #[error("{} has format {found}, which a newer chessbench wrote; upgrade chessbench", path.display())]
+    Newer { path: PathBuf, found: u32 },
     #[error(transparent)]
     Transcript(#[from] llm::JournalError),
     #[error("another process is driving the run in {}; wait for it, or stop it", .0.display())]

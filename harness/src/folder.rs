@@ -13,7 +13,8 @@ use records::{
 };
 
 use crate::{
-    Error, builds, disk, error::At, similarity::Fingerprints, snapshot, workspace::Workspace,
+    Error, builds, disk, error::At, manifest, similarity::Fingerprints, snapshot,
+    workspace::Workspace,
 };
 
 /// The folder of one run.
@@ -35,7 +36,7 @@ impl Folder {
     /// [`Running`](Status::Running) exactly when a process is driving it.
     pub fn record(&self) -> Result<Option<RunRecord>, Error> {
         let driven = self.is_driven();
-        let Some(mut record) = disk::load::<RunRecord>(&self.manifest_path())? else {
+        let Some(mut record) = manifest::load(&self.manifest_path())? else {
             return Ok(None);
         };
         if record.status == Status::Running {
@@ -110,7 +111,7 @@ impl Folder {
             write_sources(&self.sources_path(build), sources)?;
             disk::replace(&self.binary_path(build.number), binary)?;
         }
-        disk::save(&self.manifest_path(), record)
+        manifest::save(&self.manifest_path(), record)
     }
 
     fn is_driven(&self) -> bool {

@@ -26,6 +26,7 @@ mod builds;
 mod disk;
 mod error;
 mod folder;
+mod manifest;
 mod run;
 pub mod similarity;
 mod snapshot;

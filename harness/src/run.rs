@@ -14,7 +14,7 @@ use crate::{
     builds::{self, Builds},
     disk,
     error::At,
-    folder,
+    folder, manifest,
     tools::Toolbox,
     workspace::Workspace,
 };
@@ -51,7 +51,7 @@ impl Run {
         let lock = Lock::take(&folder)?;
         let path = folder.manifest_path();
         let missing = || Error::Damaged { path: path.clone(), cause: "it is missing".into() };
-        Ok(Run { record: disk::load(&path)?.ok_or_else(missing)?, folder, _lock: lock })
+        Ok(Run { record: manifest::load(&path)?.ok_or_else(missing)?, folder, _lock: lock })
     }
 
     /// Its folder.
@@ -140,7 +140,7 @@ impl Run {
     }
 
     fn save(&self) -> Result<(), Error> {
-        disk::save(&self.folder.manifest_path(), &self.record)
+        manifest::save(&self.folder.manifest_path(), &self.record)
     }
 }
 

@@ -152,7 +152,7 @@ pub fn draw(path: &Path, drawing: &Drawing) -> Result<Drawn, Error> {
         let problem = match rows {
             0 => "it holds no puzzle",
             _ => {
-                "it has no two puzzles that fit; check the filters, a theme's spelling too, or give --uniform N"
+                "it has no two puzzles that fit; check the filters, a theme's spelling too. Without --uniform N they must also fit the paper's strata"
             }
         };
         return Err(Error::Data { file, problem: problem.to_owned() });

@@ -99,7 +99,8 @@ impl Run {
     pub fn summary(&self) -> Value {
         let (config, scores) = (&self.config, &self.scores);
         json!({
-            "run": self.name, "model": config.label, "method": config.method(), "seed": config.seed,
+            "run": self.name, "model": config.target.name, "label": config.label,
+            "method": config.method(), "seed": config.seed,
             "position_accuracy": scores.positions.accuracy, "puzzle_accuracy": scores.puzzles.accuracy,
             "cost_usd": self.cost_usd(), "scores": scores, "usage": self.usage, "regret": self.regret,
         })

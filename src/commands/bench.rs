@@ -125,7 +125,8 @@ pub fn report(
     runs: &[RunRecord],
     played: Played,
 ) -> anyhow::Result<ExitCode> {
-    let board = Board::of_pool(store, pool, None, &View::default())?;
+    let mut board = Board::of_pool(store, pool, None, &View::default())?;
+    board.also_show(runs.iter().filter_map(|run| run.engine.clone()));
     if context.json {
         let mut json = board.json()?;
         (json["runs"], json["placement"]) =

@@ -8,6 +8,7 @@ use tournament::{Estimate, View};
 
 use crate::{
     context::{Context, Usage},
+    flags::BackendFlag,
     output,
 };
 
@@ -26,13 +27,16 @@ pub struct Args {
     a: String,
     /// The other
     b: String,
-    /// Take the ratings from this pool
-    #[arg(long, value_name = "POOL", default_value = brief::STANDARD_POOL)]
-    pool: String,
+    /// Take the ratings from this pool [default: the board of --backend]
+    #[arg(long, value_name = "POOL")]
+    pool: Option<String>,
+    #[command(flatten)]
+    backend: BackendFlag,
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let board = Board::of_pool(&context.store_to_read()?, &args.pool, None, &View::default())?;
+    let pool = args.pool.as_deref().unwrap_or(brief::pool(args.backend.backend));
+    let board = Board::of_pool(&context.store_to_report()?, pool, None, &View::default())?;
     let (a, b) = (find(&board.models, &args.a)?, find(&board.models, &args.b)?);
     if a.name == b.name {
         bail!(Usage(format!("both names are the model `{}`", a.name)));
@@ -45,7 +49,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     if context.json {
         output::json(&json!({
             "a": a, "b": b, "unrated": unplayed,
-            "lead": lead, "low": interval.map(|i| i.0), "high": interval.map(|i| i.1),
+            "elo": lead, "low": interval.map(|i| i.0), "high": interval.map(|i| i.1),
             "superiority": test.map(|test| test.superiority),
             "p_value": test.map(|test| test.p_value),
         }))?;

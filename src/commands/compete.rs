@@ -26,7 +26,7 @@ use crate::{
   chessbench compete --engines a,b,c --openings-file book.epd --time-control clock:10000+100")]
 pub struct Args {
     /// Play this many more games
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", visible_alias = "games")]
     max_games: Option<u64>,
     #[command(flatten)]
     scope: Scope,

@@ -135,8 +135,19 @@ fn identify_stockfish(path: PathBuf) -> anyhow::Result<String> {
 fn home(context: &Context) -> anyhow::Result<String> {
     let store = context.store_to_read()?;
     store.check()?;
-    puzzles::Ledger::open_to_read(&store)?.runs()?;
-    agents::Archive::open_to_read(&store)?.all_series()?;
+    let ledger = puzzles::Ledger::open_to_read(&store)?;
+    ledger.check()?;
+    let archive = agents::Archive::open_to_read(&store)?;
+    archive.check()?;
+    for (track, known) in
+        [("puzzles", ledger.runs()?.len()), ("agents", archive.all_series()?.len())]
+    {
+        ensure!(
+            known > 0 || !store.home().join(track).exists(),
+            "{track}.sqlite3 holds nothing of the folder `{track}`; restore it from a backup, or move \
+             that folder out of the home"
+        );
+    }
     generation::check_listed(&store)?;
     let engines = store.engines()?;
     for known in &engines {

@@ -1,7 +1,7 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{Context as _, bail};
-use records::{Backend, CheckReport, Engine, EngineRecord, PositionForm, Program, Role};
+use records::{Backend, CheckReport, Digest, Engine, EngineRecord, PositionForm, Program, Role};
 use sandbox::Jail;
 
 use crate::{
@@ -52,7 +52,8 @@ enum Command {
 /// Freeze a copy of an engine, check it and register it
 ///
 /// An engine that fails the check is registered all the same, with a warning. Under the name of an
-/// anchor that has not played, it becomes that anchor.
+/// anchor that has not played, it becomes that anchor. Adding an engine again restores a copy that
+/// was deleted or changed.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   chessbench engine add toga /usr/games/toga2 --option Hash=64 --option OwnBook=false
@@ -130,11 +131,22 @@ impl Add {
             bail!(Usage("a wasm engine cannot be an anchor, and has no files to --read".into()));
         }
         let (jail, store) = (Jail::new()?.building_for(backend)?, context.store()?);
-        if role != Role::Anchor && store.engine(&name).is_ok() {
+        let known = store.engine(&name).ok();
+        let is_lost = |digest| store.frozen(digest).is_err();
+        let lost = known.as_ref().filter(|it| it.engine.program.digest().is_some_and(is_lost));
+        let is_taken = role != Role::Anchor && known.is_some();
+        if is_taken && lost.is_none() {
             bail!(store::Error::EngineExists(name));
         }
 
         let executable = tournament::executable_from(&store, &jail, &self.path)?;
+        let digest = Digest::of(&executable.bytes);
+        if let Some(lost) = lost.filter(|it| it.engine.program.digest() == Some(digest)) {
+            store.freeze(&executable.bytes)?;
+            return report(context, lost, format!("Restored the executable of {name}."));
+        } else if is_taken {
+            bail!("that is not the executable that `{name}` was added with; choose another name");
+        }
         let program = Program::built_for(backend, store.freeze(&executable.bytes)?);
         let engine = Engine {
             args: [self.args, self.more_args].concat(),
@@ -187,10 +199,7 @@ fn added(context: &Context, record: &EngineRecord) -> anyhow::Result<()> {
 
 fn list(context: &Context, with_rungs: bool) -> anyhow::Result<()> {
     if !context.home.exists() {
-        output::note(format_args!(
-            "There is no home at {}; --home names another.",
-            context.home.display()
-        ));
+        context.note_missing_home();
         return Ok(if context.json { output::json(&[(); 0]) } else { Ok(()) }?);
     }
     let store = context.store()?;

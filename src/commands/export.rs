@@ -1,9 +1,8 @@
 use std::{path::PathBuf, process::ExitCode};
 
-use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
-use crate::{context::Context, output};
+use crate::{bars, context::Context, output};
 
 /// Write the site as static files, which work from disk and from any folder of a web host
 ///
@@ -20,8 +19,8 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let style = ProgressStyle::with_template("{bar:24} {pos}/{len} files, about {eta} left")?;
-    let bar = ProgressBar::no_length().with_style(style);
+    context.note_missing_home();
+    let bar = bars::counting("files", None);
     let files = site::export(&context.home, &args.folder, &|all| {
         bar.set_length(all);
         bar.inc(1);

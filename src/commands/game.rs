@@ -39,7 +39,7 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let store = context.store_to_read()?;
+    let store = context.store_to_report()?;
     let game = store.game(args.id)?;
     if args.pgn {
         io::stdout().write_all(referee::pgn(&game, &args.id.to_string())?.as_bytes())?;

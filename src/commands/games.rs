@@ -52,7 +52,7 @@ fn terminations() -> impl TypedValueParser<Value = Termination> {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let store = context.store_to_read()?;
+    let store = context.store_to_report()?;
     let Args { engines, forfeits, termination, control, pool, .. } = args;
     let with_unscored = args.all || termination.is_some();
     let filter = Filter {

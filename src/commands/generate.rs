@@ -184,8 +184,14 @@ fn advice(Done { run, driven }: &Done) -> Option<String> {
         Status::Running => "another process is driving it".to_owned(),
         _ if !status.is_over() => {
             let limit = if *status == Status::CostLimit { " --max-cost USD" } else { "" };
+            let mistyped = match (status, run.spent.turns) {
+                (Status::VendorFault, 0) => {
+                    "If a name or a flag was wrong, give the command anew. "
+                }
+                _ => "",
+            };
             format!(
-                "stopped ({status}){why}\nThis does not count against the model. \
+                "stopped ({status}){why}\nThis does not count against the model. {mistyped}\
                  To carry on, run: chessbench generate --resume '{id}'{limit}"
             )
         }

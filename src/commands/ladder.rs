@@ -1,12 +1,12 @@
 use std::{io, num::NonZeroUsize, ops::ControlFlow, process::ExitCode};
 
 use clap::value_parser;
-use indicatif::ProgressBar;
 use sandbox::Jail;
 use store::Store;
 use tournament::{Ladder, LadderPlan};
 
 use crate::{
+    bars,
     context::Context,
     interrupt,
     output::{self, Table},
@@ -96,8 +96,7 @@ impl Play {
         (plan.games, plan.afresh) = (self.games, self.afresh);
         (plan.stockfish_nodes, plan.reference_nodes) = (self.stockfish_nodes, self.reference_nodes);
         plan.jobs = self.jobs.map_or(plan.jobs, NonZeroUsize::get).min(sandbox::cores().len());
-        let style = play::bar_style("{bar:24} {pos}/{len} games{left}");
-        let bar = ProgressBar::no_length().with_style(style);
+        let bar = bars::counting("games", None);
         tournament::extend_ladder(store, &jail, &plan, |played, wanted| {
             bar.set_length(wanted);
             bar.set_position(played);

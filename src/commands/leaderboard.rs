@@ -75,7 +75,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         Some(path) => rate_file(path, &args.encoding, &view)
             .with_context(|| format!("cannot rate {}", path.display()))?,
         None => {
-            let store = context.store_to_read()?;
+            let store = context.store_to_report()?;
             let pool = args.pool.as_deref().unwrap_or(brief::pool(args.backend.backend));
             let mut board = Board::of_pool(&store, pool, args.control, &view)?;
             if args.by_control {

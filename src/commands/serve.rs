@@ -27,7 +27,7 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, Args { host, port }: Args) -> anyhow::Result<ExitCode> {
-    context.store_to_read()?;
+    context.store_to_report()?;
     let listener = TcpListener::bind((host, port))
         .with_context(|| format!("cannot listen on {host}, port {port}; --port chooses another"))?;
     let url = format!("http://{}/", listener.local_addr()?);

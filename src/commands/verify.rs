@@ -1,7 +1,6 @@
 use std::{num::NonZeroUsize, process::ExitCode};
 
 use anyhow::ensure;
-use indicatif::ProgressBar;
 use records::Termination;
 use referee::Difference;
 use sandbox::Jail;
@@ -9,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 use store::{Filter, GameId, Store};
 
-use crate::{context::Context, output};
+use crate::{bars, context::Context, output};
 
 /// Replay wasm games, and compare every move, clock reading and raw line
 ///
@@ -40,7 +39,7 @@ struct Verdict {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let store = context.store_to_read()?;
+    let store = context.store_to_report()?;
     let mut ids = if args.all { wasm_games(&store)? } else { args.ids };
     ids.sort();
     ids.dedup();
@@ -52,7 +51,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let most = 4 * sandbox::cores().len();
     let jobs = args.jobs.map_or_else(tournament::default_jobs, |jobs| jobs.get().min(most));
 
-    let (bar, mut verdicts) = (ProgressBar::new(ids.len() as u64), Vec::new());
+    let (bar, mut verdicts) = (bars::counting("games", Some(ids.len() as u64)), Vec::new());
     tournament::verify(&store, &Jail::new()?, &ids, jobs, |id, outcome| {
         bar.inc(1);
         let error = outcome.as_ref().err().map(ToString::to_string);
@@ -69,7 +68,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     verdicts.sort_by_key(|verdict| verdict.id);
     let identical = verdicts.iter().filter(|verdict| verdict.identical).count();
     if context.json {
-        output::json(&json!({"identical": identical, "games": verdicts}))?;
+        output::json(&json!({"identical": identical == ids.len(), "games": verdicts}))?;
     } else {
         let games = output::count(ids.len() as u64, "game");
         output::say(format_args!("{identical} of {games} replayed exactly."))?;

@@ -1,18 +1,19 @@
 //! Live progress on stderr: a line for each run that changes in a terminal, plain lines in a pipe.
 
 use std::{
-    env,
     fmt::Display,
-    io::{self, IsTerminal},
     time::{Duration, Instant},
 };
 
-use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish};
 use llm::{Progress, Reply, ToolCall, ToolResult};
 use records::run::RunRecord;
 use report::figures;
 
-use crate::output::{self, count};
+use crate::{
+    bars,
+    output::{self, count},
+};
 
 /// How long a pipe goes without news of a reply that is still streaming.
 const QUIET: Duration = Duration::from_secs(30);
@@ -34,25 +35,22 @@ pub(super) struct Line {
 
 impl Board {
     pub fn new() -> Board {
-        let plain = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        let bars = (io::stderr().is_terminal() && !plain).then(MultiProgress::new);
-        Board(bars.filter(|bars| !bars.is_hidden()))
+        Board(Some(MultiProgress::with_draw_target(bars::target())).filter(|all| !all.is_hidden()))
     }
 
     /// Prints a line that stays.
     pub fn note(&self, text: &str) {
         match &self.0 {
-            Some(bars) => bars.suspend(|| output::note(text)),
+            Some(all) => all.suspend(|| output::note(text)),
             None => output::note(text),
         }
     }
 
     pub fn line(&self, run: &RunRecord) -> Line {
-        let bar = self.0.as_ref().map(|bars| {
-            let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {prefix}: {wide_msg}");
-            let bar = ProgressBar::new_spinner().with_style(style.expect("the template is sound"));
-            let bar =
-                bars.add(bar.with_prefix(run.id.clone()).with_finish(ProgressFinish::AndClear));
+        let bar = self.0.as_ref().map(|all| {
+            let style = bars::style("{spinner} {elapsed:>3} {prefix}: {wide_msg}");
+            let bar = bars::spinner().with_style(style).with_prefix(run.id.clone());
+            let bar = all.add(bar.with_finish(ProgressFinish::AndClear));
             bar.enable_steady_tick(Duration::from_millis(200));
             bar
         });

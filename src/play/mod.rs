@@ -11,7 +11,7 @@ use tournament::Plan;
 pub use self::{
     nats::NatsOptions,
     options::PlayOptions,
-    progress::{Played, Progress, bar_style},
+    progress::{Played, Progress},
 };
 use crate::output;
 

@@ -1,13 +1,11 @@
 //! Showing a tournament as it runs: a bar on a terminal, and a line for each game in a pipe.
 
-use std::fmt;
-
-use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar};
 use serde::Serialize;
 use store::GameSummary;
 use tournament::{Observer, Placing, WorkerStatus};
 
-use crate::{interrupt, output};
+use crate::{bars, interrupt, output};
 
 /// What one command added to the home.
 #[derive(Clone, Copy, Default, Serialize)]
@@ -20,16 +18,6 @@ pub struct Played {
     pub void: u64,
     /// Whether the user stopped it.
     pub interrupted: bool,
-}
-
-/// A style in which `{left}` tells the time left, once a finished game allows a guess.
-pub fn bar_style(template: &str) -> ProgressStyle {
-    let left = |state: &ProgressState, out: &mut dyn fmt::Write| {
-        if state.pos() > 0 {
-            let _ = write!(out, ", about {:#} left", HumanDuration(state.eta()));
-        }
-    };
-    ProgressStyle::with_template(template).expect("the template is valid").with_key("left", left)
 }
 
 /// Is told of each game, and says whether that is enough.
@@ -51,7 +39,7 @@ impl<'a> Progress<'a> {
 
     /// Also ends the tournament once `enough` says so of a game.
     pub fn until(enough: impl FnMut(&GameSummary) -> bool + 'a) -> Progress<'a> {
-        let bar = ProgressBar::no_length();
+        let bar = bars::spinner();
         Progress {
             bar,
             played: Played::default(),
@@ -75,7 +63,7 @@ impl Observer for Progress<'_> {
             }
             None => "{spinner} {pos} games, {elapsed}  {wide_msg}{prefix}",
         };
-        self.bar.set_style(bar_style(template));
+        self.bar.set_style(bars::style(template));
     }
 
     fn stored(&mut self, game: &GameSummary, void: Option<&str>) {

@@ -5,6 +5,7 @@ use std::{
     time::Duration,
 };
 
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -37,12 +38,24 @@ impl<'a> Database<'a> {
 
     pub fn open_to_read(&self) -> Result<Connection, Error> {
         if self.path.try_exists().map_err(Error::io(&self.path))? {
-            return self.open();
+            return self.open().or_else(|error| match error {
+                Error::ReadOnly(_) | Error::Open { .. } => self.open_at_rest().ok_or(error),
+                _ => Err(error),
+            });
         }
         let db = Connection::open_in_memory()?;
         self.migrate(&db)?;
         db.pragma_update(None, "query_only", true)?;
         Ok(db)
+    }
+
+    /// Opens a database beside which SQLite cannot create its log. That is safe only if it has none,
+    /// since the file is then whole and no other process has it open.
+    fn open_at_rest(&self) -> Option<Connection> {
+        let path = percent_encode(self.path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+        let db = Connection::open(format!("file:{path}?immutable=1")).ok()?;
+        let has_log = self.path.with_extension("sqlite3-wal").exists();
+        (!has_log && self.format(&db).ok()? == self.migrations.len()).then_some(db)
     }
 
     fn prepare(&self, db: &Connection) -> Result<(), Error> {
@@ -81,6 +94,14 @@ impl<'a> Database<'a> {
         } else {
             Ok(found as usize)
         }
+    }
+}
+
+/// Reads the whole of a database, and fails at the first damage that SQLite finds.
+pub fn check(db: &Connection) -> Result<(), Error> {
+    match db.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))? {
+        verdict if verdict == "ok" => Ok(()),
+        damage => Err(Error::Damaged(damage.replace('\n', " "))),
     }
 }
 

@@ -4,6 +4,7 @@ use std::{
 };
 
 use records::Digest;
+use rusqlite::{ErrorCode, ffi};
 
 use crate::GameId;
 
@@ -14,6 +15,10 @@ use crate::GameId;
 pub enum Error {
     #[error("cannot use {}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
+    #[error("{} is a file, and a home is a folder; choose another with --home", .0.display())]
+    NotAFolder(PathBuf),
+    #[error("the home is read-only ({0}); make it writable, or choose another with --home")]
+    ReadOnly(String),
     #[error("cannot open {}: {cause}; check the file and its folder, or choose another home with --home", path.display())]
     Open { path: PathBuf, cause: rusqlite::Error },
     #[error("{} is not a chessbench database; choose another home with --home", .0.display())]
@@ -27,7 +32,7 @@ pub enum Error {
     #[error("the database failed: {0}")]
     Database(rusqlite::Error),
     #[error(
-        "the database is damaged: {0}; restore it from a backup, or move it away and take the runs back with `chessbench run recover`"
+        "the database is damaged: {0}; restore chessbench.sqlite3 from a backup, or move it away and take the runs back with `chessbench run recover`"
     )]
     Damaged(String),
     #[error("`{name}` cannot be used as a name: {reason}")]
@@ -46,11 +51,16 @@ pub enum Error {
     NoGame(GameId),
     #[error("this game of the schedule is already stored")]
     GameExists,
-    #[error("the frozen binary {} has changed: its hash is now {found:.12}; restore the file, or retire its engine", path.display())]
+    #[error("the frozen binary {} has changed: its hash is now {found:.12}; {RESTORE}", path.display())]
     Tampered { path: PathBuf, found: Digest },
+    #[error("the frozen binary {} is missing; {RESTORE}", .0.display())]
+    Deleted(PathBuf),
     #[error("this home is in use by {0}")]
     Locked(String),
 }
+
+const RESTORE: &str = "`chessbench engine add NAME FILE` with the same executable restores it (a \
+    model's is in its run's folder, under builds), or `chessbench engine retire NAME` does without";
 
 fn suggest(nearest: &Option<String>) -> String {
     match nearest {
@@ -63,7 +73,16 @@ impl Error {
     pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Error {
         move |cause| match cause.kind() {
             io::ErrorKind::StorageFull => Error::DiskFull,
+            io::ErrorKind::ReadOnlyFilesystem => Error::ReadOnly(path.display().to_string()),
             _ => Error::Io { path: path.to_owned(), cause },
+        }
+    }
+
+    /// The same for a step that writes, where a lack of permission means a read-only home.
+    pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Error {
+        move |cause| match cause.kind() {
+            io::ErrorKind::PermissionDenied => Error::ReadOnly(path.display().to_string()),
+            _ => Error::io(path)(cause),
         }
     }
 
@@ -74,9 +93,12 @@ impl Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Error {
+        // The index of the log is the first thing that a full disk has no room for.
+        let has_no_index = extended_code(&error) == Some(ffi::SQLITE_IOERR_SHMSIZE);
         match error.sqlite_error_code() {
-            Some(rusqlite::ErrorCode::DiskFull) => Error::DiskFull,
-            Some(rusqlite::ErrorCode::DatabaseCorrupt) => Error::damaged(error),
+            Some(code) if code == ErrorCode::DiskFull || has_no_index => Error::DiskFull,
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Error::damaged(error),
+            Some(ErrorCode::ReadOnly) => Error::ReadOnly(error.to_string()),
             _ => Error::Database(error),
         }
     }
@@ -84,7 +106,9 @@ impl From<rusqlite::Error> for Error {
 
 /// Whether a statement failed because a row with the same key exists.
 pub(crate) fn is_duplicate(error: &rusqlite::Error) -> bool {
-    error
-        .sqlite_error()
-        .is_some_and(|e| e.extended_code.get() == rusqlite::ffi::SQLITE_CONSTRAINT_UNIQUE)
+    extended_code(error) == Some(ffi::SQLITE_CONSTRAINT_UNIQUE)
+}
+
+fn extended_code(error: &rusqlite::Error) -> Option<i32> {
+    error.sqlite_error().map(|error| error.extended_code.get())
 }

@@ -18,7 +18,7 @@ impl Store {
         let digest = Digest::of(executable);
         if self.frozen(digest).is_err() {
             let path = self.frozen_path(digest);
-            write_whole(&path, executable).map_err(Error::io(&path))?;
+            write_whole(&path, executable).map_err(Error::writing(&path))?;
         }
         Ok(digest)
     }
@@ -26,7 +26,12 @@ impl Store {
     /// The path of a frozen executable, after checking that it still has its hash.
     pub fn frozen(&self, digest: Digest) -> Result<PathBuf, Error> {
         let path = self.frozen_path(digest);
-        let found = Digest::of(fs::read(&path).map_err(Error::io(&path))?);
+        let found = match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                return Err(Error::Deleted(path));
+            }
+            read => Digest::of(read.map_err(Error::io(&path))?),
+        };
         if found == digest { Ok(path) } else { Err(Error::Tampered { path, found }) }
     }
 
@@ -39,7 +44,7 @@ impl Store {
     ) -> Result<PathBuf, E> {
         let path = self.home().join("cache").join(name);
         if !path.exists() {
-            write_whole(&path, &make()?).map_err(Error::io(&path))?;
+            write_whole(&path, &make()?).map_err(Error::writing(&path))?;
         }
         Ok(path)
     }

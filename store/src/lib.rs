@@ -24,7 +24,7 @@ mod query;
 mod runs;
 
 pub use codec::{Parcel, pack, unpack};
-pub use database::{from_json, to_json};
+pub use database::{check, from_json, to_json};
 pub use error::Error;
 pub use games::GameId;
 pub use lock::Lock;

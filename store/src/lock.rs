@@ -52,8 +52,9 @@ impl Drop for Lock {
 
 fn open(home: &Path, name: &str) -> Result<(File, PathBuf), Error> {
     let folder = home.join(".locks");
-    fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
+    fs::create_dir_all(&folder).map_err(Error::writing(&folder))?;
     let path = folder.join(name);
-    let file = File::options().create(true).append(true).open(&path).map_err(Error::io(&path))?;
+    let file =
+        File::options().create(true).append(true).open(&path).map_err(Error::writing(&path))?;
     Ok((file, path))
 }

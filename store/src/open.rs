@@ -7,7 +7,7 @@ use std::{
 
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
-use crate::{Error, database::Database};
+use crate::{Error, check, database::Database};
 
 const MAIN: &str = "chessbench";
 
@@ -28,15 +28,15 @@ pub struct Store {
 impl Store {
     /// Opens the home, creating it if need be.
     pub fn open(home: &Path) -> Result<Store, Error> {
-        let home = path::absolute(home).map_err(Error::io(home))?;
-        fs::create_dir_all(&home).map_err(Error::io(&home))?;
+        let home = folder(home)?;
+        fs::create_dir_all(&home).map_err(Error::writing(&home))?;
         Ok(Store { db: Database::new(&home, MAIN, MIGRATIONS).open()?, home })
     }
 
     /// Opens the home for a command that only reports. A home that does not exist reads as empty,
     /// and is not created.
     pub fn open_to_read(home: &Path) -> Result<Store, Error> {
-        let home = path::absolute(home).map_err(Error::io(home))?;
+        let home = folder(home)?;
         Ok(Store { db: Database::new(&home, MAIN, MIGRATIONS).open_to_read()?, home })
     }
 
@@ -66,10 +66,7 @@ impl Store {
 
     /// Reads the whole database, and fails at the first damage that SQLite finds.
     pub fn check(&self) -> Result<(), Error> {
-        match self.db.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))? {
-            verdict if verdict == "ok" => Ok(()),
-            damage => Err(Error::Damaged(damage.replace('\n', " "))),
-        }
+        check(&self.db)
     }
 
     /// The home's folder.
@@ -84,4 +81,12 @@ impl Store {
         Database::new(&self.home, MAIN, MIGRATIONS).format(&transaction)?;
         Ok(transaction)
     }
+}
+
+/// The home's absolute path, unless a file lies there.
+fn folder(home: &Path) -> Result<PathBuf, Error> {
+    if home.is_file() {
+        return Err(Error::NotAFolder(home.to_owned()));
+    }
+    path::absolute(home).map_err(Error::io(home))
 }

@@ -17,7 +17,7 @@ impl Store {
             return Err(Error::RunExists(id.to_owned()));
         }
         self.list_run(id)?;
-        fs::create_dir(&folder).map_err(Error::io(&folder))?;
+        fs::create_dir(&folder).map_err(Error::writing(&folder))?;
         Ok(folder)
     }
 

@@ -80,3 +80,12 @@ fn samples_and_runs_without_an_engine_count_for_their_model() {
     assert_says(&bench.ok(&["compare", "weak", "mute"]).stdout, "2 left no engine");
     assert_says(&bench.fails(1, &["compare", "weak", "mtue"]), "did you mean `mute`?");
 }
+
+#[test]
+fn bench_gives_a_row_to_an_engine_that_has_not_played() {
+    let bench = Bench::without_stockfish();
+    bench.record_zoo("zoo.jsonl", "instant");
+    let line = "bench replay/zoo --recording zoo.jsonl --time-control nodes:100 --max-games 0";
+    assert_says(&bench.exits(0, line).stdout, "  zoo  ");
+    assert_says(&bench.exits(0, "games").stdout, "No games yet");
+}

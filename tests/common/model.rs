@@ -95,7 +95,14 @@ pub struct Mock {
 
 impl Mock {
     pub fn start(answer: impl Fn(&Asked) -> Response + Send + Sync + 'static) -> Mock {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        Mock::start_at("127.0.0.1:0", answer)
+    }
+
+    pub fn start_at(
+        address: &str,
+        answer: impl Fn(&Asked) -> Response + Send + Sync + 'static,
+    ) -> Mock {
+        let listener = TcpListener::bind(address).unwrap();
         let mock = Mock {
             url: format!("http://{}", listener.local_addr().unwrap()),
             asked: Arc::default(),

@@ -71,7 +71,11 @@ fn bench_places_a_wasm_engine_by_the_ladder_and_the_site_shows_both_boards() {
     let board = run(&format!("{model} 8 --backend wasm"));
     assert_eq!((&board["pool"], &line(&board, "zoo-wasm")["games"]), (&json!("wasm"), &json!(8)));
     assert!(board["ladder_games"].as_u64() > Some(0));
-    assert_eq!(run("verify --all")["identical"], 8);
+    let verified = run("verify --all");
+    assert_eq!(
+        (&verified["identical"], verified["games"].as_array().unwrap().len()),
+        (&json!(true), 8)
+    );
 
     bench.ok(&["export", "site"]);
     let index = std::fs::read_to_string(bench.path("site/index.html")).unwrap();

@@ -42,6 +42,9 @@ pub struct Board {
     /// Why any run is missing from those.
     #[serde(skip)]
     unreadable: Vec<String>,
+    /// The engines that have a row even without a game.
+    #[serde(skip)]
+    asked_for: Vec<String>,
 }
 
 impl Board {
@@ -62,7 +65,10 @@ impl Board {
             pool: filter.pool,
             time_control: control,
             models: Model::all(&runs, &standings),
-            pools_with_games: pools.into_iter().filter(|other| other != pool).collect(),
+            pools_with_games: pools
+                .into_iter()
+                .filter(|other| other != pool || control.is_some())
+                .collect(),
             runs,
             unreadable,
             ..Board::new(standings, None, view)
@@ -82,7 +88,13 @@ impl Board {
             pools_with_games: Vec::new(),
             runs: Vec::new(),
             unreadable: Vec::new(),
+            asked_for: Vec::new(),
         }
+    }
+
+    /// Gives these engines a row, whether or not they have played here.
+    pub fn also_show(&mut self, engines: impl IntoIterator<Item = String>) {
+        self.asked_for.extend(engines);
     }
 
     /// Fits each of the pool's controls by itself as well.

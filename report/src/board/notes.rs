@@ -14,6 +14,9 @@ impl Board {
         let Some(pool) = &self.pool else { return format!("Rated {games}{forfeits}.") };
         let next = match (self.standings.games, self.pools_with_games.join("`, `")) {
             (1.., _) => String::new(),
+            _ if self.pools_with_games.contains(pool) => {
+                " It has games at other controls.".to_owned()
+            }
             (_, pools) if !pools.is_empty() => {
                 format!(" These have games; choose one with --pool: `{pools}`.")
             }

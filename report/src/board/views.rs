@@ -43,7 +43,8 @@ impl Board {
     pub fn lines(&self) -> Vec<&Standing> {
         let is_standard = self.pool.as_deref().and_then(brief::board_of).is_some();
         let waits = |line: &Standing| {
-            is_standard && !line.retired && !matches!(line.role, Some(Role::Imported))
+            self.asked_for.contains(&line.name)
+                || (is_standard && !line.retired && !matches!(line.role, Some(Role::Imported)))
         };
         let shown = self.standings.engines.iter().filter(|l| l.forfeit_rate.is_some() || waits(l));
         let mut lines: Vec<_> = shown.enumerate().collect();

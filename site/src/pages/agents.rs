@@ -1,6 +1,7 @@
 //! The agent track: the series side by side, one series, and one game with all that was said in it.
 
 use agents::{Archive, Game, Request, Results, Series};
+use records::Opening;
 use referee::Board;
 use serde_json::{Value, json};
 
@@ -43,27 +44,24 @@ impl Site {
         series: &Series,
         game: &Game,
     ) -> Result<Vec<u8>, Error> {
-        let record = self.store.game_without_log(game.id)?;
         let mut requests = archive.requests(series)?;
         requests.retain(|request| request.game == game.number);
         let work = |at: &dyn Fn(u32) -> bool| {
             let own = requests.iter().filter(|request| at(request.ply));
             own.map(|request| conversation(archive, series, request)).collect::<Vec<_>>()
         };
-        let (names, mut board, mut plies) = (
-            Board::after(&record)?.numbered_moves(),
-            Board::new(&record.spec.opening)?,
-            Vec::new(),
-        );
-        for (ply, (played, name)) in (1..).zip(record.moves.iter().zip(names)) {
+        let (mut board, mut plies) = (Board::new(&Opening::default())?, Vec::new());
+        for (ply, uci) in (1..).zip(archive.moves(series, game)?) {
+            let (side, before) = (board.side(), board.fen());
+            board.play_uci(&uci)?;
             plies.push(json!({
-                "ply": ply, "name": name, "side": played.side, "cp": game.curve.get(ply as usize),
-                "board": diagram(&board.fen(), Some(game.side), &[("right", &played.uci)]), "work": work(&|at| at == ply),
+                "ply": ply, "name": board.numbered_moves().pop(), "side": side, "cp": game.curve.get(ply as usize),
+                "board": diagram(&before, Some(game.side), &[("right", &uci)]), "work": work(&|at| at == ply),
             }));
-            board.play_uci(&played.uci)?;
         }
         let page = json!({
             "series": series, "game": game, "ending": game.termination.words(), "plies": plies,
+            "has_record": game.record(&self.store, series)?.is_some(),
             "curves": curves(std::slice::from_ref(game), game.plies),
             "last": {"board": diagram(&board.fen(), Some(game.side), &[]), "work": work(&|at| at > game.plies)},
         });

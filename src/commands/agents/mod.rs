@@ -8,6 +8,7 @@ use std::{
 };
 
 use agents::{Archive, Results};
+use anyhow::Context as _;
 use serde_json::json;
 
 use crate::{context::Context, output};
@@ -48,7 +49,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn list(context: &Context) -> anyhow::Result<()> {
-    let store = context.store_to_read()?;
+    let store = context.store_to_report()?;
     let archive = Archive::open_to_read(&store)?;
     let all = archive.all_series()?.into_iter().map(|series| Results::of(&store, &archive, series));
     Ok(match all.collect::<Result<Vec<_>, _>>()? {
@@ -61,14 +62,15 @@ fn list(context: &Context) -> anyhow::Result<()> {
 }
 
 fn show(context: &Context, name: &str, pgn: bool) -> anyhow::Result<()> {
-    let store = context.store_to_read()?;
+    let store = context.store_to_report()?;
     let archive = Archive::open_to_read(&store)?;
     let results = Results::of(&store, &archive, archive.series(name)?)?;
     if pgn {
         for game in &results.games {
-            io::stdout().write_all(
-                referee::pgn(&store.game_without_log(game.id)?, &game.id.to_string())?.as_bytes(),
-            )?;
+            let record = game.record(&store, &results.series)?.with_context(|| {
+                format!("the record of game {} was lost with the home's database", game.number)
+            })?;
+            io::stdout().write_all(referee::pgn(&record, &game.id.to_string())?.as_bytes())?;
         }
         return Ok(());
     } else if !context.json {

@@ -7,12 +7,13 @@ use std::{
 
 use anyhow::{Context as _, bail, ensure};
 use clap::value_parser;
-use indicatif::{HumanBytes, ProgressBar};
+use indicatif::HumanBytes;
 use puzzles::{Drawing, Puzzle, Set};
 use sandbox::Jail;
 use serde_json::json;
 
 use crate::{
+    bars,
     context::{Context, Usage},
     interrupt, output,
 };
@@ -107,6 +108,7 @@ fn draft(path: &Path) -> anyhow::Result<tempfile::NamedTempFile> {
     let folder = std::path::absolute(path)?.parent().unwrap_or(Path::new("/")).to_owned();
     let mut builder = tempfile::Builder::new();
     let builder = builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    ensure!(folder.is_dir(), "cannot write {}: its folder does not exist", path.display());
     builder
         .tempfile_in(folder)
         .map_err(|error| anyhow::anyhow!("cannot write {}: {}", path.display(), error.kind()))
@@ -131,7 +133,7 @@ impl Draw {
         let source = self.source.as_deref().unwrap_or(puzzles::LICHESS);
         let is_url = source.starts_with("http://") || source.starts_with("https://");
         self.outputs.check((!is_url).then_some(Path::new(source)))?;
-        let bar = ProgressBar::new_spinner();
+        let bar = bars::spinner();
         let show = |bytes| bar.set_message(format!("downloading: {}", HumanBytes(bytes)));
         let path = match is_url {
             true => puzzles::fetch(source, &sandbox::cache_folder()?, self.refresh_source, &show)?,
@@ -183,8 +185,10 @@ impl Mine {
         let store = context.store_to_read()?;
         let advice = "`chessbench compete` plays games to mine";
         ensure!(store.count_games(&Default::default())? > 0, "this home has no games; {advice}");
-        let (mut analyst, bar) =
-            (tournament::analyst(&store, &Jail::new()?)?, ProgressBar::new(self.count.into()));
+        let (mut analyst, bar) = (
+            tournament::analyst(&store, &Jail::new()?)?,
+            bars::counting("puzzles", Some(self.count.into())),
+        );
         let found =
             puzzles::mine(&store, &mut analyst, self.count as usize, self.depth, |_, found| {
                 bar.set_position(found as u64);
@@ -221,7 +225,7 @@ impl Confirm {
         let mut analyst = tournament::analyst(&context.store()?, &Jail::new()?)?;
         let (mut doubts, mut total) = (Vec::new(), 0);
         for set in &sets {
-            let bar = ProgressBar::new(set.puzzles.len() as u64);
+            let bar = bars::counting("puzzles", Some(set.puzzles.len() as u64));
             doubts.extend(puzzles::confirm(set, &mut analyst, self.depth, |done| {
                 bar.set_position(done as u64)
             })?);

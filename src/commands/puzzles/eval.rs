@@ -4,7 +4,6 @@ use std::{fmt::Display, num::NonZeroUsize, path::PathBuf};
 
 use anyhow::{Context as _, bail};
 use clap::{Parser, builder::PossibleValuesParser, value_parser};
-use indicatif::ProgressBar;
 use puzzles::{Experiment, Forecast, Ledger, Models, Optimizer, Run, Set, Terms};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -15,6 +14,7 @@ use super::{
     flag_file, reports,
 };
 use crate::{
+    bars,
     commands::{Cli, Command},
     config::Config,
     context::{Context, Usage},
@@ -53,10 +53,10 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     limit: Option<NonZeroUsize>,
     /// Make one run for each of these seeds
-    #[arg(long, value_name = "N,N", value_delimiter = ',', default_value = "42", action = clap::ArgAction::Set)]
+    #[arg(long, value_name = "N,N", value_delimiter = ',', default_value = "42", visible_alias = "seed", action = clap::ArgAction::Set)]
     seeds: Vec<u64>,
     /// How many requests may be in flight
-    #[arg(long, value_name = "N", default_value_t = 16, value_parser = value_parser!(u16).range(1..=512))]
+    #[arg(long, value_name = "N", default_value_t = 16, visible_alias = "jobs", value_parser = value_parser!(u16).range(1..=512))]
     concurrency: u16,
     /// Count a call that the provider fails as a wrong answer, in place of stopping
     #[arg(long)]
@@ -182,7 +182,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let models = Models::new(client(&target)?, meta.as_ref().map(client).transpose()?);
     let (store, mut runs) = (context.store()?, Vec::<Run>::new());
     for seed in seeds {
-        let bar = ProgressBar::new_spinner();
+        let bar = bars::spinner();
         let follow = |pulse| asking::follow(&bar, pulse);
         let mut terms = Terms::new(&follow);
         terms.concurrency = args.concurrency.into();

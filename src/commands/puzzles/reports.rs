@@ -4,12 +4,13 @@ use std::io::{self, Write};
 
 use anyhow::bail;
 use clap::value_parser;
-use indicatif::ProgressBar;
 use puzzles::{Ledger, Run};
 use report::{Cell, PuzzleTable, Sheet, figures::dollars};
 use sandbox::Jail;
+use serde_json::json;
 
 use crate::{
+    bars,
     board::Format,
     context::{Context, Usage},
     output,
@@ -31,7 +32,7 @@ pub fn describe(run: &Run, ledger: &Ledger, in_full: bool) -> String {
 }
 
 pub fn list(context: &Context) -> anyhow::Result<()> {
-    let runs = Ledger::open_to_read(&context.store_to_read()?)?.runs()?;
+    let runs = Ledger::open_to_read(&context.store_to_report()?)?.runs()?;
     if context.json {
         return Ok(output::json(&runs.iter().map(Run::summary).collect::<Vec<_>>())?);
     }
@@ -64,12 +65,14 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
-        let ledger = Ledger::open_to_read(&context.store_to_read()?)?;
+        let ledger = Ledger::open_to_read(&context.store_to_report()?)?;
         let run = ledger.run(&self.run)?;
         if self.csv {
             return Ok(io::stdout().write_all(&report::position_sheet(&ledger.rows(&run)?).csv()?)?);
         } else if context.json {
-            return Ok(output::json(&run)?);
+            let mut json = run.summary();
+            (json["config"], json["prompt"]) = (json!(run.config), json!(run.prompt));
+            return Ok(output::json(&json)?);
         }
         let (instruction, demos) = (
             &run.prompt.instruction,
@@ -85,14 +88,14 @@ impl Show {
 /// Print the paper's table: each model's baseline and optimizers, over their seeds
 #[derive(clap::Args)]
 pub struct Report {
-    /// How to write it
+    /// How to write it; for CSV see `puzzles show`
     #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Table, conflicts_with = "json")]
     format: Format,
 }
 
 impl Report {
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
-        let tables = PuzzleTable::all(&Ledger::open_to_read(&context.store_to_read()?)?.runs()?);
+        let tables = PuzzleTable::all(&Ledger::open_to_read(&context.store_to_report()?)?.runs()?);
         type Writer<T> = fn(&T) -> String;
         let (write, words): (Writer<Sheet>, Writer<str>) = match self.format {
             _ if context.json || self.format == Format::Json => return Ok(output::json(&tables)?),
@@ -131,9 +134,9 @@ pub struct Regret {
 
 impl Regret {
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
-        let store = context.store_to_read()?;
+        let store = context.store_to_report()?;
         let run = Ledger::open_to_read(&store)?.run(&self.run)?;
-        let (ledger, bar) = (Ledger::open(&store)?, ProgressBar::no_length());
+        let (ledger, bar) = (Ledger::open(&store)?, bars::counting("positions", None));
         let mut analyst = tournament::analyst(&store, &Jail::new()?)?;
         let run = puzzles::add_regret(
             &ledger,

@@ -1,13 +1,12 @@
 //! `chessbench puzzles rollout`.
 
 use clap::value_parser;
-use indicatif::ProgressBar;
 use puzzles::{Models, RolledOut, Rollouts, Terms};
 use report::{Cell, Sheet, figures::dollars};
 use sandbox::Jail;
 
 use super::asking::{self, Asking};
-use crate::{config::Config, context::Context, model, output};
+use crate::{bars, config::Config, context::Context, model, output};
 
 /// Have a prompted model play whole games against Stockfish
 ///
@@ -35,7 +34,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let (target, label) = args.asking.target(&args.model, &Config::load(&context.home)?)?;
     let prompt = args.asking.prompt(context)?.map(|(prompt, _)| prompt).unwrap_or_default();
     let models = Models::new(model::client(context, &target, target.cost_limit())?, None);
-    let (jail, store, bar) = (Jail::new()?, context.store()?, ProgressBar::new_spinner());
+    let (jail, store, bar) = (Jail::new()?, context.store()?, bars::spinner());
     let mut plan = Rollouts::new(label, tournament::stockfish(&store, &jail)?.engine);
     (plan.prompt, plan.depth) = (prompt, args.depth);
     (plan.games, plan.max_plies) = (args.games, args.max_plies);

@@ -95,7 +95,7 @@ struct Shown<'a> {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let store = context.store_to_read()?;
+    let store = context.store_to_report()?;
     match args.command {
         Command::List => list(context, &store)?,
         Command::Recover => match generation::recover(&context.store()?)? {
@@ -116,6 +116,14 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
 fn list(context: &Context, store: &Store) -> anyhow::Result<()> {
     if let Err(error) = generation::check_listed(store) {
         output::note(format_args!("warning: {error}"));
+    }
+    for known in store.engines()? {
+        if let Some(id) = known.run.filter(|id| !known.retired && !store.run_dir(id).exists()) {
+            let name = known.engine.name;
+            output::note(format_args!(
+                "warning: the folder of run `{id}` is missing; put it back, or retire its engine `{name}`"
+            ));
+        }
     }
     let runs = generation::readable_runs(store)?;
     if context.json {

@@ -36,6 +36,7 @@ pub struct Link {
     /// The upper rung.
     pub upper: Rung,
     /// The control, where one of the two has no node count of its own.
+    #[serde(rename = "time_control")]
     pub control: Option<TimeControl>,
     /// The pairs of games, by the upper rung's half points as White and then as Black.
     pub pairs: [[u32; 3]; 3],
@@ -66,7 +67,7 @@ impl Link {
         } else if nodes.contains(&Some(0)) {
             Some("a rung has 0 `nodes`")
         } else if nodes.contains(&None) != self.control.is_some() {
-            Some("it needs either `nodes` in both rungs or a `control`")
+            Some("it needs either `nodes` in both rungs or a `time_control`")
         } else if self.games() == 0 {
             Some("it has no games")
         } else {
@@ -164,7 +165,7 @@ fn path(store: &Store) -> PathBuf {
 mod tests {
     use super::*;
 
-    const LINK: &str = r#"{"lower":{"engine":"e","nodes":1},"upper":{"engine":"e","nodes":2},"control":null,"pairs":[[0,0,0],[0,0,0],[0,0,7]]}"#;
+    const LINK: &str = r#"{"lower":{"engine":"e","nodes":1},"upper":{"engine":"e","nodes":2},"time_control":null,"pairs":[[0,0,0],[0,0,0],[0,0,7]]}"#;
 
     fn read(bytes: impl AsRef<[u8]>) -> io::Result<Ladder> {
         let mut file = NamedTempFile::new()?;
