@@ -103,7 +103,7 @@ fn games_left(store: &Store, plan: &Plan, foreseen: &Foreseen, wanted: u64) -> a
     let Some(engine) = foreseen.run.engine.clone() else {
         return Ok(if foreseen.driven { wanted } else { 0 });
     };
-    let own = Filter { pool: Some(plan.pool.clone()), engines: vec![engine], ..Filter::default() };
+    let own = Filter::of_pool(&plan.pool).played_by(engine);
     Ok(wanted.saturating_sub(store.count_games(&own)?))
 }
 
@@ -115,7 +115,7 @@ fn seconds_a_side(controls: &[TimeControl]) -> Option<f64> {
             Some((f64::from(initial_ms) + MOVES * f64::from(increment_ms)) / 1e3)
         }
         TimeControl::Nodes(nodes) => Some(MOVES * f64::from(nodes) / NODES_PER_SECOND),
-        TimeControl::Depth(_) | TimeControl::Unknown => None,
+        _ => None,
     };
     Some(controls.iter().map(seconds).sum::<Option<f64>>()? / controls.len() as f64)
 }

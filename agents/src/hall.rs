@@ -3,9 +3,7 @@
 use std::{cell::RefCell, time::Duration};
 
 use llm::Ending;
-use records::{
-    BySide, Engine, GameRecord, GameSpec, Limits, Opening, Side, Termination, TimeControl,
-};
+use records::{BySide, Engine, GameRecord, GameSpec, Limits, Side, Termination, TimeControl};
 use referee::{Answer, Board, EnginePlayer, Failure, Player};
 use sandbox::{Jail, Python};
 use store::{Filter, GameId, Store};
@@ -42,25 +40,20 @@ impl Hall<'_> {
 
     fn spec(&self, game: u32) -> GameSpec {
         let config = &self.series.config;
-        GameSpec {
-            pool: POOL.to_owned(),
-            round: game,
-            engines: BySide::from_fn(|side| self.engines[self.seat(game, side)].clone()),
-            opening: Opening::default(),
-            control: match config.opponent {
-                Opponent::Engine { control, .. } => control,
-                Opponent::Team(_) => TimeControl::Unknown,
-            },
-            limits: Limits { max_plies: config.caps.plies, ..brief::LIMITS },
-            wasm: None,
-            time_percent: None,
-        }
+        let engines = BySide::from_fn(|side| self.engines[self.seat(game, side)].clone());
+        let control = match config.opponent {
+            Opponent::Engine { control, .. } => control,
+            Opponent::Team(_) => TimeControl::Unknown,
+        };
+        let limits = Limits { max_plies: config.caps.plies, ..brief::LIMITS };
+        let mut spec = GameSpec::new(POOL, engines, control, limits);
+        spec.round = game;
+        spec
     }
 
     /// Plays a game and stores it, unless an earlier sitting got that far.
     pub fn game(&self, number: u32) -> Result<(GameId, GameRecord), Error> {
-        let engines = vec![self.engines[0].name.clone()];
-        let filter = Filter { pool: Some(POOL.to_owned()), engines, ..Filter::default() };
+        let filter = Filter::of_pool(POOL).played_by(&self.engines[0].name);
         if let Some(stored) =
             self.store.last_games(&filter, 1, 0)?.pop().filter(|last| last.round == number)
         {

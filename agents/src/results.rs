@@ -129,7 +129,7 @@ fn rating(store: &Store, series: &Series, games: &[Game]) -> Result<Option<Estim
     if games.is_empty() || !is_as_rated || games.iter().any(is_cut_short) {
         return Ok(None);
     }
-    let filter = Filter { pool: Some(brief::STANDARD_POOL.to_owned()), ..Filter::default() };
+    let filter = Filter::of_pool(brief::STANDARD_POOL);
     let board = tournament::standings(store, &filter, &View::default())?;
     let theirs = board
         .engines

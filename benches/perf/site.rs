@@ -53,7 +53,8 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
     let store = Store::open(&bench.home())?;
     let engine = |number| Engine::new(format!("engine-{number}"), Program::Absent, "");
     let roles = (1..ENGINES).map(|number| (engine(number), Role::Added));
-    let anchor = Engine { name: brief::MEGALODON.name.to_owned(), ..engine(0) };
+    let mut anchor = engine(0);
+    anchor.name = brief::MEGALODON.name.to_owned();
     let field: Vec<_> = [(anchor, Role::Anchor)].into_iter().chain(roles).collect();
     for (engine, role) in &field {
         store.add_engine(&EngineRecord::new(engine.clone(), *role))?;

@@ -69,18 +69,10 @@ impl Rollouts {
     ) -> Result<GameRecord, Error> {
         let (round, ours, book) = (number / 2, Side::BOTH[number % 2], brief::book());
         let limits = Limits { max_plies: self.max_plies, watchdog_ms: 3_600_000, ..brief::LIMITS };
-        let spec = GameSpec {
-            pool: self.pool(),
-            round: round as u32 + 1,
-            engines: BySide::from_fn(|side| {
-                if side == ours { model } else { &self.opponent }.clone()
-            }),
-            opening: book[round % book.len()].clone(),
-            control: TimeControl::Depth(self.depth),
-            limits,
-            wasm: None,
-            time_percent: None,
-        };
+        let engines =
+            BySide::from_fn(|side| if side == ours { model } else { &self.opponent }.clone());
+        let mut spec = GameSpec::new(self.pool(), engines, TimeControl::Depth(self.depth), limits);
+        (spec.round, spec.opening) = (round as u32 + 1, book[round % book.len()].clone());
         let mut solver = Solver { caller, prompt: &self.prompt, stopped: None };
         let mut engine = EnginePlayer::new(launch.clone(), self.opponent.clone(), limits).patient();
         let (white, black): (&mut dyn Player, &mut dyn Player) = match ours {
@@ -113,7 +105,8 @@ pub fn roll_out(
     store.add_guest(&model)?;
 
     let engines = vec![model.name.clone(), plan.opponent.name.clone()];
-    let filter = Filter { pool: Some(plan.pool()), engines, ..Filter::default() };
+    let mut filter = Filter::of_pool(plan.pool());
+    filter.engines = engines;
     let stored = || store.last_games(&filter, u32::MAX, 0);
     let (finished, mut usage) = (stored()?.len(), Spending::default());
     for number in 0..finished.max(plan.games as usize) {

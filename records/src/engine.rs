@@ -6,6 +6,7 @@ use crate::{Backend, Digest, Origin};
 
 /// Everything that decides how an engine plays.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Engine {
     /// Its name on the board.
     pub name: String,
@@ -113,6 +114,7 @@ pub enum Role {
 
 /// A registered engine.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct EngineRecord {
     /// How it plays.
     #[serde(flatten)]

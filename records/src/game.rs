@@ -7,6 +7,7 @@ use crate::{BySide, Engine, LogLine, Origin, Program, Side, Termination, TimeCon
 
 /// One game to be played.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct GameSpec {
     /// The set of games that it is rated with.
     pub pool: String,
@@ -30,6 +31,26 @@ pub struct GameSpec {
 }
 
 impl GameSpec {
+    /// A native game from the starting position, in round 0 of `pool`.
+    pub fn new(
+        pool: impl Into<String>,
+        engines: BySide<Engine>,
+        control: TimeControl,
+        limits: Limits,
+    ) -> GameSpec {
+        let (pool, opening) = (pool.into(), Opening::default());
+        GameSpec {
+            pool,
+            round: 0,
+            engines,
+            opening,
+            control,
+            limits,
+            wasm: None,
+            time_percent: None,
+        }
+    }
+
     /// What `side` plays under: the game's control on this machine, unless its engine has a node count
     /// of its own. The reference engine turns time into nodes, so its time is never scaled.
     pub fn control_of(&self, side: Side) -> TimeControl {
@@ -139,6 +160,7 @@ pub enum Score {
 
 /// One move that a player made.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct MoveRecord {
     /// Who made it.
     pub side: Side,
@@ -156,6 +178,23 @@ pub struct MoveRecord {
     pub depth: Option<u32>,
     /// The last node count that it reported.
     pub nodes: Option<u64>,
+}
+
+impl MoveRecord {
+    /// A move of which nothing else is known.
+    pub fn new(side: Side, uci: impl Into<String>) -> MoveRecord {
+        let uci = uci.into();
+        MoveRecord {
+            side,
+            uci,
+            charged_us: 0,
+            excused_us: 0,
+            clock_us: None,
+            score: None,
+            depth: None,
+            nodes: None,
+        }
+    }
 }
 
 /// Something that went wrong and ended a game.
@@ -187,6 +226,7 @@ pub struct Machine {
 
 /// Everything that happened in one game.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct GameRecord {
     /// What was to be played.
     pub spec: GameSpec,
@@ -215,6 +255,23 @@ pub struct GameRecord {
 }
 
 impl GameRecord {
+    /// A game of which only the ending is known so far.
+    pub fn new(spec: GameSpec, result: Option<GameResult>, termination: Termination) -> GameRecord {
+        GameRecord {
+            spec,
+            started: Timestamp::UNIX_EPOCH,
+            duration_ms: 0,
+            machine: Machine::default(),
+            id_names: BySide::default(),
+            result,
+            termination,
+            faults: Vec::new(),
+            moves: Vec::new(),
+            log: Vec::new(),
+            origin: None,
+        }
+    }
+
     /// The length of the game, the opening's moves included.
     pub fn plies(&self) -> u32 {
         (self.spec.opening.moves.len() + self.moves.len()) as u32

@@ -9,6 +9,7 @@ use crate::{Backend, Digest};
 
 /// A run's manifest: what was asked of whom, what it cost, and what came of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct RunRecord {
     /// Its id, which is also the name of its folder.
     #[serde(rename = "run")]
@@ -50,6 +51,35 @@ pub struct RunRecord {
 }
 
 impl RunRecord {
+    /// A run that has just begun, under the brief of this edition and hash. It has no names yet.
+    pub fn new(
+        model: Model,
+        standing: Standing,
+        max_turns: u32,
+        (brief_version, brief_hash): (u32, Digest),
+        started: Timestamp,
+    ) -> RunRecord {
+        RunRecord {
+            id: String::new(),
+            entrant: String::new(),
+            standing,
+            status: Status::Running,
+            detail: None,
+            engine: None,
+            model,
+            recording: None,
+            api_key_env: None,
+            max_turns,
+            max_cost_usd: None,
+            brief_version,
+            brief_hash,
+            spent: Spent::default(),
+            build: None,
+            started,
+            sittings: Vec::new(),
+        }
+    }
+
     /// Whether its turns came from a recording. If so, it is no named model's result.
     pub fn is_replay(&self) -> bool {
         self.recording.is_some()

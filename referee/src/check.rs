@@ -56,9 +56,11 @@ pub fn check(
     engine: &Engine,
     limits: Limits,
 ) -> Result<(CheckReport, PositionForm), Failure> {
+    let mut engine = engine.clone();
+    engine.position_form = PositionForm::Moves;
     let mut examiner = Examiner {
         launch,
-        engine: Engine { position_form: PositionForm::Moves, ..engine.clone() },
+        engine,
         limits: Limits { grace_ms: PATIENCE_MS, max_plies: u32::MAX, ..limits },
         player: None,
         report: CheckReport::default(),

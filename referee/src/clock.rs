@@ -25,9 +25,7 @@ impl Clocks {
         let allowed = BySide::from_fn(|side| match controls[side] {
             TimeControl::MoveTime(ms) => millis(ms) + millis(limits.grace_ms),
             TimeControl::Clock { initial_ms, .. } => millis(initial_ms),
-            TimeControl::Nodes(_) | TimeControl::Depth(_) | TimeControl::Unknown => {
-                millis(limits.watchdog_ms)
-            }
+            _ => millis(limits.watchdog_ms),
         });
         Clocks { controls, allowed }
     }
@@ -57,7 +55,7 @@ impl Clocks {
                 format!("{ms} ms and {} ms of grace", allowed - u128::from(ms))
             }
             TimeControl::Clock { .. } => format!("{allowed} ms on its clock"),
-            TimeControl::Nodes(_) | TimeControl::Depth(_) | TimeControl::Unknown => {
+            _ => {
                 format!("{allowed} ms, the watchdog's limit")
             }
         }

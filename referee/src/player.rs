@@ -117,17 +117,9 @@ pub fn play(
     for side in Side::BOTH {
         players[side].finish(log.of(side, plies(&game)));
     }
-    Ok(GameRecord {
-        spec,
-        started,
-        duration_ms: start.elapsed().as_millis() as u64,
-        machine,
-        id_names,
-        result: ending.result,
-        termination: ending.termination,
-        faults: ending.faults,
-        moves: game.moves().to_vec(),
-        log: log.into_lines(),
-        origin: None,
-    })
+    let mut record = GameRecord::new(spec, ending.result, ending.termination);
+    (record.started, record.duration_ms) = (started, start.elapsed().as_millis() as u64);
+    (record.machine, record.id_names, record.faults) = (machine, id_names, ending.faults);
+    (record.moves, record.log) = (game.moves().to_vec(), log.into_lines());
+    Ok(record)
 }

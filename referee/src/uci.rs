@@ -85,12 +85,12 @@ pub(crate) fn go(turn: Turn) -> String {
         TimeControl::MoveTime(ms) => format!("go movetime {ms}"),
         TimeControl::Nodes(nodes) => format!("go nodes {nodes}"),
         TimeControl::Depth(depth) => format!("go depth {depth}"),
-        TimeControl::Unknown => "go".to_owned(),
         TimeControl::Clock { increment_ms: inc, .. } => {
             // Many engines read a time of 0 as no limit at all.
             let [white, black] = Side::BOTH.map(|side| turn.allowed[side].as_millis().max(1));
             format!("go wtime {white} btime {black} winc {inc} binc {inc}")
         }
+        _ => "go".to_owned(),
     }
 }
 

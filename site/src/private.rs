@@ -76,11 +76,8 @@ mod tests {
     fn paths_lose_their_folders_and_other_text_stays() {
         let options =
             vec![("Net".into(), "/srv/my nets/a.nnue".into()), ("Mode".into(), "1/2".into())];
-        let engine = Engine {
-            options,
-            args: vec!["--book=/books".into()],
-            ..Engine::new("e", Program::Absent, "e")
-        };
+        let mut engine = Engine::new("e", Program::Absent, "e");
+        (engine.options, engine.args) = (options, vec!["--book=/books".into()]);
         let paths = Paths::new(Path::new("/data/runs"), &[EngineRecord::new(engine, Role::Added)]);
         assert_eq!(
             paths.hide("/srv/my nets/a.nnue /data/runs/x /data/runs2 /books 1/2-1/2"),

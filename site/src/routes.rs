@@ -87,7 +87,7 @@ impl Site {
                 archive.games(&series)?.iter().map(|game| format!("series-game/{}.html", game.id)),
             );
         }
-        self.store.for_each_game(&Filter { with_unscored: true, ..Filter::default() }, |game| {
+        self.store.for_each_game(&Filter::default().and_unscored(), |game| {
             files.extend(["html", "pgn"].map(|form| format!("game/{}.{form}", game.id)));
             Ok::<_, Error>(())
         })?;
@@ -183,8 +183,7 @@ impl Site {
 
     /// Text that changes with each new game, run or engine, and with the workers. Open pages watch it.
     fn pulse(&self) -> Result<String, Error> {
-        let last =
-            self.store.last_games(&Filter { with_unscored: true, ..Filter::default() }, 1, 0)?;
+        let last = self.store.last_games(&Filter::default().and_unscored(), 1, 0)?;
         let game = last.first().map(|game| game.id.to_string()).unwrap_or_default();
         let workers = Digest::of(format!("{:?}", self.workers()));
         Ok(format!("{game} {} {} {workers:.8}", self.engines.len(), self.store.run_ids()?.len()))

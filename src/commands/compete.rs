@@ -90,7 +90,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let played = play::play(&store, &jail, &plan, "compete", Progress::new())?;
 
     let pool = &plan.pool;
-    let total = store.count_games(&Filter { pool: Some(pool.clone()), ..Filter::default() })?;
+    let total = store.count_games(&Filter::of_pool(pool.clone()))?;
     if context.json {
         let play::Played { played, forfeits, void, interrupted } = played;
         output::json(&json!({

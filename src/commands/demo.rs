@@ -30,7 +30,8 @@ pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
     let options = generate::Options::default();
     let runs = generate::generate(&context, &SAMPLES.map(str::to_owned), &options, Mode::Bench)?;
 
-    let rules = Rules { controls: vec![CONTROL], ..Rules::default() };
+    let mut rules = Rules::default();
+    rules.controls = vec![CONTROL];
     let (plan, store) = (Plan::new(rules, Field::default(), Vec::new()), context.store()?);
     let played = PLACEMENT.play(&store, &plan, &runs, "demo")?;
     let status = bench::report(&context, &store, &plan.pool, &runs, played)?;

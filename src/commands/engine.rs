@@ -148,12 +148,9 @@ impl Add {
             bail!("that is not the executable that `{name}` was added with; choose another name");
         }
         let program = Program::built_for(backend, store.freeze(&executable.bytes)?);
-        let engine = Engine {
-            args: [self.args, self.more_args].concat(),
-            options: self.options,
-            readable,
-            ..Engine::new(name, program, executable.file_name)
-        };
+        let mut engine = Engine::new(name, program, executable.file_name);
+        engine.args = [self.args, self.more_args].concat();
+        (engine.options, engine.readable) = (self.options, readable);
         added(context, &tournament::admit(&store, &jail, engine, role, None)?)
     }
 }

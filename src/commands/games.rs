@@ -53,17 +53,10 @@ fn terminations() -> impl TypedValueParser<Value = Termination> {
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let store = context.store_to_report()?;
-    let Args { engines, forfeits, termination, control, pool, .. } = args;
-    let with_unscored = args.all || termination.is_some();
-    let filter = Filter {
-        pool,
-        engines,
-        control,
-        termination,
-        forfeits,
-        with_unscored,
-        ..Filter::default()
-    };
+    let mut filter = Filter::default();
+    (filter.pool, filter.engines, filter.control) = (args.pool, args.engines, args.control);
+    (filter.termination, filter.forfeits) = (args.termination, args.forfeits);
+    filter.with_unscored = args.all || args.termination.is_some();
     let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
     if args.pgn {
         store.for_each_game(&filter, |game| {
@@ -136,9 +129,10 @@ fn print_table(store: &Store, filter: &Filter, limit: u32) -> anyhow::Result<()>
 
 fn why_none(store: &Store, filter: &Filter) -> anyhow::Result<String> {
     let pools = store.pools()?;
-    let unscored =
-        store.count_games(&Filter { with_unscored: true, forfeits: false, ..filter.clone() })?;
-    let scored = store.count_games(&Filter { forfeits: false, ..filter.clone() })?;
+    let mut wider = filter.clone();
+    wider.forfeits = false;
+    let (scored, unscored) =
+        (store.count_games(&wider)?, store.count_games(&wider.and_unscored())?);
     Ok(if unscored > scored {
         let unscored = output::count(unscored - scored, "game");
         format!(

@@ -71,7 +71,8 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let pool = rules.match_pool();
 
     let mut duel = Duel::new(&engines[0], sprt);
-    let filter = Filter { pool: Some(pool.clone()), engines: engines.clone(), ..Filter::default() };
+    let mut filter = Filter::of_pool(&pool);
+    filter.engines = engines.clone();
     store.for_each_game(&filter, |game| {
         duel.add(&game);
         anyhow::Ok(())

@@ -80,7 +80,7 @@ fn wasm_games(store: &Store) -> anyhow::Result<Vec<GameId>> {
     let mut ids = Vec::new();
     for pool in store.pools()? {
         if !pool.starts_with("import:") && pool.split(',').any(|part| part == brief::WASM_POOL) {
-            let filter = Filter { pool: Some(pool), with_unscored: true, ..Filter::default() };
+            let filter = Filter::of_pool(pool).and_unscored();
             store.for_each_game(&filter, |game| {
                 ids.extend((game.termination != Termination::Void).then_some(game.id));
                 anyhow::Ok(())

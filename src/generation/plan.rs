@@ -3,7 +3,7 @@
 use anyhow::bail;
 use records::{
     Digest,
-    run::{Model, RunRecord, Spent, Standing, Status},
+    run::{Model, RunRecord, Standing, Status},
 };
 use store::Store;
 
@@ -122,9 +122,9 @@ impl<'a> Plan<'a> {
                  `{id}` is not one; {next}"
             );
         }
-        let run = self.new_run(request, old.model.clone(), old.entrant.clone(), None);
-        let (standing, max_cost_usd) = (old.standing, old.max_cost_usd);
-        self.start(request, RunRecord { standing, max_cost_usd, ..run });
+        let mut run = self.new_run(request, old.model.clone(), old.entrant.clone(), None);
+        (run.standing, run.max_cost_usd) = (old.standing, old.max_cost_usd);
+        self.start(request, run);
         self.withdrawn.push(old);
         Ok(())
     }
@@ -190,25 +190,12 @@ impl<'a> Plan<'a> {
             brief::TURNS => Standing::Entry,
             _ => Standing::NonStandard,
         };
-        RunRecord {
-            id: self.free_id(&entrant, id),
-            entrant,
-            standing,
-            status: Status::Running,
-            detail: None,
-            engine: None,
-            model,
-            recording: request.recording_digest(),
-            api_key_env: None,
-            max_turns: request.max_turns,
-            max_cost_usd: None,
-            brief_version: brief::VERSION,
-            brief_hash: brief::hash(request.backend),
-            spent: Spent::default(),
-            build: None,
-            started: jiff::Timestamp::now(),
-            sittings: Vec::new(),
-        }
+        let edition = (brief::VERSION, brief::hash(request.backend));
+        let mut run =
+            RunRecord::new(model, standing, request.max_turns, edition, jiff::Timestamp::now());
+        (run.id, run.entrant) = (self.free_id(&entrant, id), entrant);
+        run.recording = request.recording_digest();
+        run
     }
 
     fn start(&mut self, request: &'a Request, run: RunRecord) {

@@ -93,7 +93,10 @@ impl PlayOptions {
             "an opening has {longest} plies, which leaves nothing to play; raise --max-plies above that"
         );
         let limits = Limits { max_plies, grace_ms, handshake_ms, watchdog_ms, memory_mib };
-        Ok(Rules { controls, book: Book::new(openings), limits, seed, backend })
+        let mut rules = Rules::default();
+        (rules.controls, rules.book) = (controls, Book::new(openings));
+        (rules.limits, rules.seed, rules.backend) = (limits, seed, backend);
+        Ok(rules)
     }
 
     /// Virtual time is not disturbed by sharing a core, so wasm games may outnumber the cores.

@@ -58,7 +58,8 @@ impl Store {
     /// Takes an engine out of play, or brings it back.
     pub fn set_retired(&self, name: &str, retired: bool) -> Result<EngineRecord, Error> {
         let transaction = self.write()?;
-        let record = EngineRecord { retired, ..self.engine(name)? };
+        let mut record = self.engine(name)?;
+        record.retired = retired;
         self.rewrite(&record)?;
         transaction.commit()?;
         Ok(record)

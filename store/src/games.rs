@@ -95,7 +95,9 @@ impl Store {
     /// Loads a whole game.
     pub fn game(&self, id: GameId) -> Result<GameRecord, Error> {
         let log = self.blob("SELECT log FROM game_details WHERE game = ?", id)?;
-        Ok(GameRecord { log: codec::decode_log(&log)?, ..self.game_without_log(id)? })
+        let mut game = self.game_without_log(id)?;
+        game.log = codec::decode_log(&log)?;
+        Ok(game)
     }
 
     /// Loads a game but for its raw log, which is most of its size.

@@ -17,6 +17,7 @@ use crate::{Error, GameId, Store};
 
 /// Which games a query is about. The default is every game that has a result.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Filter {
     /// Only this pool.
     pub pool: Option<String>,
@@ -34,6 +35,24 @@ pub struct Filter {
     pub forfeits: bool,
     /// Games with no result as well.
     pub with_unscored: bool,
+}
+
+impl Filter {
+    /// The games of one pool that have a result.
+    pub fn of_pool(pool: impl Into<String>) -> Filter {
+        Filter { pool: Some(pool.into()), ..Filter::default() }
+    }
+
+    /// Only those of them in which this engine plays, too.
+    pub fn played_by(mut self, engine: impl Into<String>) -> Filter {
+        self.engines.push(engine.into());
+        self
+    }
+
+    /// Those with no result as well.
+    pub fn and_unscored(self) -> Filter {
+        Filter { with_unscored: true, ..self }
+    }
 }
 
 /// One line of a list of games.

@@ -8,17 +8,17 @@ use rusqlite::Connection;
 use tempfile::TempDir;
 
 fn engine(name: &str) -> Engine {
-    Engine {
-        args: vec!["--uci".into()],
-        options: vec![("Hash".into(), "64".into())],
-        readable: vec!["/nets/é.nnue".into()],
-        ..Engine::new(name, Program::Binary(Digest::of(name)), "engine")
-    }
+    let mut engine = Engine::new(name, Program::Binary(Digest::of(name)), "engine");
+    (engine.args, engine.readable) = (vec!["--uci".into()], vec!["/nets/é.nnue".into()]);
+    engine.options = vec![("Hash".into(), "64".into())];
+    engine
 }
 
 fn record(name: &str, role: Role) -> EngineRecord {
     let check = CheckReport::default();
-    EngineRecord { check, ..EngineRecord::new(engine(name), role) }
+    let mut record = EngineRecord::new(engine(name), role);
+    record.check = check;
+    record
 }
 
 /// A home with the engines `a`, `b` and `anchor`.
@@ -39,57 +39,27 @@ fn database(home: &TempDir) -> PathBuf {
 fn game(white: &str, black: &str, round: u32, termination: Termination) -> GameRecord {
     let (side, fen) = (Side::White, "7k/8/6K1/8/8/8/8/R7 w - - 0 1".to_owned());
     let text = Some("\"\u{1b}\u{0}".to_owned());
-    GameRecord {
-        spec: GameSpec {
-            pool: "standard".into(),
-            round,
-            engines: BySide { white: engine(white), black: engine(black) },
-            opening: Opening { fen: Some(fen.clone()), moves: vec!["a1a2".into(), "h8g8".into()] },
-            control: TimeControl::MoveTime(50),
-            limits: Limits {
-                max_plies: 1,
-                grace_ms: 2,
-                handshake_ms: 3,
-                watchdog_ms: 4,
-                memory_mib: 5,
-            },
-            wasm: None,
-            time_percent: None,
-        },
-        started: "2026-01-02T03:04:05.123456789Z".parse().unwrap(),
-        duration_ms: 77,
-        origin: None,
-        machine: Machine { cpu: "Some CPU".into(), speed: u64::MAX, worker: Some("a".into()) },
-        id_names: BySide { white: text.clone(), black: None },
-        result: (termination != Termination::Void).then_some(GameResult::WhiteWins),
-        termination,
-        faults: vec![Fault {
-            side: Some(!side),
-            cause: termination,
-            detail: "so".into(),
-            text,
-            fen,
-        }],
-        moves: vec![MoveRecord {
-            side,
-            uci: "a2a3".into(),
-            charged_us: 61_001,
-            excused_us: 9,
-            clock_us: Some(1),
-            score: Some(Score::Mate(-3)),
-            depth: Some(7),
-            nodes: Some(u64::MAX),
-        }],
-        log: [&b""[..], b" two  words\r", b"\xff\x00\xc3"]
-            .map(|text| LogLine {
-                at_us: 5,
-                ply: 2,
-                side,
-                stream: Stream::Stderr,
-                text: text.into(),
-            })
-            .into(),
-    }
+    let engines = BySide { white: engine(white), black: engine(black) };
+    let limits =
+        Limits { max_plies: 1, grace_ms: 2, handshake_ms: 3, watchdog_ms: 4, memory_mib: 5 };
+    let mut spec = GameSpec::new("standard", engines, TimeControl::MoveTime(50), limits);
+    spec.round = round;
+    spec.opening = Opening { fen: Some(fen.clone()), moves: vec!["a1a2".into(), "h8g8".into()] };
+    let mut played = MoveRecord::new(side, "a2a3");
+    (played.charged_us, played.excused_us, played.clock_us) = (61_001, 9, Some(1));
+    (played.score, played.depth, played.nodes) = (Some(Score::Mate(-3)), Some(7), Some(u64::MAX));
+
+    let result = (termination != Termination::Void).then_some(GameResult::WhiteWins);
+    let mut game = GameRecord::new(spec, result, termination);
+    (game.started, game.duration_ms) = ("2026-01-02T03:04:05.123456789Z".parse().unwrap(), 77);
+    game.machine = Machine { cpu: "Some CPU".into(), speed: u64::MAX, worker: Some("a".into()) };
+    (game.id_names.white, game.moves) = (text.clone(), vec![played]);
+    game.faults =
+        vec![Fault { side: Some(!side), cause: termination, detail: "so".into(), text, fen }];
+    let line =
+        |text: &[u8]| LogLine { at_us: 5, ply: 2, side, stream: Stream::Stderr, text: text.into() };
+    game.log = [&b""[..], b" two words\r", b"\xff\x00\xc3"].map(line).into();
+    game
 }
 
 #[test]
@@ -131,12 +101,12 @@ fn filters_select_and_sum_the_right_games() {
     };
     let all = Filter::default;
     assert_eq!(rounds(all()), [1, 2, 3, 5]);
-    assert_eq!(rounds(Filter { with_unscored: true, ..all() }), [2, 3, 4, 5]);
-    assert_eq!(rounds(Filter { forfeits: true, ..all() }), [1, 3, 5]);
-    assert_eq!(rounds(Filter { engines: vec!["A".into(), "anchor".into()], ..all() }), [3]);
-    assert_eq!(rounds(Filter { termination: Some(Checkmate), ..all() }), [2]);
-    assert!(rounds(Filter { control: Some(TimeControl::MoveTime(200)), ..all() }).is_empty());
-    assert!(rounds(Filter { pool: Some("' OR 1 --".into()), ..all() }).is_empty());
+    assert_eq!(rounds(all().and_unscored()), [2, 3, 4, 5]);
+    assert_eq!(rounds(only(|filter| filter.forfeits = true)), [1, 3, 5]);
+    assert_eq!(rounds(all().played_by("A").played_by("anchor")), [3]);
+    assert_eq!(rounds(only(|filter| filter.termination = Some(Checkmate))), [2]);
+    assert!(rounds(only(|filter| filter.control = Some(TimeControl::MoveTime(200)))).is_empty());
+    assert!(rounds(Filter::of_pool("' OR 1 --")).is_empty());
 
     let counts = store.forfeit_counts(&all()).unwrap();
     let counts: Vec<_> = counts.iter().map(|sum| (&*sum.engine, sum.cause, sum.games)).collect();
@@ -265,4 +235,10 @@ fn a_lock_names_its_holder_until_it_is_dropped() {
     assert!(error.contains(&format!("the first (process {})", std::process::id())), "{error}");
     drop(held);
     Lock::take(&store, "job", "the second").unwrap();
+}
+
+fn only(narrow: fn(&mut Filter)) -> Filter {
+    let mut filter = Filter::default();
+    narrow(&mut filter);
+    filter
 }

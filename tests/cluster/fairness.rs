@@ -39,8 +39,8 @@ fn a_slow_worker_gives_more_time_but_the_reference_engine_no_more_nodes() {
     let nats = Nats::start("");
     let arena = Arena::with_zoo(&["instant"]);
     let program = Program::Reference(reference_engine::STRENGTH_VERSION);
-    let engine =
-        Engine { args: vec!["reference-engine".into()], ..Engine::new("reference", program, "it") };
+    let mut engine = Engine::new("reference", program, "it");
+    engine.args = vec!["reference-engine".into()];
     arena.store().add_engine(&EngineRecord::new(engine, Role::Added)).unwrap();
     let rules = "--max-games 2 --max-plies 10 --time-control movetime:100";
     let coordinator = arena.start(&format!("compete --nats {} {rules}", nats.url()));

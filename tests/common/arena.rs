@@ -44,11 +44,11 @@ impl Arena {
     /// Registers an engine without the admission check, which a slow or stuck one drags out.
     pub fn enrol(&self, name: &str, executable: &Path, args: &[&str]) {
         let program = Program::Binary(self.store().freeze(&fs::read(executable).unwrap()).unwrap());
-        self.register(Engine {
-            args: args.iter().map(|&arg| arg.to_owned()).collect(),
-            readable: vec![self.bench.path("")],
-            ..Engine::new(name, program, executable.file_name().unwrap().to_str().unwrap())
-        });
+        let mut engine =
+            Engine::new(name, program, executable.file_name().unwrap().to_str().unwrap());
+        engine.args = args.iter().map(|&arg| arg.to_owned()).collect();
+        engine.readable = vec![self.bench.path("")];
+        self.register(engine);
     }
 
     pub fn actor(&self, name: &str, manner: &str) {
@@ -119,7 +119,7 @@ impl Arena {
     /// Every game that is not void. A busy machine may add void ones to any test.
     pub fn games(&self) -> Vec<GameRecord> {
         let (store, mut games) = (self.store(), Vec::new());
-        let filter = Filter { with_unscored: true, ..Filter::default() };
+        let filter = Filter::default().and_unscored();
         let keep = |game: store::GameSummary| store.game(game.id).map(|game| games.push(game));
         store.for_each_game(&filter, keep).unwrap();
         games.retain(|game| game.termination != Termination::Void);

@@ -137,5 +137,10 @@ impl Impostor {
 /// The order's games, each with the moves of `game`.
 pub fn answers(order: &Value, game: &GameRecord) -> Vec<GameRecord> {
     let specs: Vec<GameSpec> = serde_json::from_value(order["games"].clone()).unwrap();
-    specs.into_iter().map(|spec| GameRecord { spec, ..game.clone() }).collect()
+    let answer = |spec| {
+        let mut game = game.clone();
+        game.spec = spec;
+        game
+    };
+    specs.into_iter().map(answer).collect()
 }

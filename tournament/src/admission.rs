@@ -17,7 +17,9 @@ pub fn admit(
     run: Option<String>,
 ) -> Result<EngineRecord, Error> {
     store::check_name(&engine.name)?;
-    let record = examined(store, jail, EngineRecord { run, ..EngineRecord::new(engine, role) })?;
+    let mut record = EngineRecord::new(engine, role);
+    record.run = run;
+    let record = examined(store, jail, record)?;
     match store.add_engine(&record) {
         Err(store::Error::EngineExists(_)) if role == Role::Anchor => {
             store.replace_anchor(&record)?
@@ -50,7 +52,8 @@ fn examine(
     let executable = Executables::new(jail).find(store, engine)?;
     let core = reserve_core(store)?;
     let wasm = (!engine.program.backend().is_native()).then(|| sandbox::wasm::rules(0));
-    let launch = Launch { core: Some(core.index()), wasm, ..Launch::new(jail, executable) };
+    let mut launch = Launch::new(jail, executable);
+    (launch.core, launch.wasm) = (Some(core.index()), wasm);
     referee::check(&launch, engine, brief::LIMITS)
         .map_err(|void| Error::Unchecked { engine: engine.name.clone(), detail: void.detail })
 }

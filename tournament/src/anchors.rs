@@ -33,7 +33,9 @@ pub fn find_stockfish() -> Result<PathBuf, NoStockfish> {
 /// The built-in reference engine, under `name`.
 pub(crate) fn reference(name: &str) -> Engine {
     let program = Program::Reference(reference_engine::STRENGTH_VERSION);
-    Engine { args: vec!["reference-engine".to_owned()], ..Engine::new(name, program, "chessbench") }
+    let mut engine = Engine::new(name, program, "chessbench");
+    engine.args = vec!["reference-engine".to_owned()];
+    engine
 }
 
 /// Registers each anchor that the home lacks. Returns why Stockfish is not among them, if

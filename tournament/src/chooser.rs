@@ -85,7 +85,7 @@ impl Chooser {
             return Ok(None);
         }
         let mut table = Crosstable::default();
-        let filter = Filter { pool: Some(plan.pool.clone()), ..Filter::default() };
+        let filter = Filter::of_pool(&plan.pool);
         let engines = table.load(store, &filter)?;
         Ok(Some(Chooser {
             strategy: plan.strategy,

@@ -252,10 +252,8 @@ impl<'a> Tournament<'a> {
         let opening = slot
             .opening
             .unwrap_or_else(|| rules.book.opening(rules.seed, names, slot.round).clone());
-        let (pool, round, control) = (self.plan.pool.clone(), slot.round, slot.control);
-        let (limits, wasm) = (rules.limits, rules.wasm(round));
-        let spec =
-            GameSpec { pool, round, engines, opening, control, limits, wasm, time_percent: None };
+        let mut spec = GameSpec::new(&self.plan.pool, engines, slot.control, rules.limits);
+        (spec.round, spec.opening, spec.wasm) = (slot.round, opening, rules.wasm(slot.round));
         self.executables.job(self.store, spec)
     }
 

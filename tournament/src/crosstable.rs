@@ -140,8 +140,8 @@ impl Crosstable {
     /// they may have done without a result.
     fn mark_unscored(&mut self, store: &Store, filter: &Filter) -> Result<(), Error> {
         for ending in [Termination::BothFailed, Termination::Void] {
-            let filter =
-                Filter { termination: Some(ending), with_unscored: true, ..filter.clone() };
+            let mut filter = filter.clone().and_unscored();
+            filter.termination = Some(ending);
             store.for_each_game(&filter, |game| {
                 for name in [game.white, game.black] {
                     let seat = self.seat(&name);

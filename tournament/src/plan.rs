@@ -142,6 +142,7 @@ fn gcd(a: u64, b: u64) -> u64 {
 
 /// How games are played. The default is the benchmark's rules.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Rules {
     /// The controls that each pairing rotates through. There must be at least one.
     pub controls: Vec<TimeControl>,

@@ -61,8 +61,7 @@ impl Schedule {
     pub fn load(store: &Store, pool: &str, controls: &[TimeControl]) -> Result<Schedule, Error> {
         let mut schedule = Schedule::new(controls);
         let mut lone_games = HashMap::new();
-        let filter =
-            Filter { pool: Some(pool.to_owned()), with_unscored: true, ..Filter::default() };
+        let filter = Filter::of_pool(pool).and_unscored();
         store.for_each_game(&filter, |game| {
             if game.termination != Termination::Void {
                 schedule.remember(game, &mut lone_games);

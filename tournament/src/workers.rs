@@ -150,7 +150,8 @@ impl Worker {
         let mut players = BySide::from_fn(|side| {
             let executable = executables[side].clone();
             let (core, wasm) = (self.core, spec.wasm.clone());
-            let launch = Launch { core, wasm, ..Launch::new(&self.jail, executable) };
+            let mut launch = Launch::new(&self.jail, executable);
+            (launch.core, launch.wasm) = (core, wasm);
             let player = EnginePlayer::new(launch, spec.engines[side].clone(), spec.limits_here());
             Abandonable { player, abandon: &self.abandon }
         });

@@ -32,6 +32,7 @@ const MAX_OPTIONS: usize = 1000;
 
 /// Where and how an engine is run.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Launch {
     /// The jail.
     pub jail: Jail,

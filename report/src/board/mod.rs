@@ -55,7 +55,8 @@ impl Board {
         control: Option<TimeControl>,
         view: &View,
     ) -> Result<Board, Error> {
-        let filter = Filter { pool: Some(pool.to_owned()), control, ..Filter::default() };
+        let mut filter = Filter::of_pool(pool);
+        filter.control = control;
         let standings = tournament::standings(store, &filter, view)?;
         let pools = if standings.games == 0 { store.pools()? } else { Vec::new() };
         let mut unreadable = Vec::new();
@@ -100,8 +101,8 @@ impl Board {
     /// Fits each of the pool's controls by itself as well.
     pub fn add_controls(&mut self, store: &Store, view: &View) -> Result<(), Error> {
         for &control in &self.standings.time_controls {
-            let (pool, only) = (self.pool.clone(), Some(control));
-            let filter = Filter { pool, control: only, ..Filter::default() };
+            let mut filter = Filter::default();
+            (filter.pool, filter.control) = (self.pool.clone(), Some(control));
             self.controls.insert(control, tournament::standings(store, &filter, view)?);
         }
         Ok(())

@@ -24,7 +24,7 @@ struct Results {
 impl Site {
     pub fn engine(&self, known: &EngineRecord) -> Result<Vec<u8>, Error> {
         let name = &known.engine.name;
-        let filter = Filter { engines: vec![name.clone()], ..Filter::default() };
+        let filter = Filter::default().played_by(name);
         let mut pools = BTreeMap::<String, Results>::new();
         self.store.for_each_game(&filter, |game| {
             let (side, opponent) = if game.white == *name {

@@ -9,7 +9,9 @@ use crate::{Error, routes::Site};
 impl Site {
     pub fn forfeits(&self) -> Result<Vec<u8>, Error> {
         let mut engines = BTreeMap::<String, BTreeMap<Termination, Vec<GameId>>>::new();
-        self.store.for_each_game(&Filter { forfeits: true, ..Filter::default() }, |game| {
+        let mut filter = Filter::default();
+        filter.forfeits = true;
+        self.store.for_each_game(&filter, |game| {
             let causes = engines.entry(game.forfeited_by.unwrap_or_default()).or_default();
             causes.entry(game.termination).or_default().push(game.id);
             Ok::<_, Error>(())

@@ -36,16 +36,14 @@ impl Query {
         let half_points =
             [("won", 2), ("lost", 0)].into_iter().find(|(word, _)| *word == self.result);
         let forfeits = self.cause == "forfeits";
-        Ok(Filter {
-            pool: parse(&self.pool)?,
-            engines: engines.cloned().collect(),
-            control: parse(&self.control)?,
-            termination: if forfeits { None } else { parse(&self.cause)? },
-            result: if half_points.is_some() { None } else { parse(&self.result)? },
-            half_points: half_points.map(|(_, points)| points).filter(|_| !self.engine.is_empty()),
-            forfeits,
-            with_unscored: true,
-        })
+        let mut filter = Filter::default().and_unscored();
+        (filter.pool, filter.control) = (parse(&self.pool)?, parse(&self.control)?);
+        (filter.engines, filter.forfeits) = (engines.cloned().collect(), forfeits);
+        filter.termination = if forfeits { None } else { parse(&self.cause)? };
+        filter.result = if half_points.is_some() { None } else { parse(&self.result)? };
+        filter.half_points =
+            half_points.map(|(_, points)| points).filter(|_| !self.engine.is_empty());
+        Ok(filter)
     }
 
     fn address_of(&self, page: u32) -> String {

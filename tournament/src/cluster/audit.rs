@@ -1,6 +1,6 @@
 //! Whether a worker's records may be stored.
 
-use records::{GameRecord, GameSpec, Side};
+use records::{GameRecord, Side};
 use store::{Parcel, Store};
 
 use super::{messages::Order, platform};
@@ -8,7 +8,11 @@ use super::{messages::Order, platform};
 /// Fails unless the games are those that were ordered, and each holds up when it is replayed.
 pub(super) fn check(order: &Order, parcels: &[Parcel]) -> Result<(), String> {
     let games = || parcels.iter().map(|parcel| &parcel.game);
-    let asked = |game: &GameRecord| GameSpec { time_percent: None, ..game.spec.clone() };
+    let asked = |game: &GameRecord| {
+        let mut spec = game.spec.clone();
+        spec.time_percent = None;
+        spec
+    };
     if !games().map(asked).eq(order.games.iter().cloned()) {
         return Err("its games are not those that were ordered".to_owned());
     }

@@ -96,7 +96,9 @@ impl<'a> Seat<'a> {
         let machine = Machine { worker: Some(self.shared.options.name.clone()), ..machine };
         let mut games = Vec::new();
         for spec in &order.games {
-            let game = self.play_one(GameSpec { time_percent: scale, ..spec.clone() }, &machine);
+            let mut scaled = spec.clone();
+            scaled.time_percent = scale;
+            let game = self.play_one(scaled, &machine);
             let game = game.map_err(|error| error.to_string())?;
             if let Err(reason) = self.shared.platform.is_blameless(&order.platform, &game) {
                 self.shared.state().unfit.insert(programs, reason.clone());

@@ -83,8 +83,7 @@ pub fn write_bundle(store: &Store, run: &RunRecord, out: impl Write) -> Result<u
     }
     let mut games = 0;
     if let Some(name) = &run.engine {
-        let filter =
-            Filter { engines: vec![name.clone()], with_unscored: true, ..Filter::default() };
+        let filter = Filter::default().played_by(name).and_unscored();
         store.for_each_game(&filter, |summary| {
             let mut game = store.game(summary.id)?;
             // The paths of this machine are nobody else's business.

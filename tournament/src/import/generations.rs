@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use llm::{Entry, Event, Reply, Settings, ToolCall, ToolResult};
 use records::{
     Digest,
-    run::{Model, RunRecord, Spent, Standing, Status},
+    run::{Model, RunRecord, Standing, Status},
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -85,39 +85,23 @@ pub(super) fn read(folder: &Path) -> Result<ForeignRun, Error> {
     let (config, events) = transcript(&folder.join(TRANSCRIPT), &settings)?;
     let seconds = manifest.finished_at.map(|end| end.duration_since(manifest.started_at));
     let turns = events.iter().filter(|event| matches!(event, Event::Turn { .. })).count() as u32;
-    let record = RunRecord {
-        id: String::new(),
-        entrant: String::new(),
-        standing: Standing::Imported,
-        status: match manifest.status.as_str() {
-            "turn_limit" => Status::OutOfTurns,
-            // The original does not say whose fault an error was.
-            "error" | "running" => Status::Interrupted,
-            _ => Status::Finished,
-        },
-        detail: manifest.error,
-        engine: None,
-        model: Model {
-            name: format!("{}/{}", settings.provider, settings.model),
-            temperature: config.temperature,
-            max_output_tokens: config.max_output_tokens,
-            ..Model::default()
-        },
-        recording: None,
-        api_key_env: None,
-        max_turns: config.max_turns,
-        max_cost_usd: None,
-        brief_version: 0,
-        brief_hash: Digest::of(""),
-        spent: Spent {
-            turns,
-            seconds: seconds.map_or(0.0, |s| s.as_secs_f64()),
-            ..Spent::default()
-        },
-        build: None,
-        started: manifest.started_at,
-        sittings: Vec::new(),
+    let asked = Model {
+        name: format!("{}/{}", settings.provider, settings.model),
+        temperature: config.temperature,
+        max_output_tokens: config.max_output_tokens,
+        ..Model::default()
     };
+    let no_brief = (0, Digest::of(""));
+    let mut record =
+        RunRecord::new(asked, Standing::Imported, config.max_turns, no_brief, manifest.started_at);
+    record.status = match manifest.status.as_str() {
+        "turn_limit" => Status::OutOfTurns,
+        // The original does not say whose fault an error was.
+        "error" | "running" => Status::Interrupted,
+        _ => Status::Finished,
+    };
+    record.detail = manifest.error;
+    (record.spent.turns, record.spent.seconds) = (turns, seconds.map_or(0.0, |s| s.as_secs_f64()));
     let line = |event| {
         let json = serde_json::to_string(&Entry { at: manifest.started_at, event });
         json.expect("a transcript is plain data") + "\n"

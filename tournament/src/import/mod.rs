@@ -14,8 +14,8 @@ mod runs;
 use std::{collections::BTreeSet, io, mem, path::Path};
 
 use records::{
-    BySide, Digest, Engine, GameRecord, GameResult, GameSpec, Opening, Origin, Program, Side,
-    Termination, TimeControl,
+    BySide, Digest, Engine, GameRecord, GameResult, GameSpec, Origin, Program, Side, Termination,
+    TimeControl,
 };
 use serde::Serialize;
 use store::{Lock, Store};
@@ -83,29 +83,11 @@ type Visit<'a> = &'a mut dyn FnMut(Foreign) -> Result<(), Error>;
 impl Foreign {
     /// A game of which only this much is known so far.
     fn new(id: String, players: BySide<String>, result: Option<GameResult>) -> Foreign {
-        let spec = GameSpec {
-            pool: brief::STANDARD_POOL.to_owned(),
-            round: 0,
-            engines: BySide::from_fn(|side| Engine::new(&players[side], Program::Absent, "")),
-            opening: Opening::default(),
-            control: TimeControl::Unknown,
-            limits: Default::default(),
-            wasm: None,
-            time_percent: None,
-        };
-        let game = GameRecord {
-            spec,
-            started: Default::default(),
-            duration_ms: 0,
-            machine: Default::default(),
-            id_names: Default::default(),
-            result,
-            termination: result.map_or(Termination::Void, |_| Termination::Adjudicated),
-            faults: Vec::new(),
-            moves: Vec::new(),
-            log: Vec::new(),
-            origin: None,
-        };
+        let engines = BySide::from_fn(|side| Engine::new(&players[side], Program::Absent, ""));
+        let spec =
+            GameSpec::new(brief::STANDARD_POOL, engines, TimeControl::Unknown, Default::default());
+        let termination = result.map_or(Termination::Void, |_| Termination::Adjudicated);
+        let game = GameRecord::new(spec, result, termination);
         Foreign { game, origin: Origin { id, ..Origin::default() }, pair: None }
     }
 }
@@ -223,6 +205,7 @@ impl<'a> Importer<'a> {
         game.spec.round = self.rounds.assign(self.store, &game.spec, pair)?;
         self.report.games += 1;
         self.report.unfinished += u64::from(game.result.is_none());
-        Ok(Some(GameRecord { origin: Some(origin), ..game }))
+        game.origin = Some(origin);
+        Ok(Some(game))
     }
 }

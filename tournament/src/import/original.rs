@@ -140,18 +140,12 @@ impl Competition {
         let sql = "SELECT engine_id, move_uci, elapsed_ms, clock_ms FROM moves \
                    WHERE game_id = ? ORDER BY ply";
         for row in self.db.prepare_cached(sql)?.query_map([id], |row| row.try_into())? {
-            let (engine, uci, elapsed, clock): (String, _, Option<u32>, Option<u32>) = row?;
+            let (engine, uci, elapsed, clock): (String, String, Option<u32>, Option<u32>) = row?;
             let micros = |ms: u32| u64::from(ms) * 1000;
-            game.moves.push(MoveRecord {
-                side: side_of(&engine).ok_or_else(|| stranger(id, &engine))?,
-                uci,
-                charged_us: elapsed.map_or(0, micros),
-                excused_us: 0,
-                clock_us: clock.map(micros),
-                score: None,
-                depth: None,
-                nodes: None,
-            });
+            let mut played =
+                MoveRecord::new(side_of(&engine).ok_or_else(|| stranger(id, &engine))?, uci);
+            (played.charged_us, played.clock_us) = (elapsed.map_or(0, micros), clock.map(micros));
+            game.moves.push(played);
         }
         Ok(())
     }

@@ -89,16 +89,7 @@ impl Listener for Games<'_> {
             return Err(refusal(game, format!("it has more than {MAX_PLIES} plies")));
         }
         self.game.board = Some(board);
-        self.game.moves.push(MoveRecord {
-            side,
-            uci,
-            charged_us: 0,
-            excused_us: 0,
-            clock_us: None,
-            score: None,
-            depth: None,
-            nodes: None,
-        });
+        self.game.moves.push(MoveRecord::new(side, uci));
         Ok(())
     }
 
@@ -241,36 +232,39 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
+            #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
 
-        #[test]
-        fn a_game_that_we_wrote_comes_back(
-            choices in vec(played(), 0..80),
-            book in 0..9usize,
-            initial_ms in 1..100_000u32,
-            line_end in prop::sample::select(&["\n", "\r\n", "\r"]),
-        ) {
-            let names = BySide { white: "Zoë \"Z\"".to_owned(), black: "b {c}".to_owned() };
-            let mut game = Foreign::new(String::new(), names, Some(GameResult::Draw)).game;
-            game.spec.control = TimeControl::Clock { initial_ms, increment_ms: 10 };
-            game.termination = Termination::MaxPlies;
-            let mut board = Board::new(&Opening::default()).unwrap();
-            for (choice, ms, clock, score, depth) in choices {
-                let (side, legal) = (board.side(), board.position().legal_moves());
-                let Some(&chosen) = (!legal.is_empty()).then(|| choice.get(&legal)) else { break };
-                let uci = UciMove::from_standard(chosen).to_string();
-                board.play_uci(&uci).unwrap();
-                let (score, depth, clock_us) = (Some(score), Some(depth), Some(clock * 1000));
-                game.moves.push(MoveRecord { side, uci, charged_us: ms * 1000, excused_us: 0, clock_us, score, depth, nodes: None });
+            #[test]
+            fn a_game_that_we_wrote_comes_back(
+                choices in vec(played(), 0..80),
+                book in 0..9usize,
+                initial_ms in 1..100_000u32,
+                line_end in prop::sample::select(&["\n", "\r\n", "\r"]),
+            ) {
+                let names = BySide { white: "Zoë \"Z\"".to_owned(), black: "b {c}".to_owned() };
+                let mut game = Foreign::new(String::new(), names, Some(GameResult::Draw)).game;
+                game.spec.control = TimeControl::Clock { initial_ms, increment_ms: 10 };
+                game.termination = Termination::MaxPlies;
+                let mut board = Board::new(&Opening::default()).unwrap();
+                for (choice, ms, clock, score, depth) in choices {
+                    let (side, legal) = (board.side(), board.position().legal_moves());
+                    let Some(&chosen) = (!legal.is_empty()).then(|| choice.get(&legal)) else { break };
+                    let uci = UciMove::from_standard(chosen).to_string();
+                    board.play_uci(&uci).unwrap();
+                    let (score, depth, clock_us) = (Some(score), Some(depth), Some(clock * 1000));
+                    let mut played = MoveRecord::new(side, uci);
+    (played.charged_us, played.clock_us) = (ms * 1000, clock_us);
+    (played.score, played.depth) = (score, depth);
+    game.moves.push(played);
+                }
+                let book = book.min(game.moves.len());
+                game.spec.opening.moves = game.moves.drain(..book).map(|played| played.uci).collect();
+                let text = referee::pgn(&game, "1").unwrap().repeat(2).replace('\n', line_end);
+                let games = read(format!("My match{line_end}{line_end}{text}")).unwrap();
+                prop_assert_eq!(games.iter().map(|read| &read.game).collect::<Vec<_>>(), [&game, &game]);
+                prop_assert_ne!(&games[0].origin.id, &games[1].origin.id);
             }
-            let book = book.min(game.moves.len());
-            game.spec.opening.moves = game.moves.drain(..book).map(|played| played.uci).collect();
-            let text = referee::pgn(&game, "1").unwrap().repeat(2).replace('\n', line_end);
-            let games = read(format!("My match{line_end}{line_end}{text}")).unwrap();
-            prop_assert_eq!(games.iter().map(|read| &read.game).collect::<Vec<_>>(), [&game, &game]);
-            prop_assert_ne!(&games[0].origin.id, &games[1].origin.id);
         }
-    }
 
     #[test]
     fn a_games_id_is_the_hash_of_a_text_that_no_release_may_change() {

@@ -45,8 +45,10 @@ impl Players {
         for number in 1.. {
             let mark = if number == 1 { String::new() } else { format!("~{number}") };
             let name = format!("{stem}{mark}:{}", self.label);
-            let record = EngineRecord::new(Engine::new(&name, Program::Absent, ""), Role::Imported);
-            match store.add_engine(&EngineRecord { origin: Some(origin.clone()), ..record }) {
+            let mut record =
+                EngineRecord::new(Engine::new(&name, Program::Absent, ""), Role::Imported);
+            record.origin = Some(origin.clone());
+            match store.add_engine(&record) {
                 Err(store::Error::EngineExists(_)) => continue,
                 added => added?,
             }

@@ -28,16 +28,11 @@ impl Rounds {
         pair: Option<String>,
     ) -> Result<u32, Error> {
         if self.loaded_pools.insert(spec.pool.clone()) {
-            let pool = Some(spec.pool.clone());
-            store.for_each_game(
-                &Filter { pool, with_unscored: true, ..Filter::default() },
-                |game| {
-                    let last =
-                        self.last.entry(pairing(game.pool, game.white, game.black)).or_default();
-                    *last = game.round.max(*last);
-                    Ok::<_, Error>(())
-                },
-            )?;
+            store.for_each_game(&Filter::of_pool(&spec.pool).and_unscored(), |game| {
+                let last = self.last.entry(pairing(game.pool, game.white, game.black)).or_default();
+                *last = game.round.max(*last);
+                Ok::<_, Error>(())
+            })?;
         }
         if let Some(round) = pair.as_ref().and_then(|pair| self.take_partner(spec, pair)) {
             return Ok(round);

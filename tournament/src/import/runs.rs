@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use harness::Folder;
 use records::{
-    Digest, Engine, EngineRecord, Program,
+    Digest, Engine, Program,
     run::{FrozenBuild, RunRecord, Standing},
 };
 use sandbox::Jail;
@@ -69,8 +69,9 @@ impl Importer<'_> {
             let (number, path) = theirs.map_or((1, file_name.clone()), |b| (b.number, b.path));
             let sources = sources.iter().map(|(path, text)| (path.clone(), Digest::of(text)));
             record.build = Some(FrozenBuild { number, path, binary, sources: sources.collect() });
-            let engine = Engine::new(&name, Program::built_for(jail.backend(), binary), file_name);
-            known = examined(store, &jail, EngineRecord { engine, ..known })?;
+            known.engine =
+                Engine::new(&name, Program::built_for(jail.backend(), binary), file_name);
+            known = examined(store, &jail, known)?;
         }
         (record.id, record.entrant) = (name.clone(), name.clone());
         (record.standing, record.engine) =

@@ -161,17 +161,11 @@ impl Task {
         opening: &Opening,
         upper: Side,
     ) -> Result<u8, Error> {
-        let spec = GameSpec {
-            pool: brief::STANDARD_POOL.to_owned(),
-            round: 0,
-            engines: BySide::from_fn(|side| self.rungs[usize::from(side == upper)].0.clone()),
-            opening: opening.clone(),
-            // With no control, both engines have node counts of their own, and this goes unused.
-            control: self.link.control.unwrap_or(TimeControl::Nodes(1)),
-            limits: brief::LIMITS,
-            wasm: None,
-            time_percent: None,
-        };
+        let engines = BySide::from_fn(|side| self.rungs[usize::from(side == upper)].0.clone());
+        // With no control, both engines have node counts of their own, and this goes unused.
+        let control = self.link.control.unwrap_or(TimeControl::Nodes(1));
+        let mut spec = GameSpec::new(brief::STANDARD_POOL, engines, control, brief::LIMITS);
+        spec.opening = opening.clone();
         let mut voids = 0;
         loop {
             let [low, high] = &mut *players;

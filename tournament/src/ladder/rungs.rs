@@ -73,7 +73,8 @@ impl Family {
 
     /// The engine of a rung, if the rung is of this family.
     pub fn engine(&self, rung: &Rung) -> Option<Engine> {
-        let engine = Engine { name: rung.to_string(), nodes: rung.nodes, ..self.engine.clone() };
+        let mut engine = self.engine.clone();
+        (engine.name, engine.nodes) = (rung.to_string(), rung.nodes);
         (rung.engine == self.version).then_some(engine)
     }
 }
@@ -90,7 +91,8 @@ pub fn register_rungs(store: &Store) -> Result<bool, Error> {
     for rung in rungs() {
         let made = families.iter().flatten().find_map(|f| Some((f.engine(rung)?, f.check.clone())));
         if let (Some((engine, check)), None) = (made, rung.among(&engines)) {
-            let record = EngineRecord { check, ..EngineRecord::new(engine, Role::Rung) };
+            let mut record = EngineRecord::new(engine, Role::Rung);
+            record.check = check;
             store.add_engine(&record)?;
             engines.push(record);
         }
