@@ -47,9 +47,12 @@ for call in malloc calloc realloc free aligned_alloc posix_memalign \
     wrapped=$wrapped,--wrap=$call
 done
 
+# The host checks the fuel at every call and at every turn of a loop, so unrolling and inlining gain far
+# more than they do on a processor. An unoptimised build is not affected.
 # The stack lies lowest in memory, so that overflowing it traps. The host sets the real limit on memory.
 exec "$root/zig" clang --target=wasm32-wasip1 -nostdinc -nostdlib -B "$root/bin" \
     -matomics -mbulk-memory -msimd128 -fwasm-exceptions -mllvm -wasm-use-legacy-eh=false \
+    -mllvm -unroll-threshold=1500 -mllvm -unroll-partial-threshold=400 -mllvm -inline-threshold=1000 \
     -Wno-unused-command-line-argument -Wno-unknown-warning-option -Wno-unknown-pragmas \
     -Wno-ignored-attributes "-ffile-prefix-map=$root=/toolchain" -include "$root/include/shims/prelude.h" \
     "$@" \
