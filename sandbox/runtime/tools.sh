@@ -15,21 +15,37 @@ wasm-ld) exec "$root/zig" wasm-ld "$@" ;;
 strip | llvm-strip) exit 0 ;;
 esac
 
+# Whether the library $1 is the build's own: it lies in a folder that a -L among the other arguments
+# names, and not in one of the system's, which hold native code.
+is_own() {
+    archive=lib$1.a prefix=
+    shift
+    for word do
+        word=$prefix$word prefix=
+        case $word in
+        -L) prefix=-L ;;
+        -L/usr/* | -L/lib*) ;;
+        -L*) [ -f "${word#-L}/$archive" ] && return ;;
+        esac
+    done
+    false
+}
+
 # Flags for a processor, for GNU's linker or for g++'s own optimiser mean nothing here and are
 # dropped. So is -Werror, because clang warns of other things than g++ does.
-skip=false
+pending=
 for argument do
     shift
-    if $skip; then
-        skip=false
-        continue
-    fi
+    argument=$pending$argument pending=
     case $argument in
+    -l) pending=-l && continue ;;
+    -l*) is_own "${argument#-l}" "$@" || continue ;;
     -fsyntax-only | -fno-exceptions | -fno-rtti | -fno-strict-aliasing | -fwrapv | -ffast-math | \
         -funroll-loops | -fsigned-char | -funsigned-char | -fno-builtin*) ;;
     -Ofast) argument=-O3 ;;
-    --param | -Xlinker | -l) skip=true && continue ;;
-    -[fmlg]* | -s | -static* | -pthread | -pipe | -pie | -no-pie | -rdynamic | -pg | --param=* | \
+    --param) pending=--param= && continue ;;
+    -Xlinker) pending=-Wl, && continue ;;
+    -[fmg]* | -s | -static* | -pthread | -pipe | -pie | -no-pie | -rdynamic | -pg | --param=* | \
         --coverage | -Wl,* | -Wa,* | -Werror* | -pedantic-errors) continue ;;
     esac
     set -- "$@" "$argument"

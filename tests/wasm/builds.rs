@@ -112,6 +112,12 @@ fn a_wasm_build_has_archives_and_c_but_no_native_compiler() {
     arena.bench.write("parts/Makefile", makefile);
     assert_eq!(arena.json("engine add parts parts --backend wasm")["file_name"], "engine");
 
+    // Its own library is linked by name. The system's are native, and the runtime stands for them.
+    let makefile = "engine: main.o zero.o\n\tar rcs libzero.a zero.o\n\
+        \t$(CXX) -o $@ main.o -lzero -l m -lpthread -L . -L/usr/lib/x86_64-linux-gnu";
+    arena.bench.write("parts/Makefile", makefile);
+    assert_eq!(arena.json("engine add named parts --backend wasm")["file_name"], "engine");
+
     arena.bench.write("parts/Makefile", "engine:\n\t/usr/bin/g++ -o engine zoo.cpp");
     assert_says(
         &arena.exits(1, "engine add native parts --backend wasm").stderr,
