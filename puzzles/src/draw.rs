@@ -11,7 +11,7 @@ use std::{
 };
 
 use records::Digest;
-use sha2::{Digest as _, Sha256};
+use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128_with_seed};
 
 use crate::{
     Error, Puzzle,
@@ -70,11 +70,11 @@ type Stratum = (u32, usize);
 struct Cell {
     /// How many each set gets.
     quota: usize,
-    kept: BTreeMap<[u8; 32], Puzzle>,
+    kept: BTreeMap<u128, Puzzle>,
 }
 
 impl Cell {
-    fn wants(&self, lot: &[u8; 32]) -> bool {
+    fn wants(&self, lot: &u128) -> bool {
         self.kept.len() < 2 * self.quota
             || self.kept.last_key_value().is_some_and(|(last, _)| lot < last)
     }
@@ -124,8 +124,8 @@ pub fn draw(path: &Path, drawing: &Drawing) -> Result<Drawn, Error> {
             else {
                 return Ok(());
             };
-            let lot = Sha256::new_with_prefix(drawing.seed.to_le_bytes()).chain_update(row.fen());
-            let lot: [u8; 32] = lot.chain_update(row.moves()).finalize().into();
+            // Not SHA-256, which would be most of the work on a processor without instructions for it.
+            let lot = xxh3_128_with_seed(row.moves(), xxh3_64_with_seed(row.fen(), drawing.seed));
             if pair.iter().any(|cell| cell.wants(&lot)) {
                 let (puzzle, mate) = row.puzzle()?;
                 let cell = &mut pair[usize::from(mate && drawing.uniform.is_none())];
@@ -145,7 +145,7 @@ pub fn draw(path: &Path, drawing: &Drawing) -> Result<Drawn, Error> {
     }
     // In the order of their lots, so that the first few of a set are a fair sample of it.
     let [test, train] = sets.map(|mut set| {
-        set.sort_by_cached_key(|(lot, _)| Digest::of(lot));
+        set.sort_by_cached_key(|(lot, _)| Digest::of(lot.to_be_bytes()));
         set.into_iter().map(|(_, puzzle)| puzzle).collect::<Vec<_>>()
     });
     if train.is_empty() {

@@ -96,6 +96,9 @@ fn a_draw_follows_its_seed_and_filters_and_replaces_nothing_unasked() {
     assert!(
         first.iter().all(|set| set.len() == 10) && first[0].iter().all(|it| !first[1].contains(it))
     );
+    // A published seed must name the same set in every release. Python's xxhash gives these too.
+    let ids: Vec<_> = first[1].iter().take(4).map(|it| it.id.as_str()).collect();
+    assert_eq!(ids, ["7d06e531", "92fb739a", "41e6d7d9", "af301d0f"]);
     assert_eq!(draw("--source all.csv.zst --uniform 10"), first);
     assert_ne!(draw("--source all.csv --uniform 10 --seed 7"), first);
     for puzzle in draw("--source all.csv --uniform 3 --min-rating 1100 --max-rating 1500 --solver-moves 1 --theme ADVANTAGE").concat() {
