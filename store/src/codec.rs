@@ -7,7 +7,7 @@
 //! Each blob is one zstd frame with a checksum, so it begins with zstd's magic number. A later format
 //! can give another layout another beginning, and need not rewrite the games that are stored.
 
-use std::io::{Read, Write};
+use std::{io::Write, iter};
 
 use records::{GameRecord, LogLine, Side, Stream};
 
@@ -46,14 +46,17 @@ pub fn pack(games: impl IntoIterator<Item = impl Into<Parcel>>) -> Vec<u8> {
 /// The games that [`pack`] was given, unless the bytes are damaged or unpack to over 256 MiB.
 pub fn unpack(mut bytes: &[u8]) -> Option<Vec<Parcel>> {
     let (mut room, mut plain) = (256 << 20, Vec::new());
+    let mut decompressor = zstd::bulk::Decompressor::new().ok()?;
     let mut next = |bytes: &mut &[u8], plain: &mut Vec<u8>| {
         let (length, rest) = bytes.split_first_chunk()?;
         let blob;
         (blob, *bytes) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+        let size = zstd::zstd_safe::get_frame_content_size(blob).ok()??;
+        room = u64::checked_sub(room, size)?;
         plain.clear();
-        zstd::Decoder::with_buffer(blob).ok()?.take(room).read_to_end(plain).ok()?;
-        room -= plain.len() as u64;
-        (room > 0).then(|| blob.to_vec())
+        plain.reserve(size as usize);
+        let found = decompressor.decompress_to_buffer(blob, plain).ok()?;
+        (found as u64 == size).then(|| blob.to_vec())
     };
     let mut games = Vec::new();
     while !bytes.is_empty() {
@@ -110,9 +113,13 @@ fn read_log(bytes: &[u8]) -> Option<Vec<LogLine>> {
 }
 
 /// Each line with its text apart, so that a log can be checked without being copied.
-fn read_lines(bytes: &[u8]) -> impl Iterator<Item = Option<(LogLine, &[u8])>> {
+fn read_lines(mut bytes: &[u8]) -> impl Iterator<Item = Option<(LogLine, &[u8])>> {
     let mut at_us = 0u64;
-    bytes.split_inclusive(|&byte| byte == b'\n').map(move |line| {
+    let lines = iter::from_fn(move || {
+        let end = memchr::memchr(b'\n', bytes).map_or(bytes.len(), |at| at + 1);
+        bytes.split_off(..end).filter(|line| !line.is_empty())
+    });
+    lines.map(move |line| {
         let mut fields = line.strip_suffix(b"\n")?.splitn(4, |&byte| byte == b' ');
         at_us = at_us.wrapping_add(str::from_utf8(fields.next()?).ok()?.parse().ok()?);
         let ply = str::from_utf8(fields.next()?).ok()?.parse().ok()?;
