@@ -32,13 +32,14 @@ is_own() {
 }
 
 # Flags for a processor, for GNU's linker or for g++'s own optimiser mean nothing here and are
-# dropped. So is -Werror, because clang warns of other things than g++ does.
+# dropped, like the system's libraries. So is -Werror, because clang warns of other things than g++.
 pending=
 for argument do
     shift
     argument=$pending$argument pending=
     case $argument in
-    -l) pending=-l && continue ;;
+    -l | -L) pending=$argument && continue ;;
+    -L/usr/* | -L/lib*) continue ;;
     -l*) is_own "${argument#-l}" "$@" || continue ;;
     -fsyntax-only | -fno-exceptions | -fno-rtti | -fno-strict-aliasing | -fwrapv | -ffast-math | \
         -funroll-loops | -fsigned-char | -funsigned-char | -fno-builtin*) ;;
