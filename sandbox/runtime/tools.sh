@@ -15,22 +15,6 @@ wasm-ld) exec "$root/zig" wasm-ld "$@" ;;
 strip | llvm-strip) exit 0 ;;
 esac
 
-# Whether the library $1 is the build's own: it lies in a folder that a -L among the other arguments
-# names, and not in one of the system's, which hold native code.
-is_own() {
-    archive=lib$1.a prefix=
-    shift
-    for word do
-        word=$prefix$word prefix=
-        case $word in
-        -L) prefix=-L ;;
-        -L/usr/* | -L/lib*) ;;
-        -L*) [ -f "${word#-L}/$archive" ] && return ;;
-        esac
-    done
-    false
-}
-
 # Flags for a processor, for GNU's linker or for g++'s own optimiser mean nothing here and are
 # dropped, like the system's libraries. So is -Werror, because clang warns of other things than g++.
 pending=
@@ -40,7 +24,6 @@ for argument do
     case $argument in
     -l | -L) pending=$argument && continue ;;
     -L/usr/* | -L/lib*) continue ;;
-    -l*) is_own "${argument#-l}" "$@" || continue ;;
     -fsyntax-only | -fno-exceptions | -fno-rtti | -fno-strict-aliasing | -fwrapv | -ffast-math | \
         -funroll-loops | -fsigned-char | -funsigned-char | -fno-builtin*) ;;
     -Ofast) argument=-O3 ;;
@@ -49,6 +32,23 @@ for argument do
     -[fmg]* | -s | -static* | -pthread | -pipe | -pie | -no-pie | -rdynamic | -pg | --param=* | \
         --coverage | -Wl,* | -Wa,* | -Werror* | -pedantic-errors) continue ;;
     esac
+    set -- "$@" "$argument"
+done
+
+# Whether the archive $1 lies in a folder that a -L among the other arguments names.
+is_own() {
+    archive=$1
+    shift
+    for word do
+        case $word in -L*) [ -f "${word#-L}/$archive" ] && return ;; esac
+    done
+    false
+}
+
+# Only the build's own libraries are linked by name. The runtime stands for the rest.
+for argument do
+    shift
+    case $argument in -l*) is_own "lib${argument#-l}.a" "$@" || continue ;; esac
     set -- "$@" "$argument"
 done
 
