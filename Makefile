@@ -24,7 +24,7 @@ lint-scripts:
 	shellcheck .ci/run scripts/* sandbox/runtime/tools.sh tests/live/live.sh
 	tests/live/live.sh lint
 	@command -v npm >/dev/null || scripts/install-packages npm
-	cd site && npm ci --silent && npm run --silent lint
+	cd views/site && npm ci --silent && npm run --silent lint
 
 # Speed beside fastchess and Ordo, which must be on PATH, and the simulations of the rating maths.
 perf:
