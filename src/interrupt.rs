@@ -5,6 +5,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
+use records::StopFlag;
 use signal_hook::{
     consts::{SIGINT, SIGTERM},
     flag,
@@ -21,6 +22,13 @@ static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
     requested
 });
 
+/// The flag that the first Ctrl-C sets. Until this is first called, Ctrl-C ends the process at once.
+#[allow(dead_code)] // SHIM
+pub fn flag() -> StopFlag {
+    Arc::clone(&REQUESTED).into()
+}
+
+// SHIM
 /// Whether the user has asked to stop. Until this is first called, Ctrl-C ends the process at once.
 pub fn requested() -> bool {
     REQUESTED.load(Ordering::Relaxed)

@@ -39,7 +39,6 @@ pub const LIMITS: Limits = Limits {
 
 /// An engine whose rating is pinned, which fixes the scale.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Anchor {
     /// Its name on the board.
     pub name: &'static str,

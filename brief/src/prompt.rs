@@ -35,7 +35,6 @@ const WASM_BUILD: &str = "Run `make -B` in the run directory and return its outp
 
 /// A tool as it is described to a model.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Tool {
     /// The name that it is called by.
     pub name: &'static str,

@@ -7,7 +7,6 @@ use std::{
 
 /// A fault of ours or of the machine. It is never the model's, and never shown to it.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error("cannot use {}: {cause}", path.display())]

@@ -15,7 +15,6 @@ use crate::{Conversation, Fault, Price, Progress, Reply, Settings, SetupError, U
 
 /// How long a [`Client`] waits, and how often it tries.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Patience {
     /// How many times a failed request is made again: 8. A server that has never been reached
     /// gets at most 2, since its address is probably wrong.
@@ -53,7 +52,6 @@ impl Default for Patience {
 
 /// A request that gave no turn, and what it is known to have cost.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct FailedAttempt {
     /// What went wrong.
     pub fault: Fault,
@@ -70,7 +68,6 @@ pub struct FailedAttempt {
 
 /// The answer to [`Client::complete`].
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Completion {
     /// The turn, or why there is none.
     pub reply: Result<Reply, Fault>,

@@ -8,7 +8,6 @@ use crate::Usage;
 /// All that a model is shown in one request. Only ever append to it: vendors sign their turns
 /// against what came before.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Conversation {
     /// The system prompt, which may be empty.
     pub system: String,
@@ -33,7 +32,6 @@ impl Conversation {
 
 /// One step of a conversation.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Message {
     /// Words to the model.
     User(String),
@@ -61,7 +59,6 @@ pub struct ToolSchema {
 
 /// A model's call of a tool.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct ToolCall {
     /// The vendor's id for it. Empty where the protocol needs none.
     pub id: String,
@@ -89,7 +86,6 @@ impl ToolCall {
 /// What is wrong with a call, and its arguments as they arrived.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Flaw {
     /// The reply was cut off in this call.
     Cut(String),
@@ -99,7 +95,6 @@ pub enum Flaw {
 
 /// A tool's answer to a call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct ToolResult {
     /// What the model reads.
     pub text: String,
@@ -130,7 +125,6 @@ impl ToolResult {
 /// Why a reply ended. A reason that is none of these is a [`Fault`](crate::Fault).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Stop {
     /// The model had finished, with or without calls.
     #[default]
@@ -147,7 +141,6 @@ pub enum Stop {
 
 /// One finished turn of a model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Reply {
     /// What it said.
     pub text: String,

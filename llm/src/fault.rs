@@ -54,7 +54,6 @@ const BAD_KEY: [&str; 5] = [
 /// The kind of a [`Fault`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum FaultKind {
     /// The key is wrong, or may not use this model.
     BadKey,
@@ -80,7 +79,6 @@ pub enum FaultKind {
 
 /// A request that gave no turn. It is never the model's doing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Fault {
     /// What kind it is.
     pub kind: FaultKind,

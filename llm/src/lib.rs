@@ -7,7 +7,7 @@
 //!   and writes everything to a [`Journal`]. Calling it again on that journal resumes the run.
 //! - A [`Transcript`] reads a journal.
 //!
-//! Everything asynchronous needs a tokio runtime with I/O and timers enabled.
+//! [`block_on`] runs any of the asynchronous calls to its end.
 //!
 //! ```
 //! use chessbench_llm as llm;
@@ -53,6 +53,7 @@ mod http;
 mod journal;
 mod progress;
 mod replay;
+mod runtime;
 mod secret;
 mod settings;
 mod sse;
@@ -73,6 +74,7 @@ pub use error::{JournalError, SetupError};
 pub use fault::{Fault, FaultKind};
 pub use journal::Journal;
 pub use progress::Progress;
+pub use runtime::{block_on, unless_stopped};
 pub use settings::{Effort, Protocol, Settings};
 pub use tool_loop::{Outcome, Task, ToolFault, Tools, run};
 pub use transcript::{Ending, Entry, Event, Totals, Transcript};

@@ -8,7 +8,6 @@ use crate::{Fault, Reply, ToolCall, ToolResult};
 /// Something that has just happened. Names, paths and texts come from a model or a server, so
 /// escape them before they reach a terminal.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub enum Progress<'a> {
     /// A turn is being requested.
     Turn {

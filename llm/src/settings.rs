@@ -13,7 +13,6 @@ use crate::{BaseUrl, SetupError};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case", try_from = "String")]
 #[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Protocol {
     /// OpenAI's Chat Completions, which most servers speak.
     ChatCompletions,
@@ -55,7 +54,6 @@ impl TryFrom<String> for Protocol {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase", try_from = "String")]
 #[strum(serialize_all = "lowercase")]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the vendors' own words, in rising order")]
 pub enum Effort {
     None,
@@ -115,7 +113,6 @@ fn letters(text: &str) -> String {
 /// Parse one from `provider/model`, or use [`Settings::new`], then set the fields that you want.
 /// `None` leaves the choice to the provider's defaults.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Settings {
     /// A known provider such as `anthropic`, `replay`, or any name that has a `base_url`.
     pub provider: String,

@@ -34,7 +34,6 @@ pub trait Tools {
 
 /// What a model is asked to do, and within what budget.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Task {
     /// The system prompt.
     pub system: String,
@@ -67,7 +66,6 @@ impl Task {
 
 /// How a run stands when [`run`] returns.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Outcome {
     /// Why it stopped.
     pub ending: Ending,

@@ -20,7 +20,6 @@ pub(crate) const LARGEST_FILE: u64 = 1 << 30;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Ending {
     /// The model stopped normally without a call, or the recording ran out.
     Finished,
@@ -59,7 +58,6 @@ pub struct Entry {
 /// Something that happened in a run. Turns are numbered from 1.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's text describes its fields")]
 pub enum Event {
     /// The first line: the file's format, the model, and all that it was shown at first.
@@ -82,7 +80,6 @@ pub enum Event {
 
 /// What a run has used so far.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Totals {
     /// Finished turns.
     pub turns: u32,

@@ -7,7 +7,6 @@ use crate::{
 
 /// Where the games and the other anchors would put one anchor.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct AnchorCheck {
     /// The anchor.
     pub player: usize,

@@ -19,7 +19,6 @@ pub const MAX_ELO: f64 = 100_000.0;
 /// After a perfect score, alone or as one of a group, only `low` is known; after a zero score only
 /// `high`. An anchor has its pin in all three.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Rating {
     /// The maximum-likelihood rating, if that is finite.
     pub elo: Option<f64>,
@@ -35,7 +34,6 @@ pub struct Rating {
 
 /// Why nothing is known of a player's rating.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Unrated {
     /// It has not played.
     NoGames,
@@ -63,7 +61,6 @@ impl fmt::Display for Unrated {
 
 /// The choices of [`fit_with`].
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Options {
     /// Fit one advantage for White, common to all games.
     pub white_advantage: bool,

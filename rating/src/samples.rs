@@ -9,7 +9,6 @@ use statrs::{
 
 /// The ratings of a model's engines, summed up.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Summary {
     /// How many ratings there are.
     pub count: usize,
@@ -54,7 +53,6 @@ impl Summary {
 
 /// The outcome of [`Summary::is_above`].
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Welch {
     /// The statistic.
     pub t: f64,
@@ -67,7 +65,6 @@ pub struct Welch {
 /// Mann and Whitney's test of two sets of runs. It needs only their order, so it can count runs
 /// that have no rating.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct RankTest {
     /// How often a run of the first set is better than one of the second, a tie counting half.
     pub superiority: f64,

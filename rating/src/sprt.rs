@@ -32,7 +32,6 @@ pub enum Hypothesis {
 
 /// The settings do not make a test.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
 pub enum SprtError {
     /// The hypotheses are out of order or out of range.
     #[error(

@@ -16,7 +16,6 @@ use serde::{Deserialize, Serialize};
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
-#[non_exhaustive]
 pub enum Backend {
     /// The machine's own processor, and real time.
     #[default]

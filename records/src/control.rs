@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 /// `depth:8`, with times in milliseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
-#[non_exhaustive]
 pub enum TimeControl {
     /// This many milliseconds for every move.
     MoveTime(u32),

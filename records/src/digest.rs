@@ -11,7 +11,6 @@ pub struct Digest([u8; 32]);
 /// The text is not 64 hexadecimal digits.
 #[derive(Debug, thiserror::Error)]
 #[error("a SHA-256 hash is 64 hexadecimal digits")]
-#[non_exhaustive]
 pub struct ParseDigestError;
 
 impl Digest {

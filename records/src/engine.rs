@@ -6,7 +6,6 @@ use crate::{Backend, Digest, Origin};
 
 /// Everything that decides how an engine plays.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Engine {
     /// Its name on the board.
     pub name: String,
@@ -45,7 +44,6 @@ impl Engine {
 /// The code behind an engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Program {
     /// A frozen executable, known by its hash.
     Binary(Digest),
@@ -94,7 +92,6 @@ pub enum PositionForm {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Role {
     /// Built by a model's first standard run.
     Entry,
@@ -114,7 +111,6 @@ pub enum Role {
 
 /// A registered engine.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct EngineRecord {
     /// How it plays.
     #[serde(flatten)]
@@ -152,7 +148,6 @@ impl EngineRecord {
 
 /// The outcome of an admission check.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct CheckReport {
     /// What the engine calls itself.
     pub id_name: Option<String>,

@@ -7,7 +7,6 @@ use crate::{BySide, Engine, LogLine, Origin, Program, Side, Termination, TimeCon
 
 /// One game to be played.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct GameSpec {
     /// The set of games that it is rated with.
     pub pool: String,
@@ -160,7 +159,6 @@ pub enum Score {
 
 /// One move that a player made.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct MoveRecord {
     /// Who made it.
     pub side: Side,
@@ -226,7 +224,6 @@ pub struct Machine {
 
 /// Everything that happened in one game.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct GameRecord {
     /// What was to be played.
     pub spec: GameSpec,

@@ -27,6 +27,7 @@ mod log;
 mod origin;
 pub mod run;
 mod side;
+mod stop;
 mod termination;
 
 pub use backend::{Backend, WasmRules};
@@ -39,4 +40,5 @@ pub use game::{
 pub use log::{LogLine, Stream};
 pub use origin::Origin;
 pub use side::{BySide, Side};
+pub use stop::StopFlag;
 pub use termination::Termination;

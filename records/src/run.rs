@@ -9,7 +9,6 @@ use crate::{Backend, Digest};
 
 /// A run's manifest: what was asked of whom, what it cost, and what came of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct RunRecord {
     /// Its id, which is also the name of its folder.
     #[serde(rename = "run")]
@@ -118,7 +117,6 @@ pub struct Model {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Standing {
     /// Its entrant's first standard run, whether or not it built an engine.
     Entry,
@@ -143,7 +141,6 @@ impl Standing {
 /// How far a run has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Status {
     /// A process is driving it.
     #[strum(to_string = "running")]

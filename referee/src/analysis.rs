@@ -14,7 +14,6 @@ pub struct Analyst {
 
 /// A move and what it is worth to the side that plays it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Candidate {
     /// The move in UCI notation.
     pub uci: String,

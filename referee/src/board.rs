@@ -8,7 +8,6 @@ use shakmaty::{
 
 /// A position or a move that the rules of chess do not allow.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum IllegalLine {
     /// The start is not a legal position.
     #[error("`{fen:.100}` is not a legal position: {reason}")]

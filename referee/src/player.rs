@@ -30,7 +30,6 @@ pub struct Spent {
 
 /// What a player says its move is. The game decides whether it is one.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Answer {
     /// The move, meant to be in UCI notation.
     pub text: String,
@@ -54,7 +53,6 @@ impl Answer {
 /// Why a player could not go on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}: {detail}", cause.words())]
-#[non_exhaustive]
 pub struct Failure {
     /// A kind of forfeit, a resignation, or [`Termination::Void`] when the fault is not the player's.
     pub cause: Termination,

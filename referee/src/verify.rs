@@ -7,7 +7,6 @@ use serde::Serialize;
 
 /// The first place at which a replay departs from a record.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Difference {
     /// How many plies had been played, the opening's included.
     pub ply: u32,

@@ -3,7 +3,6 @@ use std::path::PathBuf;
 
 /// A fault of the machine or of the caller, never of the jailed program.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The kernel lacks Landlock, or has it switched off.
     #[error(
@@ -38,7 +37,6 @@ pub enum Error {
     #[error(
         "the game needs {needed}, and this chessbench has {ours}; use the release that played it"
     )]
-    #[non_exhaustive]
     OtherWasmtime {
         /// What the game was played with.
         needed: String,

@@ -153,7 +153,6 @@ impl Process {
 
 /// How a program ended. It displays as `exit status 1` or `signal 11 (SIGSEGV)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Exit {
     /// Its exit code, or the signal that ended it.
     pub status: ExitStatus,

@@ -10,7 +10,6 @@ use crate::GameId;
 
 /// Why the home could not be read or written.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error("cannot use {}: {cause}", path.display())]

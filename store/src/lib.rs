@@ -22,6 +22,7 @@ mod names;
 mod open;
 mod query;
 mod runs;
+mod text;
 
 pub use codec::{Parcel, pack, unpack};
 pub use database::{check, from_json, to_json};
@@ -31,3 +32,4 @@ pub use lock::Lock;
 pub use names::{check_name, nearest};
 pub use open::Store;
 pub use query::{Filter, ForfeitCount, GameScore, GameSummary};
+pub use text::read_text;

@@ -17,7 +17,6 @@ use crate::{Error, GameId, Store};
 
 /// Which games a query is about. The default is every game that has a result.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Filter {
     /// Only this pool.
     pub pool: Option<String>,
@@ -57,7 +56,6 @@ impl Filter {
 
 /// One line of a list of games.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct GameSummary {
     /// The game's number.
     pub id: GameId,
@@ -87,7 +85,6 @@ pub struct GameSummary {
 
 /// What a rating needs of a game that has a result.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct GameScore<'a> {
     /// The engines' names.
     pub names: BySide<&'a str>,
@@ -105,7 +102,6 @@ pub struct GameScore<'a> {
 
 /// How often an engine forfeited in one way.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct ForfeitCount {
     /// Who forfeited.
     pub engine: String,

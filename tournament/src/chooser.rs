@@ -15,7 +15,6 @@ use crate::{
 
 /// How the next pairing is chosen.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Strategy {
     /// The one that has played least.
     LeastPlayed,
@@ -33,7 +32,6 @@ pub enum Strategy {
 
 /// Where a newcomer stands against the board as it is, whose own error is left out.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Placing {
     /// Its name.
     pub name: String,

@@ -18,7 +18,6 @@ const MAX_WAITING: usize = 64;
 
 /// A player's results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Record {
     /// The games that it played.
     pub games: u64,

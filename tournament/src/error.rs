@@ -3,7 +3,6 @@ use std::{io, path::PathBuf};
 /// Why an engine could not be admitted, or a tournament could not go on. What an engine does in a
 /// game is never one of these.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error("{} calls itself `{id_name:.40}`, not Stockfish; name the real one in CHESSBENCH_STOCKFISH, or make this one the anchor with `chessbench engine add stockfish PATH`", path.display())]

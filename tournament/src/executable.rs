@@ -15,7 +15,6 @@ const MAX_FILES: usize = 20_000;
 
 /// A program that is ready to be frozen.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Executable {
     /// The name of its file.
     pub file_name: String,

@@ -16,7 +16,6 @@ use crate::{
 
 /// The games of a file that were not rated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct LeftOut {
     /// Those without a result, and a last one that breaks off.
     pub unfinished: u64,

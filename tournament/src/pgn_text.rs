@@ -20,7 +20,6 @@ pub(crate) const MAX_PLAYERS: usize = 2000;
 
 /// Why a PGN file cannot be read. Games are numbered from 1.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum PgnError {
     #[error("game {game}: {cause}")]

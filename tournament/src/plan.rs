@@ -7,7 +7,6 @@ use crate::{Error, Nats, Strategy};
 
 /// A tournament.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Plan {
     /// The pool that its games go to, and whose games it continues.
     pub pool: String,
@@ -36,7 +35,6 @@ impl Plan {
 
 /// When a tournament has played enough.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Goal {
     /// This many games more.
     More(u64),
@@ -142,7 +140,6 @@ fn gcd(a: u64, b: u64) -> u64 {
 
 /// How games are played. The default is the benchmark's rules.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Rules {
     /// The controls that each pairing rotates through. There must be at least one.
     pub controls: Vec<TimeControl>,

@@ -14,7 +14,6 @@ type Pair = (Seat, Seat);
 
 /// A game that the schedule wants played.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Slot {
     /// The engines' names.
     pub engines: BySide<String>,

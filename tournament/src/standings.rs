@@ -17,7 +17,6 @@ const CENTRE: f64 = 1500.0;
 
 /// The choices of a fit. The default is the benchmark's rule.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct View {
     /// Names and ratings to pin, in place of the benchmark's anchors.
     pub pins: Vec<(String, f64)>,
@@ -33,7 +32,6 @@ pub struct View {
 
 /// Every player, rated by one set of games.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Standings {
     /// How many games were rated, besides the ladder's own.
     pub games: u64,
@@ -57,7 +55,6 @@ pub struct Standings {
 
 /// One line of the board.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Standing {
     /// The engine's name.
     pub name: String,
@@ -119,7 +116,6 @@ impl From<Rating> for Estimate {
 
 /// An anchor's rating without its pin.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct FreedAnchor {
     /// The anchor's name.
     pub name: String,

@@ -53,7 +53,6 @@ pub struct Fingerprints(HashSet<u64>);
 
 /// How many of one body's fingerprints another has too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Overlap {
     /// The fingerprints that both have.
     pub matched: usize,

@@ -22,7 +22,6 @@ const MAX_BOOK_ITEMS: usize = 10_000_000;
 
 /// Why a book was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum BookError {
     #[error("line {line}: {cause}")]

@@ -32,7 +32,6 @@ const MAX_OPTIONS: usize = 1000;
 
 /// Where and how an engine is run.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Launch {
     /// The jail.
     pub jail: Jail,

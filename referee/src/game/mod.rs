@@ -25,7 +25,6 @@ pub struct Game {
 
 /// What the side to move is asked.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Turn<'a> {
     /// The position and its history.
     pub board: &'a Board,
@@ -37,7 +36,6 @@ pub struct Turn<'a> {
 
 /// How a game ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Ending {
     /// The result, if there is one.
     pub result: Option<GameResult>,

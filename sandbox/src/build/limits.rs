@@ -9,7 +9,6 @@ use crate::procfs::GroupUsage;
 
 /// The limits of one build, over all its processes. Waiting for a busy machine counts against none.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct BuildLimits {
     /// CPU time.
     pub cpu_time: Duration,

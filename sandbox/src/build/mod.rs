@@ -30,7 +30,6 @@ use output::Output;
 
 /// What came of `make -B`.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Build {
     /// Whether `make` exited with status 0 within the limits.
     pub succeeded: bool,
@@ -43,7 +42,6 @@ pub struct Build {
 
 /// An executable that a build made.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Built {
     /// Where it lies in the folder.
     pub path: PathBuf,

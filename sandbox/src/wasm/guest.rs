@@ -21,7 +21,6 @@ pub struct Guest {
 
 /// How long a module runs, unless it does something first.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub enum Bound {
     /// Until this virtual time.
     Until(Duration),

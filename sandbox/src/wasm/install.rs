@@ -25,7 +25,6 @@ const DEBIAN_PACKAGES: &str = "wasi-libc libclang-rt-19-dev-wasm32";
 
 /// Where the parts come from, if not from the usual places.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct WasmSources {
     /// An unpacked release of Zig, in place of the `ziglang` package that pip downloads.
     pub zig: Option<PathBuf>,

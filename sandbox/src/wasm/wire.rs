@@ -26,7 +26,6 @@ pub type Reply = (Duration, Event);
 
 /// Why a program has stopped running.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Event {
     /// It wrote to its standard output.
     Stdout(Vec<u8>),
@@ -44,7 +43,6 @@ pub enum Event {
 
 /// How a program ended.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Death {
     /// Such as `exit status 1`, `signal 6 (SIGABRT)`, or a trap with its place.
     pub how: String,

@@ -34,7 +34,6 @@ pub(super) type Trouble = async_nats::Error;
 
 /// How to reach a NATS server. No secret in it is ever displayed.
 #[derive(Clone, Default)]
-#[non_exhaustive]
 pub struct Nats {
     /// Its address, or several with commas between. One may hold `user:password@` or `token@`.
     pub url: String,

@@ -19,7 +19,6 @@ pub(super) const PULSE: Duration = Duration::from_secs(1);
 
 /// A worker's sign of life.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct WorkerStatus {
     /// What it is called.
     pub name: String,
@@ -38,7 +37,6 @@ pub struct WorkerStatus {
 
 /// A round that a worker has taken.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct GameInHand {
     /// The home and the order that it belongs to.
     pub order: String,

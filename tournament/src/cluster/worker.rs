@@ -25,7 +25,6 @@ use crate::{Error, cores::best_cores};
 
 /// How a worker is set up.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct WorkerOptions {
     /// Its server.
     pub nats: Nats,

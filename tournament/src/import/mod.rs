@@ -35,7 +35,6 @@ pub(crate) fn is_imported_pool(pool: &str) -> bool {
 }
 
 /// Something to import.
-#[non_exhaustive]
 pub enum Source<'a> {
     /// The original ChessBench's `competition.sqlite3`.
     Competition(&'a Path),
@@ -49,7 +48,6 @@ pub enum Source<'a> {
 
 /// What an import has done.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Imported {
     /// The pools that hold the source's games.
     pub pools: BTreeSet<String>,

@@ -17,7 +17,6 @@ const MAX_VOIDS: u32 = 10;
 
 /// Which links to play.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct LadderPlan {
     /// The node counts of the reference engine's rungs, which lie below the lower anchor.
     pub reference_nodes: Vec<u32>,

@@ -29,7 +29,6 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// The totals of the games between two neighbouring rungs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Link {
     /// The lower rung.
     pub lower: Rung,

@@ -11,7 +11,6 @@ use crate::{Error, anchors};
 
 /// One version of an engine at one node count. Written as its name, such as `stockfish-15.1@400`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Rung {
     /// The engine and its version.
     pub engine: String,

@@ -25,7 +25,6 @@ pub struct Archive {
 
 /// Games of one team against one opponent.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Series {
     #[serde(skip)]
     pub(crate) id: i64,
@@ -37,7 +36,6 @@ pub struct Series {
 
 /// One request that an agent was given, or one reflection of its own.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Request {
     #[serde(skip)]
     pub(crate) id: i64,
@@ -78,7 +76,6 @@ pub(crate) struct NewRequest<'a> {
 
 /// One version of a script.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Script {
     /// The agent that wrote it.
     pub agent: String,

@@ -11,7 +11,6 @@ use crate::{Library, Team};
 /// A series is found again by the hash of this as JSON, so a field that is added to it or to any of its
 /// parts must be left out while it has its default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Config {
     /// The team under test.
     pub lineup: Lineup,
@@ -29,7 +28,6 @@ pub struct Config {
 
 /// A team, with its memory and its models.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Lineup {
     /// Its agents.
     pub team: Team,
@@ -56,7 +54,6 @@ pub struct Lineup {
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
-#[non_exhaustive]
 pub enum Memory {
     /// Its latest requests and results.
     Simple,
@@ -67,7 +64,6 @@ pub enum Memory {
 /// The other side.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Opponent {
     /// A registered engine.
     Engine {
@@ -82,7 +78,6 @@ pub enum Opponent {
 
 /// The limits that keep a series from running on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Caps {
     /// The calls to models for one move, by all the agents together.
     pub calls_per_move: u32,

@@ -2,7 +2,6 @@ use std::{io, path::PathBuf};
 
 /// Why a series could not begin or go on. None of these counts against a model.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error("{0}")]

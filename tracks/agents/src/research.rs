@@ -16,7 +16,6 @@ const PAGE: usize = 12_000;
 /// Where research is done.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Library {
     /// The `api.php` of a MediaWiki that has the TextExtracts extension.
     Wiki(BaseUrl),

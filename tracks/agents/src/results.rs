@@ -11,7 +11,6 @@ use crate::{Archive, Error, Opponent, POOL, Request, Series};
 
 /// A finished game of a series.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Game {
     /// Its number among all the home's games.
     pub id: GameId,
@@ -52,7 +51,6 @@ impl Game {
 
 /// A series with its figures. They are those of the team under test, but for the cost, which is the whole series'.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Results {
     /// The series.
     #[serde(flatten)]

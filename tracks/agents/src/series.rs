@@ -36,7 +36,6 @@ impl Models {
 }
 
 /// What may change from one sitting of a series to the next.
-#[non_exhaustive]
 pub struct Sitting<'a> {
     /// The models of the team, and of any other team.
     pub models: Vec<Models>,

@@ -19,7 +19,6 @@ use crate::forms::{self, Form};
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
-#[non_exhaustive]
 pub enum Team {
     /// The chess agent alone.
     Solo,

@@ -14,7 +14,6 @@ const MAX_OBJECTS: usize = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Verdict {
     /// The reference move.
     Correct,
@@ -32,7 +31,6 @@ pub enum Verdict {
 
 /// A verdict, and the move that it is about.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Judgement {
     /// The verdict.
     pub verdict: Verdict,

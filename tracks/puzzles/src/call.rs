@@ -12,7 +12,6 @@ use serde::{Deserialize, Serialize};
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Phase {
     /// An optimizer asks the target.
     CompileTarget,
@@ -24,7 +23,6 @@ pub enum Phase {
 
 /// What some calls have used. A figure that is not known for each of them is `None`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Spending {
     /// How many there were.
     pub calls: u64,

@@ -30,7 +30,6 @@ impl Models {
 
 /// How calls are made.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub struct Terms<'a> {
     /// How many may be in flight.
     pub concurrency: usize,
@@ -53,7 +52,6 @@ impl<'a> Terms<'a> {
 
 /// How far a run has got.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Pulse {
     /// What it is doing.
     pub phase: Phase,

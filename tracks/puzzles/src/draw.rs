@@ -21,7 +21,6 @@ use crate::{
 
 /// What to draw.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Drawing {
     /// Decides the lots.
     pub seed: u64,
@@ -49,7 +48,6 @@ impl Default for Drawing {
 
 /// Two sets that share no puzzle.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Drawn {
     /// The training set.
     pub train: Vec<Puzzle>,

@@ -2,7 +2,6 @@ use std::{io, path::PathBuf};
 
 /// Why puzzles could not be read, or a run could not go on. A wrong answer is never one of these.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error("{}: {cause}", path.display())]

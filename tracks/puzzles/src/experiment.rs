@@ -20,7 +20,6 @@ use crate::{
 
 /// What to run.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Experiment<'a> {
     /// What the model is called in reports.
     pub label: String,
@@ -125,7 +124,6 @@ impl<'a> Experiment<'a> {
 
 /// The calls that a run makes.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Forecast {
     /// The run's seed.
     pub seed: u64,

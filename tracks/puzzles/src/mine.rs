@@ -145,7 +145,6 @@ fn themes(puzzle: &Puzzle) -> Vec<String> {
 
 /// A puzzle that a search does not bear out.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Doubt {
     /// The puzzle's id.
     pub puzzle: String,

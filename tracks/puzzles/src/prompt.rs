@@ -20,7 +20,6 @@ const BASE_INSTRUCTION: &str = "Find the best move for the side to move.";
 
 /// An instruction, and examples that come before the question. The default is the baseline.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Prompt {
     /// What the model is told to do.
     pub instruction: String,
@@ -30,7 +29,6 @@ pub struct Prompt {
 
 /// A question with its answer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Demo {
     /// The position, as it is asked.
     pub question: String,

@@ -7,7 +7,6 @@ use shakmaty::Position as _;
 
 /// A puzzle as Lichess writes them: the position before the opponent's move, and the line from there.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Puzzle {
     /// Its name.
     pub id: String,
@@ -62,7 +61,6 @@ impl Puzzle {
 
 /// One turn of a solver's.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Position {
     /// The id of its puzzle.
     pub puzzle: String,

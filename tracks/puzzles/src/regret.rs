@@ -11,7 +11,6 @@ const MATE_CP: i32 = 100_000;
 
 /// A run's regret, in centipawns.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Regret {
     /// The engine.
     pub engine: String,

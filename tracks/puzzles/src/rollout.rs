@@ -20,7 +20,6 @@ pub const POOL: &str = "rollouts";
 
 /// The games to play.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Rollouts {
     /// What the model is called.
     pub label: String,
@@ -38,7 +37,6 @@ pub struct Rollouts {
 
 /// The games of one model and prompt, earlier sittings included.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct RolledOut {
     /// The games, the earliest first.
     pub games: Vec<GameSummary>,

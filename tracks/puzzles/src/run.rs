@@ -11,7 +11,6 @@ use crate::{Fingerprint, Judgement, Optimizer, Phase, Position, Prompt, Regret, 
 
 /// All that decides a run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Config {
     /// What the model is called in reports.
     pub label: String,
@@ -68,7 +67,6 @@ impl Config {
 
 /// A finished run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Run {
     /// Its name, which follows from its configuration.
     pub name: String,
@@ -109,7 +107,6 @@ impl Run {
 
 /// One position of the test set, and what the model made of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Row {
     /// The position.
     #[serde(flatten)]

@@ -13,7 +13,6 @@ const Z: f64 = 1.959_964;
 
 /// How a run did. A puzzle counts only if all its positions were asked, and is solved only if all are right.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Scores {
     /// The positions that got their reference move.
     pub positions: Share,
@@ -37,7 +36,6 @@ pub struct Scores {
 
 /// A share of right answers, with its 95% interval. It has no figures if nothing was asked.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Share {
     /// How many were right.
     pub right: u64,

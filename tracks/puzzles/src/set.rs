@@ -12,7 +12,6 @@ pub(crate) const MAX_PUZZLES: usize = 100_000;
 
 /// Puzzles from one file.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Set {
     /// The puzzles, each of them legal, in the file's order.
     pub puzzles: Vec<Puzzle>,
@@ -22,7 +21,6 @@ pub struct Set {
 
 /// What identifies a set.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Fingerprint {
     /// The file's name.
     pub name: String,

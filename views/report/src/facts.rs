@@ -9,7 +9,6 @@ use crate::{count, figures};
 
 /// What one turn used.
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct Turn {
     /// Its number, from 1.
     pub turn: u32,

@@ -6,7 +6,6 @@ use crate::{Table, clean};
 
 /// One cell of a [`Sheet`].
 #[derive(Clone)]
-#[non_exhaustive]
 pub enum Cell {
     /// Words, which may come from a user, a model or an engine.
     Text(String),

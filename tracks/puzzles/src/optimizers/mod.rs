@@ -25,7 +25,6 @@ use crate::{Config, Error, Judgement, Position, Prompt, Verdict};
 )]
 #[serde(tag = "method", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each is named for its algorithm")]
 pub enum Optimizer {
     BootstrapFewShot(bootstrap_few_shot::Settings),
@@ -38,7 +37,6 @@ pub enum Optimizer {
 
 /// The calls that compiling takes. Where the answers decide, it is the least and the most.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Budget {
     /// To the target.
     pub target: (usize, usize),

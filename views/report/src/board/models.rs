@@ -7,7 +7,6 @@ use tournament::Standings;
 
 /// A model with its parameters, over its standard runs that are over.
 #[derive(Clone, Serialize)]
-#[non_exhaustive]
 pub struct Model {
     /// The entrant.
     pub name: String,
@@ -27,7 +26,6 @@ pub struct Model {
 
 /// One run of a [`Model`].
 #[derive(Clone, Serialize)]
-#[non_exhaustive]
 pub struct Sample {
     /// Its id.
     pub run: String,

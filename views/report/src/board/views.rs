@@ -8,7 +8,6 @@ use crate::{Cell, Sheet, figures, in_words, interval};
 
 /// What a board's table shows.
 #[derive(Clone, Copy, PartialEq)]
-#[non_exhaustive]
 pub enum Layout {
     /// Each engine's rating and record.
     Ratings,

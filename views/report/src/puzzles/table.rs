@@ -14,7 +14,6 @@ const SIGNIFICANT: f64 = 0.05;
 
 /// Every run on one test set, as the paper tabulates them.
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct PuzzleTable {
     /// The test set.
     pub test: Fingerprint,
@@ -30,7 +29,6 @@ pub struct PuzzleTable {
 
 /// One model's results.
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct PuzzleRow {
     /// The model.
     pub model: String,
@@ -40,7 +38,6 @@ pub struct PuzzleRow {
 
 /// Runs that differ only in their seed.
 #[derive(Clone, Serialize)]
-#[non_exhaustive]
 pub struct Outcome {
     /// Their names.
     pub runs: Vec<String>,
@@ -62,7 +59,6 @@ pub struct Outcome {
 
 /// One cell of the table of transfers.
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct Transfer {
     /// The run or the file that the prompt is from.
     pub source: String,
