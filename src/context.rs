@@ -2,9 +2,18 @@
 
 use std::{fmt, path::PathBuf};
 
+use brief::Edition;
+use entries::Runs;
+use models::{BundledRecording, Config};
 use store::Store;
 
 use crate::output;
+
+/// The sample runs that are built in, each after the name of the model that replays it.
+pub const SAMPLES: [BundledRecording; 2] = [
+    ("replay/lanternfish", include_bytes!("../runs/samples/lanternfish.jsonl")),
+    ("replay/mailbox", include_bytes!("../runs/samples/mailbox.jsonl")),
+];
 
 /// The global options.
 #[derive(Clone, Debug)]
@@ -16,6 +25,29 @@ pub struct Context {
 }
 
 impl Context {
+    /// The edition of the brief that runs are made and counted under.
+    pub fn edition(&self) -> &'static Edition {
+        &brief::STANDARD
+    }
+
+    /// Reads the home's `chessbench.toml`.
+    pub fn config(&self) -> Result<Config, models::Error> {
+        if let Some(misplaced) = Config::misplaced(&self.home) {
+            let (misplaced, path) = (misplaced.display(), Config::path(&self.home));
+            Context::warn(&format!("{misplaced} is not read; its place is {}", path.display()));
+        }
+        Config::load(&self.home, &SAMPLES)
+    }
+
+    /// The home's runs, with a warning for each that cannot be read.
+    pub fn runs<'a>(&self, store: &'a Store) -> Runs<'a> {
+        Runs { store, edition: self.edition(), warn: &Context::warn }
+    }
+
+    pub fn warn(problem: &impl fmt::Display) {
+        output::note(format_args!("warning: {problem}"));
+    }
+
     /// Opens the home for a command that adds to it, creating it if need be.
     pub fn store(&self) -> Result<Store, store::Error> {
         Store::open(&self.home)
@@ -27,7 +59,7 @@ impl Context {
         self.store_to_read()
     }
 
-    /// A mistyped home would otherwise pass for an empty one.
+    /// Says so if the home does not exist, since a mistyped one would otherwise pass for empty.
     pub fn note_missing_home(&self) {
         if !self.home.exists() {
             let home = self.home.display();

@@ -6,7 +6,6 @@ mod commands;
 mod config;
 mod context;
 mod flags;
-mod forecast;
 mod generation;
 mod interrupt;
 mod model;

@@ -1,21 +1,18 @@
-//! The flags that say how a model of the puzzle or the agent track is asked.
+//! The flags that say how a model is asked, in all three tracks.
 
-use anyhow::bail;
-use llm::{Client, Effort, Protocol};
+use llm::{Effort, Protocol};
+use models::{Config, CostLimit, Error, ModelOptions, ModelSpec};
 
-use crate::{
-    config::Config,
-    context::{Context, Usage},
-    generation::{Choices, CostLimit, Request},
-};
+use crate::context::Usage;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Model")]
 pub struct ModelFlags {
-    /// The name of this model with these parameters in reports
+    /// The name of this model with these parameters on the board and in reports
     #[arg(long)]
     name: Option<String>,
     /// The server, such as http://localhost:8080/v1
+    // It stays text, since clap would quote a URL that it rejects, credentials and all.
     #[arg(long, value_name = "URL")]
     #[allow(rustdoc::bare_urls, reason = "this is help text")]
     base_url: Option<String>,
@@ -31,90 +28,99 @@ pub struct ModelFlags {
     /// The sampling temperature
     #[arg(long, value_name = "T")]
     temperature: Option<f64>,
-    /// The cap on one reply
+    /// The cap on one reply; by default the model's maximum if it can be learned, else 64000
     #[arg(long, value_name = "N")]
     max_output_tokens: Option<u64>,
-    /// Stop, resumably, once this many dollars are spent in all; `none` lifts a limit
+    /// Stop, resumably, once this many dollars are spent (on each run that writes an engine, else in
+    /// all); `none` lifts a limit
     #[arg(long, value_name = "USD")]
     max_cost: Option<CostLimit>,
 }
 
 impl ModelFlags {
-    /// The model that was `typed`, under these flags.
-    pub fn request(&self, typed: &str, config: &Config) -> anyhow::Result<Request> {
-        let ModelFlags {
-            name,
-            base_url,
-            protocol,
-            api_key_env,
-            effort,
-            temperature,
-            max_output_tokens,
-            max_cost,
-        } = self.clone();
-        let choices = Choices {
-            name,
-            base_url,
-            protocol,
-            api_key_env,
-            effort,
-            temperature,
-            max_output_tokens,
-            max_cost,
-            ..Choices::default()
-        };
-        let request = Request::new(typed, &choices, config)?;
-        if request.settings.is_replay() {
-            bail!(Usage("a replay can only build an engine; name a real model".into()));
+    pub fn options(&self) -> ModelOptions {
+        ModelOptions {
+            name: self.name.clone(),
+            base_url: self.base_url.clone(),
+            protocol: self.protocol,
+            api_key_env: self.api_key_env.clone(),
+            effort: self.effort,
+            temperature: self.temperature,
+            max_output_tokens: self.max_output_tokens,
+            max_cost: self.max_cost,
+            ..ModelOptions::default()
         }
-        Ok(request)
     }
 
-    /// A second model, which is reached as `first` is if it has the same provider. Its other settings
-    /// come from its table in the config.
+    /// The model that was `typed` for the puzzle or the agent track, under these flags.
+    pub fn spec(&self, typed: &str, config: &Config) -> anyhow::Result<ModelSpec> {
+        ModelSpec::live(typed, &self.options(), config).map_err(explain)
+    }
+}
+
+/// Words an error in terms of flags, and marks it if it is wrong usage.
+pub fn explain(error: Error) -> anyhow::Error {
+    let message = match &error {
+        Error::Name(problem) => problem.about("--name"),
+        Error::NoTurns => "--max-turns must be at least 1".to_owned(),
+        Error::ReplayHasNoPrice(_) => format!("{error}; leave out --max-cost"),
+        Error::NoPrice { model, remedy } => format!(
+            "no price is known for {model}, so --max-cost cannot be kept; {remedy}, \
+             or pass --max-cost none"
+        ),
+        _ if error.is_usage() => error.to_string(),
+        _ => return error.into(),
+    };
+    Usage(message).into()
+}
+
+// SHIM: everything from here on. Use `ModelFlags::spec` and the methods of `ModelSpec`, with `explain`.
+#[derive(Clone, Debug)]
+pub struct Request(ModelSpec);
+
+impl std::ops::Deref for Request {
+    type Target = ModelSpec;
+
+    fn deref(&self) -> &ModelSpec {
+        &self.0
+    }
+}
+
+impl std::ops::DerefMut for Request {
+    fn deref_mut(&mut self) -> &mut ModelSpec {
+        &mut self.0
+    }
+}
+
+impl Request {
+    pub fn label(&self) -> anyhow::Result<String> {
+        Ok(self.0.label())
+    }
+
+    pub fn check_tools(&self) -> anyhow::Result<()> {
+        self.0.check_tools().map_err(explain)
+    }
+}
+
+impl ModelFlags {
+    pub fn request(&self, typed: &str, config: &Config) -> anyhow::Result<Request> {
+        self.spec(typed, config).map(Request)
+    }
+
     pub fn companion(
         &self,
         typed: &str,
         first: &Request,
         config: &Config,
     ) -> anyhow::Result<Request> {
-        let mut request = ModelFlags::default().request(typed, config)?;
-        let (own, theirs) = (&mut request.settings, &first.settings);
-        if own.provider == theirs.provider && own.base_url.is_none() {
-            own.base_url.clone_from(&theirs.base_url);
-            own.api_key_env = own.api_key_env.take().or_else(|| theirs.api_key_env.clone());
-            own.protocol = own.protocol.or(theirs.protocol.filter(|it| *it != Protocol::Decisions));
-        }
-        Ok(request)
+        first.0.companion(typed, config).map(Request).map_err(explain)
     }
 }
 
-/// A client with its key, whose cost is known if there is a limit on it.
 pub fn client(
-    context: &Context,
+    _: &crate::context::Context,
     request: &Request,
     max_cost: Option<f64>,
-) -> anyhow::Result<Client> {
-    let client = request.client(&context.home, None)?;
-    request.check_price(&client, max_cost, &context.home)?;
-    Ok(client)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_second_model_keeps_the_key_of_its_own_table() {
-        let home = tempfile::tempdir().unwrap();
-        let table = "[models.\"openai/own\"]\napi_key_env = \"OWN_KEY\"";
-        std::fs::write(Config::path(home.path()), table).unwrap();
-        let config = Config::load(home.path()).unwrap();
-        let flags = ModelFlags { api_key_env: Some("FIRST_KEY".into()), ..ModelFlags::default() };
-        let first = flags.request("openai/first", &config).unwrap();
-        for (model, variable) in [("openai/own", "OWN_KEY"), ("openai/other", "FIRST_KEY")] {
-            let second = flags.companion(model, &first, &config).unwrap();
-            assert_eq!(second.settings.api_key_env.unwrap(), variable);
-        }
-    }
+) -> anyhow::Result<llm::Client> {
+    request.0.client(max_cost).map_err(explain)
 }

@@ -1,20 +1,38 @@
 //! The fixed rules of chessbench, as data: what a model is told and how its engine is played.
 //!
-//! Changing what a model sees changes [`hash`], and needs a new [`VERSION`].
+//! An [`Edition`] holds the prompts, the tools and the budget of turns. A new tool begins as a
+//! variant of [`ToolName`], in `tools.rs`.
 //!
 //! ```
-//! assert_eq!(chessbench_brief::TURNS, 20);
-//! assert_eq!(chessbench_brief::tools(Default::default()).len(), 3);
+//! use chessbench_brief::STANDARD;
+//!
+//! assert_eq!((STANDARD.turns, STANDARD.tools.len()), (20, 3));
 //! ```
 
+mod edition;
 mod play;
-mod prompt;
+mod tools;
 
+pub use edition::{Edition, STANDARD};
 pub use play::{
     ANCHORS, Anchor, LIMITS, MEGALODON, STANDARD_POOL, STOCKFISH, TIME_CONTROLS, WASM_POOL,
     board_of, book, pool,
 };
-pub use prompt::{
-    COMPILE_ENGINE, READ_FILE, SYSTEM_PROMPT, TURNS, Tool, USER_MESSAGE, VERSION, WRITE_FILE, hash,
-    tools,
-};
+pub use tools::{Tool, ToolName};
+
+// SHIM: everything from here on.
+pub use shim::*;
+#[allow(missing_docs)]
+mod shim {
+    use super::*;
+    pub const VERSION: u32 = STANDARD.version;
+    pub const SYSTEM_PROMPT: &str = STANDARD.system_prompt;
+    pub const USER_MESSAGE: &str = STANDARD.user_message;
+    pub const TURNS: u32 = STANDARD.turns;
+    pub fn hash(backend: records::Backend) -> records::Digest {
+        STANDARD.hash(backend)
+    }
+    pub fn tools(backend: records::Backend) -> [Tool; 3] {
+        std::array::from_fn(|at| STANDARD.tools[at].describe(backend))
+    }
+}

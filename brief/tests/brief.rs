@@ -2,21 +2,21 @@
 
 use std::collections::HashSet;
 
-use chessbench_brief::{SYSTEM_PROMPT, TURNS, VERSION, book, hash};
+use chessbench_brief::{STANDARD, book};
 use records::Digest;
 use shakmaty::{Chess, Position, uci::UciMove};
 
 #[test]
 fn the_system_prompt_is_the_published_one() {
     let published = "9047214e91b4def754de75edf81251b6a5f82cef35c0f04fa4b4cfb97a7ad04e";
-    assert_eq!(Digest::of(SYSTEM_PROMPT).to_string(), published);
-    assert!(SYSTEM_PROMPT.contains(&format!("({TURNS} turns)")));
+    assert_eq!(Digest::of(STANDARD.system_prompt).to_string(), published);
+    assert!(STANDARD.system_prompt.contains(&format!("({} turns)", STANDARD.turns)));
 }
 
 #[test]
 fn a_change_to_what_a_model_sees_needs_a_new_version() {
     assert_eq!(
-        (VERSION, format!("{:.16}", hash(Default::default())).as_str()),
+        (STANDARD.version, format!("{:.16}", STANDARD.hash(Default::default())).as_str()),
         (1, "fd010003120bb137")
     );
 }

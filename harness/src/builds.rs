@@ -2,11 +2,18 @@
 
 use std::{fs, path::Path};
 
+use brief::ToolName;
 use llm::{ToolFault, ToolResult, Transcript};
 use records::{Digest, run::FrozenBuild};
 use sandbox::{Build, Built};
 
-use crate::{Error, Folder, disk, error::At, snapshot::Snapshot, workspace::Workspace};
+use crate::{
+    disk,
+    error::{At, Error},
+    folder::{Folder, last_good_build},
+    snapshot::Snapshot,
+    workspace::Workspace,
+};
 
 /// Runs `make -B` in a folder, in the jail. An error is our fault, and stops the run resumably.
 pub trait Make: FnMut(&Path) -> Result<Build, ToolFault> {}
@@ -27,8 +34,9 @@ impl<M: Make> Builds<M> {
     /// Carries on after the compiles that `transcript` has results for.
     pub(crate) fn new(folder: Folder, transcript: &Transcript, make: M) -> Builds<M> {
         let calls = transcript.results().map(|(call, _)| call);
-        let done = calls.filter(|call| call.name == brief::COMPILE_ENGINE && call.flaw.is_none());
-        let good = last_good(transcript).map(|build| build.number);
+        let done = calls
+            .filter(|call| call.name == ToolName::CompileEngine.as_str() && call.flaw.is_none());
+        let good = last_good_build(transcript).map(|build| build.number);
         Builds { folder, make, done: done.count() as u32, good }
     }
 
@@ -42,7 +50,7 @@ impl<M: Make> Builds<M> {
         let output = build.output.trim_end();
         let result = match build.executables.first() {
             Some(engine) if build.succeeded => {
-                disk::replace(&self.folder.binary_path(number), &engine.bytes)?;
+                disk::replace_executable(&self.folder.binary_path(number), &engine.bytes)?;
                 self.good = Some(number);
                 let (path, binary) = (name(engine), Digest::of(&engine.bytes));
                 let frozen = FrozenBuild { number, path, binary, sources };
@@ -82,18 +90,12 @@ fn success(executables: &[Built]) -> String {
     }
 }
 
-/// The verdict is the last line.
+/// The output of `make`, with our verdict as its last line.
 fn report(output: &str, verdict: &str) -> String {
     if output.is_empty() { verdict.to_owned() } else { format!("{output}\n\n{verdict}") }
 }
 
-/// The last successful build that the transcript has a result for.
-pub(crate) fn last_good(transcript: &Transcript) -> Option<FrozenBuild> {
-    let attachment = transcript.results().filter_map(|(_, result)| result.attachment.as_ref());
-    serde_json::from_value(attachment.last()?.clone()).ok()
-}
-
-/// Removes the folders of all other builds.
+/// Removes the folder of each build that is not among `numbers`.
 pub(crate) fn keep_only(folder: &Folder, numbers: &[Option<u32>]) -> Result<(), Error> {
     let builds = folder.builds();
     let kept: Vec<_> = numbers.iter().flatten().map(|&number| folder.build(number)).collect();

@@ -1,8 +1,9 @@
 //! Writes that are whole or absent, whenever the process or the machine stops.
 
 use std::{
-    fs::{self, File},
+    fs::{self, File, Permissions},
     io::{self, Write},
+    os::unix::fs::PermissionsExt,
     path::Path,
 };
 
@@ -12,11 +13,22 @@ use crate::{Error, error::At};
 
 /// Replaces the file at `path`, creating its folder if need be.
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    replace_with(path, |staged| write_synced(staged, bytes))
+}
+
+/// As [`replace`], for a file that the user can then run.
+pub(crate) fn replace_executable(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    replace_with(path, |staged| {
+        write_synced(staged, bytes)?;
+        fs::set_permissions(staged, Permissions::from_mode(0o755))
+    })
+}
+
+fn replace_with(path: &Path, write: impl FnOnce(&Path) -> io::Result<()>) -> Result<(), Error> {
     let folder = path.parent().expect("a run's files are inside its folder");
     let staged = folder.join(".staged");
     fs::create_dir_all(folder).at(folder)?;
-    write_synced(&staged, bytes).at(path)?;
-    fs::rename(&staged, path).at(path)?;
+    write(&staged).and_then(|()| fs::rename(&staged, path)).at(path)?;
     File::open(folder).and_then(|folder| folder.sync_all()).at(folder)
 }
 

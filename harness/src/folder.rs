@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use brief::ToolName;
 use cap_std::fs::Dir;
 use llm::Transcript;
 use records::{
@@ -13,7 +14,11 @@ use records::{
 };
 
 use crate::{
-    Error, builds, disk, error::At, manifest, similarity::Fingerprints, snapshot,
+    disk,
+    error::{At, Error},
+    manifest,
+    similarity::Fingerprints,
+    snapshot,
     workspace::Workspace,
 };
 
@@ -109,7 +114,7 @@ impl Folder {
         write_sources(&Workspace::open(&self.0)?.path(), sources)?;
         if let Some(build) = &record.build {
             write_sources(&self.sources_path(build), sources)?;
-            disk::replace(&self.binary_path(build.number), binary)?;
+            disk::replace_executable(&self.binary_path(build.number), binary)?;
         }
         manifest::save(&self.manifest_path(), record)
     }
@@ -160,6 +165,15 @@ fn read_checked(path: PathBuf, digest: Digest) -> Result<Vec<u8>, Error> {
     Ok(bytes)
 }
 
+/// The last successful build that the transcript has a result for. Only a compile's attachment
+/// describes a build, since other tools may attach what they like to their results.
+pub(crate) fn last_good_build(transcript: &Transcript) -> Option<FrozenBuild> {
+    let compile = ToolName::CompileEngine.as_str();
+    let compiles = transcript.results().filter(|(call, _)| call.name == compile);
+    let attachment = compiles.filter_map(|(_, result)| result.attachment.as_ref()).last()?;
+    serde_json::from_value(attachment.clone()).ok()
+}
+
 /// Brings the parts of `record` that follow from the transcript up to date.
 pub(crate) fn update(record: &mut RunRecord, transcript: &Transcript) {
     let totals = transcript.totals();
@@ -167,7 +181,7 @@ pub(crate) fn update(record: &mut RunRecord, transcript: &Transcript) {
         transcript.replies().filter_map(|reply| reply.model.clone()).collect();
     reported_models.sort();
     reported_models.dedup();
-    record.build = builds::last_good(transcript);
+    record.build = last_good_build(transcript);
     record.spent = Spent {
         turns: totals.turns,
         tokens: totals.usage.map(tokens),

@@ -1,6 +1,7 @@
-//! Takes a model through the brief with its three tools.
+//! Takes a model through an edition of the brief, running its tools on a folder.
 //!
-//! A [`Folder`] reads a run, and a [`Run`] is the sole right to drive one. A run's folder holds:
+//! `tools.rs` holds what each tool does. A [`Folder`] reads a run,
+//! and a [`Run`] is the sole right to drive one. A run's folder holds:
 //!
 //! | Path | Holds |
 //! | --- | --- |

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, disk};
 
-/// It rises with any field that an earlier release would drop when it resumes the run.
+/// Raise this when a field is added that an earlier release would drop on resuming the run.
 const FORMAT: u32 = 1;
 
 #[derive(Serialize)]

@@ -6,8 +6,12 @@ use std::{
     time::Duration,
 };
 
+use brief::Edition;
 use llm::{Client, Ending, Journal, Progress, Task, ToolSchema};
-use records::run::{RunRecord, Sitting, Standing, Status};
+use records::{
+    StopFlag,
+    run::{CountsAs, Invocation, RunRecord, Status},
+};
 
 use crate::{
     Error, Folder, Make,
@@ -46,7 +50,7 @@ impl Run {
         Ok(run)
     }
 
-    /// Takes up a run that no other process is driving.
+    /// Opens a run that no other process is driving.
     pub fn open(folder: Folder) -> Result<Run, Error> {
         let lock = Lock::take(&folder)?;
         let path = folder.manifest_path();
@@ -64,46 +68,43 @@ impl Run {
         &self.record
     }
 
-    /// Notes who is about to drive it, with which key and under what limit on cost.
+    /// Records that it is being started or resumed, with its key's variable and its limit on cost.
     pub fn begin(
         &mut self,
-        sitting: Sitting,
+        invocation: Invocation,
         api_key_env: Option<String>,
         max_cost_usd: Option<f64>,
     ) -> Result<(), Error> {
         let record = &mut self.record;
-        record.sittings.push(sitting);
+        record.invocations.push(invocation);
         (record.status, record.detail) = (Status::Running, None);
         (record.api_key_env, record.max_cost_usd) = (api_key_env, max_cost_usd);
         self.save()
     }
 
-    /// Gives the model its turns, from wherever the run stands, until it ends or `stop` says so.
-    /// The tools block, so each run wants a thread of its own.
-    pub async fn drive(
+    /// Gives the model its turns, from wherever the run stands, until it ends or `stop` is set.
+    /// This blocks, so runs that go side by side need a thread each.
+    pub fn drive(
         &mut self,
+        edition: &Edition,
         client: &Client,
         make: impl Make,
         progress: impl FnMut(Progress<'_>),
-        stop: impl Fn() -> bool,
+        stop: &StopFlag,
     ) -> Result<(), Error> {
         let mut journal = Journal::open(self.folder.transcript_path())?;
         let mut tools = Toolbox {
+            offered: edition.tools,
             workspace: Workspace::open(self.folder.path())?,
             builds: Builds::new(self.folder.clone(), journal.transcript(), make),
         };
-        let task = task(&self.record);
-        (self.record.status, self.record.detail) = tokio::select! {
-            biased;
-            () = until(&stop) => (Status::Interrupted, None),
-            outcome = llm::run(client, &task, &mut tools, &mut journal, progress) => {
-                match outcome.ending {
-                    // The signal may have reached a build too.
-                    Ending::OurFault if stop() => (Status::Interrupted, None),
-                    ending => (status(ending), outcome.detail),
-                }
-            }
-        };
+        let task = task(edition, &self.record);
+        let turns = llm::run(client, &task, &mut tools, &mut journal, progress);
+        let outcome = llm::block_on(llm::unless_stopped(stop, turns));
+        // The signal that set `stop` may have killed a build too, which then looks like our fault.
+        let outcome = outcome.filter(|it| !(it.ending == Ending::OurFault && stop.is_set()));
+        (self.record.status, self.record.detail) =
+            outcome.map_or((Status::Interrupted, None), |it| (status(it.ending), it.detail));
         folder::update(&mut self.record, journal.transcript());
         if self.record.status.is_over() {
             builds::keep_only(&self.folder, &[self.record.build.as_ref().map(|b| b.number)])?;
@@ -126,9 +127,9 @@ impl Run {
         self.record
     }
 
-    /// Gives up its place as an entry or a sample. Its folder stays.
-    pub fn withdraw(mut self) -> Result<(), Error> {
-        self.record.standing = Standing::Withdrawn;
+    /// Changes what the run counts as. Its folder stays.
+    pub fn reclassify(mut self, standing: CountsAs) -> Result<(), Error> {
+        self.record.standing = standing;
         self.save()
     }
 
@@ -144,22 +145,20 @@ impl Run {
     }
 }
 
-async fn until(condition: impl Fn() -> bool) {
-    while !condition() {
-        tokio::time::sleep(Duration::from_millis(50)).await;
-    }
-}
-
-fn task(record: &RunRecord) -> Task {
-    let tools = brief::tools(record.model.backend).map(|tool| ToolSchema {
+fn task(edition: &Edition, record: &RunRecord) -> Task {
+    let tools = edition.describe_tools(record.model.backend).map(|tool| ToolSchema {
         name: tool.name.to_owned(),
         description: tool.description.to_owned(),
         parameters: tool.parameters,
     });
-    let mut task =
-        Task::new(brief::SYSTEM_PROMPT, brief::USER_MESSAGE, tools.into(), record.max_turns);
-    task.max_cost_usd = record.max_cost_usd;
-    task
+    Task {
+        system: edition.system_prompt.to_owned(),
+        user: edition.user_message.to_owned(),
+        tools: tools.collect(),
+        max_turns: record.max_turns,
+        max_cost_usd: record.max_cost_usd,
+        closing_tool: None,
+    }
 }
 
 fn status(ending: Ending) -> Status {
@@ -170,8 +169,7 @@ fn status(ending: Ending) -> Status {
         Ending::Refused => Status::Refused,
         Ending::CostLimit => Status::CostLimit,
         Ending::VendorFault => Status::VendorFault,
-        // An ending that is not known here must not count against the model.
-        _ => Status::OurFault,
+        Ending::OurFault => Status::OurFault,
     }
 }
 

@@ -1,6 +1,6 @@
-//! The brief's three tools, as the tool loop calls them.
+//! What each tool does when a model calls it. `brief/src/tools.rs` names and describes them.
 
-use brief::{COMPILE_ENGINE, READ_FILE, WRITE_FILE};
+use brief::ToolName;
 use llm::{ToolCall, ToolFault, ToolResult, Tools};
 use serde_json::Value;
 
@@ -10,6 +10,8 @@ use crate::{
 };
 
 pub(crate) struct Toolbox<M> {
+    /// The tools of the run's edition. No other can be called.
+    pub(crate) offered: &'static [ToolName],
     pub(crate) workspace: Workspace,
     pub(crate) builds: Builds<M>,
 }
@@ -28,8 +30,8 @@ impl<M: Make> Tools for Toolbox<M> {
 
 impl<M: Make> Toolbox<M> {
     fn answer(&mut self, call: &ToolCall) -> Result<ToolResult, Failure> {
-        match call.name.as_str() {
-            READ_FILE => {
+        match self.tool(&call.name)? {
+            ToolName::ReadFile => {
                 let text = self.workspace.read(argument(call, "path")?)?;
                 // Some vendors reject an empty result.
                 Ok(ToolResult::ok(if text.trim().is_empty() {
@@ -38,17 +40,25 @@ impl<M: Make> Toolbox<M> {
                     &text
                 }))
             }
-            WRITE_FILE => {
+            ToolName::WriteFile => {
                 let (path, content) = (argument(call, "path")?, argument(call, "content")?);
                 self.workspace.write(path, content)?;
                 Ok(ToolResult::ok(format!("Wrote {} bytes to {path}.", content.len())))
             }
-            COMPILE_ENGINE => Ok(self.builds.compile(&self.workspace)?),
-            other => mistake(format!(
-                "There is no tool named `{other:.100}`. \
-                 Use {READ_FILE}, {WRITE_FILE} or {COMPILE_ENGINE}."
-            )),
+            ToolName::CompileEngine => Ok(self.builds.compile(&self.workspace)?),
         }
+    }
+
+    fn tool(&self, name: &str) -> Result<ToolName, Failure> {
+        if let Some(&tool) = self.offered.iter().find(|tool| tool.as_str() == name) {
+            return Ok(tool);
+        }
+        let names: Vec<_> = self.offered.iter().map(|tool| tool.as_str()).collect();
+        let names = match names.split_last() {
+            Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
+            _ => names.concat(),
+        };
+        mistake(format!("There is no tool named `{name:.100}`. Use {names}."))
     }
 }
 

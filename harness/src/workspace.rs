@@ -109,7 +109,7 @@ impl Workspace {
         Ok(disk::save(&self.run_path.join(Self::LEDGER), &self.written)?)
     }
 
-    /// Swaps a whole file in, from outside the model's folder.
+    /// Writes the file outside the model's folder and then moves it in, so it is whole or absent.
     pub(crate) fn put(&self, path: &str, content: &str) -> Result<(), Failure> {
         let blame = |error| self.blame(path, error);
         let old = match self.dir.metadata(path) {

@@ -15,8 +15,8 @@ pub struct RunRecord {
     pub id: String,
     /// The name that all runs of this model with these parameters share.
     pub entrant: String,
-    /// What it counts as, which is settled when it starts.
-    pub standing: Standing,
+    /// What it counts as. The role of its engine follows from this.
+    pub standing: CountsAs,
     /// How far it has got.
     pub status: Status,
     /// Why it stopped, in the vendor's words where it has any.
@@ -43,17 +43,18 @@ pub struct RunRecord {
     pub spent: Spent,
     /// Its last successful build.
     pub build: Option<FrozenBuild>,
-    /// When it was given its place.
+    /// When it was first started.
     pub started: Timestamp,
     /// Each time that it was started or resumed.
-    pub sittings: Vec<Sitting>,
+    #[serde(rename = "sittings")]
+    pub invocations: Vec<Invocation>,
 }
 
 impl RunRecord {
     /// A run that has just begun, under the brief of this edition and hash. It has no names yet.
     pub fn new(
         model: Model,
-        standing: Standing,
+        standing: CountsAs,
         max_turns: u32,
         (brief_version, brief_hash): (u32, Digest),
         started: Timestamp,
@@ -75,8 +76,13 @@ impl RunRecord {
             spent: Spent::default(),
             build: None,
             started,
-            sittings: Vec::new(),
+            invocations: Vec::new(),
         }
+    }
+
+    /// Whether it has stopped before its end, and waits to be resumed.
+    pub fn is_stopped(&self) -> bool {
+        !self.status.is_over() && self.status != Status::Running
     }
 
     /// Whether its turns came from a recording. If so, it is no named model's result.
@@ -113,16 +119,20 @@ pub struct Model {
     pub backend: Backend,
 }
 
+// SHIM
+#[doc(hidden)]
+pub use CountsAs as Standing;
+
 /// What a run counts as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Standing {
+pub enum CountsAs {
     /// Its entrant's first standard run, whether or not it built an engine.
     Entry,
     /// A later standard run.
     Sample,
-    /// A run with another budget of turns.
+    /// A run with another budget of turns, or under another brief.
     NonStandard,
     /// A run whose place went to a later one: it stopped before its first turn, or was redone after
     /// a fault of ours or the vendor's.
@@ -131,10 +141,10 @@ pub enum Standing {
     Imported,
 }
 
-impl Standing {
-    /// Whether commands that run models still take account of the run.
+impl CountsAs {
+    /// Whether the run holds a name in this home and can be resumed in it.
     pub fn is_live(self) -> bool {
-        !matches!(self, Standing::Withdrawn | Standing::Imported)
+        !matches!(self, CountsAs::Withdrawn | CountsAs::Imported)
     }
 }
 
@@ -226,7 +236,7 @@ pub struct FrozenBuild {
 
 /// Where and when a run was started or resumed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sitting {
+pub struct Invocation {
     /// When.
     pub at: Timestamp,
     /// The version of chessbench.
@@ -237,7 +247,7 @@ pub struct Sitting {
     pub cpu: String,
     /// The server that was asked, without credentials.
     pub server: Option<String>,
-    /// The user's prices, which stood in wherever the vendor gave no figure.
+    /// The user's prices, which were used for each turn whose cost the vendor did not report.
     pub prices: Option<Prices>,
 }
 

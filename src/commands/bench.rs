@@ -1,20 +1,20 @@
 use std::process::ExitCode;
 
 use anyhow::Context as _;
+use entries::{Forecast, GamesToPlay, RunSelection};
 use records::run::RunRecord;
 use report::{Board, Layout};
 use sandbox::Jail;
+use serde::Serialize;
 use store::Store;
 use tournament::{Field, Goal, Plan, Strategy, View};
 
-use super::{
-    compete::Scope,
-    generate::{self, Mode},
-};
+use super::compete::Scope;
 use crate::{
     board::{self, Format},
     context::Context,
-    forecast, interrupt, output,
+    generation::{self, RunFlags, explain},
+    interrupt, model, output,
     play::{self, NatsOptions, PlayOptions, Played, Progress},
 };
 
@@ -40,7 +40,7 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    generate: generate::Options,
+    flags: RunFlags,
     /// Stop once both ends of the 95% interval are this near, taking the board as exact
     #[arg(long, value_name = "ELO", default_value_t = 50.0, value_parser = precision, help_heading = "Placement")]
     precision: f64,
@@ -63,7 +63,9 @@ fn precision(text: &str) -> Result<f64, &'static str> {
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let Scope { until_games, forever, engines } = args.scope;
     let field = Field { engines, gauntlet: Vec::new() };
-    let backend = generate::backend(context, &args.models, &args.generate)?;
+    // Each model's first run is kept or resumed, so repeating the command pays for nothing twice.
+    let (batch, corpus) = args.flags.batch(context, &args.models, RunSelection::Total(1))?;
+    let backend = batch.backend().map_err(explain)?;
     let mut plan =
         Plan::new(args.play.rules(backend)?, field, Vec::from_iter(until_games.map(Goal::Total)));
     plan.jobs = args.play.jobs(backend);
@@ -71,12 +73,29 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let placement =
         Placement { precision: args.precision, max_games: args.max_games.unwrap_or(DEFAULT_GAMES) };
     if args.dry_run {
-        let runs = generate::foresee(context, &args.models, &args.generate)?;
-        forecast::print(context, &runs, &plan, placement.precision, placement.max_games)?;
+        let lacks = |run: &str, error| {
+            Context::warn(&format!("{run} could not begin: {}", model::explain(error)));
+        };
+        let planned = batch.dry_run(lacks).map_err(explain)?;
+        let games = GamesToPlay {
+            pool: &plan.pool,
+            backend,
+            controls: &plan.rules.controls,
+            opponents: &plan.field.engines,
+            for_precision: tournament::games_for_precision(placement.precision),
+            max_games: placement.max_games,
+            jobs: plan.jobs,
+        };
+        let forecast = Forecast::new(context.runs(&context.store_to_read()?), &planned, &games)?;
+        if context.json {
+            output::json(&forecast)
+        } else {
+            output::say(report::figures::forecast(&forecast))
+        }?;
         return Ok(ExitCode::SUCCESS);
     }
 
-    let runs = generate::generate(context, &args.models, &args.generate, Mode::Bench)?;
+    let runs = generation::drive(context, &batch, corpus)?;
     let store = context.store()?;
     let played = placement.play(&store, &plan, &runs, "bench").context(
         "the runs are kept, but their engines were not placed; repeat the command to carry on",
@@ -117,6 +136,15 @@ impl Placement {
     }
 }
 
+/// `bench --json`.
+#[derive(Serialize)]
+struct Benched<'a, B> {
+    #[serde(flatten)]
+    board: B,
+    runs: &'a [RunRecord],
+    placement: Played,
+}
+
 /// Prints the board, and gives the exit status.
 pub fn report(
     context: &Context,
@@ -128,12 +156,9 @@ pub fn report(
     let mut board = Board::of_pool(store, pool, None, &View::default())?;
     board.also_show(runs.iter().filter_map(|run| run.engine.clone()));
     if context.json {
-        let mut json = board.json()?;
-        (json["runs"], json["placement"]) =
-            (serde_json::to_value(runs)?, serde_json::to_value(played)?);
-        output::json(&json)?;
+        output::json(&Benched { board: board.json()?, runs, placement: played })?;
     } else {
         board::print(&board, Layout::Ratings, Format::Table)?;
     }
-    Ok(generate::exit_status(runs))
+    Ok(generation::exit_status(runs))
 }

@@ -1,13 +1,15 @@
 use std::process::ExitCode;
 
+use entries::RunSelection;
 use records::TimeControl;
 use tournament::{Field, Plan, Rules};
 
-use super::{
-    bench::{self, Placement},
-    generate::{self, Mode},
+use super::bench::{self, Placement};
+use crate::{
+    context::Context,
+    generation::{self, RunFlags},
+    output,
 };
-use crate::{context::Context, output};
 
 const SAMPLES: [&str; 2] = ["replay/mailbox", "replay/lanternfish"];
 const CONTROL: TimeControl = TimeControl::MoveTime(50);
@@ -27,11 +29,11 @@ pub struct Args {}
 pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
     let context = Context { home: context.home.join("demo"), ..context.clone() };
     output::note("Replaying two bundled samples. They are no named model's results.");
-    let options = generate::Options::default();
-    let runs = generate::generate(&context, &SAMPLES.map(str::to_owned), &options, Mode::Bench)?;
+    let samples = SAMPLES.map(str::to_owned);
+    let (batch, corpus) = RunFlags::default().batch(&context, &samples, RunSelection::Total(1))?;
+    let runs = generation::drive(&context, &batch, corpus)?;
 
-    let mut rules = Rules::default();
-    rules.controls = vec![CONTROL];
+    let rules = Rules { controls: vec![CONTROL], ..Rules::default() };
     let (plan, store) = (Plan::new(rules, Field::default(), Vec::new()), context.store()?);
     let played = PLACEMENT.play(&store, &plan, &runs, "demo")?;
     let status = bench::report(&context, &store, &plan.pool, &runs, played)?;

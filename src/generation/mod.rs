@@ -1,83 +1,53 @@
-//! What the commands that run models share.
-//!
-//! Flags and config become a [`Request`]; a plan says which runs to keep, resume or start for
-//! it; and [`carry_out`] drives those.
+//! What `generate`, `bench` and `demo` share: their flags, and driving the runs with progress shown.
 
-mod choices;
-mod client;
-mod drive;
-mod foresee;
-pub mod keys;
-pub mod matches;
-mod names;
-mod plan;
+mod advice;
+mod flags;
 mod progress;
-mod recording;
-mod recover;
-mod register;
-mod request;
 
-use anyhow::{Context as _, bail};
-use harness::Folder;
-use records::run::{RunRecord, Standing};
-use store::Store;
+use std::process::ExitCode;
 
-pub use choices::{Choices, CostLimit};
-pub use drive::{Done, carry_out};
-pub use foresee::{Foreseen, foresee};
-pub use plan::Want;
-pub use recover::{check_listed, recover};
-pub use request::Request;
+use entries::{Batch, Corpus};
+use records::run::RunRecord;
+use report::runs;
 
-/// The folder of the run `id`.
-pub fn folder(store: &Store, id: &str) -> Folder {
-    Folder::new(store.run_dir(id))
-}
+use self::progress::Lines;
+pub use self::{advice::explain, flags::RunFlags};
+use crate::{context::Context, interrupt, output};
 
-/// Every run of the home, the earliest first. One that cannot be read may be any model's entry, so
-/// nothing can be planned without it.
-fn runs(store: &Store) -> anyhow::Result<Vec<RunRecord>> {
-    check_listed(store)?;
-    let must_read = |id: &String| {
-        let advice = || format!("cannot read run `{id}`; mend it, or move its folder elsewhere");
-        report::read_run(store, id).with_context(advice).transpose()
-    };
-    store.run_ids()?.iter().filter_map(must_read).collect()
-}
+/// Drives the runs, registers their engines, and compares their sources with the `corpus`.
+///
+/// Only stderr is written to. An error means that nothing was spent. A run that fails is returned
+/// with its status, after the user has been told what to do about it.
+pub fn drive(context: &Context, batch: &Batch, corpus: Corpus) -> anyhow::Result<Vec<RunRecord>> {
+    let claimed = batch.claim(|notice| output::note(runs::notice(&notice))).map_err(explain)?;
+    let lines = Lines::new();
+    let stopping =
+        || lines.note("stopping after any build in hand; Ctrl-C again stops now, just as safely");
+    let outcomes = claimed.drive(&interrupt::flag(), |run| lines.follow(run), stopping);
+    outcomes.iter().filter_map(runs::outcome).for_each(output::note);
 
-/// The runs that can be read, with a warning for each that cannot.
-pub fn readable_runs(store: &Store) -> anyhow::Result<Vec<RunRecord>> {
-    let warn = |error: &harness::Error| crate::output::note(format_args!("warning: {error}"));
-    Ok(report::readable_runs(store, warn)?)
-}
-
-/// The run with this id, or else the one that built the engine, or is the entry, of this name.
-pub fn find(store: &Store, name: &str) -> anyhow::Result<RunRecord> {
-    let ids = store.run_ids()?;
-    if ids.iter().any(|id| id == name)
-        && let Some(run) = report::read_run(store, name)?
-    {
-        return Ok(run);
+    let runs: Vec<_> = outcomes.into_iter().map(|outcome| outcome.run).collect();
+    let over: Vec<_> = runs.iter().filter(|run| run.status.is_over()).collect();
+    if !over.is_empty() {
+        match context.store_to_read().and_then(|store| corpus.with_runs(context.runs(&store))) {
+            Ok(corpus) => (over.iter())
+                .filter_map(|run| runs::copied_code(run, &corpus.matches(run)))
+                .for_each(output::note),
+            Err(error) => output::note(format!("warning: the sources were not compared: {error}")),
+        }
     }
-    let runs = readable_runs(store)?;
-    let named = |run: &&RunRecord| {
-        let entrant = (run.standing == Standing::Entry).then_some(&run.entrant);
-        [Some(&run.id), run.engine.as_ref(), entrant]
-            .into_iter()
-            .flatten()
-            .any(|n| same_name(n, name))
-    };
-    if let Some(run) = runs.iter().find(named) {
-        return Ok(run.clone());
-    }
-    check_listed(store)?;
-    match store::nearest(name, runs.iter().map(|run| run.id.as_str())) {
-        Some(nearest) => bail!("there is no run `{name}`; did you mean `{nearest}`?"),
-        None => bail!("there is no run `{name}`; `chessbench run list` shows them all"),
-    }
+    Ok(runs)
 }
 
-/// Names that differ only in letter case are one name, as they are for engines.
-fn same_name(a: &str, b: &str) -> bool {
-    a.eq_ignore_ascii_case(b)
+pub fn exit_status(runs: &[RunRecord]) -> ExitCode {
+    if runs.iter().all(|run| run.engine.is_some()) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+// SHIM: everything from here on. Use `entries` and `Context::runs`.
+pub use entries::{check_listed, folder};
+
+pub use crate::model::Request;
+
+pub fn find(store: &store::Store, name: &str) -> Result<RunRecord, entries::Error> {
+    Context { home: store.home().to_owned(), json: false }.runs(store).find(name)
 }

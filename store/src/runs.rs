@@ -8,7 +8,7 @@ use crate::{Error, Store, check_name, error::is_duplicate};
 const RESERVED: [&str; 6] = ["engines", "cache", "puzzles", "agents", "samples", "demo"];
 
 impl Store {
-    /// Gives a new run its place in the start order, and returns its empty folder.
+    /// Lists a new run last in the start order, and creates and returns its empty folder.
     pub fn start_run(&self, id: &str) -> Result<PathBuf, Error> {
         check_name(id)?;
         let folder = self.run_dir(id);
@@ -37,7 +37,8 @@ impl Store {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             found => found.and_then(Iterator::collect).map_err(Error::io(self.home()))?,
         };
-        // Read second, since a new run is listed before its folder is made.
+        // A new run is listed before its folder is made. Reading in the opposite order keeps a run
+        // that another process is starting from looking unlisted.
         let listed = BTreeSet::from_iter(self.run_ids()?);
         let folders = entries.iter().filter(|entry| entry.path().is_dir());
         let names = folders.filter_map(|entry| entry.file_name().into_string().ok());

@@ -164,3 +164,60 @@ fn a_sample_does_not_stand_in_for_an_entry_that_was_withdrawn() {
     assert_eq!((&both[0], &both[1]["run"]), (&first[0], &json!("local-m-run2")));
     assert_eq!(server.requests(), asked);
 }
+
+/// Makes a run look as if it had been made under another brief, or else under today's.
+fn set_brief(bench: &Bench, id: &str, is_todays: bool) {
+    let path = format!("{id}/manifest.json");
+    let mut manifest: Value = serde_json::from_str(&file(bench, &path)).unwrap();
+    let edition = brief::Edition { user_message: "Write an engine.", ..brief::STANDARD };
+    let edition = if is_todays { brief::STANDARD } else { edition };
+    manifest["brief_hash"] = json!(edition.hash(records::Backend::Native));
+    bench.write(&format!("home/{path}"), manifest.to_string());
+}
+
+#[test]
+fn a_changed_brief_gives_no_second_entry() {
+    let bench = bench();
+    json_of(&bench, 0, "generate replay/m --recording good");
+    set_brief(&bench, "m-run1", false);
+    for _ in 0..2 {
+        let runs = json_of(&bench, 0, "generate replay/m --recording good --samples 1");
+        assert_has(&runs[0], json!({"run": "m-run2", "standing": "sample"}));
+    }
+    assert_eq!(engines(&bench), ["m entry", "m-run2 sample"]);
+    assert_eq!(json_of(&bench, 0, "run list")[0]["standing"], "non_standard");
+
+    let copy = file(&bench, "m-run1/manifest.json").replace("m-run1", "other");
+    bench.write("home/other/manifest.json", copy);
+    refused(&bench, 1, "run recover", "`m-run1` is the entry of the same model");
+}
+
+#[test]
+fn an_unfinished_entry_under_another_brief_gives_up_its_place_for_good() {
+    let (bench, server) = (bench(), Server::new(vec![good_turn()]));
+    server.state().broke_from = Some(2);
+    json_of(&bench, 1, &server.generate(""));
+    server.state().broke_from = None;
+    set_brief(&bench, "local-m-run1", false);
+    refused(&bench, 2, "generate --resume local-m-run1", "another edition of the brief");
+    assert_eq!(json_of(&bench, 0, &server.generate(""))["standing"], "entry");
+
+    set_brief(&bench, "local-m-run1", true);
+    set_brief(&bench, "local-m-run2", false);
+    assert_eq!(json_of(&bench, 0, "generate --resume local-m-run1")["standing"], "non_standard");
+    assert_eq!(engines(&bench), ["local-m entry", "local-m-run1 sample"]);
+}
+
+#[test]
+fn of_two_runs_that_the_release_stored_as_entries_only_one_enters() {
+    let (bench, server) = (bench(), Server::new(vec![good_turn()]));
+    json_of(&bench, 0, &server.generate(""));
+    server.state().broke_from = Some(2);
+    json_of(&bench, 1, &server.generate(""));
+    server.state().broke_from = None;
+    set_brief(&bench, "local-m-run1", false);
+    let second = file(&bench, "local-m-run2/manifest.json").replace("\"sample\"", "\"entry\"");
+    bench.write("home/local-m-run2/manifest.json", second);
+    refused(&bench, 0, &server.generate(""), "an entry from run `local-m-run1`");
+    assert_eq!(engines(&bench), ["local-m entry", "local-m-run2 sample"]);
+}

@@ -12,7 +12,7 @@ fn a_run_shows_its_tokens_and_cost_and_its_replay_claims_neither() {
     assert_has(
         &shown,
         json!({"tokens": tokens, "cost_usd": 0.5, "reported_models": ["m-2026"],
-               "brief_hash": brief::hash(records::Backend::Native)}),
+               "brief_hash": brief::STANDARD.hash(records::Backend::Native)}),
     );
     assert_has(&shown["per_turn"][0], json!({"turn": 1, "calls": 3, "cost_usd": 0.25}));
     let text = bench.ok(&words("run show paid")).stdout;

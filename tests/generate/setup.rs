@@ -39,6 +39,24 @@ fn a_mistake_is_named_before_anything_is_created() {
 }
 
 #[test]
+fn a_dry_run_fails_on_wrong_usage_and_only_warns_of_a_missing_key() {
+    let (bench, server) = (Bench::new(), Server::new(vec![]));
+    let local = |flags| server.generate(flags).replacen("generate ", "", 1);
+    for (code, line, expected) in [
+        (2, "antropic/opus", "unknown provider"),
+        (2, "replay/mailbox --max-cost 5", "leave out --max-cost"),
+        (2, &local("--temperature=-1"), "--temperature"),
+        (2, &local("--max-output-tokens 0"), "--max-output-tokens"),
+        (2, &local("--recording r"), "only for"),
+        (2, &local("--protocol decisions --api-key-env MY_KEY"), "calls no tools"),
+        (0, &local("--api-key-env MY_KEY"), "could not begin: MY_KEY is not set"),
+    ] {
+        refused(&bench, code, &format!("bench {line} --dry-run"), expected);
+    }
+    assert!(!bench.home().exists() && server.requests() == 0);
+}
+
+#[test]
 fn a_key_comes_from_the_environment_then_here_then_the_home_and_is_never_stored() {
     let (bench, server) = (Bench::new(), Server::new(vec![]));
     let line = server.generate("--api-key-env MY_KEY");

@@ -109,3 +109,36 @@ fn the_budget_is_twenty_turns_and_the_last_ones_calls_are_run() {
     assert_has(&run, json!({"status": "out_of_turns", "turns": 20, "engine": "x"}));
     assert!(!bench.home().join("x-run1/workspace/late").exists());
 }
+
+#[test]
+fn only_a_compiles_attachment_is_taken_for_a_build() {
+    let server = super::server::Server::new(vec![good_turn(), vec![read("main.cpp")]]);
+    let bench = Bench::new();
+    server.state().broke_from = Some(3);
+    json_of(&bench, 1, &server.generate("--run-id r"));
+    server.state().broke_from = None;
+    let attach = |line: &str| {
+        let mut entry: Value = serde_json::from_str(line).unwrap();
+        if entry["event"] == "result" && entry["name"] == "read_file" {
+            entry["result"]["attachment"] = json!({"lines": 1});
+        }
+        entry.to_string() + "\n"
+    };
+    let transcript: String = file(&bench, "r/transcript.jsonl").lines().map(attach).collect();
+    let path = bench.write("home/r/transcript.jsonl", transcript);
+    let transcript = llm::Transcript::read(path).unwrap();
+    assert_eq!(transcript.results().last().unwrap().1.attachment, Some(json!({"lines": 1})));
+    assert_eq!(json_of(&bench, 0, "generate --resume r")["engine"], "local-m");
+}
+
+#[test]
+fn the_frozen_engine_can_be_run_where_it_lies() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let bench = Bench::new();
+    record(&bench, "good", &[good_turn()]);
+    json_of(&bench, 0, "generate replay/x --recording good");
+    let engine = bench.home().join("x-run1/builds/1/engine");
+    assert_eq!(engine.metadata().unwrap().permissions().mode() & 0o777, 0o755);
+    assert!(std::process::Command::new(engine).status().unwrap().success());
+}

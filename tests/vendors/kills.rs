@@ -17,7 +17,7 @@ use crate::{
     script::{self, INPUT, Script},
 };
 
-const TURNS: usize = brief::TURNS as usize;
+const TURNS: usize = brief::STANDARD.turns as usize;
 const RUN: &str = "killed";
 const SIGKILL: i32 = 9;
 

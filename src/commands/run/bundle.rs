@@ -1,12 +1,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, ensure};
-use serde_json::json;
+use serde::Serialize;
 use store::Store;
 
 use crate::{
     context::{Context, Usage},
-    generation, output,
+    output,
 };
 
 #[derive(clap::Args)]
@@ -21,8 +21,15 @@ pub struct Args {
     overwrite: bool,
 }
 
+#[derive(Serialize)]
+struct Bundled {
+    run: String,
+    file: PathBuf,
+    games: u64,
+}
+
 pub fn run(context: &Context, store: &Store, args: Args) -> anyhow::Result<()> {
-    let run = generation::find(store, &args.run)?;
+    let run = context.runs(store).find(&args.run)?;
     ensure!(
         run.status.is_over() || !run.standing.is_live(),
         "run `{}` is not over ({}), so it is no result yet",
@@ -41,9 +48,9 @@ pub fn run(context: &Context, store: &Store, args: Args) -> anyhow::Result<()> {
     file.as_file().sync_all().with_context(cannot)?;
     file.persist(&path).with_context(cannot)?;
     if context.json {
-        return Ok(output::json(&json!({"run": run.id, "file": path, "games": games}))?);
+        return Ok(output::json(&Bundled { run: run.id, file: path, games })?);
     }
-    let games = output::count(games, "game");
+    let games = report::count(games, "game");
     Ok(output::say(format_args!(
         "Wrote {}: the sources, the transcript and {games}. `chessbench import` reads it.",
         path.display()

@@ -1,25 +1,15 @@
 //! `chessbench run`.
 
 mod bundle;
-mod summary;
-mod transcript;
 
-use std::{collections::BTreeMap, path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode};
 
+use entries::{Corpus, Match};
 use records::run::RunRecord;
-use report::figures;
-use serde::Serialize;
+use report::{RunDetails, figures};
 use store::Store;
 
-use crate::{
-    config::Config,
-    context::Context,
-    generation::{
-        self,
-        matches::{Library, Match},
-    },
-    output,
-};
+use crate::{context::Context, output};
 
 /// List the models' runs, or look into one
 #[derive(clap::Args)]
@@ -81,93 +71,72 @@ struct Show {
     sources: bool,
 }
 
-/// `run show --json`.
-#[derive(Serialize)]
-struct Shown<'a> {
-    #[serde(flatten)]
-    run: &'a RunRecord,
-    per_turn: Vec<report::Turn>,
-    similarity: Vec<Match>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    transcript: Option<&'a [llm::Entry]>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    sources: Option<BTreeMap<String, String>>,
-}
-
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let store = context.store_to_report()?;
     match args.command {
-        Command::List => list(context, &store)?,
-        Command::Recover => match generation::recover(&context.store()?)? {
-            runs if context.json => output::json(&runs)?,
-            runs if runs.is_empty() => output::say("The database lists every run already.")?,
-            runs => output::say(figures::table(&runs))?,
-        },
+        Command::List => {
+            entries::check_listed(&store).unwrap_or_else(|error| Context::warn(&error));
+            for (id, engine) in context.runs(&store).missing()? {
+                Context::warn(&format!(
+                    "the folder of run `{id}` is missing; put it back, or retire its engine `{engine}`"
+                ));
+            }
+            let none = "There are no runs yet. `chessbench generate MODEL` starts one.";
+            list(context, &context.runs(&store).all()?, none)?;
+        }
+        Command::Recover => {
+            let runs = entries::recover(context.runs(&context.store()?))?;
+            list(context, &runs, "The database lists every run already.")?;
+        }
         Command::Show(args) => show(context, &store, &args)?,
         Command::Bundle(args) => bundle::run(context, &store, args)?,
-        Command::Similarity(subject) => match subject.compare(&store)?.1 {
+        Command::Similarity(subject) => match subject.compare(context, &store)?.1 {
             matches if context.json => output::json(&matches)?,
-            matches => output::say(summary::similarity(&matches))?,
+            matches => output::say(figures::similarity(&matches))?,
         },
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn list(context: &Context, store: &Store) -> anyhow::Result<()> {
-    if let Err(error) = generation::check_listed(store) {
-        output::note(format_args!("warning: {error}"));
+fn list(context: &Context, runs: &[RunRecord], if_none: &str) -> std::io::Result<()> {
+    match runs {
+        _ if context.json => output::json(&runs),
+        [] => output::say(if_none),
+        _ => output::say(figures::table(runs)),
     }
-    for known in store.engines()? {
-        if let Some(id) = known.run.filter(|id| !known.retired && !store.run_dir(id).exists()) {
-            let name = known.engine.name;
-            output::note(format_args!(
-                "warning: the folder of run `{id}` is missing; put it back, or retire its engine `{name}`"
-            ));
-        }
-    }
-    let runs = generation::readable_runs(store)?;
-    if context.json {
-        output::json(&runs)?;
-    } else if runs.is_empty() {
-        output::say("There are no runs yet. `chessbench generate MODEL` starts one.")?;
-    } else {
-        output::say(figures::table(&runs))?;
-    }
-    Ok(())
 }
 
 fn show(context: &Context, store: &Store, args: &Show) -> anyhow::Result<()> {
-    let (run, similarity) = args.subject.compare(store)?;
-    let folder = generation::folder(store, &run.id);
-    let events = folder.transcript()?;
-    let shown = Shown {
+    let (run, matches) = args.subject.compare(context, store)?;
+    let folder = entries::folder(store, &run.id);
+    let transcript = folder.transcript()?;
+    let details = RunDetails {
         run: &run,
-        per_turn: report::turns(&events),
-        similarity,
-        transcript: args.transcript.then(|| events.entries()),
-        sources: args.sources.then(|| folder.sources(&run)).transpose()?.map(BTreeMap::from_iter),
+        per_turn: report::turns(&transcript),
+        similarity: matches,
+        transcript: args.transcript.then(|| transcript.entries()),
+        sources: args
+            .sources
+            .then(|| folder.sources(&run))
+            .transpose()?
+            .map(FromIterator::from_iter),
     };
     if context.json {
-        return Ok(output::json(&shown)?);
+        return Ok(output::json(&details)?);
     }
-    summary::print(&run, &folder, &events, &shown.per_turn, &shown.similarity)?;
+    output::say(output::facts(&report::facts(&run, &folder, &transcript)))?;
+    details.sections().try_for_each(output::say)?;
     if !args.transcript && !args.sources {
         output::say("\n--transcript adds every reply, call and result, and --sources the code.")?;
-    }
-    if args.transcript {
-        transcript::print(&events)?;
-    }
-    for (path, text) in shown.sources.iter().flatten() {
-        output::say(format_args!("\n==> {path} <==\n{}", text.replace("\r\n", "\n").trim_end()))?;
     }
     Ok(())
 }
 
 impl Subject {
-    fn compare(&self, store: &Store) -> anyhow::Result<(RunRecord, Vec<Match>)> {
-        let run = generation::find(store, &self.run)?;
-        let library = Library::read(&self.compare_with, &Config::load(store.home())?)?;
-        let matches = library.with_runs(store)?.matches(&run);
+    fn compare(&self, context: &Context, store: &Store) -> anyhow::Result<(RunRecord, Vec<Match>)> {
+        let run = context.runs(store).find(&self.run)?;
+        let corpus = Corpus::read(&self.compare_with, &context.config()?)?;
+        let matches = corpus.with_runs(context.runs(store))?.matches(&run);
         Ok((run, matches))
     }
 }

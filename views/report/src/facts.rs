@@ -2,10 +2,10 @@
 
 use harness::Folder;
 use llm::{Event, Flaw, ToolCall, Transcript};
-use records::run::{Prices, RunRecord, Status, Tokens};
+use records::run::{Prices, RunRecord, Tokens};
 use serde::Serialize;
 
-use crate::{count, figures};
+use crate::{figures, text::count};
 
 /// What one turn used.
 #[derive(Serialize)]
@@ -46,6 +46,11 @@ pub fn arguments(call: &ToolCall) -> String {
     }
 }
 
+/// Whether the call asks for a build.
+pub(crate) fn is_compile(call: &ToolCall) -> bool {
+    call.name == brief::ToolName::CompileEngine.as_str()
+}
+
 /// All that is needed to trust a run, as labels and their texts.
 pub fn facts(
     run: &RunRecord,
@@ -61,8 +66,7 @@ type Fact = (&'static str, Option<String>);
 
 fn outcome(run: &RunRecord) -> Vec<Fact> {
     let failed = run.spent.failed_requests;
-    let resumable =
-        !run.status.is_over() && run.status != Status::Running && run.standing.is_live();
+    let resumable = run.is_stopped() && run.standing.is_live();
     vec![
         ("run", Some(run.id.clone())),
         ("model", Some(run.origin().to_owned())),
@@ -80,7 +84,7 @@ fn outcome(run: &RunRecord) -> Vec<Fact> {
 
 /// How the compiles went, which is the first question about a run without an engine.
 fn work(transcript: &Transcript) -> Vec<Fact> {
-    let compiles = transcript.results().filter(|(call, _)| call.name == brief::COMPILE_ENGINE);
+    let compiles = transcript.results().filter(|(call, _)| is_compile(call));
     let compiles: Vec<_> = compiles.map(|(_, result)| result).collect();
     let failed = compiles.iter().filter(|result| result.is_error).count();
     let last_failure = compiles.last().filter(|result| result.is_error);
@@ -112,14 +116,14 @@ fn parameters(run: &RunRecord) -> Vec<Fact> {
 
 fn provenance(run: &RunRecord, folder: &Folder) -> Vec<Fact> {
     let mut facts = Vec::new();
-    for (number, sitting) in run.sittings.iter().enumerate() {
-        let when = format!("{:.0} by chessbench {}", sitting.at, sitting.version);
+    for (number, invocation) in run.invocations.iter().enumerate() {
+        let when = format!("{:.0} by chessbench {}", invocation.at, invocation.version);
         facts.extend([
             (if number == 0 { "started" } else { "resumed" }, Some(when)),
-            ("  server", sitting.server.clone()),
-            ("  prices", sitting.prices.map(prices)),
-            ("  compiler", Some(sitting.compiler.clone())),
-            ("  processor", Some(sitting.cpu.clone())),
+            ("  server", invocation.server.clone()),
+            ("  prices", invocation.prices.map(prices)),
+            ("  compiler", Some(invocation.compiler.clone())),
+            ("  processor", Some(invocation.cpu.clone())),
         ]);
     }
     if let Some(build) = &run.build {

@@ -14,12 +14,15 @@
 
 mod agents;
 mod board;
+mod comparison;
 mod facts;
 pub mod figures;
 mod puzzles;
-mod runs;
+mod run_details;
+pub mod runs;
 mod sheet;
 mod text;
+mod transcript;
 
 pub use self::{
     agents::{series_facts, series_games, series_sheet},
@@ -28,7 +31,9 @@ pub use self::{
     },
 };
 pub use board::{Board, Layout, Model, Sample};
+pub use comparison::{Comparison, ComparisonError};
 pub use facts::{Turn, arguments, facts, turns};
-pub use runs::{read_run, readable_runs};
+pub use run_details::RunDetails;
+pub use runs::readable_runs; // SHIM
 pub use sheet::{Cell, Sheet, markdown};
 pub use text::{Table, clean, count, in_words, interval, result};

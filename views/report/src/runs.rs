@@ -1,26 +1,127 @@
-//! A home's runs, as they count today.
+//! What the user is told while runs are planned and driven, and when they stop.
 
-use harness::Folder;
-use records::run::{RunRecord, Standing};
-use store::Store;
+use entries::{Match, Notice, RunEvent, RunOutcome};
+use llm::{Progress, Reply, ToolCall, ToolResult};
+use records::run::{CountsAs, RunRecord, Status};
 
-/// The run `id`, if it has a manifest. One under another edition of the brief is non-standard.
-pub fn read_run(store: &Store, id: &str) -> Result<Option<RunRecord>, harness::Error> {
-    let mut record = Folder::new(store.run_dir(id)).record()?;
-    if let Some(run) = &mut record
-        && run.brief_hash != brief::hash(run.model.backend)
-        && run.standing.is_live()
-    {
-        run.standing = Standing::NonStandard;
+use crate::{facts::is_compile, figures, text::count};
+
+/// A notice about a plan, in words.
+pub fn notice(notice: &Notice) -> String {
+    match notice {
+        Notice::Withdrawn { run, turns } => {
+            let turns = count((*turns).into(), "turn");
+            format!("{run}: withdrawn after {turns}; a new run takes its place")
+        }
+        Notice::NewEntrant { run, other, stopped } => {
+            let resume = |id| format!(". To carry on its stopped run instead, use --resume '{id}'");
+            let resume = stopped.as_ref().map(resume).unwrap_or_default();
+            format!(
+                "{run}: a new entrant, since `{other}` has another server or other parameters{resume}"
+            )
+        }
+        Notice::EntryHasOtherBrief { run, entry } => format!(
+            "{run}: a sample, since its model has an entry from run `{entry}`, under another brief; \
+             a new home gives it an entry under this one"
+        ),
     }
-    Ok(record)
 }
 
-/// The runs that can be read, the earliest first. `warn` is told of each that cannot.
+/// The line that stays on the screen for an event, if it has one.
+pub fn event(event: RunEvent, turn: &str) -> Option<String> {
+    Some(match event {
+        RunEvent::NoPrice(model) => format!(
+            "unless the server reports a cost, it will be unknown; to count it, {}",
+            model.how_to_price()
+        ),
+        RunEvent::Turn(Progress::Retrying { wait, fault, .. }) => {
+            format!("{fault}; trying again in {:.0} s", wait.as_secs_f64())
+        }
+        RunEvent::Turn(Progress::Replied { reply, .. }) => format!("{turn}: {}", replied(reply)),
+        RunEvent::Turn(Progress::Answered { call, result }) => answered(call, result),
+        RunEvent::Turn(Progress::Warning { text }) => format!("warning: {text}"),
+        RunEvent::CheckFailed(check) => {
+            format!("warning: the engine fails `{}`: {}", check.name, check.detail)
+        }
+        RunEvent::Turn(_) | RunEvent::CheckingEngine => return None,
+    })
+}
+
+/// A call in a few words: its tool, and the file that it is about.
+pub fn call_name(tool: &str, path: Option<&str>) -> String {
+    path.map_or(format!("{tool:.80}"), |path| format!("{tool:.80} {path:.80}"))
+}
+
+fn replied(reply: &Reply) -> String {
+    let parts = [
+        Some(count(reply.calls.len() as u64, "call")),
+        reply.usage.map(|usage| format!("{} tokens in {:.0} s", usage.output, reply.seconds)),
+        reply.cost_usd.map(|dollars| figures::dollars(Some(dollars))),
+        (reply.stop != llm::Stop::Normal).then(|| format!("stopped by {}", reply.vendor_stop)),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn answered(call: &ToolCall, result: &ToolResult) -> String {
+    let name = call_name(&call.name, call.path());
+    if is_compile(call) {
+        figures::compile(result)
+    } else if result.is_error {
+        format!("{name} failed: {}", result.text.lines().next_back().unwrap_or_default())
+    } else {
+        name
+    }
+}
+
+/// What the user should know about a run and do next, unless it has simply become the entry.
+pub fn outcome(RunOutcome { run, driven }: &RunOutcome) -> Option<String> {
+    let RunRecord { id, status, .. } = run;
+    let why = run.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
+    let advice = match status {
+        Status::Running => "another process is driving it".to_owned(),
+        _ if run.is_stopped() => {
+            let limit = if *status == Status::CostLimit { " --max-cost USD" } else { "" };
+            let mistyped = match (status, run.spent.turns) {
+                (Status::VendorFault, 0) => {
+                    "If a name or a flag was wrong, give the command anew. "
+                }
+                _ => "",
+            };
+            format!(
+                "stopped ({status}){why}\nThis does not count against the model. {mistyped}\
+                 To carry on, run: chessbench generate --resume '{id}'{limit}"
+            )
+        }
+        _ if run.engine.is_none() => format!(
+            "left no engine ({status}){why}\nTo see why: chessbench run show '{id}' --transcript"
+        ),
+        _ if !driven => "it is over already, and is kept".to_owned(),
+        _ if run.standing != CountsAs::Entry => format!(
+            "this run is not the entry of `{}` ({}), so its engine plays only when named",
+            run.entrant, run.standing
+        ),
+        _ => return None,
+    };
+    Some(format!("{id}: {advice}"))
+}
+
+/// A warning about the first of a run's `matches` that is flagged, if any is.
+pub fn copied_code(run: &RunRecord, matches: &[Match]) -> Option<String> {
+    let (id, found) = (&run.id, matches.iter().find(|found| found.flagged)?);
+    Some(format!(
+        "{id}: warning: {:.0}% of its source matches {}. The run stands; \
+         for more, run: chessbench run similarity '{id}'",
+        100.0 * found.share,
+        found.with
+    ))
+}
+
+// SHIM
+#[doc(hidden)]
 pub fn readable_runs(
-    store: &Store,
-    mut warn: impl FnMut(&harness::Error),
+    store: &store::Store,
+    warn: impl FnMut(&harness::Error),
 ) -> Result<Vec<RunRecord>, store::Error> {
-    let read = |id: &String| read_run(store, id).inspect_err(&mut warn).ok()?;
-    Ok(store.run_ids()?.iter().filter_map(read).collect())
+    let warn = std::cell::RefCell::new(warn);
+    entries::Runs { store, edition: &brief::STANDARD, warn: &|it| warn.borrow_mut()(it) }.all()
 }

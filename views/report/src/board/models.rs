@@ -1,9 +1,11 @@
 //! A model's runs, seen together.
 
 use rating::Summary;
-use records::run::{RunRecord, Standing};
+use records::run::{CountsAs, RunRecord};
 use serde::Serialize;
 use tournament::Standings;
+
+use crate::text::count;
 
 /// A model with its parameters, over its standard runs that are over.
 #[derive(Clone, Serialize)]
@@ -46,7 +48,7 @@ pub struct Sample {
 impl Model {
     pub(super) fn all(runs: &[RunRecord], standings: &Standings) -> Vec<Model> {
         let counts = |run: &&RunRecord| {
-            run.status.is_over() && matches!(run.standing, Standing::Entry | Standing::Sample)
+            run.status.is_over() && matches!(run.standing, CountsAs::Entry | CountsAs::Sample)
         };
         let mut groups: Vec<Vec<&RunRecord>> = Vec::new();
         for run in runs.iter().filter(counts) {
@@ -64,7 +66,7 @@ impl Model {
                 standings.engines.iter().find(|line| Some(&line.name) == run.engine.as_ref());
             Sample {
                 run: run.id.clone(),
-                entry: run.standing == Standing::Entry,
+                entry: run.standing == CountsAs::Entry,
                 status: run.status,
                 engine: run.engine.clone(),
                 elo: line.and_then(|line| line.estimate.elo),
@@ -85,20 +87,20 @@ impl Model {
         model
     }
 
-    /// Its engines' finite ratings, summed up.
+    /// The count, mean and spread of its engines' finite ratings.
     pub fn summary(&self) -> Summary {
         Summary::of(&self.runs.iter().filter_map(|run| run.elo).collect::<Vec<_>>())
     }
 
     /// Such as `3 runs: mean 2105, spread 85, of 2 rated engines; 1 left no engine`.
     pub fn in_words(&self) -> String {
-        let rated = crate::count(self.summary().count as u64, "rated engine");
+        let rated = count(self.summary().count as u64, "rated engine");
         let ratings = match (self.mean, self.spread) {
             (Some(mean), Some(spread)) => format!("mean {mean:.0}, spread {spread:.0}, of {rated}"),
             (Some(elo), None) => format!("{elo:.0} for its {rated}"),
             _ => "no engine with a finite rating".to_owned(),
         };
-        let runs = crate::count(self.runs.len() as u64, "run");
+        let runs = count(self.runs.len() as u64, "run");
         match self.no_engine {
             0 => format!("{runs}: {ratings}"),
             failed if failed == self.runs.len() => format!("{runs}: {failed} left no engine"),

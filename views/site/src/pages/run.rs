@@ -1,6 +1,7 @@
 use std::collections::HashMap;
 
-use harness::Folder;
+use brief::ToolName;
+use entries::Runs;
 use llm::{Event, Reply, ToolCall, ToolResult, Transcript};
 use report::figures;
 use serde::Serialize;
@@ -54,6 +55,11 @@ enum Step<'a> {
 }
 
 impl Site {
+    /// The home's runs. One that cannot be read is left out, and the board's page warns of it.
+    pub fn home_runs(&self) -> Runs<'_> {
+        Runs { store: &self.store, edition: &brief::STANDARD, warn: &|_| {} }
+    }
+
     pub fn runs(&self) -> Result<Vec<u8>, Error> {
         let row = |run: records::run::RunRecord| {
             json!({
@@ -62,14 +68,13 @@ impl Site {
                 "outcome": figures::engine(&run), "cost": figures::cost(&run), "cost_usd": run.spent.cost_usd,
             })
         };
-        let runs: Vec<_> =
-            report::readable_runs(&self.store, |_| {})?.into_iter().map(row).collect();
+        let runs: Vec<_> = self.home_runs().all()?.into_iter().map(row).collect();
         self.render("runs.html", "", json!({"runs": runs}))
     }
 
     pub fn run(&self, id: &str) -> Result<Vec<u8>, Error> {
-        let run = report::read_run(&self.store, id)?.ok_or(Error::NotFound)?;
-        let folder = Folder::new(self.store.run_dir(id));
+        let run = self.home_runs().get(id)?.ok_or(Error::NotFound)?;
+        let folder = entries::folder(&self.store, id);
         let (transcript, sources) = (folder.transcript()?, folder.sources(&run)?);
         let facts = report::facts(&run, &folder, &transcript).into_iter();
         let about = json!({
@@ -108,14 +113,14 @@ fn steps(transcript: &Transcript) -> Vec<Step<'_>> {
             Event::End { ending, detail } => {
                 (format!("End: {ending}").replace('_', " "), detail.clone().unwrap_or_default())
             }
-            _ => continue,
+            Event::Start { .. } | Event::Result { .. } => continue,
         };
         steps.push(Step::Remark { title, text });
     }
     steps
 }
 
-/// `files` holds what the model has written so far.
+/// How one call is shown. `files` holds what the model has written so far.
 fn step<'a>(
     call: &'a ToolCall,
     result: Option<&ToolResult>,
@@ -123,15 +128,17 @@ fn step<'a>(
 ) -> Step<'a> {
     let failed = result.is_some_and(|result| result.is_error);
     let written = call.path().zip(call.arguments["content"].as_str());
-    match written.filter(|_| call.name == brief::WRITE_FILE && result.is_some() && !failed) {
+    match written
+        .filter(|_| call.name == ToolName::WriteFile.as_str() && result.is_some() && !failed)
+    {
         Some((path, text)) => match files.insert(path.trim_start_matches("./"), text) {
             Some(old) => Step::Change { path, lines: code::diff(old, text) },
             None => Step::File { path, lines: text.lines().count(), text },
         },
         None => {
-            let shown = |result: &ToolResult| match call.name.as_str() {
-                brief::COMPILE_ENGINE => hide_workspace(&result.text),
-                _ => result.text.clone(),
+            let shown = |result: &ToolResult| {
+                let is_compile = call.name == ToolName::CompileEngine.as_str();
+                if is_compile { hide_workspace(&result.text) } else { result.text.clone() }
             };
             let (arguments, output) = (report::arguments(call), result.map(shown));
             Step::Call { tool: &call.name, path: call.path(), arguments, failed, output }

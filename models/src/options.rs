@@ -1,64 +1,50 @@
-//! What a user can choose for a model, as flags or as a table of `chessbench.toml`.
+//! What a user can choose for a model, on the command line or in a table of `chessbench.toml`.
 
 use std::{path::PathBuf, str::FromStr};
 
-use anyhow::ensure;
-use llm::{BaseUrl, Effort, Protocol};
+use llm::{BaseUrl, Effort, Protocol, Settings, SetupError};
+use records::Backend;
 use serde::Deserialize;
 
-use super::names;
+use crate::names::check_name;
 
-#[derive(Clone, Debug, Default, clap::Args, Deserialize)]
+/// The choices of one source, such as the command line. `None` leaves a choice to the next source.
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Choices {
-    /// The provider, if the model is named without one
-    #[arg(long, value_name = "NAME")]
+pub struct ModelOptions {
+    /// The provider, if the model is named without one.
     pub provider: Option<String>,
-    /// The model, as the provider names it
-    #[arg(long, value_name = "NAME")]
+    /// The model, as the provider names it.
     pub model: Option<String>,
-    /// The name of this model with these parameters on the board
-    #[arg(long)]
+    /// The name of this model with these parameters on a board.
     pub name: Option<String>,
-    /// The server, such as http://localhost:8080/v1
-    // Text, since clap would quote a URL that it rejects, credentials and all.
-    #[arg(long, value_name = "URL")]
-    #[allow(rustdoc::bare_urls, reason = "this is help text")]
+    /// The server. It stays text until it is used, since a parser's error could quote credentials.
     pub base_url: Option<String>,
-    /// What the server speaks: chat-completions, messages, responses or gemini
-    #[arg(long)]
+    /// What the server speaks.
     pub protocol: Option<Protocol>,
-    /// The variable that holds the key
-    #[arg(long, value_name = "VARIABLE")]
+    /// The variable that holds the key.
     pub api_key_env: Option<String>,
-    /// How hard to think: none, minimal, low, medium, high, xhigh or max
-    #[arg(long, value_name = "LEVEL")]
+    /// How hard the model should think.
     pub effort: Option<Effort>,
-    /// The sampling temperature; none is sent unless given
-    #[arg(long, value_name = "T")]
+    /// The sampling temperature.
     pub temperature: Option<f64>,
-    /// The cap on one reply; by default the model's maximum if it can be learned, else 64000
-    #[arg(long, value_name = "N")]
+    /// The cap on one reply.
     pub max_output_tokens: Option<u64>,
-    /// The budget of turns. With any but 20, the run is non-standard and is never the entry
-    #[arg(long, value_name = "N")]
+    /// The budget of turns for writing an engine.
     pub max_turns: Option<u32>,
-    /// Stop each run, resumably, once it has cost this many dollars; `none` lifts a limit
-    #[arg(long, value_name = "USD")]
+    /// The limit on cost.
     pub max_cost: Option<CostLimit>,
-    /// Build for native code, or for WebAssembly, whose games repeat exactly [default: native]
-    #[arg(long, value_parser = crate::flags::named::<records::Backend>(), ignore_case = true)]
-    pub backend: Option<records::Backend>,
-    /// The recorded turns that replay/NAME plays: a sample or any run's transcript
-    #[arg(long, value_name = "FILE")]
+    /// What the engine is built for.
+    pub backend: Option<Backend>,
+    /// The file that a replay plays.
     pub recording: Option<PathBuf>,
 }
 
-impl Choices {
-    /// These choices, and `fallback`'s where these have none.
-    pub fn or(self, fallback: &Choices) -> Choices {
+impl ModelOptions {
+    /// These options, and `fallback`'s where these have none.
+    pub fn or(self, fallback: &ModelOptions) -> ModelOptions {
         let fallback = fallback.clone();
-        Choices {
+        ModelOptions {
             provider: self.provider.or(fallback.provider),
             model: self.model.or(fallback.model),
             name: self.name.or(fallback.name),
@@ -75,19 +61,36 @@ impl Choices {
         }
     }
 
-    /// Checks the values of a table, so that a mistake is not reported later as a flag's.
-    pub fn check_as_table(&self) -> anyhow::Result<()> {
-        if let Some(name) = &self.name {
-            names::check("`name`", name)?;
-        }
-        self.base_url.as_deref().map(str::parse::<BaseUrl>).transpose()?;
-        ensure!(
-            self.temperature.is_none_or(|value| value.is_finite() && value >= 0.0),
+    /// The settings of `model` under these options.
+    pub(crate) fn applied_to(&self, model: &Settings) -> Result<Settings, SetupError> {
+        Ok(Settings {
+            base_url: self.base_url.as_deref().map(str::parse).transpose()?,
+            protocol: self.protocol,
+            api_key_env: self.api_key_env.clone(),
+            effort: self.effort,
+            temperature: self.temperature,
+            max_output_tokens: self.max_output_tokens,
+            recording: self.recording.clone(),
+            ..model.clone()
+        })
+    }
+
+    /// Checks the values of a table when the file is read. Otherwise a mistake would be found
+    /// later, and reported as if it had been made on the command line.
+    pub(crate) fn check_as_table(&self) -> Result<(), String> {
+        self.name.as_deref().map_or(Ok(()), check_name).map_err(|error| error.about("`name`"))?;
+        let base_url = self.base_url.as_deref().map(str::parse::<BaseUrl>);
+        base_url.transpose().map_err(|error| error.to_string())?;
+        let problem = if self.temperature.is_some_and(|value| !value.is_finite() || value < 0.0) {
             "`temperature` must be a number, 0 or above"
-        );
-        ensure!(self.max_output_tokens != Some(0), "`max_output_tokens` must be at least 1");
-        ensure!(self.max_turns != Some(0), "`max_turns` must be at least 1");
-        Ok(())
+        } else if self.max_output_tokens == Some(0) {
+            "`max_output_tokens` must be at least 1"
+        } else if self.max_turns == Some(0) {
+            "`max_turns` must be at least 1"
+        } else {
+            return Ok(());
+        };
+        Err(problem.to_owned())
     }
 
     /// `provider/model`, with `otherwise` in the place of a missing `model`.
@@ -97,12 +100,13 @@ impl Choices {
     }
 }
 
-/// Dollars, or infinity for no limit.
+/// A limit in dollars, or the word `none`, which lifts a limit that another source sets.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "toml::Value")]
 pub struct CostLimit(f64);
 
 impl CostLimit {
+    /// The limit, or `None` if the user has lifted it.
     pub fn dollars(self) -> Option<f64> {
         self.0.is_finite().then_some(self.0)
     }

@@ -1,23 +1,39 @@
-//! What entrants and their engines are called.
+//! What a model with its parameters is called on a board.
 
-use anyhow::bail;
-use records::run::{Model, RunRecord, Standing};
-
-use crate::context::Usage;
+use records::run::Model;
 
 /// Short enough that an entrant's name and a run's id together still make a name.
 const MAX_NAME_BYTES: usize = 90;
 
-/// Checks a name that was given with `flag`.
-pub(super) fn check(flag: &str, name: &str) -> anyhow::Result<()> {
-    if name.len() > MAX_NAME_BYTES {
-        bail!(Usage(format!("{flag} may be at most {MAX_NAME_BYTES} bytes long")));
+/// Why a name that the user chose cannot be used.
+#[derive(Debug)]
+pub enum NameError {
+    /// It has too many bytes.
+    TooLong,
+    /// It could not name a folder or an engine.
+    Invalid(store::Error),
+}
+
+impl NameError {
+    /// The problem in words. `subject` says where the name was given.
+    pub fn about(&self, subject: &str) -> String {
+        match self {
+            NameError::TooLong => format!("{subject} may be at most {MAX_NAME_BYTES} bytes long"),
+            NameError::Invalid(error) => format!("{subject}: {error}"),
+        }
     }
-    store::check_name(name).map_err(|error| Usage(format!("{flag}: {error}")).into())
+}
+
+/// Checks a name that the user chose for an entrant or a run.
+pub fn check_name(name: &str) -> Result<(), NameError> {
+    if name.len() > MAX_NAME_BYTES {
+        return Err(NameError::TooLong);
+    }
+    store::check_name(name).map_err(NameError::Invalid)
 }
 
 /// Such as `anthropic-claude-opus-4-7-high`. Parameters that are left to the provider add nothing.
-pub(super) fn default_name(model: &Model) -> String {
+pub(crate) fn default_name(model: &Model) -> String {
     let parts = [
         Some(model.name.trim_start_matches("replay/").to_owned()),
         model.protocol.clone(),
@@ -33,16 +49,6 @@ pub(super) fn default_name(model: &Model) -> String {
         "" => "replay".to_owned(),
         name => name[..name.floor_char_boundary(MAX_NAME_BYTES)].to_owned(),
     }
-}
-
-/// The name of a run's engine, then others in case a user has given that one away meanwhile.
-pub(super) fn engine_names(run: &RunRecord) -> impl Iterator<Item = String> {
-    let name = match run.standing {
-        Standing::Entry => run.entrant.clone(),
-        _ if run.id.starts_with(&format!("{}-", run.entrant)) => run.id.clone(),
-        _ => format!("{}-{}", run.entrant, run.id),
-    };
-    (1..).map(move |number| if number == 1 { name.clone() } else { format!("{name}~{number}") })
 }
 
 #[cfg(test)]

@@ -1,0 +1,130 @@
+//! The runs that one command asks for, up to the moment when they can be driven.
+
+use std::path::PathBuf;
+
+use brief::Edition;
+use harness::Run;
+use models::{Config, ModelOptions, ModelSpec};
+use records::Backend;
+use store::{Lock, Store};
+
+use crate::{
+    drive::{Builder, ClaimedRuns},
+    error::Error,
+    plan::{Action, Notice, PlannedRun, RunPlan, RunSelection},
+    runs::{Runs, folder},
+    setting::difference,
+};
+
+/// The runs that one command asks for. They are driven at the same time.
+pub struct Batch {
+    home: PathBuf,
+    edition: Edition,
+    models: Vec<ModelSpec>,
+    selection: RunSelection,
+}
+
+impl Batch {
+    /// The `selection` of the runs of each model that was `typed`.
+    ///
+    /// To resume or redo a run, `selection` may name it as [`Runs::find`] does, and no model need be
+    /// typed. `warn` is told of each run that cannot be read during that search.
+    pub fn new(
+        edition: &Edition,
+        config: &Config,
+        typed: &[String],
+        options: &ModelOptions,
+        mut selection: RunSelection,
+        warn: &dyn Fn(&harness::Error),
+    ) -> Result<Batch, Error> {
+        let home = config.home.clone();
+        let (RunSelection::Resume(name) | RunSelection::Redo(name)) = &mut selection else {
+            let models = typed.iter().map(|typed| ModelSpec::new(typed, options, config));
+            return Ok(Batch {
+                home,
+                edition: *edition,
+                models: models.collect::<Result<_, _>>()?,
+                selection,
+            });
+        };
+        let store = Store::open_to_read(&home)?;
+        let run = Runs { store: &store, edition, warn }.find(name)?;
+        let (recording, typed) = (folder(&store, &run.id).recording_path(), typed.first());
+        let spec = ModelSpec::of_run(&run, &recording, typed.map(String::as_str), options, config)?;
+        if let Some(setting) = difference(edition, &spec, &run) {
+            return Err(Error::SettingChanged { run: run.id, setting });
+        }
+        *name = run.id;
+        Ok(Batch { home, edition: *edition, models: vec![spec], selection })
+    }
+
+    /// What the engines will be built for. To be placed together, they must all have one back end.
+    pub fn backend(&self) -> Result<Backend, Error> {
+        let backend = self.models.first().map_or(Backend::default(), |spec| spec.backend);
+        let is_shared = self.models.iter().all(|spec| spec.backend == backend);
+        if is_shared { Ok(backend) } else { Err(Error::MixedBackends) }
+    }
+
+    /// What [`claim`](Self::claim) would plan, without changing anything.
+    ///
+    /// Wrong usage is an error here too. What the user can still supply before the real command,
+    /// such as a key or a price, is only passed to `lacks` with the run's id.
+    pub fn dry_run(
+        &self,
+        mut lacks: impl FnMut(&str, models::Error),
+    ) -> Result<Vec<PlannedRun<'_>>, Error> {
+        let runs = self.plan(&Store::open_to_read(&self.home)?)?.runs;
+        for planned in &runs {
+            match planned.check() {
+                Ok(()) => {}
+                Err(error @ models::Error::NoPrice { .. }) => lacks(&planned.run.id, error),
+                Err(error) if error.is_usage() => return Err(error.into()),
+                Err(error) => lacks(&planned.run.id, error),
+            }
+        }
+        Ok(runs)
+    }
+
+    /// Checks that every run can begin, creates the new ones, and locks those that are to be driven.
+    /// No model is asked anything, and the home is not touched unless the checks pass.
+    pub fn claim(&self, notify: impl FnMut(Notice)) -> Result<ClaimedRuns<'_>, Error> {
+        self.plan(&Store::open_to_read(&self.home)?)?
+            .runs
+            .iter()
+            .try_for_each(PlannedRun::check)?;
+        let mut builders: Vec<Builder> = Vec::new();
+        for spec in &self.models {
+            if builders.iter().all(|builder| builder.backend() != spec.backend) {
+                builders.push(Builder::checked(spec.backend)?);
+            }
+        }
+
+        // The runs may have changed meanwhile, so plan again while no other process can.
+        let store = Store::open(&self.home)?;
+        let _alone = Lock::wait(&store, "runs")?;
+        let plan = self.plan(&store)?;
+        for (id, standing) in plan.reclassified {
+            Run::open(folder(&store, &id))?.reclassify(standing)?;
+        }
+        plan.notices.into_iter().for_each(notify);
+        let mut runs = Vec::new();
+        for planned in plan.runs {
+            let PlannedRun { action, run, spec } = &planned;
+            let folder = folder(&store, &run.id);
+            let locked = match action {
+                Action::Keep => None,
+                Action::Resume => Some(Run::open(folder)?),
+                Action::Start => {
+                    store.start_run(&run.id)?;
+                    Some(Run::create(folder, run.clone(), spec.recording.as_deref())?)
+                }
+            };
+            runs.push((planned, locked));
+        }
+        Ok(ClaimedRuns { home: &self.home, edition: &self.edition, builders, runs })
+    }
+
+    fn plan(&self, store: &Store) -> Result<RunPlan<'_>, Error> {
+        RunPlan::new(store, &self.edition, &self.models, &self.selection)
+    }
+}

@@ -1,0 +1,177 @@
+//! Driving runs side by side, each on a thread of its own.
+
+use std::{path::Path, thread, time::Duration};
+
+use brief::Edition;
+use harness::Run;
+use llm::{Price, ToolFault};
+use models::ModelSpec;
+use records::{
+    Backend, Check, StopFlag,
+    run::{Invocation, Prices, RunRecord},
+};
+use sandbox::{Build, Jail};
+use store::Store;
+
+use crate::{error::Error, plan::PlannedRun, register::register};
+
+/// The runs of a batch. This process holds the lock of each that is to be driven.
+pub struct ClaimedRuns<'a> {
+    pub(crate) home: &'a Path,
+    pub(crate) edition: &'a Edition,
+    pub(crate) builders: Vec<Builder>,
+    pub(crate) runs: Vec<(PlannedRun<'a>, Option<Run>)>,
+}
+
+/// How a run stands once its batch has been driven.
+pub struct RunOutcome {
+    /// Its record.
+    pub run: RunRecord,
+    /// Whether this process drove it. If not, it was over already or another process has it.
+    pub driven: bool,
+}
+
+/// Something that has just happened in a run.
+#[derive(Clone, Copy, Debug)]
+pub enum RunEvent<'a> {
+    /// This model has no price, so its cost will be known only if its server reports one.
+    NoPrice(&'a ModelSpec),
+    /// A step of the tool loop.
+    Turn(llm::Progress<'a>),
+    /// The run is over, and its engine is being checked and registered.
+    CheckingEngine,
+    /// The engine failed this check. It is registered all the same.
+    CheckFailed(&'a Check),
+}
+
+impl ClaimedRuns<'_> {
+    /// Drives every run to its end, or until `stop` is set, and registers the engines. A run that
+    /// goes wrong says so in its record, and the others go on.
+    ///
+    /// `follow` makes the listener for one run's events. `stopping` is called if `stop` is set while
+    /// runs are still busy, since a build that has begun is allowed to finish.
+    pub fn drive<Listener: FnMut(RunEvent<'_>)>(
+        self,
+        stop: &StopFlag,
+        follow: impl Fn(&RunRecord) -> Listener + Sync,
+        stopping: impl FnOnce(),
+    ) -> Vec<RunOutcome> {
+        let ClaimedRuns { home, edition, builders, runs } = self;
+        let drive = |(planned, locked): (PlannedRun, Option<Run>)| {
+            let Some(mut run) = locked else {
+                return RunOutcome { run: planned.run, driven: false };
+            };
+            let builder = builders.iter().find(|builder| builder.backend() == planned.spec.backend);
+            let driver = Driver { home, edition, builder: builder.expect("each has one"), stop };
+            let listener = follow(run.record());
+            let engine = driver.drive(&planned, &mut run, listener);
+            RunOutcome { run: run.close(engine.map_err(|fault| fault.to_string())), driven: true }
+        };
+        thread::scope(|scope| {
+            let threads: Vec<_> = runs.into_iter().map(|run| scope.spawn(|| drive(run))).collect();
+            let is_busy = || threads.iter().any(|thread| !thread.is_finished());
+            while is_busy() && !stop.is_set() {
+                thread::sleep(Duration::from_millis(20));
+            }
+            if is_busy() {
+                stopping();
+            }
+            threads.into_iter().map(|thread| thread.join().expect("a run does not panic")).collect()
+        })
+    }
+}
+
+/// A jail whose compiler is known to work, with what a manifest records about this machine.
+pub(crate) struct Builder {
+    jail: Jail,
+    compiler: String,
+    cpu: String,
+}
+
+impl Builder {
+    /// Fails unless this machine can build an engine for `backend` in the jail.
+    pub fn checked(backend: Backend) -> Result<Builder, Error> {
+        let jail = Jail::new()?.building_for(backend)?;
+        // TRIAL
+        let trial =
+            tempfile::tempdir().map_err(|error| Error::BrokenCompiler(error.to_string()))?;
+        let files =
+            [("Makefile", "all:\n\t@g++ -fsyntax-only a.cpp"), ("a.cpp", "#include <cstdint>\n")];
+        harness::write_sources(
+            trial.path(),
+            &files.map(|(path, text)| (path.into(), text.into())),
+        )?;
+        let build = jail.build(trial.path(), None)?;
+        if !build.succeeded {
+            return Err(Error::BrokenCompiler(build.output));
+        }
+        let compiler = jail.compiler().ok_or(Error::NoCompiler)?;
+        Ok(Builder { jail, compiler, cpu: referee::measure_machine().cpu })
+    }
+
+    pub fn backend(&self) -> Backend {
+        self.jail.backend()
+    }
+}
+
+/// What one run is driven with.
+struct Driver<'a> {
+    home: &'a Path,
+    edition: &'a Edition,
+    builder: &'a Builder,
+    stop: &'a StopFlag,
+}
+
+impl Driver<'_> {
+    /// Returns the name of the engine, if the run is over and built one.
+    fn drive(
+        &self,
+        planned: &PlannedRun,
+        run: &mut Run,
+        mut tell: impl FnMut(RunEvent<'_>),
+    ) -> Result<Option<String>, Error> {
+        let (store, spec) = (Store::open(self.home)?, planned.spec);
+        let client = spec.client_with_recording(&run.folder().recording_path())?;
+        if !client.knows_cost() && !run.record().is_replay() {
+            tell(RunEvent::NoPrice(spec));
+        }
+        let prices = |Price { input, output, cached, cache_write }| Prices {
+            input,
+            output,
+            cached,
+            cache_write,
+        };
+        let invocation = Invocation {
+            at: jiff::Timestamp::now(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            compiler: self.builder.compiler.clone(),
+            cpu: self.builder.cpu.clone(),
+            server: client.settings().base_url.as_ref().map(ToString::to_string),
+            prices: spec.price.map(prices),
+        };
+        run.begin(invocation, spec.settings.api_key_env.clone(), planned.cost_limit())?;
+        let make = |folder: &Path| self.make(&store, folder);
+        run.drive(self.edition, &client, make, |step| tell(RunEvent::Turn(step)), self.stop)?;
+
+        let Some(build) = run.record().build.as_ref().filter(|_| run.record().status.is_over())
+        else {
+            return Ok(None);
+        };
+        tell(RunEvent::CheckingEngine);
+        let known = register(&store, &self.builder.jail, run.record(), build)?;
+        known.check.failures().for_each(|check| tell(RunEvent::CheckFailed(check)));
+        Ok(Some(known.engine.name))
+    }
+
+    /// Builds on a core that no game is using. An error stops the run as our fault.
+    fn make(&self, store: &Store, folder: &Path) -> Result<Build, ToolFault> {
+        let core = tournament::reserve_core(store)?;
+        let build = self.builder.jail.build(folder, Some(core.index()))?;
+        if !build.succeeded && self.stop.is_set() {
+            // A shutdown signals the compiler too, so this failure may not be the model's. The build
+            // is made again when the run is resumed.
+            return Err("the build was interrupted".into());
+        }
+        Ok(build)
+    }
+}

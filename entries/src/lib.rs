@@ -1,0 +1,44 @@
+//! Gives each model one entry, and owns every rule about which run that is.
+//!
+//! An entrant is a model with its parameters. Its first standard run is its entry, and later ones
+//! are samples. The run's manifest is the truth about that. The role of its engine is derived from
+//! the manifest when the engine is registered, in `register.rs`.
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | Read and find runs | [`Runs`] |
+//! | Keep, resume, redo or start runs | [`Batch::claim`], then [`ClaimedRuns::drive`] |
+//! | Estimate what that would take | [`Batch::dry_run`], then [`Forecast::new`] |
+//! | Look for copied code | [`Corpus`] |
+//! | List runs again after the database was lost | [`recover()`] |
+//!
+//! ```
+//! let store = store::Store::open_to_read("runs".as_ref())?;
+//! let warn = &|error: &harness::Error| eprintln!("{error}");
+//! for run in (chessbench_entries::Runs { store: &store, edition: &brief::STANDARD, warn }).all()? {
+//!     println!("{} counts as {}", run.id, run.standing);
+//! }
+//! # Ok::<(), store::Error>(())
+//! ```
+
+mod batch;
+mod drive;
+mod error;
+mod forecast;
+mod plan;
+mod recover;
+mod register;
+mod roster;
+mod runs;
+mod setting;
+mod similarity;
+
+pub use batch::Batch;
+pub use drive::{ClaimedRuns, RunEvent, RunOutcome};
+pub use error::Error;
+pub use forecast::{Forecast, GamesToPlay, RunForecast};
+pub use plan::{Notice, PlannedRun, RunSelection};
+pub use recover::recover;
+pub use runs::{Runs, check_listed, folder};
+pub use setting::Setting;
+pub use similarity::{Corpus, Match, MatchKind};

@@ -1,0 +1,273 @@
+//! One entry for each model: which runs a command keeps, resumes, withdraws and starts.
+
+use brief::Edition;
+use models::ModelSpec;
+use records::{
+    Digest,
+    run::{CountsAs, RunRecord, Status},
+};
+use store::Store;
+
+use crate::{
+    error::Error,
+    roster::{Roster, is_blank, is_entry_of},
+    runs::folder,
+    setting::difference,
+};
+
+/// Which runs of each model a command asks for.
+#[derive(Clone, Debug)]
+pub enum RunSelection {
+    /// Its stopped run, or else a new one.
+    OneMore,
+    /// Its entry and its first samples: this many in all, and at least one. Any that it lacks are
+    /// started.
+    Total(usize),
+    /// Its run with this id, which is started if it does not exist.
+    WithId(String),
+    /// The existing run with this id.
+    Resume(String),
+    /// A new run in the place of the one with this id, which a fault has stopped.
+    Redo(String),
+}
+
+/// Something about a plan that the user may not expect.
+#[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "each variant describes its fields")]
+pub enum Notice {
+    /// The `run` is withdrawn after so many `turns`, and a new one takes its place.
+    Withdrawn { run: String, turns: u32 },
+    /// The `run` begins a new entrant, although its model has run as `other` with another server or
+    /// other parameters. The user may have meant to resume that entrant's `stopped` run.
+    NewEntrant { run: String, other: String, stopped: Option<String> },
+    /// The `run` is a sample, because the model's `entry` was made under another brief.
+    EntryHasOtherBrief { run: String, entry: String },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Action {
+    /// Leave the run alone, since it is over or another process is driving it.
+    Keep,
+    Resume,
+    Start,
+}
+
+/// A run that a command keeps, resumes or starts.
+pub struct PlannedRun<'a> {
+    pub(crate) action: Action,
+    pub(crate) run: RunRecord,
+    pub(crate) spec: &'a ModelSpec,
+}
+
+impl PlannedRun<'_> {
+    /// Whether its model will be asked anything.
+    pub(crate) fn is_driven(&self) -> bool {
+        self.action != Action::Keep
+    }
+
+    /// The limit on cost that is asked for now, or else the one that the run had.
+    pub(crate) fn cost_limit(&self) -> Option<f64> {
+        self.spec.max_cost.map_or(self.run.max_cost_usd, models::CostLimit::dollars)
+    }
+
+    /// Fails if the run is to be driven and could not begin, for example without its key.
+    pub(crate) fn check(&self) -> Result<(), models::Error> {
+        if self.is_driven() {
+            self.spec.check_tools()?;
+            self.spec.client(self.cost_limit())?;
+        }
+        Ok(())
+    }
+}
+
+/// What a command will do to the runs of a home. Making a plan changes nothing.
+#[derive(Default)]
+pub(crate) struct RunPlan<'a> {
+    pub runs: Vec<PlannedRun<'a>>,
+    /// The existing runs that will count as something else, by id.
+    pub reclassified: Vec<(String, CountsAs)>,
+    pub notices: Vec<Notice>,
+}
+
+impl<'a> RunPlan<'a> {
+    pub fn new(
+        store: &Store,
+        edition: &Edition,
+        models: &'a [ModelSpec],
+        selection: &RunSelection,
+    ) -> Result<RunPlan<'a>, Error> {
+        let mut planner =
+            Planner { roster: Roster::read(store, edition)?, plan: RunPlan::default() };
+        models.iter().try_for_each(|spec| planner.add(spec, selection))?;
+        Ok(planner.plan)
+    }
+}
+
+/// Keeps the roster as it will be once the plan so far is carried out.
+struct Planner<'home, 'a> {
+    roster: Roster<'home>,
+    plan: RunPlan<'a>,
+}
+
+impl<'a> Planner<'_, 'a> {
+    fn add(&mut self, spec: &'a ModelSpec, selection: &RunSelection) -> Result<(), Error> {
+        let (existing, wanted, id) = match selection {
+            RunSelection::OneMore => {
+                let stopped = self.runs_like(spec).find(|&at| self.roster.runs[at].is_stopped());
+                (Vec::from_iter(stopped), 1, None)
+            }
+            RunSelection::Total(count) => {
+                // A sample never becomes the entry, so a model that lacks one must start a run.
+                let lacks_entry = self.standing_of_new_run(spec) == CountsAs::Entry;
+                let kept = count.saturating_sub(lacks_entry.into());
+                (self.runs_like(spec).take(kept).collect(), *count, None)
+            }
+            RunSelection::WithId(id) => (Vec::from_iter(self.with_id(spec, id)?), 1, Some(&**id)),
+            RunSelection::Resume(id) => (vec![self.roster.available(id)?], 1, None),
+            RunSelection::Redo(id) => return self.redo(spec, id),
+        };
+        for &at in &existing {
+            self.keep_or_resume(spec, at);
+        }
+        for _ in existing.len()..wanted {
+            let entrant = self.roster.entrant(spec)?;
+            self.withdraw_blank_runs(spec, &entrant);
+            let run = self.new_run(spec, entrant, id);
+            self.start(spec, run);
+        }
+        Ok(())
+    }
+
+    /// Where the runs that were started just as `spec` asks are in the roster, the entry first.
+    fn runs_like(&self, spec: &ModelSpec) -> impl Iterator<Item = usize> {
+        let (Roster { runs, edition, .. }, model) = (&self.roster, spec.identity());
+        let is_like =
+            |run: &RunRecord| run.model == model && difference(edition, spec, run).is_none();
+        let mut like: Vec<_> = (0..runs.len()).filter(|&at| is_like(&runs[at])).collect();
+        // An entry that was redone may have started after its samples.
+        like.sort_by_key(|&at| runs[at].standing != CountsAs::Entry);
+        like.into_iter()
+    }
+
+    /// The model's run with this id. As in the original ChessBench, each model has ids of its own.
+    fn with_id(&self, spec: &ModelSpec, id: &str) -> Result<Option<usize>, Error> {
+        models::check_name(id).map_err(Error::BadId)?;
+        let model = spec.identity();
+        let has_id = |run: &RunRecord| run.id == id || run.id == format!("{}-{id}", run.entrant);
+        let found = self.roster.runs.iter().find(|run| run.model == model && has_id(run));
+        let Some(run) = found else { return Ok(None) };
+        match difference(self.roster.edition, spec, run) {
+            None => self.roster.available(&run.id).map(Some),
+            Some(_) if is_blank(run) => Ok(None),
+            Some(setting) => Err(Error::IdTaken { run: run.id.clone(), setting }),
+        }
+    }
+
+    /// Only a fault earns a second try. Any other would make the entry the best of several.
+    fn redo(&mut self, spec: &'a ModelSpec, id: &str) -> Result<(), Error> {
+        let old = self.roster.runs.remove(self.roster.available(id)?);
+        // A fault in registering the engine comes after the model's last turn, and cuts nothing short.
+        let model_was_done = folder(self.roster.store, id).transcript().is_ok_and(|transcript| {
+            transcript.ending().is_some_and(|(ending, _)| !ending.is_resumable())
+        });
+        if model_was_done || !matches!(old.status, Status::VendorFault | Status::OurFault) {
+            return Err(Error::NotRedoable { run: old.id, is_over: old.status.is_over() });
+        }
+        self.withdraw(&old);
+        let RunRecord { entrant, model, standing, max_cost_usd, .. } = old;
+        let run = RunRecord { model, standing, max_cost_usd, ..self.new_run(spec, entrant, None) };
+        self.start(spec, run);
+        Ok(())
+    }
+
+    fn keep_or_resume(&mut self, spec: &'a ModelSpec, at: usize) {
+        let mut run = self.roster.runs[at].clone();
+        if self.plan.runs.iter().any(|planned| planned.run.id == run.id) {
+            return;
+        }
+        let action = if run.is_stopped() { Action::Resume } else { Action::Keep };
+        if action == Action::Resume {
+            self.settle_entry(&mut run);
+            if run.standing != self.roster.runs[at].standing {
+                self.plan.reclassified.push((run.id.clone(), run.standing));
+            }
+            self.roster.runs[at] = RunRecord { status: Status::Running, ..run.clone() };
+        }
+        self.plan.runs.push(PlannedRun { action, run, spec });
+    }
+
+    fn start(&mut self, spec: &'a ModelSpec, mut run: RunRecord) {
+        self.settle_entry(&mut run);
+        let (runs, model) = (&self.roster.runs, &run.model);
+        let namesake = runs
+            .iter()
+            .rfind(|other| other.model.name == model.name && other.model.backend == model.backend);
+        if let Some(other) = namesake.filter(|_| runs.iter().all(|it| it.entrant != run.entrant)) {
+            let stopped = other.is_stopped().then(|| other.id.clone());
+            let (run, other) = (run.id.clone(), other.entrant.clone());
+            self.plan.notices.push(Notice::NewEntrant { run, other, stopped });
+        }
+        self.roster.runs.push(run.clone());
+        self.plan.runs.push(PlannedRun { action: Action::Start, run, spec });
+    }
+
+    /// Leaves the model of `run`, which is about to be driven, with at most one entry.
+    ///
+    /// If another run holds the entry, this one is a sample. Otherwise any entry that was made under
+    /// another brief is stored as non-standard, so that it cannot come back with that brief.
+    fn settle_entry(&mut self, run: &mut RunRecord) {
+        let (model, own_id) = (&run.model, Some(run.id.as_str()));
+        match (run.standing, self.roster.entry(model, own_id)) {
+            (CountsAs::Entry | CountsAs::Sample, Some(entry)) => {
+                run.standing = CountsAs::Sample;
+                if entry.brief_hash != run.brief_hash {
+                    let (run, entry) = (run.id.clone(), entry.id.clone());
+                    self.plan.notices.push(Notice::EntryHasOtherBrief { run, entry });
+                }
+            }
+            (CountsAs::Entry, None) => {
+                for old in self.roster.runs.iter_mut().filter(|it| is_entry_of(model, own_id, it)) {
+                    old.standing = CountsAs::NonStandard;
+                    self.plan.reclassified.push((old.id.clone(), old.standing));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn withdraw_blank_runs(&mut self, spec: &ModelSpec, entrant: &str) {
+        let model = spec.identity();
+        let is_in_the_way = |run: &mut RunRecord| {
+            is_blank(run) && (run.model == model || run.entrant.eq_ignore_ascii_case(entrant))
+        };
+        let blank: Vec<_> = self.roster.runs.extract_if(.., is_in_the_way).collect();
+        blank.iter().for_each(|run| self.withdraw(run));
+    }
+
+    fn withdraw(&mut self, run: &RunRecord) {
+        self.plan.reclassified.push((run.id.clone(), CountsAs::Withdrawn));
+        self.plan.notices.push(Notice::Withdrawn { run: run.id.clone(), turns: run.spent.turns });
+    }
+
+    fn standing_of_new_run(&self, spec: &ModelSpec) -> CountsAs {
+        if spec.max_turns.is_some_and(|turns| turns != self.roster.edition.turns) {
+            CountsAs::NonStandard
+        } else if self.roster.entry(&spec.identity(), None).is_some() {
+            CountsAs::Sample
+        } else {
+            CountsAs::Entry
+        }
+    }
+
+    fn new_run(&self, spec: &ModelSpec, entrant: String, id: Option<&str>) -> RunRecord {
+        let (edition, standing) = (self.roster.edition, self.standing_of_new_run(spec));
+        let max_turns = spec.max_turns.unwrap_or(edition.turns);
+        let brief = (edition.version, edition.hash(spec.backend));
+        RunRecord {
+            id: self.roster.free_id(&entrant, id),
+            entrant,
+            recording: spec.recording.as_ref().map(Digest::of),
+            ..RunRecord::new(spec.identity(), standing, max_turns, brief, jiff::Timestamp::now())
+        }
+    }
+}

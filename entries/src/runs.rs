@@ -1,0 +1,99 @@
+//! Reading and finding the runs of a home.
+
+use brief::Edition;
+use harness::Folder;
+use records::run::{CountsAs, RunRecord};
+use store::Store;
+
+use crate::{error::Error, setting::has_other_brief};
+
+/// The runs of a home, as they count under one edition of the brief.
+#[derive(Clone, Copy)]
+pub struct Runs<'a> {
+    /// The home.
+    pub store: &'a Store,
+    /// A run that was made under any other brief reads as non-standard.
+    pub edition: &'a Edition,
+    /// Is told of each run that is left out because it cannot be read.
+    pub warn: &'a dyn Fn(&harness::Error),
+}
+
+impl Runs<'_> {
+    /// The run `id`, if it has a manifest.
+    pub fn get(&self, id: &str) -> Result<Option<RunRecord>, harness::Error> {
+        Ok(folder(self.store, id).record()?.map(|run| under_edition(self.edition, run)))
+    }
+
+    /// The runs that can be read, the earliest first.
+    pub fn all(&self) -> Result<Vec<RunRecord>, store::Error> {
+        let read = |id: &String| self.get(id).inspect_err(self.warn).ok()?;
+        Ok(self.store.run_ids()?.iter().filter_map(read).collect())
+    }
+
+    /// The run with this id, or else the one that built the engine, or is the entry, of this name.
+    pub fn find(&self, name: &str) -> Result<RunRecord, Error> {
+        if self.store.run_ids()?.iter().any(|id| id == name)
+            && let Some(run) = self.get(name)?
+        {
+            return Ok(run);
+        }
+        let runs = self.all()?;
+        let is_named = |run: &&RunRecord| {
+            let entrant = (run.standing == CountsAs::Entry).then_some(&run.entrant);
+            let mut names = [Some(&run.id), run.engine.as_ref(), entrant].into_iter().flatten();
+            names.any(|known| known.eq_ignore_ascii_case(name))
+        };
+        if let Some(run) = runs.iter().find(is_named) {
+            return Ok(run.clone());
+        }
+        check_listed(self.store)?;
+        Err(match store::nearest(name, runs.iter().map(|run| run.id.as_str())) {
+            Some(nearest) => Error::MisspeltRun { name: name.into(), nearest: nearest.into() },
+            None => Error::NoRun(name.into()),
+        })
+    }
+
+    /// Each run whose folder is gone while its engine is still in play, with that engine's name.
+    pub fn missing(&self) -> Result<Vec<(String, String)>, store::Error> {
+        let in_play = self.store.engines()?.into_iter().filter(|known| !known.retired);
+        let built = in_play.filter_map(|known| Some((known.run?, known.engine.name)));
+        Ok(built.filter(|(id, _)| !self.store.run_dir(id).exists()).collect())
+    }
+}
+
+/// The folder of the run `id`.
+pub fn folder(store: &Store, id: &str) -> Folder {
+    Folder::new(store.run_dir(id))
+}
+
+/// Fails if the home has folders of runs that its database does not list. One of them may be a
+/// model's entry, which must not be paid for again.
+pub fn check_listed(store: &Store) -> Result<(), Error> {
+    let lost = unlisted(store)?;
+    if lost.is_empty() { Ok(()) } else { Err(Error::Unlisted(lost)) }
+}
+
+/// The folders that have a manifest, whether or not it can be read, and are not in the database.
+pub(crate) fn unlisted(store: &Store) -> Result<Vec<String>, store::Error> {
+    let mut folders = store.unlisted_folders()?;
+    folders.retain(|name| !matches!(folder(store, name).record(), Ok(None)));
+    Ok(folders)
+}
+
+/// Every run as its manifest has it, the earliest first. A run that cannot be read is an error
+/// here, because it may be any model's entry.
+pub(crate) fn manifests(store: &Store) -> Result<Vec<RunRecord>, Error> {
+    check_listed(store)?;
+    let read = |id: String| {
+        let record = folder(store, &id).record();
+        record.map_err(|cause| Error::Unreadable { run: id, cause }).transpose()
+    };
+    store.run_ids()?.into_iter().filter_map(read).collect()
+}
+
+fn under_edition(edition: &Edition, mut run: RunRecord) -> RunRecord {
+    if run.standing.is_live() && has_other_brief(edition, &run) {
+        run.standing = CountsAs::NonStandard;
+    }
+    run
+}

@@ -1,0 +1,30 @@
+//! Turns a model's name, the user's settings and a key into a client, for all three tracks.
+//!
+//! [`ModelOptions`] come from the caller and from the [`Config`] of a home. A [`ModelSpec`] is one
+//! model with all of them applied, and [`ModelSpec::client`] finds its key.
+//!
+//! ```
+//! use chessbench_models::{Config, ModelOptions, ModelSpec};
+//!
+//! let config = Config::load("runs".as_ref(), &[])?;
+//! let options = ModelOptions { effort: Some(llm::Effort::High), ..ModelOptions::default() };
+//! let model = ModelSpec::new("anthropic/claude-opus-4-7", &options, &config)?;
+//! assert_eq!(model.label(), "anthropic-claude-opus-4-7-high");
+//! # Ok::<(), chessbench_models::Error>(())
+//! ```
+
+mod client;
+mod config;
+mod error;
+mod keys;
+mod names;
+mod options;
+mod recording;
+mod spec;
+
+pub use config::Config;
+pub use error::Error;
+pub use names::{NameError, check_name};
+pub use options::{CostLimit, ModelOptions};
+pub use recording::BundledRecording;
+pub use spec::ModelSpec;

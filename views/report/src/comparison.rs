@@ -1,0 +1,150 @@
+//! Two models compared over all their runs.
+
+use std::fmt;
+
+use rating::RankTest;
+use serde::Serialize;
+use tournament::Estimate;
+
+use crate::{
+    board::{Board, Model},
+    text::count,
+};
+
+/// Ratings that are nearer than this differ only by the fit's rounding.
+const SAME_ELO: f64 = 0.01;
+
+/// How model `a` stands against model `b`. It displays as a few sentences.
+#[derive(Serialize)]
+pub struct Comparison<'a> {
+    a: &'a Model,
+    b: &'a Model,
+    /// How many of their engines have no rating, and are left out.
+    unrated: usize,
+    /// The lead of `a` in mean rating, and the ends of its 95% interval.
+    elo: Option<f64>,
+    low: Option<f64>,
+    high: Option<f64>,
+    /// How often a run of `a` beats one of `b`, with no engine as the worst result.
+    superiority: Option<f64>,
+    p_value: Option<f64>,
+    #[serde(skip)]
+    board: &'a Board,
+}
+
+/// Why two names cannot be compared.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum ComparisonError {
+    #[error("both names are the model `{0}`")]
+    SameModel(String),
+    #[error("{name} was run in several ways; name one of {}", entrants.join(", "))]
+    Ambiguous { name: String, entrants: Vec<String> },
+    #[error("no model `{name}` has a finished run; did you mean `{nearest}`?")]
+    Misspelt { name: String, nearest: String },
+    #[error("no model `{0}` has a finished run; `chessbench run list` shows the runs")]
+    Unknown(String),
+}
+
+impl<'a> Comparison<'a> {
+    /// Compares two models of a board, each named as an entrant or as `provider/model`.
+    pub fn new(board: &'a Board, a: &str, b: &str) -> Result<Comparison<'a>, ComparisonError> {
+        let (a, b) = (find(&board.models, a)?, find(&board.models, b)?);
+        if a.name == b.name {
+            return Err(ComparisonError::SameModel(a.name.clone()));
+        }
+        let (ranks_a, ranks_b) = (ranks(board, a), ranks(board, b));
+        let (low, high) = a.summary().lead_interval(&b.summary()).unzip();
+        let test = RankTest::of(&ranks_a, &ranks_b);
+        Ok(Comparison {
+            a,
+            b,
+            unrated: a.runs.len() + b.runs.len() - ranks_a.len() - ranks_b.len(),
+            elo: a.mean.zip(b.mean).map(|(a, b)| a - b),
+            low,
+            high,
+            superiority: test.map(|test| test.superiority),
+            p_value: test.map(|test| test.p_value),
+            board,
+        })
+    }
+}
+
+impl fmt::Display for Comparison<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Comparison { a, b, .. } = self;
+        let has = |model: &Model| {
+            let replay = if model.replay { " (a replay, not a model's result)" } else { "" };
+            format!("{}{replay} has {}.", model.name, model.in_words())
+        };
+        write!(f, "{}\n{}", has(a), has(b))?;
+        if let Some(lead) = self.elo {
+            let interval = match self.low.zip(self.high) {
+                Some((low, high)) if lead < 0.0 => format!("95%: {:+.0} to {:+.0}", -high, -low),
+                Some((low, high)) => format!("95%: {low:+.0} to {high:+.0}"),
+                None => "an interval needs two of each".to_owned(),
+            };
+            let (leader, lead) = (if lead < 0.0 { &b.name } else { &a.name }, lead.abs());
+            write!(f, "\nOver rated engines, {leader} leads by {lead:.0} ({interval}).")?;
+        }
+        if let Some((superiority, p_value)) = self.superiority.zip(self.p_value) {
+            write!(
+                f,
+                "\nWith no engine as the worst result, a run of {} beats one of {} {:.0}% of the \
+                 time (p = {p_value:.3}: {}).",
+                a.name,
+                b.name,
+                100.0 * superiority,
+                if p_value <= 0.05 { "unlikely to be chance" } else { "this could be chance" }
+            )?;
+        }
+        if self.board.standings.games == 0 {
+            write!(f, "\n{}", self.board.heading())?;
+        } else if self.unrated > 0 {
+            let engines = count(self.unrated as u64, "unrated engine");
+            write!(f, "\nLeft out: {engines}; `chessbench bench --samples N` places them.")?;
+        }
+        Ok(())
+    }
+}
+
+fn find<'a>(models: &'a [Model], name: &str) -> Result<&'a Model, ComparisonError> {
+    if let Some(model) = models.iter().find(|model| model.name.eq_ignore_ascii_case(name)) {
+        return Ok(model);
+    }
+    let alike: Vec<_> = models.iter().filter(|it| it.model.eq_ignore_ascii_case(name)).collect();
+    let nearest = store::nearest(name, models.iter().map(|model| model.name.as_str()));
+    let name = name.to_owned();
+    match (&alike[..], nearest) {
+        ([model], _) => Ok(model),
+        ([], Some(nearest)) => Err(ComparisonError::Misspelt { name, nearest: nearest.to_owned() }),
+        ([], None) => Err(ComparisonError::Unknown(name)),
+        _ => {
+            let entrants = alike.iter().map(|model| model.name.clone()).collect();
+            Err(ComparisonError::Ambiguous { name, entrants })
+        }
+    }
+}
+
+/// A number for each run that is higher the better its engine stands on the board. A run without
+/// an engine gets the lowest, and a run whose engine is unrated is left out.
+fn ranks(board: &Board, model: &Model) -> Vec<f64> {
+    let rated: Vec<_> = board.standings.engines.iter().filter(|it| it.unrated.is_none()).collect();
+    let ties: Vec<_> = rated.chunk_by(|a, b| are_tied(a.estimate, b.estimate)).collect();
+    let rank = |engine: &String| {
+        let place = ties.iter().position(|tie| tie.iter().any(|line| line.name == *engine));
+        place.map(|place| -(place as f64))
+    };
+    let runs = model.runs.iter();
+    runs.filter_map(|run| run.engine.as_ref().map_or(Some(f64::NEG_INFINITY), rank)).collect()
+}
+
+/// Whether two neighbours on the board have one rating, or are both off the same end of the scale.
+/// The board may order those by name, which is no evidence about their models.
+fn are_tied(a: Estimate, b: Estimate) -> bool {
+    match (a.elo, b.elo) {
+        (Some(a), Some(b)) => (a - b).abs() < SAME_ELO,
+        (None, None) => a.low.is_some() == b.low.is_some(),
+        _ => false,
+    }
+}
