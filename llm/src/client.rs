@@ -4,67 +4,12 @@ mod remote;
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
-
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use self::remote::Remote;
 use crate::replay::Recording;
-use crate::{Conversation, Fault, Price, Progress, Reply, Settings, SetupError, Usage};
-
-/// How long a [`Client`] waits, and how often it tries.
-#[derive(Clone, Copy, Debug)]
-pub struct Patience {
-    /// How many times a failed request is made again: 8. A server that has never been reached
-    /// gets at most 2, since its address is probably wrong.
-    pub retries: usize,
-    /// The first wait, which doubles with each retry and gets up to as much again at random: 1 s.
-    pub first_wait: Duration,
-    /// Where the doubling stops: 60 s.
-    pub longest_wait: Duration,
-    /// A server that asks for a longer wait than this is given up on: 15 minutes.
-    pub longest_server_delay: Duration,
-    /// How long a stream may go without a byte: 15 minutes.
-    pub idle: Duration,
-    /// How long one reply may take, since keep-alives can go on for ever: 2 hours.
-    pub longest_reply: Duration,
-    /// How many bytes one reply's stream may hold: 256 MiB.
-    pub largest_reply: usize,
-    /// Whether waits between attempts are really slept. Tests turn it off.
-    pub sleeps: bool,
-}
-
-impl Default for Patience {
-    fn default() -> Patience {
-        Patience {
-            retries: 8,
-            first_wait: Duration::from_secs(1),
-            longest_wait: Duration::from_secs(60),
-            longest_server_delay: Duration::from_mins(15),
-            idle: Duration::from_mins(15),
-            longest_reply: Duration::from_hours(2),
-            largest_reply: 256 << 20,
-            sleeps: true,
-        }
-    }
-}
-
-/// A request that gave no turn, and what it is known to have cost.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FailedAttempt {
-    /// What went wrong.
-    pub fault: Fault,
-    /// The tokens that the server had reported by then.
-    pub usage: Option<Usage>,
-    /// What they cost.
-    pub cost_usd: Option<f64>,
-    /// How long it took.
-    pub seconds: f64,
-    /// As much of the reply as arrived, in the vendor's own form. It is never used.
-    #[serde(default, skip_serializing_if = "Value::is_null")]
-    pub raw: Value,
-}
+use crate::{
+    Conversation, FailedAttempt, Fault, Price, Progress, Reply, RetryPolicy, Settings, SetupError,
+};
 
 /// The answer to [`Client::complete`].
 #[derive(Clone, Debug)]
@@ -81,7 +26,7 @@ pub struct Completion {
 pub struct Client {
     settings: Settings,
     price: Option<Price>,
-    patience: Patience,
+    retry_policy: RetryPolicy,
     source: Source,
 }
 
@@ -108,7 +53,7 @@ impl Client {
         } else {
             Source::Remote(Arc::new(Remote::new(&mut settings, keys)?))
         };
-        Ok(Client { settings, price: None, patience: Patience::default(), source })
+        Ok(Client { settings, price: None, retry_policy: RetryPolicy::default(), source })
     }
 
     /// Sets the prices to use where the vendor gives no figure of its own.
@@ -123,9 +68,9 @@ impl Client {
         self
     }
 
-    /// Replaces the default [`Patience`].
-    pub fn with_patience(self, patience: Patience) -> Client {
-        Client { patience, ..self }
+    /// Replaces the default [`RetryPolicy`].
+    pub fn with_retry_policy(self, retry_policy: RetryPolicy) -> Client {
+        Client { retry_policy, ..self }
     }
 
     /// The settings, with the base URL and protocol filled in and a recording's path made
@@ -141,7 +86,7 @@ impl Client {
         !self.settings.is_replay() && (reported || self.price.is_some())
     }
 
-    /// Asks for the next turn, retrying as long as [`Patience`] allows.
+    /// Asks for the next turn, retrying as long as [`RetryPolicy`] allows.
     pub async fn complete(
         &self,
         conversation: &Conversation,
@@ -156,8 +101,8 @@ impl Client {
         Completion { reply, failed }
     }
 
-    /// Asks for the next turn. `failed` hears of each failed attempt at once, and says whether
-    /// another may be made.
+    /// Asks for the next turn. `failed` is called with each failed attempt at once, and returns
+    /// whether another may be made.
     pub(crate) async fn ask(
         &self,
         conversation: &Conversation,
@@ -165,7 +110,12 @@ impl Client {
         failed: impl FnMut(FailedAttempt) -> bool,
     ) -> Result<Reply, Fault> {
         match &self.source {
-            Source::Remote(remote) => remote.ask(self, conversation, progress, failed).await,
+            Source::Remote(remote) => {
+                let Client { settings, price, retry_policy, .. } = self;
+                remote
+                    .ask(settings, price.as_ref(), retry_policy, conversation, progress, failed)
+                    .await
+            }
             Source::Replay(recording) => recording.next(conversation),
         }
     }

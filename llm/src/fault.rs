@@ -7,6 +7,7 @@ use reqwest::header::HeaderMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::Usage;
 use crate::secret::Secrets;
 
 const LONGEST_MESSAGE: usize = 2000;
@@ -91,6 +92,22 @@ pub struct Fault {
     /// The wait that the server asked for.
     #[serde(skip)]
     pub(crate) delay: Option<Duration>,
+}
+
+/// A request that gave no turn, and what it is known to have cost.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FailedAttempt {
+    /// What went wrong.
+    pub fault: Fault,
+    /// The tokens that the server had reported by then.
+    pub usage: Option<Usage>,
+    /// What they cost.
+    pub cost_usd: Option<f64>,
+    /// How long it took.
+    pub seconds: f64,
+    /// As much of the reply as arrived, in the vendor's own form. It is never used.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub raw: Value,
 }
 
 impl Fault {

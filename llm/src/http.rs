@@ -9,8 +9,8 @@ use tokio::time::{Instant, timeout};
 
 use crate::secret::Secrets;
 use crate::web::{self, causes};
-use crate::wire::{Draft, End, Flow, Reader, Request, Wire};
-use crate::{BaseUrl, Fault, FaultKind, Patience, Progress, Settings, SetupError};
+use crate::wire::{End, Flow, PartialReply, Reader, Request, WireFormat};
+use crate::{BaseUrl, Fault, FaultKind, Progress, RetryPolicy, Settings, SetupError};
 
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(20);
 const LARGEST_ERROR: usize = 64 << 10;
@@ -21,14 +21,14 @@ const MOST_REDIRECTS: usize = 5;
 pub(crate) struct Endpoint {
     http: reqwest::Client,
     base: BaseUrl,
-    pub wire: &'static dyn Wire,
+    pub wire: &'static dyn WireFormat,
     pub secrets: Secrets,
 }
 
 impl Endpoint {
     pub fn new(
         base: BaseUrl,
-        wire: &'static dyn Wire,
+        wire: &'static dyn WireFormat,
         secrets: Secrets,
     ) -> Result<Endpoint, SetupError> {
         let http =
@@ -60,35 +60,39 @@ impl Endpoint {
         }
     }
 
-    /// Makes one attempt. A failure is the draft's `end`, so that its tokens still count.
+    /// Makes one attempt. A failure is the partial reply's `end`, so that its tokens still count.
     pub async fn attempt(
         &self,
         request: &Request<'_>,
-        patience: &Patience,
+        retry_policy: &RetryPolicy,
         progress: &mut impl FnMut(Progress<'_>),
-    ) -> Draft {
+    ) -> PartialReply {
         let started = Instant::now();
-        let mut draft = match self.open(request, patience).await {
+        let mut partial = match self.open(request, retry_policy).await {
             Ok(response) => {
                 let reader = Reader::new(self.wire);
-                read(response, reader, &self.secrets, patience, started, progress).await
+                read(response, reader, &self.secrets, retry_policy, started, progress).await
             }
-            Err(fault) => Draft { end: End::Failed(fault), ..Draft::default() },
+            Err(fault) => PartialReply { end: End::Failed(fault), ..PartialReply::default() },
         };
-        draft.seconds = started.elapsed().as_secs_f64();
-        draft.mask(&self.secrets);
-        draft
+        partial.seconds = started.elapsed().as_secs_f64();
+        partial.mask(&self.secrets);
+        partial
     }
 
-    async fn open(&self, request: &Request<'_>, patience: &Patience) -> Result<Response, Fault> {
+    async fn open(
+        &self,
+        request: &Request<'_>,
+        retry_policy: &RetryPolicy,
+    ) -> Result<Response, Fault> {
         let post = self
             .request(Method::POST, self.wire.url(&self.base, request.settings), request.settings)
             .header(CONTENT_TYPE, "application/json")
             .header(ACCEPT, "text/event-stream")
             .body(self.wire.body(request).to_string());
-        let response = timeout(patience.idle, post.send())
+        let response = timeout(retry_policy.idle, post.send())
             .await
-            .map_err(|_| silence(patience.idle))?
+            .map_err(|_| silence(retry_policy.idle))?
             .map_err(|error| {
                 let kind =
                     if error.is_connect() { FaultKind::Unreachable } else { FaultKind::Stream };
@@ -141,32 +145,32 @@ async fn read(
     mut response: Response,
     mut reader: Reader,
     secrets: &Secrets,
-    patience: &Patience,
+    retry_policy: &RetryPolicy,
     started: Instant,
     progress: &mut impl FnMut(Progress<'_>),
-) -> Draft {
+) -> PartialReply {
     let mut bytes = 0;
-    let mut deadline = started + patience.longest_reply;
+    let mut deadline = started + retry_policy.longest_reply;
     let broken = loop {
         // Any byte at all, a keep-alive too, restarts the idle timer.
-        let wait = patience.idle.min(deadline.saturating_duration_since(Instant::now()));
+        let wait = retry_policy.idle.min(deadline.saturating_duration_since(Instant::now()));
         let chunk = match timeout(wait, response.chunk()).await {
             Ok(Ok(Some(chunk))) if !wait.is_zero() => chunk,
             Ok(Ok(None)) => break None,
             Ok(Err(error)) => break Some(Fault::new(FaultKind::Stream, causes(error))),
-            Err(_) if wait == patience.idle => break Some(silence(patience.idle)),
+            Err(_) if wait == retry_policy.idle => break Some(silence(retry_policy.idle)),
             _ => {
-                let message = format!("it was not finished after {:?}", patience.longest_reply);
+                let message = format!("it was not finished after {:?}", retry_policy.longest_reply);
                 break Some(Fault::new(FaultKind::Stream, message));
             }
         };
         bytes += chunk.len();
-        if bytes > patience.largest_reply {
-            let message = format!("it is larger than {} bytes", patience.largest_reply);
+        if bytes > retry_policy.largest_reply {
+            let message = format!("it is larger than {} bytes", retry_policy.largest_reply);
             break Some(Fault { retry: false, ..Fault::new(FaultKind::Stream, message) });
         }
         let flow = reader.push(&chunk);
-        reader.live.report(secrets, progress);
+        reader.progress.report(secrets, progress);
         match flow {
             Flow::More => {}
             Flow::Linger(grace) => deadline = deadline.min(Instant::now() + grace),

@@ -33,11 +33,11 @@ impl Journal {
         })?;
         let bytes = transcript::read_file(path)?;
         let (transcript, whole) = Transcript::parse(path, &bytes)?;
-        let length = mend(&mut file, path, &bytes[..whole]).map_err(failed)?;
+        let length = repair(&mut file, path, &bytes[..whole]).map_err(failed)?;
         Ok(Journal { path: path.to_owned(), file, length, transcript })
     }
 
-    /// All that it holds, from earlier sittings too.
+    /// All that it holds, including what was there when it was opened.
     pub fn transcript(&self) -> &Transcript {
         &self.transcript
     }
@@ -74,7 +74,7 @@ impl Drop for Journal {
 }
 
 /// Makes the file end after `whole` and a line feed, and its name survive a power cut.
-fn mend(file: &mut File, path: &Path, whole: &[u8]) -> io::Result<u64> {
+fn repair(file: &mut File, path: &Path, whole: &[u8]) -> io::Result<u64> {
     file.set_len(whole.len() as u64)?;
     if whole.last().is_some_and(|&last| last != b'\n') {
         file.write_all(b"\n")?;

@@ -5,9 +5,12 @@
 //!   tokens and money, and serves any number of [`Client::complete`] calls at once.
 //! - [`run`] is the tool loop. It gives a [`Task`] to a model, passes its calls to your [`Tools`]
 //!   and writes everything to a [`Journal`]. Calling it again on that journal resumes the run.
+//! - A [`Budget`] limits the turns and dollars of a run, or of any other series of requests.
 //! - A [`Transcript`] reads a journal.
 //!
 //! [`block_on`] runs any of the asynchronous calls to its end.
+//!
+//! A provider is added in `providers.rs`, and a protocol in `wire/`.
 //!
 //! ```
 //! use chessbench_llm as llm;
@@ -34,7 +37,13 @@
 //! settings.recording = Some(recording);
 //! let client = Client::new(&settings, |name| std::env::var(name).ok())?;
 //!
-//! let task = Task::new("You shout.", "Say hi.", Vec::new(), 20);
+//! let task = Task {
+//!     system: "You shout.".into(),
+//!     user: "Say hi.".into(),
+//!     tools: Vec::new(),
+//!     budget: llm::Budget { max_turns: Some(20), max_cost_usd: None },
+//!     closing_tool: None,
+//! };
 //! let mut journal = Journal::open(folder.path().join("transcript.jsonl"))?;
 //! let outcome = llm::run(&client, &task, &mut Shout, &mut journal, |_progress| {}).await;
 //!
@@ -45,6 +54,8 @@
 //! ```
 
 mod base_url;
+mod budget;
+mod capabilities;
 mod client;
 mod conversation;
 mod error;
@@ -52,30 +63,36 @@ mod fault;
 mod http;
 mod journal;
 mod progress;
+mod protocol;
+mod providers;
 mod replay;
+mod retry;
 mod runtime;
 mod secret;
 mod settings;
 mod sse;
+mod task;
 mod tool_loop;
 mod transcript;
-mod tuning;
 mod usage;
-mod vendor;
 pub mod web;
 mod wire;
 
 pub use base_url::BaseUrl;
-pub use client::{Client, Completion, FailedAttempt, Patience};
+pub use budget::{Budget, Exhausted, Spent};
+pub use client::{Client, Completion};
 pub use conversation::{
     Conversation, Flaw, Message, Reply, Stop, ToolCall, ToolResult, ToolSchema,
 };
 pub use error::{JournalError, SetupError};
-pub use fault::{Fault, FaultKind};
+pub use fault::{FailedAttempt, Fault, FaultKind};
 pub use journal::Journal;
 pub use progress::Progress;
+pub use protocol::Protocol;
+pub use retry::RetryPolicy;
 pub use runtime::{block_on, unless_stopped};
-pub use settings::{Effort, Protocol, Settings};
-pub use tool_loop::{Outcome, Task, ToolFault, Tools, run};
+pub use settings::{Effort, Settings};
+pub use task::{Task, ToolFault, Tools};
+pub use tool_loop::{Outcome, run};
 pub use transcript::{Ending, Entry, Event, Totals, Transcript};
 pub use usage::{Price, Usage};

@@ -13,7 +13,7 @@ pub enum Progress<'a> {
     Turn {
         /// Its number, from 1.
         turn: u32,
-        /// The budget.
+        /// The most turns that the budget allows.
         of: u32,
     },
     /// More of the reply has arrived.
@@ -68,15 +68,15 @@ const LONGEST_PATH: usize = 4096;
 
 /// Turns the fragments of a streaming reply into [`Progress`].
 #[derive(Default)]
-pub(crate) struct Live {
+pub(crate) struct StreamProgress {
     bytes: usize,
     reported_tokens: u64,
     /// The call that is arriving: its place in the reply, its name, and the search for its path.
     call: Option<(usize, String, PathFinder)>,
-    news: Vec<(String, Option<String>)>,
+    unreported: Vec<(String, Option<String>)>,
 }
 
-impl Live {
+impl StreamProgress {
     pub fn text(&mut self, fragment: &str) {
         self.bytes += fragment.len();
     }
@@ -85,16 +85,16 @@ impl Live {
     pub fn arguments(&mut self, place: usize, name: &str, fragment: &str) {
         self.text(fragment);
         if self.call.as_ref().is_none_or(|call| call.0 != place || call.1 != name) {
-            self.news.push((name.to_owned(), None));
+            self.unreported.push((name.to_owned(), None));
             self.call = Some((place, name.to_owned(), PathFinder::default()));
         }
         if let Some(path) = self.call.as_mut().and_then(|call| call.2.read(fragment)) {
-            self.news.push((name.to_owned(), Some(path)));
+            self.unreported.push((name.to_owned(), Some(path)));
         }
     }
 
     pub fn report(&mut self, secrets: &Secrets, progress: &mut impl FnMut(Progress<'_>)) {
-        for (mut name, mut path) in self.news.drain(..) {
+        for (mut name, mut path) in self.unreported.drain(..) {
             path.iter_mut().chain([&mut name]).for_each(|text| secrets.mask_reply(text));
             progress(Progress::Calling { name: &name, path: path.as_deref() });
         }

@@ -6,49 +6,9 @@ use std::str::FromStr;
 use records::run::Model;
 use serde::{Deserialize, Serialize};
 
-use crate::vendor::{self, Provider, Vendor};
-use crate::{BaseUrl, SetupError};
-
-/// A wire protocol. Parsing ignores case and takes aliases such as `anthropic` and `chat`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "kebab-case", try_from = "String")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Protocol {
-    /// OpenAI's Chat Completions, which most servers speak.
-    ChatCompletions,
-    /// Anthropic's Messages.
-    Messages,
-    /// OpenAI's Responses.
-    Responses,
-    /// Google's `streamGenerateContent`.
-    Gemini,
-    /// OpenRouter's decisions, for models that only choose among given answers. It has no tools.
-    Decisions,
-}
-
-impl FromStr for Protocol {
-    type Err = SetupError;
-
-    fn from_str(text: &str) -> Result<Self, SetupError> {
-        match letters(text).as_str() {
-            "chatcompletions" | "chatcompletion" | "chat" | "completions" | "openai"
-            | "openaichat" | "openaicompatible" => Ok(Protocol::ChatCompletions),
-            "messages" | "anthropic" | "anthropicmessages" => Ok(Protocol::Messages),
-            "responses" | "openairesponses" => Ok(Protocol::Responses),
-            "gemini" | "google" | "generatecontent" => Ok(Protocol::Gemini),
-            "decisions" | "decision" => Ok(Protocol::Decisions),
-            _ => Err(SetupError::UnknownProtocol(text.to_owned())),
-        }
-    }
-}
-
-impl TryFrom<String> for Protocol {
-    type Error = SetupError;
-
-    fn try_from(text: String) -> Result<Self, SetupError> {
-        text.parse()
-    }
-}
+use crate::protocol::letters;
+use crate::providers::{self, Dialect, Provider};
+use crate::{BaseUrl, Protocol, SetupError};
 
 /// How hard a model is asked to think. Not every model takes every level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -67,7 +27,7 @@ pub enum Effort {
 
 impl Effort {
     /// The thinking tokens that stand for this level with models that take only a budget.
-    pub(crate) fn budget(self) -> u64 {
+    pub(crate) fn thinking_tokens(self) -> u64 {
         match self {
             Effort::None => 0,
             Effort::Minimal => 1024,
@@ -102,10 +62,6 @@ impl TryFrom<String> for Effort {
     fn try_from(text: String) -> Result<Self, SetupError> {
         text.parse()
     }
-}
-
-fn letters(text: &str) -> String {
-    text.trim().to_lowercase().replace(['-', '_', ' ', '/'], "")
 }
 
 /// A model and how to ask it. It holds no key, so it can be stored and a run resumed from it.
@@ -145,7 +101,7 @@ impl Settings {
             return Err(SetupError::ModelName(format!("{provider}/{model}")));
         }
         Ok(Settings {
-            provider: vendor::find(&name).map_or(name, |known| known.name.to_owned()),
+            provider: providers::find(&name).map_or(name, |known| known.name.to_owned()),
             model: model.to_owned(),
             base_url: None,
             protocol: None,
@@ -186,11 +142,11 @@ impl Settings {
     }
 
     pub(crate) fn known_provider(&self) -> Option<&'static Provider> {
-        vendor::find(&self.provider)
+        providers::find(&self.provider)
     }
 
-    pub(crate) fn vendor(&self) -> Vendor {
-        self.known_provider().map_or(Vendor::Other, |known| known.vendor)
+    pub(crate) fn dialect(&self) -> Dialect {
+        self.known_provider().map_or(Dialect::Standard, |known| known.dialect)
     }
 
     pub(crate) fn check(&self) -> Result<(), SetupError> {

@@ -1,68 +1,18 @@
 //! The loop that gives a model turns and runs its calls.
 
+mod halt;
 mod history;
 mod notices;
 
+use self::halt::Halt;
 use self::history::{conversation, mismatch};
 use self::notices::{explain, follow_up};
+use crate::providers::Dialect;
 use crate::transcript::VERSION;
-use crate::vendor::Vendor;
 use crate::{
-    Client, Conversation, Ending, Event, FaultKind, Journal, JournalError, Message, Progress,
-    Reply, Stop, ToolCall, ToolResult, ToolSchema, Totals, Transcript,
+    Client, Conversation, Ending, Event, FaultKind, Journal, Message, Progress, Reply, Stop, Task,
+    ToolCall, ToolResult, Tools, Totals,
 };
-
-/// A failure of ours inside a tool, such as a full disk. It stops the run resumably, and the
-/// model never hears of it.
-pub type ToolFault = Box<dyn std::error::Error + Send + Sync>;
-
-/// What a model can do.
-pub trait Tools {
-    /// Runs one call. Calls come one at a time, in the model's order, and never with a
-    /// [`flaw`](ToolCall::flaw).
-    ///
-    /// An unknown tool or a bad argument is the model's mistake: answer [`ToolResult::error`].
-    /// A call that was under way when a run was interrupted is made again when it resumes.
-    fn call(&mut self, call: &ToolCall) -> impl Future<Output = Result<ToolResult, ToolFault>>;
-
-    /// Is asked before each turn, for a limit that is shared with other runs. An error says which,
-    /// and stops the run with [`Ending::CostLimit`].
-    fn may_go_on(&mut self) -> Result<(), String> {
-        Ok(())
-    }
-}
-
-/// What a model is asked to do, and within what budget.
-#[derive(Clone, Debug)]
-pub struct Task {
-    /// The system prompt.
-    pub system: String,
-    /// The one user message.
-    pub user: String,
-    /// The tools on offer.
-    pub tools: Vec<ToolSchema>,
-    /// How many replies the model may give. A failed request is not one.
-    pub max_turns: u32,
-    /// No request is made once the run, earlier sittings included, has cost this many dollars, so
-    /// the last one may go past it. See [`Client::knows_cost`].
-    pub max_cost_usd: Option<f64>,
-    /// The tool that ends the run once a call of it has worked. Without one, a reply that has no call
-    /// ends it.
-    pub closing_tool: Option<String>,
-}
-
-impl Task {
-    /// A task with no limit on cost.
-    pub fn new(
-        system: impl Into<String>,
-        user: impl Into<String>,
-        tools: Vec<ToolSchema>,
-        max_turns: u32,
-    ) -> Task {
-        let (system, user) = (system.into(), user.into());
-        Task { system, user, tools, max_turns, max_cost_usd: None, closing_tool: None }
-    }
-}
 
 /// How a run stands when [`run`] returns.
 #[derive(Clone, Debug)]
@@ -71,7 +21,7 @@ pub struct Outcome {
     pub ending: Ending,
     /// One line on the cause, in the vendor's words where it has any.
     pub detail: Option<String>,
-    /// What it has used, earlier sittings included.
+    /// What it has used, before it was resumed too.
     pub totals: Totals,
 }
 
@@ -92,32 +42,23 @@ pub async fn run(
         Some((ending, detail)) if !ending.is_resumable() => (ending, detail.map(str::to_owned)),
         _ => match mismatch(journal.transcript(), client, task) {
             Some(detail) => (Ending::OurFault, Some(detail)),
-            None => Sitting { client, task, journal, progress }.sit(tools).await,
+            None => ToolLoop { client, task, journal, progress }.run(tools).await,
         },
     };
     Outcome { ending, detail, totals: journal.transcript().totals() }
 }
 
-/// Why the loop stops.
-struct Halt(Ending, Option<String>);
-
-impl From<JournalError> for Halt {
-    fn from(error: JournalError) -> Halt {
-        Halt(Ending::OurFault, Some(format!("cannot write the transcript: {error}")))
-    }
-}
-
-/// One unbroken stretch of a run. Every step is decided from the journal alone, so a resumed run
+/// The state of one call of [`run`]. Every step is decided from the journal alone, so a resumed run
 /// takes the same path as one that was never interrupted.
-struct Sitting<'a, P> {
+struct ToolLoop<'a, P> {
     client: &'a Client,
     task: &'a Task,
     journal: &'a mut Journal,
     progress: P,
 }
 
-impl<P: FnMut(Progress<'_>)> Sitting<'_, P> {
-    async fn sit(mut self, tools: &mut impl Tools) -> (Ending, Option<String>) {
+impl<P: FnMut(Progress<'_>)> ToolLoop<'_, P> {
+    async fn run(mut self, tools: &mut impl Tools) -> (Ending, Option<String>) {
         let Err(Halt(ending, detail)) = self.take_turns(tools).await;
         match self.journal.append(Event::End { ending, detail: detail.clone() }) {
             Err(error) if !ending.is_resumable() => (Ending::OurFault, Halt::from(error).1),
@@ -146,9 +87,7 @@ impl<P: FnMut(Progress<'_>)> Sitting<'_, P> {
                     conversation.messages.push(Message::User(text));
                 }
             }
-            if turns >= self.task.max_turns {
-                return Err(Halt(Ending::OutOfTurns, None));
-            }
+            check_budget(self.task, self.journal)?;
             tools.may_go_on().map_err(|limit| Halt(Ending::CostLimit, Some(limit)))?;
             self.request(turns + 1, &conversation).await?;
         }
@@ -194,13 +133,12 @@ impl<P: FnMut(Progress<'_>)> Sitting<'_, P> {
     }
 
     async fn request(&mut self, turn: u32, conversation: &Conversation) -> Result<(), Halt> {
-        let Sitting { client, task, journal, progress } = self;
-        check_cost(task, journal.transcript())?;
-        progress(Progress::Turn { turn, of: task.max_turns });
+        let ToolLoop { client, task, journal, progress } = self;
+        progress(Progress::Turn { turn, of: task.budget.max_turns.unwrap_or(u32::MAX) });
         let mut halt = None;
         let failed = |attempt| {
             let recorded = journal.append(Event::Failure { turn, attempt }).map_err(Halt::from);
-            halt = recorded.and_then(|()| check_cost(task, journal.transcript())).err();
+            halt = recorded.and_then(|()| check_budget(task, journal)).err();
             halt.is_none()
         };
         let reply = client.ask(conversation, progress, failed).await.map_err(|fault| {
@@ -216,8 +154,8 @@ impl<P: FnMut(Progress<'_>)> Sitting<'_, P> {
         journal.append(Event::Turn { turn, reply: reply.clone() })?;
         progress(Progress::Replied { turn, reply: &reply });
         let warned = || journal.transcript().events().any(|it| matches!(it, Event::Warning { .. }));
-        let silent_cutter = client.settings().vendor() == Vendor::Ollama;
-        if silent_cutter && seems_truncated(conversation, &reply) && !warned() {
+        let cuts_silently = client.settings().dialect() == Dialect::Ollama;
+        if cuts_silently && seems_truncated(conversation, &reply) && !warned() {
             let text = "Ollama seems to have cut the prompt, so the model cannot see its earlier \
                         turns; restart it with a larger OLLAMA_CONTEXT_LENGTH";
             journal.append(Event::Warning { text: text.to_owned() })?;
@@ -227,20 +165,8 @@ impl<P: FnMut(Progress<'_>)> Sitting<'_, P> {
     }
 }
 
-fn check_cost(task: &Task, transcript: &Transcript) -> Result<(), Halt> {
-    let Some(limit) = task.max_cost_usd else { return Ok(()) };
-    let totals = transcript.totals();
-    let detail = match totals.cost_usd {
-        None if totals.turns > 0 => {
-            "the cost of a turn is unknown, so the limit cannot be kept; resume without it".into()
-        }
-        spent if spent.unwrap_or_default() < limit => return Ok(()),
-        spent => format!(
-            "${:.4} is spent and the limit is ${limit}; resume with a higher one",
-            spent.unwrap_or_default()
-        ),
-    };
-    Err(Halt(Ending::CostLimit, Some(detail)))
+fn check_budget(task: &Task, journal: &Journal) -> Result<(), Halt> {
+    Ok(task.budget.check(journal.transcript().totals().spent())?)
 }
 
 /// Whether the server counted far fewer tokens than the calls and results that it was sent hold.

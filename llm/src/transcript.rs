@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::usage::add_known;
 use crate::{
-    FailedAttempt, JournalError, Reply, Settings, ToolCall, ToolResult, ToolSchema, Usage,
+    FailedAttempt, JournalError, Reply, Settings, Spent, ToolCall, ToolResult, ToolSchema, Usage,
 };
 
 /// The format that is written, and the newest that is read.
@@ -62,7 +62,7 @@ pub struct Entry {
 pub enum Event {
     /// The first line: the file's format, the model, and all that it was shown at first.
     Start { version: u64, settings: Settings, system: String, user: String, tools: Vec<ToolSchema> },
-    /// The run was taken up again, with these settings.
+    /// The run was resumed, with these settings.
     Resume { settings: Settings },
     /// An attempt at `turn` that failed, and so used no turn.
     Failure { turn: u32, attempt: FailedAttempt },
@@ -100,6 +100,14 @@ pub struct Totals {
     pub model: Option<String>,
     /// The highest cap on output tokens that was sent.
     pub max_output_tokens: Option<u64>,
+}
+
+impl Totals {
+    /// What counts against a [`Budget`](crate::Budget).
+    pub fn spent(&self) -> Spent {
+        let cost_usd = self.cost_usd.or((self.turns == 0).then_some(0.0));
+        Spent { turns: self.turns, cost_usd }
+    }
 }
 
 /// A run's events, oldest first.

@@ -5,7 +5,7 @@ use std::ops::Add;
 use serde::{Deserialize, Serialize};
 
 use crate::Settings;
-use crate::vendor::Vendor;
+use crate::providers::Dialect;
 
 /// Tokens, counted the same way for every vendor.
 ///
@@ -59,7 +59,7 @@ impl Price {
     /// These prices as a [`Client`](crate::Client) applies them. Without a `cache_write`, Anthropic
     /// charges twice `input`, the price of the one-hour cache that it is asked for.
     pub fn for_model(mut self, settings: &Settings) -> Price {
-        if settings.vendor() == Vendor::Anthropic {
+        if settings.dialect() == Dialect::Anthropic {
             self.cache_write.get_or_insert(2.0 * self.input);
         }
         self

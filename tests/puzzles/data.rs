@@ -16,12 +16,10 @@ use crate::{
 };
 
 #[test]
-fn the_papers_strata_from_lichess_rows_are_scored_exactly() {
-    let Some(folder) = std::env::var_os("CHESSBENCH_EXTRA_DATA") else {
-        return eprintln!(
-            "NOT CHECKED: CHESSBENCH_EXTRA_DATA names no folder with Lichess's puzzles"
-        );
-    };
+#[ignore = "needs CHESSBENCH_EXTRA_DATA/lichess-puzzles-sample.csv"]
+fn extra_data_the_papers_strata_from_lichess_rows_are_scored_exactly() {
+    let folder =
+        std::env::var_os("CHESSBENCH_EXTRA_DATA").expect("CHESSBENCH_EXTRA_DATA is not set");
     let (bench, rows) =
         (bench(), fs::read(Path::new(&folder).join("lichess-puzzles-sample.csv")).unwrap());
     bench.write("all.csv", &rows);

@@ -1,4 +1,4 @@
-//! What a journal means for the run that carries it on.
+//! Rebuilding a conversation from its journal, and checking that the run may be resumed.
 
 use crate::{Client, Conversation, Event, Message, Protocol, Task, Transcript};
 

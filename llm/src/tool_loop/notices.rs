@@ -1,6 +1,6 @@
 //! What the loop itself says to a model whose turn went wrong.
 
-use super::Halt;
+use super::halt::Halt;
 use crate::{Ending, Flaw, Reply, Stop};
 
 /// What the model is to be told after a turn whose calls are answered, unless that ended the run.

@@ -7,10 +7,11 @@ use std::time::Duration;
 use reqwest::Url;
 use serde_json::{Map, Value, json};
 
-use super::{Call, Decoder, Draft, End, Flow, NO_WORDS, Request, Wire};
-use super::{append, arguments, list, mend_arguments, note, read_usage, text};
-use crate::progress::Live;
-use crate::vendor::Vendor;
+use super::format::{Decoder, Flow, NO_WORDS, Request, WireFormat};
+use super::json::{append, arguments, list, note, repair_arguments, text};
+use super::partial_reply::{Call, End, PartialReply, read_usage};
+use crate::progress::StreamProgress;
+use crate::providers::Dialect;
 use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Protocol, Reply, Settings, Stop};
 
 /// How long usage and `[DONE]` may take to follow the finish reason.
@@ -18,7 +19,7 @@ const TRAILER: Duration = Duration::from_secs(30);
 
 pub(super) struct ChatCompletions;
 
-impl Wire for ChatCompletions {
+impl WireFormat for ChatCompletions {
     fn protocol(&self) -> Protocol {
         Protocol::ChatCompletions
     }
@@ -29,15 +30,15 @@ impl Wire for ChatCompletions {
 
     fn body(&self, request: &Request<'_>) -> Value {
         let Request { conversation, settings, .. } = request;
-        let vendor = settings.vendor();
+        let vendor = settings.dialect();
         let mut body = json!({
             "model": settings.model,
             "messages": messages(request),
             "stream": true,
             "stream_options": {"include_usage": true},
         });
-        let newer_name = request.tuning.completion_tokens
-            || matches!(vendor, Vendor::OpenAi | Vendor::Kimi | Vendor::Xai);
+        let newer_name = request.capabilities.completion_tokens
+            || matches!(vendor, Dialect::OpenAi | Dialect::Kimi | Dialect::Xai);
         body[if newer_name { "max_completion_tokens" } else { "max_tokens" }] = request.cap.into();
         if !conversation.tools.is_empty() {
             let tool = |tool| json!({"type": "function", "function": tool});
@@ -50,8 +51,8 @@ impl Wire for ChatCompletions {
             set_effort(&mut body, effort, settings);
         }
         match (&conversation.cache_key, vendor) {
-            (Some(key), Vendor::OpenAi) => body["prompt_cache_key"] = json!(key),
-            (Some(_), Vendor::OpenRouter) if settings.model.contains("anthropic/") => {
+            (Some(key), Dialect::OpenAi) => body["prompt_cache_key"] = json!(key),
+            (Some(_), Dialect::OpenRouter) if settings.model.contains("anthropic/") => {
                 body["cache_control"] = json!({"type": "ephemeral", "ttl": "1h"});
             }
             _ => {}
@@ -64,7 +65,7 @@ impl Wire for ChatCompletions {
     }
 
     fn description_path(&self, settings: &Settings) -> Option<String> {
-        (settings.vendor() == Vendor::OpenRouter).then(|| "models".to_owned())
+        (settings.dialect() == Dialect::OpenRouter).then(|| "models".to_owned())
     }
 
     fn maximum(&self, catalogue: &Value, settings: &Settings) -> Option<u64> {
@@ -77,11 +78,11 @@ impl Wire for ChatCompletions {
 
 fn set_effort(body: &mut Value, effort: Effort, settings: &Settings) {
     let thinking = json!({"type": if effort == Effort::None { "disabled" } else { "enabled" }});
-    match settings.vendor() {
-        Vendor::OpenRouter => body["reasoning"] = json!({"effort": effort}),
-        Vendor::DeepSeek | Vendor::Kimi if effort == Effort::None => body["thinking"] = thinking,
-        Vendor::Kimi if settings.model.contains("k2") => body["thinking"] = thinking,
-        Vendor::DeepSeek => {
+    match settings.dialect() {
+        Dialect::OpenRouter => body["reasoning"] = json!({"effort": effort}),
+        Dialect::DeepSeek | Dialect::Kimi if effort == Effort::None => body["thinking"] = thinking,
+        Dialect::Kimi if settings.model.contains("k2") => body["thinking"] = thinking,
+        Dialect::DeepSeek => {
             body["thinking"] = thinking;
             body["reasoning_effort"] = json!(effort);
         }
@@ -114,13 +115,13 @@ fn echo(reply: &Reply, settings: &Settings) -> Value {
     let mut message = Value::from(reply.raw.as_object().cloned().unwrap_or_default());
     message["role"] = "assistant".into();
     if let Some(Value::Array(calls)) = message.get_mut("tool_calls") {
-        calls.iter_mut().filter_map(|call| call.get_mut("function")).for_each(mend_arguments);
+        calls.iter_mut().filter_map(|call| call.get_mut("function")).for_each(repair_arguments);
     }
     if reply.calls.is_empty() && reply.text.trim().is_empty() {
         message["content"] = NO_WORDS.into();
     }
     // These two want reasoning on every message with calls, even if the model gave none.
-    let insists = matches!(settings.vendor(), Vendor::Kimi | Vendor::DeepSeek)
+    let insists = matches!(settings.dialect(), Dialect::Kimi | Dialect::DeepSeek)
         && settings.effort != Some(Effort::None);
     if insists && !reply.calls.is_empty() && message.get("reasoning_content").is_none() {
         message["reasoning_content"] = " ".into();
@@ -140,47 +141,52 @@ struct Assembly {
 }
 
 impl Decoder for Assembly {
-    fn event(&mut self, event: &Value, draft: &mut Draft, live: &mut Live) -> Flow {
-        note(&mut draft.model, &event["model"]);
-        note(&mut draft.served_by, &event["provider"]);
+    fn event(
+        &mut self,
+        event: &Value,
+        partial: &mut PartialReply,
+        progress: &mut StreamProgress,
+    ) -> Flow {
+        note(&mut partial.model, &event["model"]);
+        note(&mut partial.served_by, &event["provider"]);
         let choice = &event["choices"][0];
         for usage in [&choice["usage"], &event["usage"]].into_iter().filter(|it| it.is_object()) {
-            read_usage(usage, ["prompt", "completion"], draft);
+            read_usage(usage, ["prompt", "completion"], partial);
         }
         // A server that cannot stream sends the whole message at once.
         let delta = choice.get("delta").unwrap_or(&choice["message"]);
         for key in ["content", "reasoning_content", "reasoning", "refusal"] {
             if let Some(fragment) = delta[key].as_str() {
                 append(&mut self.message, key, fragment);
-                live.text(fragment);
+                progress.text(fragment);
             }
         }
         list(&delta["reasoning_details"]).iter().for_each(|detail| self.detail(detail));
-        list(&delta["tool_calls"]).iter().for_each(|fragment| self.call(fragment, live));
+        list(&delta["tool_calls"]).iter().for_each(|fragment| self.call(fragment, progress));
         if !choice["error"].is_null() {
-            draft.end = End::Failed(Fault::from_event(choice));
+            partial.end = End::Failed(Fault::from_event(choice));
             return Flow::Done;
         }
         let reason = text(&choice["finish_reason"]);
         // A later "stop" does not undo an earlier "length" or "error".
-        if reason.is_empty() || !matches!(draft.end, End::Open | End::Stopped(Stop::Normal)) {
+        if reason.is_empty() || !matches!(partial.end, End::Open | End::Stopped(Stop::Normal)) {
             return Flow::More;
         }
-        stop(reason, text(&choice["native_finish_reason"]), draft);
+        stop(reason, text(&choice["native_finish_reason"]), partial);
         Flow::Linger(TRAILER)
     }
 
-    fn finish(self: Box<Self>, draft: &mut Draft) {
+    fn finish(self: Box<Self>, partial: &mut PartialReply) {
         let mut message = Value::from(self.message);
-        draft.text = [text(&message["content"]), text(&message["refusal"])].concat();
+        partial.text = [text(&message["content"]), text(&message["refusal"])].concat();
         let details = self.details.iter().filter_map(|it| it.get("text").or(it.get("summary")));
         let shown = [&message["reasoning_content"], &message["reasoning"]].map(text);
-        draft.reasoning = match shown.into_iter().find(|shown| !shown.is_empty()) {
+        partial.reasoning = match shown.into_iter().find(|shown| !shown.is_empty()) {
             Some(shown) => shown.to_owned(),
             None => details.map(text).collect(),
         };
-        if !text(&message["refusal"]).is_empty() && draft.end == End::Stopped(Stop::Normal) {
-            draft.end = End::Stopped(Stop::Refused);
+        if !text(&message["refusal"]).is_empty() && partial.end == End::Stopped(Stop::Normal) {
+            partial.end = End::Stopped(Stop::Refused);
         }
         message["role"] = "assistant".into();
         message["content"] = message["content"].take();
@@ -201,15 +207,15 @@ impl Decoder for Assembly {
             raw.insert("type".into(), json!("function"));
             raw.insert("function".into(), json!({"name": call.name, "arguments": call.arguments}));
             raw_calls.push(raw);
-            draft.calls.push(call);
+            partial.calls.push(call);
         }
         if !raw_calls.is_empty() {
             message["tool_calls"] = raw_calls.into();
-        } else if draft.vendor_stop == "tool_calls" && draft.end == End::Stopped(Stop::Normal) {
+        } else if partial.vendor_stop == "tool_calls" && partial.end == End::Stopped(Stop::Normal) {
             // The server's parser lost the call, so the model has not said that it is done.
-            draft.end = End::Stopped(Stop::Malformed);
+            partial.end = End::Stopped(Stop::Malformed);
         }
-        draft.raw = message;
+        partial.raw = message;
     }
 }
 
@@ -236,7 +242,7 @@ impl Assembly {
         }
     }
 
-    fn call(&mut self, fragment: &Value, live: &mut Live) {
+    fn call(&mut self, fragment: &Value, progress: &mut StreamProgress) {
         let (id, name) = (text(&fragment["id"]), text(&fragment["function"]["name"]));
         let more = arguments(&fragment["function"]["arguments"]);
         let index = fragment["index"].as_u64();
@@ -266,7 +272,7 @@ impl Assembly {
         if let Some(content) = fragment.get("extra_content").filter(|it| !it.is_null()) {
             extra.insert("extra_content".into(), content.clone());
         }
-        live.arguments(place, &call.name, &more);
+        progress.arguments(place, &call.name, &more);
     }
 }
 
@@ -274,9 +280,9 @@ fn is_whole(json: &str) -> bool {
     json.ends_with('}') && serde_json::from_str::<serde::de::IgnoredAny>(json).is_ok()
 }
 
-fn stop(reason: &str, native: &str, draft: &mut Draft) {
-    draft.vendor_stop = reason.to_owned();
-    draft.end = match reason {
+fn stop(reason: &str, native: &str, partial: &mut PartialReply) {
+    partial.vendor_stop = reason.to_owned();
+    partial.end = match reason {
         _ if [reason, native].iter().any(|it| it.contains("MALFORMED_FUNCTION_CALL")) => {
             End::Stopped(Stop::Malformed)
         }

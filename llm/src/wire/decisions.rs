@@ -4,8 +4,10 @@
 use reqwest::Url;
 use serde_json::{Map, Value, json};
 
-use super::{Decoder, Draft, End, Flow, Request, Wire, note, read_usage, text};
-use crate::progress::Live;
+use super::format::{Decoder, Flow, Request, WireFormat};
+use super::json::{note, text};
+use super::partial_reply::{End, PartialReply, read_usage};
+use crate::progress::StreamProgress;
 use crate::{BaseUrl, Message, Protocol, Settings, Stop};
 
 /// Our name for the one question of a request.
@@ -13,7 +15,7 @@ const QUESTION: &str = "answer";
 
 pub(super) struct Decisions;
 
-impl Wire for Decisions {
+impl WireFormat for Decisions {
     fn protocol(&self) -> Protocol {
         Protocol::Decisions
     }
@@ -45,17 +47,17 @@ impl Wire for Decisions {
 }
 
 impl Decoder for Decisions {
-    fn event(&mut self, event: &Value, draft: &mut Draft, _: &mut Live) -> Flow {
-        note(&mut draft.model, &event["model"]);
-        note(&mut draft.served_by, &event["provider"]);
-        read_usage(&event["usage"], ["input", "output"], draft);
-        draft.raw = event["answers"][QUESTION].clone();
-        draft.text = text(&draft.raw["choice"]).to_owned();
-        if !draft.text.is_empty() {
-            draft.end = End::Stopped(Stop::Normal);
+    fn event(&mut self, event: &Value, partial: &mut PartialReply, _: &mut StreamProgress) -> Flow {
+        note(&mut partial.model, &event["model"]);
+        note(&mut partial.served_by, &event["provider"]);
+        read_usage(&event["usage"], ["input", "output"], partial);
+        partial.raw = event["answers"][QUESTION].clone();
+        partial.text = text(&partial.raw["choice"]).to_owned();
+        if !partial.text.is_empty() {
+            partial.end = End::Stopped(Stop::Normal);
         }
         Flow::Done
     }
 
-    fn finish(self: Box<Self>, _: &mut Draft) {}
+    fn finish(self: Box<Self>, _: &mut PartialReply) {}
 }

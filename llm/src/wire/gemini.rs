@@ -6,9 +6,11 @@ use std::time::Duration;
 use reqwest::Url;
 use serde_json::{Value, json};
 
-use super::{Call, Decoder, Draft, End, Flow, Request, Wire, arguments, count, list, note, text};
-use crate::progress::Live;
-use crate::vendor::Vendor;
+use super::format::{Decoder, Flow, Request, WireFormat};
+use super::json::{arguments, count, list, note, text};
+use super::partial_reply::{Call, End, PartialReply};
+use crate::progress::StreamProgress;
+use crate::providers::Dialect;
 use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Protocol, Settings, Stop, Usage};
 
 /// How long a last count of tokens may take to follow the finish reason.
@@ -18,7 +20,7 @@ const FLASH_BUDGET: u64 = 24_576;
 
 pub(super) struct Gemini;
 
-impl Wire for Gemini {
+impl WireFormat for Gemini {
     fn protocol(&self) -> Protocol {
         Protocol::Gemini
     }
@@ -53,7 +55,7 @@ impl Wire for Gemini {
             });
             body["tools"] = json!([{"functionDeclarations": tools.collect::<Value>()}]);
         }
-        if let Some(Draft { end: End::Paused(Some(token)), .. }) = request.paused {
+        if let Some(PartialReply { end: End::Paused(Some(token)), .. }) = request.paused {
             body["continuationToken"] = json!(token);
         }
         body
@@ -64,7 +66,7 @@ impl Wire for Gemini {
     }
 
     fn description_path(&self, settings: &Settings) -> Option<String> {
-        (settings.vendor() == Vendor::Google).then(|| resource(settings))
+        (settings.dialect() == Dialect::Google).then(|| resource(settings))
     }
 
     fn maximum(&self, description: &Value, _: &Settings) -> Option<u64> {
@@ -77,22 +79,22 @@ fn resource(settings: &Settings) -> String {
 }
 
 fn config(request: &Request<'_>) -> Value {
-    let Request { settings, tuning, .. } = request;
+    let Request { settings, capabilities, .. } = request;
     let mut config = json!({"maxOutputTokens": request.cap});
     if let Some(temperature) = settings.temperature {
         config["temperature"] = temperature.into();
     }
     match settings.effort {
-        Some(effort) if effort == Effort::None || tuning.thinking_budget => {
+        Some(effort) if effort == Effort::None || capabilities.thinking_budget => {
             let most = if settings.model.contains("pro") { u64::MAX } else { FLASH_BUDGET };
-            config["thinkingConfig"]["thinkingBudget"] = effort.budget().min(most).into();
+            config["thinkingConfig"]["thinkingBudget"] = effort.thinking_tokens().min(most).into();
         }
         Some(effort) => {
             config["thinkingConfig"]["thinkingLevel"] = effort.to_string().to_uppercase().into();
         }
         None => {}
     }
-    if settings.effort != Some(Effort::None) && !tuning.no_summary {
+    if settings.effort != Some(Effort::None) && !capabilities.no_summary {
         config["thinkingConfig"]["includeThoughts"] = true.into();
     }
     config
@@ -140,11 +142,16 @@ struct Assembly {
 }
 
 impl Decoder for Assembly {
-    fn event(&mut self, event: &Value, draft: &mut Draft, live: &mut Live) -> Flow {
-        note(&mut draft.model, &event["modelVersion"]);
+    fn event(
+        &mut self,
+        event: &Value,
+        partial: &mut PartialReply,
+        progress: &mut StreamProgress,
+    ) -> Flow {
+        note(&mut partial.model, &event["modelVersion"]);
         let usage = &event["usageMetadata"];
         let reasoning = count(&usage["thoughtsTokenCount"]);
-        draft.set_usage(Usage {
+        partial.set_usage(Usage {
             input: count(&usage["promptTokenCount"]),
             cached: count(&usage["cachedContentTokenCount"]),
             cache_write: 0,
@@ -154,30 +161,30 @@ impl Decoder for Assembly {
         let candidate = &event["candidates"][0];
         note(&mut self.token, &candidate["continuationToken"]);
         for part in list(&candidate["content"]["parts"]) {
-            live.text(text(&part["text"]));
+            progress.text(text(&part["text"]));
             if let Some(call) = call(part) {
-                live.arguments(self.parts.len(), &call.name, &call.arguments);
+                progress.arguments(self.parts.len(), &call.name, &call.arguments);
             }
             self.parts.push(part.clone());
         }
         if let Some(reason) = event["promptFeedback"]["blockReason"].as_str() {
-            (draft.vendor_stop, draft.end) = (reason.to_owned(), End::Stopped(Stop::Refused));
+            (partial.vendor_stop, partial.end) = (reason.to_owned(), End::Stopped(Stop::Refused));
         } else if let Some(reason) = candidate["finishReason"].as_str() {
-            (draft.vendor_stop, draft.end) = (reason.to_owned(), self.end(reason));
+            (partial.vendor_stop, partial.end) = (reason.to_owned(), self.end(reason));
         } else {
             return Flow::More;
         }
         Flow::Linger(TRAILER)
     }
 
-    fn finish(self: Box<Self>, draft: &mut Draft) {
+    fn finish(self: Box<Self>, partial: &mut PartialReply) {
         for part in &self.parts {
             let words =
-                if part["thought"] == true { &mut draft.reasoning } else { &mut draft.text };
+                if part["thought"] == true { &mut partial.reasoning } else { &mut partial.text };
             words.push_str(text(&part["text"]));
-            draft.calls.extend(call(part));
+            partial.calls.extend(call(part));
         }
-        draft.raw = self.parts.into();
+        partial.raw = self.parts.into();
     }
 }
 

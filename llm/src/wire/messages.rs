@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use reqwest::Url;
 use serde_json::{Map, Value, json};
 
-use super::{Call, Decoder, Draft, End, Flow, NO_WORDS, Request, Wire};
-use super::{append, arguments, count, list, note, read_cost, text};
-use crate::progress::Live;
-use crate::vendor::Vendor;
+use super::format::{Decoder, Flow, NO_WORDS, Request, WireFormat};
+use super::json::{append, arguments, count, list, note, object, text};
+use super::partial_reply::{Call, End, PartialReply, read_cost};
+use crate::progress::StreamProgress;
+use crate::providers::Dialect;
 use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Protocol, Settings, Stop, Usage};
 
 const VERSION: &str = "2026-10-21";
@@ -18,7 +19,7 @@ const LEAST_BUDGET: u64 = 1024;
 
 pub(super) struct Messages;
 
-impl Wire for Messages {
+impl WireFormat for Messages {
     fn protocol(&self) -> Protocol {
         Protocol::Messages
     }
@@ -32,7 +33,7 @@ impl Wire for Messages {
     }
 
     fn headers(&self, key: Option<&str>, settings: &Settings) -> Vec<(&'static str, String)> {
-        let newest = settings.vendor() == Vendor::Anthropic && settings.temperature.is_none();
+        let newest = settings.dialect() == Dialect::Anthropic && settings.temperature.is_none();
         let version = if newest { VERSION } else { OLDER_VERSION };
         let mut headers = vec![("anthropic-version", version.to_owned())];
         headers.extend(key.map(|key| ("authorization", format!("Bearer {key}"))));
@@ -85,7 +86,7 @@ impl Wire for Messages {
     }
 
     fn description_path(&self, settings: &Settings) -> Option<String> {
-        (settings.vendor() == Vendor::Anthropic).then(|| format!("models/{}", settings.model))
+        (settings.dialect() == Dialect::Anthropic).then(|| format!("models/{}", settings.model))
     }
 
     fn maximum(&self, description: &Value, _: &Settings) -> Option<u64> {
@@ -96,8 +97,8 @@ impl Wire for Messages {
 fn set_effort(body: &mut Value, effort: Effort, request: &Request<'_>) {
     if effort == Effort::None {
         body["thinking"] = json!({"type": "disabled"});
-    } else if request.tuning.thinking_budget {
-        let budget = effort.budget().min(request.cap / 2).max(LEAST_BUDGET);
+    } else if request.capabilities.thinking_budget {
+        let budget = effort.thinking_tokens().min(request.cap / 2).max(LEAST_BUDGET);
         body["thinking"] = json!({"type": "enabled", "budget_tokens": budget});
     } else {
         body["thinking"] = json!({"type": "adaptive", "display": "summarized"});
@@ -153,17 +154,22 @@ struct Assembly {
 }
 
 impl Decoder for Assembly {
-    fn event(&mut self, event: &Value, draft: &mut Draft, live: &mut Live) -> Flow {
+    fn event(
+        &mut self,
+        event: &Value,
+        partial: &mut PartialReply,
+        progress: &mut StreamProgress,
+    ) -> Flow {
         let index = count(&event["index"]);
         match text(&event["type"]) {
             "message_start" => {
-                note(&mut draft.model, &event["message"]["model"]);
+                note(&mut partial.model, &event["message"]["model"]);
                 self.count(&event["message"]["usage"]);
             }
             "content_block_start" => {
                 let block = &event["content_block"];
                 if block["type"] == "tool_use" {
-                    live.arguments(index as usize, text(&block["name"]), "");
+                    progress.arguments(index as usize, text(&block["name"]), "");
                 }
                 let block = block.as_object().cloned().unwrap_or_default();
                 self.blocks.insert(index, (block, String::new()));
@@ -171,28 +177,32 @@ impl Decoder for Assembly {
             "content_block_delta" => {
                 let Some((block, input)) = self.blocks.get_mut(&index) else {
                     let fault = Fault::new(FaultKind::Stream, "a block has lost its beginning");
-                    draft.end = End::Failed(fault);
+                    partial.end = End::Failed(fault);
                     return Flow::Done;
                 };
                 for key in ["text", "thinking", "signature"] {
                     if let Some(fragment) = event["delta"][key].as_str() {
                         append(block, key, fragment);
-                        live.text(if key == "signature" { "" } else { fragment });
+                        progress.text(if key == "signature" { "" } else { fragment });
                     }
                 }
                 if let Some(fragment) = event["delta"]["partial_json"].as_str() {
                     input.push_str(fragment);
-                    live.arguments(index as usize, block.get("name").map_or("", text), fragment);
+                    progress.arguments(
+                        index as usize,
+                        block.get("name").map_or("", text),
+                        fragment,
+                    );
                 }
             }
             "message_delta" => {
                 self.count(&event["usage"]);
                 if let Some(reason) = event["delta"]["stop_reason"].as_str() {
-                    draft.vendor_stop = reason.to_owned();
+                    partial.vendor_stop = reason.to_owned();
                 }
             }
             "message_stop" => {
-                draft.end = end(&draft.vendor_stop);
+                partial.end = end(&partial.vendor_stop);
                 return Flow::Done;
             }
             _ => {}
@@ -200,36 +210,36 @@ impl Decoder for Assembly {
         Flow::More
     }
 
-    fn finish(self: Box<Self>, draft: &mut Draft) {
+    fn finish(self: Box<Self>, partial: &mut PartialReply) {
         let usage = Value::from(self.usage);
         let cached = count(&usage["cache_read_input_tokens"]);
         let cache_write = count(&usage["cache_creation_input_tokens"]);
-        draft.set_usage(Usage {
+        partial.set_usage(Usage {
             input: count(&usage["input_tokens"]).saturating_add(cached).saturating_add(cache_write),
             cached,
             cache_write,
             reasoning: count(&usage["output_tokens_details"]["thinking_tokens"]),
             output: count(&usage["output_tokens"]),
         });
-        read_cost(&usage, draft);
+        read_cost(&usage, partial);
         let blocks = self.blocks.into_values().map(|(block, mut input)| {
             let mut block = Value::from(block);
-            draft.text.push_str(text(&block["text"]));
-            draft.reasoning.push_str(text(&block["thinking"]));
+            partial.text.push_str(text(&block["text"]));
+            partial.reasoning.push_str(text(&block["thinking"]));
             if text(&block["type"]).ends_with("tool_use") {
                 if input.is_empty() {
                     input = arguments(&block["input"]);
                 }
                 // The input must be an object; text that is none is kept in the call's flaw.
-                block["input"] = super::json::object(&input).unwrap_or_default().into();
+                block["input"] = object(&input).unwrap_or_default().into();
             }
             if block["type"] == "tool_use" {
                 let (id, name) = (text(&block["id"]).to_owned(), text(&block["name"]).to_owned());
-                draft.calls.push(Call { id, name, arguments: input });
+                partial.calls.push(Call { id, name, arguments: input });
             }
             block
         });
-        draft.raw = blocks.collect();
+        partial.raw = blocks.collect();
     }
 }
 

@@ -3,15 +3,16 @@
 use reqwest::Url;
 use serde_json::{Value, json};
 
-use super::{Call, Decoder, Draft, End, Flow, Request, Wire};
-use super::{arguments, list, mend_arguments, note, read_usage, text};
-use crate::progress::Live;
-use crate::vendor::Vendor;
+use super::format::{Decoder, Flow, Request, WireFormat};
+use super::json::{arguments, list, note, repair_arguments, text};
+use super::partial_reply::{Call, End, PartialReply, read_usage};
+use crate::progress::StreamProgress;
+use crate::providers::Dialect;
 use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Protocol, Settings, Stop};
 
 pub(super) struct Responses;
 
-impl Wire for Responses {
+impl WireFormat for Responses {
     fn protocol(&self) -> Protocol {
         Protocol::Responses
     }
@@ -21,7 +22,7 @@ impl Wire for Responses {
     }
 
     fn body(&self, request: &Request<'_>) -> Value {
-        let Request { conversation, settings, tuning, .. } = request;
+        let Request { conversation, settings, capabilities, .. } = request;
         let mut body = json!({
             "model": settings.model,
             "input": input(request),
@@ -29,7 +30,7 @@ impl Wire for Responses {
             "store": false,
             "stream": true,
         });
-        if !tuning.no_encrypted_reasoning {
+        if !capabilities.no_encrypted_reasoning {
             body["include"] = json!(["reasoning.encrypted_content"]);
         }
         if !conversation.system.is_empty() {
@@ -53,7 +54,7 @@ impl Wire for Responses {
         }
         if let Some(effort) = settings.effort {
             body["reasoning"] = json!({"effort": effort});
-            if effort != Effort::None && !tuning.no_summary {
+            if effort != Effort::None && !capabilities.no_summary {
                 body["reasoning"]["summary"] = "auto".into();
             }
         }
@@ -75,7 +76,7 @@ fn input(request: &Request<'_>) -> Vec<Value> {
             Message::User(text) => items.push(json!({"role": "user", "content": text})),
             Message::Example(text) => items.push(json!({"role": "assistant", "content": text})),
             Message::Assistant { reply, results } => {
-                items.extend(echo(&reply.raw, request.settings.vendor()));
+                items.extend(echo(&reply.raw, request.settings.dialect()));
                 items.extend(reply.calls.iter().zip(results).map(|(call, result)| {
                     json!({"type": "function_call_output", "call_id": call.id, "output": result.text})
                 }));
@@ -86,7 +87,7 @@ fn input(request: &Request<'_>) -> Vec<Value> {
 }
 
 /// The items as they came, less reasoning that the vendor would refuse.
-fn echo(raw: &Value, vendor: Vendor) -> Vec<Value> {
+fn echo(raw: &Value, vendor: Dialect) -> Vec<Value> {
     let mut items: Vec<_> = list(raw).iter().filter(|item| item.is_object()).cloned().collect();
     // Reasoning must be followed by the item that it led to, which a cut turn may lack.
     while items.pop_if(|last| last["type"] == "reasoning").is_some() {}
@@ -94,7 +95,7 @@ fn echo(raw: &Value, vendor: Vendor) -> Vec<Value> {
     let is_bare = |item: &Value| {
         item["type"] == "reasoning"
             && text(&item["encrypted_content"]).is_empty()
-            && (vendor == Vendor::OpenAi || list(&item["content"]).is_empty())
+            && (vendor == Dialect::OpenAi || list(&item["content"]).is_empty())
     };
     if items.iter().any(is_bare) {
         items.retain(|item| !is_bare(item));
@@ -102,7 +103,7 @@ fn echo(raw: &Value, vendor: Vendor) -> Vec<Value> {
             item.as_object_mut().map(|fields| fields.shift_remove("id"));
         }
     }
-    items.iter_mut().filter(|item| item["type"] == "function_call").for_each(mend_arguments);
+    items.iter_mut().filter(|item| item["type"] == "function_call").for_each(repair_arguments);
     items
 }
 
@@ -116,50 +117,55 @@ struct Assembly {
 }
 
 impl Decoder for Assembly {
-    fn event(&mut self, event: &Value, draft: &mut Draft, live: &mut Live) -> Flow {
+    fn event(
+        &mut self,
+        event: &Value,
+        partial: &mut PartialReply,
+        progress: &mut StreamProgress,
+    ) -> Flow {
         let response = &event["response"];
-        note(&mut draft.model, &response["model"]);
+        note(&mut partial.model, &response["model"]);
         match text(&event["type"]) {
             "response.output_item.added" => {
                 self.begun += 1;
                 if event["item"]["type"] == "function_call" {
                     self.calling = text(&event["item"]["name"]).to_owned();
-                    live.arguments(self.begun, &self.calling, "");
+                    progress.arguments(self.begun, &self.calling, "");
                 }
             }
             "response.function_call_arguments.delta" => {
-                live.arguments(self.begun, &self.calling, text(&event["delta"]));
+                progress.arguments(self.begun, &self.calling, text(&event["delta"]));
             }
             "response.output_item.done" => self.items.push(event["item"].clone()),
             kind @ ("response.completed" | "response.incomplete" | "response.failed") => {
                 if list(&response["output"]).len() > self.items.len() {
                     self.items = list(&response["output"]).to_vec();
                 }
-                read_usage(&response["usage"], ["input", "output"], draft);
-                self.stop(&kind["response.".len()..], response, draft);
+                read_usage(&response["usage"], ["input", "output"], partial);
+                self.stop(&kind["response.".len()..], response, partial);
                 return Flow::Done;
             }
-            _ => live.text(text(&event["delta"])),
+            _ => progress.text(text(&event["delta"])),
         }
         Flow::More
     }
 
-    fn finish(self: Box<Self>, draft: &mut Draft) {
+    fn finish(self: Box<Self>, partial: &mut PartialReply) {
         for item in &self.items {
             let parts = list(&item["summary"]).iter().chain(list(&item["content"]));
             match text(&item["type"]) {
                 "message" => {
-                    draft
+                    partial
                         .text
                         .extend(parts.flat_map(|it| [text(&it["text"]), text(&it["refusal"])]));
                 }
                 "reasoning" => {
                     for part in parts {
-                        draft.reasoning += if draft.reasoning.is_empty() { "" } else { "\n\n" };
-                        draft.reasoning += text(&part["text"]);
+                        partial.reasoning += if partial.reasoning.is_empty() { "" } else { "\n\n" };
+                        partial.reasoning += text(&part["text"]);
                     }
                 }
-                "function_call" => draft.calls.push(Call {
+                "function_call" => partial.calls.push(Call {
                     id: text(&item["call_id"]).to_owned(),
                     name: text(&item["name"]).to_owned(),
                     arguments: arguments(&item["arguments"]),
@@ -167,19 +173,19 @@ impl Decoder for Assembly {
                 _ => {}
             }
         }
-        draft.raw = self.items.into();
+        partial.raw = self.items.into();
     }
 }
 
 impl Assembly {
-    fn stop(&self, event: &str, response: &Value, draft: &mut Draft) {
+    fn stop(&self, event: &str, response: &Value, partial: &mut PartialReply) {
         let status = response["status"].as_str().filter(|_| event == "completed").unwrap_or(event);
         let reason = response["incomplete_details"]["reason"].as_str().unwrap_or(status);
         let mut parts = self.items.iter().flat_map(|item| list(&item["content"]));
         let refused = parts.any(|part| part["type"] == "refusal");
         let unfinished = self.items.iter().any(|item| item["status"] == "incomplete");
-        draft.vendor_stop = if refused { "refusal" } else { reason }.to_owned();
-        draft.end = match reason {
+        partial.vendor_stop = if refused { "refusal" } else { reason }.to_owned();
+        partial.end = match reason {
             _ if !response["error"].is_null() => End::Failed(Fault::from_event(response)),
             "completed" if refused => End::Stopped(Stop::Refused),
             "completed" if unfinished => End::Stopped(Stop::Cut),

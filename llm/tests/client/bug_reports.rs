@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use chessbench_llm::Protocol::*;
-use chessbench_llm::{Ending, FaultKind, Flaw, Stop};
+use chessbench_llm::{Ending, FaultKind, Flaw, RetryPolicy, Stop};
 use serde_json::json;
 
 use crate::server::{Answer, Server};
@@ -210,15 +210,14 @@ async fn an_error_in_the_stream_discards_the_partial_turn() {
 /// AntigmaLabs/ante, issue 187.
 #[tokio::test]
 async fn keep_alives_and_argument_deltas_hold_off_the_idle_timer() {
-    let mut patience = sleepless();
-    patience.idle = Duration::from_secs(1);
+    let policy = RetryPolicy { idle: Duration::from_secs(1), ..sleepless() };
     let mut deltas = vec![chat_call(0, "c1", "a", "{\"text\": \"")];
     deltas.extend(vec![chat_call(0, "", "", "x"); 30]);
     deltas.push(chat_call(0, "", "", "\"}"));
-    let mut slow = Answer { pause: patience.idle / 25, ..chat(&deltas, "tool_calls") };
+    let mut slow = Answer { pause: policy.idle / 25, ..chat(&deltas, "tool_calls") };
     slow.chunks.splice(..0, vec![b": keep-alive\n\n".to_vec(); 30]);
     let server = Server::new([Answer::new(200, "").hanging(), slow]);
-    let client = client(&settings("local/m", &server)).with_patience(patience);
+    let client = client(&settings("local/m", &server)).with_retry_policy(policy);
     let (completion, _) = ask(&client).await;
     assert_eq!(completion.reply.unwrap().calls[0].arguments["text"], "x".repeat(30));
     let [silent] = &completion.failed[..] else { panic!("{:?}", completion.failed) };

@@ -6,6 +6,7 @@ use chessbench_llm::FaultKind::{
     self, BadKey, ContextFull, Quota, RateLimit, Rejected, Unreachable,
 };
 use chessbench_llm::Protocol::ChatCompletions;
+use chessbench_llm::RetryPolicy;
 use serde_json::{Value, json};
 
 use crate::server::{Answer, Server};
@@ -137,18 +138,16 @@ async fn a_reply_is_bounded_in_size_and_in_time() {
         pause,
         ..Answer::new(200, "")
     };
-    let mut patience = sleepless();
-    (patience.largest_reply, patience.retries) = (100_000, 0);
-    let mut hasty = patience;
-    hasty.longest_reply = Duration::from_millis(200);
+    let policy = RetryPolicy { largest_reply: 100_000, retries: 0, ..sleepless() };
+    let hasty = RetryPolicy { longest_reply: Duration::from_millis(200), ..policy };
     let cases = [
-        (endless(&[b'x'; 1000], Duration::ZERO), patience, "it is larger than 100000 bytes"),
+        (endless(&[b'x'; 1000], Duration::ZERO), policy, "it is larger than 100000 bytes"),
         (endless(b":\n", Duration::from_millis(10)), hasty, "it was not finished after 200ms"),
     ];
-    for (answer, patience, message) in cases {
+    for (answer, policy, message) in cases {
         let server = Server::new([answer]);
         let (completion, _) =
-            ask(&client(&settings("local/m", &server)).with_patience(patience)).await;
+            ask(&client(&settings("local/m", &server)).with_retry_policy(policy)).await;
         assert_eq!(completion.reply.unwrap_err().message, message);
     }
 }

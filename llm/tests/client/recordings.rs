@@ -1,6 +1,5 @@
 //! Streams that real servers sent.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use chessbench_llm::Protocol::{self, *};
@@ -42,15 +41,9 @@ async fn llama_cpp_calls_are_read_whole_and_cut() {
 }
 
 /// The folder of the vendors' recordings, which are not ours to ship.
-fn wire_folder(test: &str) -> Option<PathBuf> {
-    let folder =
-        std::env::var_os("CHESSBENCH_EXTRA_DATA").map(|data| Path::new(&data).join("wire"));
-    if folder.is_none() {
-        // Not `eprintln!`, which the test harness hides.
-        let notice = format!("NOT RUN: {test} needs CHESSBENCH_EXTRA_DATA\n");
-        std::io::stderr().write_all(notice.as_bytes()).unwrap();
-    }
-    folder
+fn wire_folder() -> PathBuf {
+    let data = std::env::var_os("CHESSBENCH_EXTRA_DATA").expect("CHESSBENCH_EXTRA_DATA is not set");
+    Path::new(&data).join("wire")
 }
 
 /// A recording's responses, and the requests that go with them where it has those.
@@ -119,8 +112,9 @@ fn expected(name: &str) -> Vec<Expected> {
 }
 
 #[tokio::test]
-async fn every_vendor_recording_gives_its_calls_stop_and_usage() {
-    let Some(folder) = wire_folder("the check of vendors' recordings") else { return };
+#[ignore = "needs the recordings in CHESSBENCH_EXTRA_DATA/wire"]
+async fn extra_data_every_vendor_recording_gives_its_calls_stop_and_usage() {
+    let folder = wire_folder();
     let entries = |folder: PathBuf| folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let is_recording =
         |path: &PathBuf| path.extension().is_some_and(|it| it == "json" || it == "jsonl");
@@ -144,8 +138,9 @@ async fn every_vendor_recording_gives_its_calls_stop_and_usage() {
 }
 
 #[tokio::test]
-async fn recorded_reasoning_goes_back_as_the_vendor_accepted_it() {
-    let Some(folder) = wire_folder("the check of recorded round trips") else { return };
+#[ignore = "needs the recordings in CHESSBENCH_EXTRA_DATA/wire"]
+async fn extra_data_recorded_reasoning_goes_back_as_the_vendor_accepted_it() {
+    let folder = wire_folder();
     let round_trip = async |name: &str| {
         let (answers, requests): (Vec<_>, Vec<_>) =
             exchanges(&folder.join(name)).into_iter().unzip();

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Barrier};
 
 use chessbench_llm::Protocol::{self, *};
-use chessbench_llm::{Client, Effort, FaultKind, Settings, SetupError};
+use chessbench_llm::{Client, Effort, FaultKind, RetryPolicy, Settings, SetupError};
 use serde_json::{Value, json};
 
 use crate::server::{Answer, Server};
@@ -252,9 +252,8 @@ async fn sixty_four_requests_can_be_in_flight_at_once() {
     // No request is answered until all have arrived.
     let answer = Answer { barrier: Some(Arc::new(Barrier::new(64))), ..done(ChatCompletions) };
     let server = Server::new(vec![answer; 64]);
-    let mut patience = sleepless();
-    patience.idle = std::time::Duration::from_secs(60);
-    let client = client(&settings("local/m", &server)).with_patience(patience);
+    let policy = RetryPolicy { idle: std::time::Duration::from_secs(60), ..sleepless() };
+    let client = client(&settings("local/m", &server)).with_retry_policy(policy);
     let tasks = std::iter::repeat_n(client, 64).map(|client| async move { ask(&client).await.0 });
     for completion in tasks.collect::<tokio::task::JoinSet<_>>().join_all().await {
         assert_eq!((completion.reply.unwrap().text, completion.failed), ("Well♞".into(), vec![]));

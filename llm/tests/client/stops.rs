@@ -1,7 +1,7 @@
 //! The ways in which a reply can end.
 
 use chessbench_llm::Protocol::*;
-use chessbench_llm::{Ending, FaultKind, Outcome, Stop};
+use chessbench_llm::{Ending, FaultKind, Outcome, RetryPolicy, Stop};
 use serde_json::json;
 
 use crate::server::{Answer, Server};
@@ -117,9 +117,8 @@ async fn a_stream_closed_at_any_byte_is_whole_or_is_no_turn() {
     for protocol in PROTOCOLS {
         let bytes = calling(protocol, &[("a", r#"{"n":1}"#), ("b", "{}")]).chunks.concat();
         let server = Server::new([]);
-        let mut patience = sleepless();
-        patience.retries = 0;
-        let client = client(&speaking(protocol, &server)).with_patience(patience);
+        let policy = RetryPolicy { retries: 0, ..sleepless() };
+        let client = client(&speaking(protocol, &server)).with_retry_policy(policy);
         let mut whole = 0;
         for length in 0..=bytes.len() {
             server.add([Answer { chunks: vec![bytes[..length].to_vec()], ..Answer::new(200, "") }]);

@@ -23,15 +23,13 @@ pub fn speaking(protocol: Protocol, server: &Server) -> Settings {
     settings
 }
 
-/// The default patience, except that no wait is slept.
-pub fn sleepless() -> Patience {
-    let mut patience = Patience::default();
-    patience.sleeps = false;
-    patience
+/// The default policy, except that no wait is slept.
+pub fn sleepless() -> RetryPolicy {
+    RetryPolicy { sleeps: false, ..RetryPolicy::default() }
 }
 
 pub fn client(settings: &Settings) -> Client {
-    Client::new(settings, |_| Some(KEY.into())).unwrap().with_patience(sleepless())
+    Client::new(settings, |_| Some(KEY.into())).unwrap().with_retry_policy(sleepless())
 }
 
 /// One completion, and the waits between its attempts.
@@ -87,7 +85,13 @@ impl Run {
         let tool = ToolSchema { name: "a".into(), description: "does a".into(), parameters };
         let folder = tempfile::tempdir().unwrap();
         Run {
-            task: Task::new("system", "user", vec![tool], 20),
+            task: Task {
+                system: "system".into(),
+                user: "user".into(),
+                tools: vec![tool],
+                budget: Budget { max_turns: Some(20), max_cost_usd: None },
+                closing_tool: None,
+            },
             tools: Notebook::default(),
             path: folder.path().join("transcript.jsonl"),
             _folder: folder,

@@ -133,7 +133,7 @@ impl<'a> Desk<'a> {
             Some(Event::Start { system, user, tools, .. }) => {
                 Task::new(system, user, tools.clone(), turns)
             }
-            _ => Task::new(system, user, forms.map(Form::schema).collect(), turns),
+            _ => Task::new(system, &user, forms.map(Form::schema).collect(), turns),
         };
         task.closing_tool = Some(self.closing.name.to_owned());
         task

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::json::{count, object};
 use crate::secret::Secrets;
 use crate::usage::add_known;
 use crate::{FailedAttempt, Fault, Flaw, Price, Reply, Stop, ToolCall, Usage};
@@ -13,7 +14,7 @@ const OVERSHOOT: u64 = 2;
 /// How a stream ended.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum End {
-    /// It has not.
+    /// It has not ended yet.
     #[default]
     Open,
     Stopped(Stop),
@@ -36,7 +37,7 @@ impl Call {
     /// A call that was `cut` stays so even if it parses: some servers close the braces themselves.
     pub fn parse(self, cut: bool) -> ToolCall {
         let Call { id, name, arguments } = self;
-        let (arguments, flaw) = match super::json::object(&arguments) {
+        let (arguments, flaw) = match object(&arguments) {
             _ if cut => (json!({}), Some(Flaw::Cut(arguments))),
             Some(object) => (object.into(), None),
             _ if matches!(arguments.trim(), "" | "null") => (json!({}), None),
@@ -47,7 +48,7 @@ impl Call {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Draft {
+pub(crate) struct PartialReply {
     pub raw: Value,
     pub text: String,
     pub reasoning: String,
@@ -61,7 +62,7 @@ pub(crate) struct Draft {
     pub seconds: f64,
 }
 
-impl Draft {
+impl PartialReply {
     /// No request is free of tokens, so all zeros mean that the server did not count.
     pub fn set_usage(&mut self, usage: Usage) {
         if usage != Usage::default() {
@@ -70,7 +71,7 @@ impl Draft {
     }
 
     /// Prices it, and notices a cut that the server reported as a normal stop.
-    pub fn settle(&mut self, price: Option<&Price>, cap: u64) {
+    pub fn price_and_check_cap(&mut self, price: Option<&Price>, cap: u64) {
         let Some(usage) = self.usage else { return };
         self.cost_usd = self.cost_usd.or(price.map(|price| price.of(&usage)));
         let counts = [usage.output, usage.output.saturating_sub(usage.reasoning)];
@@ -80,13 +81,13 @@ impl Draft {
         }
     }
 
-    /// Whether it may be the vendor's failure as well as the model's, and so is worth asking for
-    /// again. `before` is the earlier legs of its turn.
-    pub fn is_doubtful(&self, before: Option<&Draft>) -> bool {
-        let is_empty = |leg: &Draft| leg.calls.is_empty() && leg.text.trim().is_empty();
+    /// Whether it is empty or malformed. That may be the vendor's failure, so it is worth asking
+    /// again. `before` is the earlier parts of its turn.
+    pub fn may_be_vendors_fault(&self, before: Option<&PartialReply>) -> bool {
+        let is_empty = |part: &PartialReply| part.calls.is_empty() && part.text.trim().is_empty();
         match self.end {
             End::Stopped(Stop::Malformed) => true,
-            // Taken at its word, it would end the run.
+            // If an empty reply were accepted, it would end the run.
             End::Stopped(Stop::Normal) => is_empty(self) && before.is_none_or(is_empty),
             _ => false,
         }
@@ -102,8 +103,8 @@ impl Draft {
         }
     }
 
-    /// This leg of a paused turn, joined on to those before it.
-    pub fn after(mut self, before: Option<Draft>) -> Draft {
+    /// This part of a paused turn, joined on to those before it.
+    pub fn after(mut self, before: Option<PartialReply>) -> PartialReply {
         let Some(before) = before else { return self };
         if let (Value::Array(earlier), Value::Array(later)) = (before.raw, &mut self.raw) {
             later.splice(..0, earlier);
@@ -137,7 +138,41 @@ impl Draft {
     }
 
     pub fn into_failure(self, fault: Fault) -> FailedAttempt {
-        let Draft { usage, cost_usd, seconds, raw, .. } = self;
+        let PartialReply { usage, cost_usd, seconds, raw, .. } = self;
         FailedAttempt { fault, usage, cost_usd, seconds, raw }
     }
+}
+
+/// Reads usage and cost as Chat Completions and Responses give them, under their own two names.
+pub(super) fn read_usage(usage: &Value, [input, output]: [&str; 2], partial: &mut PartialReply) {
+    let details = |side: &str| &usage[format!("{side}_tokens_details")];
+    let cached = [
+        &details(input)["cached_tokens"],
+        &usage["prompt_cache_hit_tokens"],
+        &usage["cached_tokens"],
+    ];
+    let mut tokens = Usage {
+        input: count(&usage[format!("{input}_tokens")]),
+        cached: cached.into_iter().map(count).max().unwrap_or_default(),
+        cache_write: count(&details(input)["cache_write_tokens"]),
+        reasoning: count(&details(output)["reasoning_tokens"]),
+        output: count(&usage[format!("{output}_tokens")]),
+    };
+    // xAI leaves reasoning out of its output, which only the total gives away.
+    let beyond_input = count(&usage["total_tokens"]).saturating_sub(tokens.input);
+    if beyond_input == tokens.output.saturating_add(tokens.reasoning) {
+        tokens.output = beyond_input;
+    }
+    partial.set_usage(tokens);
+    read_cost(usage, partial);
+}
+
+/// Reads the vendor's own figure for the cost, which is among the usage in every protocol.
+pub(super) fn read_cost(usage: &Value, partial: &mut PartialReply) {
+    // With the user's own upstream key, OpenRouter's `cost` is only its fee.
+    let upstream = usage["cost_details"]["upstream_inference_cost"].as_f64();
+    let upstream = upstream.filter(|_| usage["is_byok"] == true).unwrap_or_default();
+    let cost = usage["cost"].as_f64().map(|cost| cost + upstream);
+    let ticks = usage["cost_in_usd_ticks"].as_f64().map(|ticks| ticks / 1e10);
+    partial.cost_usd = cost.or(ticks).filter(|&cost| cost >= 0.0).or(partial.cost_usd);
 }

@@ -1,4 +1,8 @@
 //! The providers that are known by name.
+//!
+//! To add one, add an entry to `PROVIDERS`, a row to the table in `docs/providers.md` and a mock to
+//! `tests/vendors/`. A provider that speaks a [`Protocol`] as it is takes `Dialect::Standard`.
+//! One that departs from it gets a `Dialect` of its own, which that protocol's file in `wire/` tests.
 
 use crate::Protocol;
 
@@ -6,20 +10,23 @@ use crate::Protocol;
 pub(crate) struct Provider {
     /// The part of a model's name before the slash.
     pub name: &'static str,
+    /// Other spellings of that name.
+    pub aliases: &'static [&'static str],
     /// Its server.
     pub base_url: &'static str,
-    /// What it is spoken to in.
+    /// The protocol that its server speaks.
     pub protocol: Protocol,
     /// The variables that may hold its key; the first one that is set wins. Empty if it has none.
     pub key_variables: &'static [&'static str],
     /// Whether its replies say what they cost.
     pub reports_cost: bool,
-    pub vendor: Vendor,
+    /// How it departs from that protocol.
+    pub dialect: Dialect,
 }
 
 /// Whose peculiarities a request must respect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Vendor {
+pub(crate) enum Dialect {
     Anthropic,
     OpenAi,
     Google,
@@ -28,74 +35,82 @@ pub(crate) enum Vendor {
     Kimi,
     OpenRouter,
     Ollama,
-    Other,
+    Standard,
 }
 
-static PROVIDERS: [Provider; 8] = [
+static PROVIDERS: &[Provider] = &[
     Provider {
         name: "anthropic",
+        aliases: &[],
         base_url: "https://api.anthropic.com/v1",
         protocol: Protocol::Messages,
         key_variables: &["ANTHROPIC_API_KEY"],
         reports_cost: false,
-        vendor: Vendor::Anthropic,
+        dialect: Dialect::Anthropic,
     },
     Provider {
         name: "openai",
+        aliases: &[],
         base_url: "https://api.openai.com/v1",
         protocol: Protocol::Responses,
         key_variables: &["OPENAI_API_KEY"],
         reports_cost: false,
-        vendor: Vendor::OpenAi,
+        dialect: Dialect::OpenAi,
     },
     Provider {
         name: "gemini",
+        aliases: &["google"],
         base_url: "https://generativelanguage.googleapis.com/v1beta",
         protocol: Protocol::Gemini,
         key_variables: &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
         reports_cost: false,
-        vendor: Vendor::Google,
+        dialect: Dialect::Google,
     },
     // xAI's Chat Completions cannot carry encrypted reasoning from turn to turn.
     Provider {
         name: "xai",
+        aliases: &[],
         base_url: "https://api.x.ai/v1",
         protocol: Protocol::Responses,
         key_variables: &["XAI_API_KEY"],
         reports_cost: true,
-        vendor: Vendor::Xai,
+        dialect: Dialect::Xai,
     },
     Provider {
         name: "deepseek",
+        aliases: &[],
         base_url: "https://api.deepseek.com",
         protocol: Protocol::ChatCompletions,
         key_variables: &["DEEPSEEK_API_KEY"],
         reports_cost: false,
-        vendor: Vendor::DeepSeek,
+        dialect: Dialect::DeepSeek,
     },
     Provider {
         name: "kimi",
+        aliases: &["moonshot"],
         base_url: "https://api.moonshot.ai/v1",
         protocol: Protocol::ChatCompletions,
         key_variables: &["MOONSHOT_API_KEY", "KIMI_API_KEY"],
         reports_cost: false,
-        vendor: Vendor::Kimi,
+        dialect: Dialect::Kimi,
     },
     Provider {
         name: "openrouter",
+        aliases: &[],
         base_url: "https://openrouter.ai/api/v1",
         protocol: Protocol::ChatCompletions,
         key_variables: &["OPENROUTER_API_KEY"],
         reports_cost: true,
-        vendor: Vendor::OpenRouter,
+        dialect: Dialect::OpenRouter,
     },
     Provider {
         name: "ollama",
+        aliases: &[],
         base_url: "http://localhost:11434/v1",
         protocol: Protocol::ChatCompletions,
         key_variables: &[],
         reports_cost: false,
-        vendor: Vendor::Ollama,
+        dialect: Dialect::Ollama,
     },
 ];
 
@@ -105,10 +120,5 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
 }
 
 pub(crate) fn find(name: &str) -> Option<&'static Provider> {
-    let name = match name {
-        "moonshot" => "kimi",
-        "google" => "gemini",
-        other => other,
-    };
-    PROVIDERS.iter().find(|provider| provider.name == name)
+    PROVIDERS.iter().find(|provider| provider.name == name || provider.aliases.contains(&name))
 }

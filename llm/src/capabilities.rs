@@ -18,7 +18,7 @@ const CAP_NAMES: [&str; 4] =
 
 /// What has been learned about a model.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Tuning {
+pub(crate) struct Capabilities {
     /// Its largest cap on output tokens.
     pub maximum: Option<u64>,
     /// It takes a budget of thinking tokens and not a level of effort.
@@ -31,13 +31,13 @@ pub(crate) struct Tuning {
     pub completion_tokens: bool,
 }
 
-impl Tuning {
+impl Capabilities {
     pub fn cap(&self, settings: &Settings) -> u64 {
         settings.max_output_tokens.or(self.maximum).unwrap_or(DEFAULT_MAX_OUTPUT_TOKENS)
     }
 
     /// What a rejection teaches, if anything. A cap that the user chose is not replaced.
-    pub fn learn(self, fault: &Fault, settings: &Settings) -> Option<Tuning> {
+    pub fn learn(self, fault: &Fault, settings: &Settings) -> Option<Capabilities> {
         if fault.kind != FaultKind::Rejected {
             return None;
         }
@@ -72,7 +72,7 @@ pub(crate) fn room_left(fault: &Fault, cap: u64) -> Option<u64> {
     let message = fault.message.to_lowercase();
     let after = |leads: &[&str]| number_after(&message, leads);
     let context = after(&["maximum context length is", "model token limit:", " > "])?;
-    // Some servers stop counting once they know that it does not fit, so the room must be felt for.
+    // Some servers stop counting once they know that it does not fit, so the cap is lowered in steps.
     let room = if message.contains("at least") || message.contains("characters") {
         cap.min(context) / 4 * 3
     } else {

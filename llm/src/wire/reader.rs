@@ -1,0 +1,78 @@
+//! Reading one reply from the bytes of its stream.
+
+use serde_json::{Value, json};
+
+use super::format::{Decoder, Flow, WireFormat};
+use super::json;
+use super::partial_reply::{End, PartialReply};
+use crate::progress::StreamProgress;
+use crate::sse::{Frame, Parser};
+use crate::{Fault, FaultKind};
+
+/// Turns the bytes of a stream into a [`PartialReply`].
+pub(crate) struct Reader {
+    parser: Parser,
+    decoder: Box<dyn Decoder>,
+    partial: PartialReply,
+    flow: Flow,
+    pub progress: StreamProgress,
+}
+
+impl Reader {
+    pub fn new(wire: &dyn WireFormat) -> Reader {
+        let (parser, partial, progress) = Default::default();
+        Reader { parser, decoder: wire.decoder(), partial, flow: Flow::More, progress }
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) -> Flow {
+        for frame in self.parser.push(bytes) {
+            self.frame(&frame);
+        }
+        self.flow
+    }
+
+    /// Ends the reply. `broken` is why the stream stopped, unless it closed in good order.
+    pub fn finish(mut self, broken: Option<Fault>) -> PartialReply {
+        for frame in self.parser.finish() {
+            // What does not parse here was cut short, and the lack of an ending will say so.
+            if serde_json::from_str::<Value>(&frame.data).is_ok() {
+                self.frame(&frame);
+            }
+        }
+        if let (End::Open, Some(fault)) = (&self.partial.end, broken) {
+            self.partial.end = End::Failed(fault);
+        }
+        self.decoder.finish(&mut self.partial);
+        self.partial
+    }
+
+    fn frame(&mut self, frame: &Frame) {
+        if self.flow == Flow::Done {
+            return;
+        }
+        let fault = match json::parse(&frame.data) {
+            _ if frame.data.trim() == "[DONE]" => None,
+            Ok(event) => {
+                let flow = self.decoder.event(&event, &mut self.partial, &mut self.progress);
+                let body = event.get(0).unwrap_or(&event);
+                let is_error = !body["error"].is_null() || body["type"] == "error";
+                if !is_error && frame.name != "error" {
+                    self.flow = if flow == Flow::More { self.flow } else { flow };
+                    return;
+                }
+                Some(Fault::from_event(&event))
+            }
+            Err(_) if frame.name == "error" => Some(Fault::from_event(&json!(frame.data))),
+            Err(_) if matches!(frame.name.as_str(), "ping" | "keepalive") => return,
+            // Skipping it could lose part of a file without anyone noticing.
+            Err(error) => Some(Fault::new(
+                FaultKind::Stream,
+                format!("an event cannot be read as JSON: {error}"),
+            )),
+        };
+        if let Some(fault) = fault {
+            self.partial.end = End::Failed(fault);
+        }
+        self.flow = Flow::Done;
+    }
+}
