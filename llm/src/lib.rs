@@ -37,13 +37,8 @@
 //! settings.recording = Some(recording);
 //! let client = Client::new(&settings, |name| std::env::var(name).ok())?;
 //!
-//! let task = Task {
-//!     system: "You shout.".into(),
-//!     user: "Say hi.".into(),
-//!     tools: Vec::new(),
-//!     budget: llm::Budget { max_turns: Some(20), max_cost_usd: None },
-//!     closing_tool: None,
-//! };
+//! let budget = llm::Budget { max_turns: Some(20), max_cost_usd: None };
+//! let task = Task::new("You shout.", "Say hi.", Vec::new(), budget);
 //! let mut journal = Journal::open(folder.path().join("transcript.jsonl"))?;
 //! let outcome = llm::run(&client, &task, &mut Shout, &mut journal, |_progress| {}).await;
 //!

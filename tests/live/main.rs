@@ -47,13 +47,7 @@ async fn two_turns(client: &Client) -> (Transcript, Vec<ToolCall>) {
         parameters: tool.parameters,
     });
     let budget = llm::Budget { max_turns: Some(2), max_cost_usd: None };
-    let task = Task {
-        system: String::new(),
-        user: REQUEST.into(),
-        tools: tools.into(),
-        budget,
-        closing_tool: None,
-    };
+    let task = Task::new("", REQUEST, tools.into(), budget);
     let folder = tempfile::tempdir().unwrap();
     let mut journal = Journal::open(folder.path().join("transcript.jsonl")).unwrap();
     let mut calls = Calls::default();

@@ -85,13 +85,12 @@ impl Run {
         let tool = ToolSchema { name: "a".into(), description: "does a".into(), parameters };
         let folder = tempfile::tempdir().unwrap();
         Run {
-            task: Task {
-                system: "system".into(),
-                user: "user".into(),
-                tools: vec![tool],
-                budget: Budget { max_turns: Some(20), max_cost_usd: None },
-                closing_tool: None,
-            },
+            task: Task::new(
+                "system",
+                "user",
+                vec![tool],
+                Budget { max_turns: Some(20), max_cost_usd: None },
+            ),
             tools: Notebook::default(),
             path: folder.path().join("transcript.jsonl"),
             _folder: folder,

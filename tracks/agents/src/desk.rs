@@ -127,13 +127,14 @@ impl<'a> Desk<'a> {
     /// A conversation that is resumed keeps the prompt and the tools that it began with.
     fn task(&self, system: &str, user: String, transcript: &Transcript) -> Task {
         let calls = self.table.series.config.caps.calls_per_move;
-        let turns = if self.is_reflecting() { 2 } else { calls };
+        let max_turns = Some(if self.is_reflecting() { 2 } else { calls });
+        let budget = llm::Budget { max_turns, max_cost_usd: None };
         let forms = self.tools.iter().map(|tool| tool.form()).chain([self.closing]);
         let mut task = match transcript.entries().first().map(|entry| &entry.event) {
             Some(Event::Start { system, user, tools, .. }) => {
-                Task::new(system, user, tools.clone(), turns)
+                Task::new(system, user, tools.clone(), budget)
             }
-            _ => Task::new(system, &user, forms.map(Form::schema).collect(), turns),
+            _ => Task::new(system, &user, forms.map(Form::schema).collect(), budget),
         };
         task.closing_tool = Some(self.closing.name.to_owned());
         task
