@@ -31,7 +31,7 @@ struct Args {
 fn main() -> anyhow::Result<()> {
     sandbox::launch_if_asked();
     let Args { seed, lines } = Args::parse();
-    let executable = tournament::find_stockfish()?;
+    let executable = engines::find_stockfish()?;
     let program = Program::Binary(Digest::of(std::fs::read(&executable)?));
     let launch = Launch::new(&sandbox::Jail::new()?, executable);
     let analyst =

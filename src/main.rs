@@ -1,5 +1,6 @@
 //! The `chessbench` command line: parse, call a crate, print.
 
+mod advice;
 mod bars;
 mod board;
 mod commands;
@@ -10,12 +11,13 @@ mod generation;
 mod interrupt;
 mod model;
 mod output;
-mod play;
+mod playing;
 mod text;
 
 use std::{io, process::ExitCode};
 
 use clap::Parser;
+use playing as play; // SHIM
 
 use crate::{commands::Cli, context::Usage};
 

@@ -27,6 +27,11 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
     out.flush()
 }
 
+/// Prints a result as JSON if `as_json`, and else as text.
+pub fn show(as_json: bool, value: &impl Serialize, text: impl Display) -> io::Result<()> {
+    if as_json { json(value) } else { say(text) }
+}
+
 /// Labels and their texts, a line each.
 pub fn facts(facts: &[(impl AsRef<str>, String)]) -> String {
     let width = facts.iter().map(|(label, _)| label.as_ref().chars().count()).max().unwrap_or(0);

@@ -31,7 +31,7 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
     let bench = Bench::without_stockfish();
     let run = |line: &str| bench.ok(&line.split_whitespace().collect::<Vec<_>>());
     for name in ["a", "b"] {
-        run(&format!("engine add {name} {}", tournament::find_stockfish()?.display()));
+        run(&format!("engine add {name} {}", engines::find_stockfish()?.display()));
     }
     let store = Store::open(&bench.home())?;
     let last = |count| -> anyhow::Result<Vec<GameRecord>> {
@@ -66,7 +66,7 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
     report.figure("plies of the game that simulated workers send", game.plies().into());
     report.figure("its raw lines", game.log.len() as f64);
     // Real workers compress their logs on cores of their own.
-    let parcel = store::unpack(&store::pack([game])).expect("it was packed").remove(0);
+    let encoded = store::unpack(&store::pack([game])).expect("it was packed").remove(0);
     let (nats, before) = (Nats::start(""), store.count_games(&Filter::default())?);
     let line = format!("{compete} --no-openings --max-games {RECORDS} --nats {}", nats.url());
     let mut command = bench.command(&line.split(' ').collect::<Vec<_>>());
@@ -80,11 +80,11 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
                 tokio::time::timeout(Duration::from_millis(20), orders.next()).await
             {
                 let message = message?;
-                let games = answers(&serde_json::from_slice(&message.payload)?, &parcel.game);
+                let games = answers(&serde_json::from_slice(&message.payload)?, &encoded.game);
                 let games = games.into_iter().map(|game| {
-                    let mut parcel = parcel.clone();
-                    parcel.game = game;
-                    parcel
+                    let mut encoded = encoded.clone();
+                    encoded.game = game;
+                    encoded
                 });
                 impostor.report(&message, env!("CARGO_PKG_VERSION"), store::pack(games)).await;
             }

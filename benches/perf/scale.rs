@@ -3,9 +3,9 @@
 use std::time::Instant;
 
 use anyhow::Context;
+use play::Rounds;
 use records::{Engine, EngineRecord, Program, Role};
 use store::Store;
-use tournament::Schedule;
 
 use crate::{
     common::Bench,
@@ -38,12 +38,12 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
     report.figure("stored games", games as f64);
 
     let start = Instant::now();
-    let mut schedule = Schedule::load(&store, brief::STANDARD_POOL, &brief::TIME_CONTROLS)?;
+    let mut schedule = Rounds::load(&store, brief::STANDARD_POOL, &brief::TIME_CONTROLS)?;
     schedule.set_field(&names.iter().map(|name| (name.as_str(), true)).collect::<Vec<_>>());
     report.figure("seconds to load the schedule, once a tournament", start.elapsed().as_secs_f64());
     let start = Instant::now();
     for _ in 0..CHOICES {
-        std::hint::black_box(schedule.next_game().context("there is no next game")?);
+        std::hint::black_box(schedule.next_least_played().context("there is no next game")?);
     }
     report.target(
         "microseconds to choose the next game",

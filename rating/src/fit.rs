@@ -5,7 +5,7 @@ use std::{fmt, sync::OnceLock};
 use crate::{
     graph::Graph,
     model::{Model, Point, Term, Vector},
-    profile::{Profile, Summit},
+    profile::{Optimum, Profile},
     results::Results,
     scale::{ELO, Z95},
     spread::{Contrast, Local, Spread},
@@ -222,8 +222,8 @@ impl Fit {
     pub(crate) fn profile(&self, contrast: &Contrast, local: Local) -> Profile<'_> {
         let Point { x, likelihood, .. } = &self.best;
         let Local { dispersion, direction, .. } = local;
-        let summit = Summit { likelihood: *likelihood, value: contrast.of(x), dispersion };
-        Profile::new(&self.model, summit, contrast, x.clone(), direction)
+        let optimum = Optimum { likelihood: *likelihood, value: contrast.of(x), dispersion };
+        Profile::new(&self.model, optimum, contrast, x.clone(), direction)
     }
 
     /// The model once the group of `above` is held at a finite distance from that of `below`.
@@ -256,8 +256,9 @@ pub(crate) struct Bridge {
 impl Bridge {
     pub fn profile(&self, contrast: &Contrast) -> Profile<'_> {
         // Sweeps show nothing of draws or openings, so their games count at face value.
-        let summit = Summit { likelihood: self.likelihood, value: f64::INFINITY, dispersion: 1.0 };
-        Profile::new(&self.model, summit, contrast, self.x.clone(), self.direction.clone())
+        let optimum =
+            Optimum { likelihood: self.likelihood, value: f64::INFINITY, dispersion: 1.0 };
+        Profile::new(&self.model, optimum, contrast, self.x.clone(), self.direction.clone())
     }
 }
 

@@ -50,18 +50,18 @@ pub fn informative_pairings_where(
     let model = Model { terms: terms(results, false), free, prior: (ELO / PRIOR_SPREAD).powi(2) };
     let best = model.maximise(start(&pins, mean_pin(&pins)));
     let covariance = model.covariance(&best).select_rows(candidates).select_columns(candidates);
-    let mut plan = Plan { candidates, x: best.x.select_rows(candidates), covariance };
-    std::iter::from_fn(|| plan.take_best(&may_meet)).take(count).collect()
+    let mut belief = Belief { candidates, x: best.x.select_rows(candidates), covariance };
+    std::iter::from_fn(|| belief.take_best(&may_meet)).take(count).collect()
 }
 
 /// The belief about the candidates, indexed by their place in the list.
-struct Plan<'a> {
+struct Belief<'a> {
     candidates: &'a [usize],
     x: Vector,
     covariance: DMatrix<f64>,
 }
 
-impl Plan<'_> {
+impl Belief<'_> {
     /// Picks a pairing, and shrinks the covariance as if it had been played.
     fn take_best(&mut self, may_meet: impl Fn(usize, usize) -> bool) -> Option<(usize, usize)> {
         let mut relative = self.covariance.clone();

@@ -13,7 +13,7 @@ const RESOLUTION: f64 = 0.002;
 /// Explores the values of a contrast below its best one.
 pub struct Profile<'a> {
     model: &'a Model,
-    summit: Summit,
+    optimum: Optimum,
     contrast: Vector,
     /// The latest solution, and how it follows the contrast: the next search starts from these.
     x: Vector,
@@ -22,7 +22,7 @@ pub struct Profile<'a> {
 
 /// The best fit, which a profile falls away from.
 #[derive(Clone, Copy)]
-pub struct Summit {
+pub struct Optimum {
     pub likelihood: f64,
     /// The contrast's value there. Infinite after a sweep.
     pub value: f64,
@@ -33,12 +33,12 @@ impl<'a> Profile<'a> {
     /// Moving `x` by `direction` must raise the contrast by one, and leave held parameters alone.
     pub fn new(
         model: &'a Model,
-        summit: Summit,
+        optimum: Optimum,
         contrast: &Contrast,
         x: Vector,
         direction: Vector,
     ) -> Self {
-        Profile { model, summit, contrast: contrast.dense(x.len()), x, direction }
+        Profile { model, optimum, contrast: contrast.dense(x.len()), x, direction }
     }
 
     /// The evidence against the contrast being as low as `value`.
@@ -48,14 +48,14 @@ impl<'a> Profile<'a> {
 
     /// The low end of the 95% interval, by Newton's method inside a bracket.
     pub fn lower_bound(&mut self, guess: f64) -> f64 {
-        let (mut outside, mut inside) = (f64::NEG_INFINITY, self.summit.value);
+        let (mut outside, mut inside) = (f64::NEG_INFINITY, self.optimum.value);
         let (mut value, mut stride) = (guess, 2.0);
         for _ in 0..MAX_STEPS {
             let (evidence, slope) = self.probe(value);
             *(if evidence.rejects() { &mut outside } else { &mut inside }) = value;
             // The root of the deviance is close to a straight line.
             let root = evidence.deviance.sqrt();
-            let step = (root - evidence.cutoff.sqrt()) * root * self.summit.dispersion / slope;
+            let step = (root - evidence.cutoff.sqrt()) * root * self.optimum.dispersion / slope;
             let next = if evidence.deviance > 0.01 && step.abs() < stride {
                 value + step
             } else {
@@ -78,13 +78,13 @@ impl<'a> Profile<'a> {
         let mut point = self.model.at(&self.x + &self.direction * shift);
         let mut newton = self.newton_step(&point);
         for _ in 0..MAX_STEPS {
-            if newton.gain < 1e-3 * self.summit.dispersion {
+            if newton.gain < 1e-3 * self.optimum.dispersion {
                 break;
             }
             point = self.model.advance(&point, &newton.step);
             newton = self.newton_step(&point);
         }
-        let Summit { likelihood, value: best, dispersion } = self.summit;
+        let Optimum { likelihood, value: best, dispersion } = self.optimum;
         let drop = likelihood - point.likelihood - newton.gain;
         self.x = point.x;
         (Evidence::shaped(drop, newton.slope, best - value, dispersion), newton.slope.abs())

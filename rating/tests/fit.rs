@@ -186,8 +186,7 @@ fn a_centred_field_averages_the_centre() {
 
 #[test]
 fn a_fitted_white_advantage_is_taken_out_of_the_ratings() {
-    let mut options = Options::default();
-    options.white_advantage = true;
+    let options = Options { white_advantage: true, ..Options::default() };
     let mut results = Results::new(2);
     for (white, games, lead) in [(1, 90_000.0, 150.0), (0, 10_000.0, -50.0)] {
         results.add_game(white, 1 - white, 2, (games * expected_score(lead)).round() as u64);

@@ -40,8 +40,7 @@ proptest! {
     ) {
         let anchors: Vec<_> = anchors.iter().map(|&(p, elo)| (p, elo * stretch)).collect();
         let results = tally(&games, |p| p);
-        let mut options = Options::default();
-        (options.white_advantage, options.centre) = (white_advantage, Some(1500.0));
+        let options = Options { white_advantage, centre: Some(1500.0) };
         let fit = fit_with(&results, &anchors, options);
         for (a, range) in fit.rank_ranges().into_iter().enumerate() {
             let rating = fit.rating(a);

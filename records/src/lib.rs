@@ -38,7 +38,7 @@ pub use game::{
     Fault, GameRecord, GameResult, GameSpec, Limits, Machine, MoveRecord, Opening, Score,
 };
 pub use log::{LogLine, Stream};
-pub use origin::Origin;
+pub use origin::{IMPORT_POOL_PREFIX, Origin};
 pub use side::{BySide, Side};
 pub use stop::StopFlag;
 pub use termination::Termination;

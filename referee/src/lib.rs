@@ -19,6 +19,7 @@
 //! ```
 
 mod analysis;
+mod answer;
 mod audit;
 mod board;
 mod book;
@@ -28,20 +29,21 @@ mod engine;
 mod game;
 mod log;
 mod machine;
-mod pgn;
+pub mod pgn;
 mod player;
 mod uci;
 mod verify;
 
 pub use analysis::{Analyst, Candidate};
+pub use answer::{Answer, Failure, Spent};
 pub use audit::audit;
 pub use board::{Board, IllegalLine};
-pub use book::{BookError, MAX_BOOK_BYTES, read_book};
+pub use book::{BookError, MAX_BOOK_MIB, read_book};
 pub use check::check;
 pub use engine::{EnginePlayer, Launch};
 pub use game::{Ending, Game, Turn};
 pub use log::Log;
 pub use machine::{measure_machine, measure_machine_closely};
 pub use pgn::pgn;
-pub use player::{Answer, Failure, Player, Spent, play};
+pub use player::{Player, play};
 pub use verify::{Difference, first_difference};

@@ -1,22 +1,22 @@
 use std::process::ExitCode;
 
-use sandbox::Jail;
-use serde_json::json;
+use play::{Field, Goal, Schedule, Tournament};
+use report::outcomes::{self, TournamentOutcome};
 use store::Filter;
-use tournament::{Field, Goal, Plan, Strategy};
 
 use crate::{
     context::Context,
     flags::BackendFlag,
     output,
-    play::{self, NatsOptions, PlayOptions, Progress},
+    playing::{self, NatsOptions, PlayOptions},
 };
 
 /// Play the round robin of entries and anchors, continuing where it stopped
 ///
 /// The least-played pairing goes next, so a newcomer catches up. With no limit given, play ends
-/// when every pairing has met equally often, with both colours at every control. The first Ctrl-C
-/// finishes the games in hand and the second stops at once; neither loses a finished game.
+/// when every pairing has met equally often, with both colours at every control; the informative
+/// schedule plays as many games as one such rotation has. The first Ctrl-C finishes the games in hand
+/// and the second stops at once; neither loses a finished game.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   chessbench compete
@@ -34,8 +34,8 @@ pub struct Args {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     gauntlet: Vec<String>,
     /// Which pairing goes next
-    #[arg(long, value_enum, default_value_t = Order::LeastPlayed)]
-    schedule: Order,
+    #[arg(long, value_enum, default_value_t = ScheduleName::LeastPlayed)]
+    schedule: ScheduleName,
     #[command(flatten)]
     backend: BackendFlag,
     #[command(flatten)]
@@ -59,7 +59,7 @@ pub struct Scope {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Order {
+enum ScheduleName {
     /// The one that has played least
     LeastPlayed,
     /// The one that narrows the intervals most, rungs of the ladder included
@@ -68,43 +68,20 @@ enum Order {
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let Scope { until_games, forever, engines } = args.scope;
-    let mut goals: Vec<_> =
-        args.max_games.map(Goal::More).into_iter().chain(until_games.map(Goal::Total)).collect();
-    if goals.is_empty() && !forever {
-        goals.push(Goal::Level);
-    }
-    let mut plan = Plan::new(
-        args.play.rules(args.backend.backend)?,
-        Field { engines, gauntlet: args.gauntlet },
-        goals,
-    );
-    plan.jobs = args.play.jobs(args.backend.backend);
-    plan.nats = args.server.nats()?;
+    let mut goals = Goal::limits(args.max_games, until_games);
+    goals.extend((goals.is_empty() && !forever).then_some(Goal::Cycle));
+    let schedule = match args.schedule {
+        ScheduleName::LeastPlayed => Schedule::LeastPlayed,
+        ScheduleName::Informative => Schedule::Informative,
+    };
+    let field = Field { engines, gauntlet: args.gauntlet };
+    let tournament = args.play.tournament(args.backend.backend, args.server)?;
+    let tournament = Tournament { field, schedule, goals, ..tournament };
 
-    let (jail, store) = (Jail::new()?, context.store()?);
-    play::register_anchors(&store, &jail)?;
-    if args.schedule == Order::Informative {
-        plan.strategy = Strategy::Informative;
-        play::register_rungs(&store, &plan)?;
-    }
-    let played = play::play(&store, &jail, &plan, "compete", Progress::new())?;
-
-    let pool = &plan.pool;
-    let total = store.count_games(&Filter::of_pool(pool.clone()))?;
-    if context.json {
-        let play::Played { played, forfeits, void, interrupted } = played;
-        output::json(&json!({
-            "pool": pool, "games": total, "played": played, "forfeits": forfeits, "void": void,
-            "interrupted": interrupted,
-        }))?;
-        return Ok(ExitCode::SUCCESS);
-    }
-    let games = output::count(played.played, "game");
-    output::say(format_args!("Played {games}. The pool `{pool}` now has {total}."))?;
-    let flag = if pool == brief::STANDARD_POOL { String::new() } else { format!(" --pool {pool}") };
-    output::say(format_args!("Ratings: chessbench leaderboard{flag}"))?;
-    if played.forfeits > 0 {
-        output::say(format_args!("Forfeits ({}): chessbench games --forfeits", played.forfeits))?;
-    }
+    let (store, pool) = (context.store()?, &tournament.pool);
+    let played = playing::compete(&store, &tournament, "compete")?;
+    let outcome =
+        TournamentOutcome { pool, games: store.count_games(&Filter::of_pool(pool))?, played };
+    output::show(context.json, &outcome, outcomes::of_tournament(&outcome))?;
     Ok(ExitCode::SUCCESS)
 }

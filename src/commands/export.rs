@@ -1,7 +1,5 @@
 use std::{path::PathBuf, process::ExitCode};
 
-use serde_json::json;
-
 use crate::{bars, context::Context, output};
 
 /// Write the site as static files, which work from disk and from any folder of a web host
@@ -18,6 +16,12 @@ pub struct Args {
     folder: PathBuf,
 }
 
+#[derive(serde::Serialize)]
+struct Exported {
+    index: String,
+    files: u64,
+}
+
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     context.note_missing_home();
     let bar = bars::counting("files", None);
@@ -26,10 +30,8 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         bar.inc(1);
     })?;
     bar.finish_and_clear();
-    let index = args.folder.join("index.html");
-    match context.json {
-        true => output::json(&json!({"index": index.to_string_lossy(), "files": files}))?,
-        false => output::say(format_args!("Wrote {files} files. Open {}.", index.display()))?,
-    }
+    let index = args.folder.join("index.html").display().to_string();
+    let text = format!("Wrote {files} files. Open {index}.");
+    output::show(context.json, &Exported { index, files }, text)?;
     Ok(ExitCode::SUCCESS)
 }

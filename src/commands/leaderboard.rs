@@ -7,10 +7,11 @@ use std::{
 
 use anyhow::Context as _;
 use records::TimeControl;
-use report::{Board, Layout};
-use tournament::View;
+use report::{Layout, Leaderboard};
+use standings::FitOptions;
 
 use crate::{
+    advice::advise,
     board::{self, Format},
     context::Context,
     flags::BackendFlag,
@@ -67,19 +68,23 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let mut view = View::default();
-    view.pins = args.pins;
-    (view.without_forfeits, view.white_advantage) = (args.without_forfeits, args.white_advantage);
-    (view.with_rungs, view.with_opponents) = (args.rungs, args.crosstable);
+    let Args { pins, without_forfeits, white_advantage, rungs: with_rungs, .. } = args;
+    let options = FitOptions {
+        pins,
+        without_forfeits,
+        white_advantage,
+        with_rungs,
+        with_opponents: args.crosstable,
+    };
     let board = match &args.pgn {
-        Some(path) => rate_file(path, &args.encoding, &view)
+        Some(path) => rate_file(path, &args.encoding, &options)
             .with_context(|| format!("cannot rate {}", path.display()))?,
         None => {
             let store = context.store_to_report()?;
             let pool = args.pool.as_deref().unwrap_or(brief::pool(args.backend.backend));
-            let mut board = Board::of_pool(&store, pool, args.control, &view)?;
+            let mut board = Leaderboard::of_pool(&store, pool, args.control, &options)?;
             if args.by_control {
-                board.add_controls(&store, &view)?;
+                board.add_controls(&store, &options)?;
             }
             board
         }
@@ -90,23 +95,27 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
              `compete --schedule informative`; `chessbench ladder` shows their own games.",
         );
     }
-    let layouts = [
-        (args.by_control, Layout::Controls),
-        (args.crosstable, Layout::Crosstable),
-        (args.samples, Layout::Samples),
-    ];
-    let layout = layouts.into_iter().find(|(asked, _)| *asked).map_or(Layout::Ratings, |l| l.1);
+    let layout = match (args.by_control, args.crosstable, args.samples) {
+        (true, ..) => Layout::Controls,
+        (_, true, _) => Layout::Crosstable,
+        (.., true) => Layout::Samples,
+        _ => Layout::Ratings,
+    };
     board::print(&board, layout, if context.json { Format::Json } else { args.format })?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn rate_file(path: &Path, encoding: &Encoding, view: &View) -> anyhow::Result<Board> {
+fn rate_file(
+    path: &Path,
+    encoding: &Encoding,
+    options: &FitOptions,
+) -> anyhow::Result<Leaderboard> {
     let text = match path == "-" {
         true => encoding.decode(io::stdin().lock()),
         false => encoding.decode(File::open(path)?),
     };
-    let (standings, left_out) = tournament::standings_of_pgn(text, view)?;
-    Ok(Board::new(standings, Some(left_out), view))
+    let (standings, left_out) = standings::standings_of_pgn(text, options).map_err(advise)?;
+    Ok(Leaderboard::new(standings, Some(left_out), options))
 }
 
 fn pin(text: &str) -> Result<(String, f64), &'static str> {

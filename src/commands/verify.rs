@@ -1,12 +1,10 @@
-use std::{num::NonZeroUsize, process::ExitCode};
+use std::{collections::BTreeSet, num::NonZeroUsize, process::ExitCode};
 
 use anyhow::ensure;
-use records::Termination;
-use referee::Difference;
+use records::Backend;
+use report::outcomes;
 use sandbox::Jail;
-use serde::Serialize;
-use serde_json::json;
-use store::{Filter, GameId, Store};
+use store::GameId;
 
 use crate::{bars, context::Context, output};
 
@@ -29,63 +27,25 @@ pub struct Args {
     jobs: Option<NonZeroUsize>,
 }
 
-#[derive(Serialize)]
-struct Verdict {
-    id: GameId,
-    identical: bool,
-    difference: Option<Difference>,
-    /// Why it could not be replayed.
-    error: Option<String>,
-}
-
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let store = context.store_to_report()?;
-    let mut ids = if args.all { wasm_games(&store)? } else { args.ids };
-    ids.sort();
-    ids.dedup();
-    ids.iter().try_for_each(|&id| store.game_summary(id).map(drop))?;
+    let ids = BTreeSet::from_iter(if args.all { play::wasm_games(&store)? } else { args.ids });
     ensure!(
         !ids.is_empty(),
         "there is no wasm game; `chessbench compete --backend wasm` plays some"
     );
-    let most = 4 * sandbox::cores().len();
-    let jobs = args.jobs.map_or_else(tournament::default_jobs, |jobs| jobs.get().min(most));
+    let jobs = args.jobs.map_or_else(engines::default_jobs, NonZeroUsize::get);
+    let jobs = jobs.min(play::most_jobs(Backend::Wasm));
 
-    let (bar, mut verdicts) = (bars::counting("games", Some(ids.len() as u64)), Vec::new());
-    tournament::verify(&store, &Jail::new()?, &ids, jobs, |id, outcome| {
+    let bar = bars::counting("games", Some(ids.len() as u64));
+    let found = play::verify(&store, &Jail::new()?, &ids, jobs, |replay| {
         bar.inc(1);
-        let error = outcome.as_ref().err().map(ToString::to_string);
-        let difference = outcome.ok().flatten();
-        let trouble = difference.as_ref().map(|found| format!("game {id} differs: {found}"));
-        let trouble = trouble.or(error.clone());
-        verdicts.push(Verdict { id, identical: trouble.is_none(), difference, error });
-        trouble
-            .filter(|_| !context.json)
-            .is_none_or(|text| bar.suspend(|| output::say(text)).is_ok())
+        if let Some(problem) = outcomes::of_replay(replay).filter(|_| !context.json) {
+            bar.suspend(|| output::say(problem))?;
+        }
+        anyhow::Ok(())
     })?;
     bar.finish_and_clear();
-
-    verdicts.sort_by_key(|verdict| verdict.id);
-    let identical = verdicts.iter().filter(|verdict| verdict.identical).count();
-    if context.json {
-        output::json(&json!({"identical": identical == ids.len(), "games": verdicts}))?;
-    } else {
-        let games = output::count(ids.len() as u64, "game");
-        output::say(format_args!("{identical} of {games} replayed exactly."))?;
-    }
-    Ok(if identical == ids.len() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-fn wasm_games(store: &Store) -> anyhow::Result<Vec<GameId>> {
-    let mut ids = Vec::new();
-    for pool in store.pools()? {
-        if !pool.starts_with("import:") && pool.split(',').any(|part| part == brief::WASM_POOL) {
-            let filter = Filter::of_pool(pool).and_unscored();
-            store.for_each_game(&filter, |game| {
-                ids.extend((game.termination != Termination::Void).then_some(game.id));
-                anyhow::Ok(())
-            })?;
-        }
-    }
-    Ok(ids)
+    output::show(context.json, &found, outcomes::of_verification(&found))?;
+    Ok(if found.identical { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

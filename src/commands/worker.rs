@@ -1,10 +1,10 @@
 use std::{num::NonZeroUsize, path::PathBuf, process::ExitCode};
 
 use anyhow::Context as _;
+use cluster::WorkerOptions;
 use sandbox::Jail;
-use tournament::WorkerOptions;
 
-use crate::{interrupt, output, play::NatsOptions};
+use crate::{interrupt, output, playing::NatsOptions};
 
 /// Play games for any `compete --nats` or `bench --nats` on a NATS server
 ///
@@ -34,13 +34,13 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut options =
-        WorkerOptions::new(args.server.nats()?.context("name the server with --nats")?)?;
+        WorkerOptions::new(args.server.server()?.context("name the server with --nats")?)?;
     options.jobs = args.jobs.map_or(options.jobs, NonZeroUsize::get);
     options.name = args.name.unwrap_or(options.name);
     for folder in args.allow_read {
         let found = folder.canonicalize();
         options.readable.push(found.with_context(|| format!("cannot allow {}", folder.display()))?);
     }
-    tournament::work(&options, &Jail::new()?, &|text| output::note(text), &interrupt::requested)?;
+    cluster::work(&options, &Jail::new()?, &|text| output::note(text), &interrupt::flag())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -15,36 +15,36 @@ use crate::Error;
 
 const STREAMS: [Stream; 4] = [Stream::Stdin, Stream::Stdout, Stream::Stderr, Stream::Note];
 
-/// A game on its way to the database. The log of one that has travelled stays compressed, since
+/// A game that is ready to be stored. If it came from a worker, its log stays compressed, because
 /// compressing it again would be most of a coordinator's work.
 #[derive(Clone, Debug)]
-pub struct Parcel {
+pub struct EncodedGame {
     /// The game. One that has been unpacked shows no log here.
     pub game: GameRecord,
     log: Option<Vec<u8>>,
 }
 
-impl From<GameRecord> for Parcel {
-    fn from(game: GameRecord) -> Parcel {
-        Parcel { game, log: None }
+impl From<GameRecord> for EncodedGame {
+    fn from(game: GameRecord) -> EncodedGame {
+        EncodedGame { game, log: None }
     }
 }
 
 /// The record without its log, and the log.
-pub(crate) fn encode(Parcel { mut game, log }: Parcel) -> (Vec<u8>, Vec<u8>) {
+pub(crate) fn encode(EncodedGame { mut game, log }: EncodedGame) -> (Vec<u8>, Vec<u8>) {
     let lines = std::mem::take(&mut game.log);
     let record = serde_json::to_vec(&game).expect("the engines were registered as JSON");
     (compress(&record), log.unwrap_or_else(|| compress(&write_log(&lines))))
 }
 
-/// Games as they travel: each blob behind its length in four bytes.
-pub fn pack(games: impl IntoIterator<Item = impl Into<Parcel>>) -> Vec<u8> {
+/// Encodes games for sending. Each blob follows its length, which takes four bytes.
+pub fn pack(games: impl IntoIterator<Item = impl Into<EncodedGame>>) -> Vec<u8> {
     let blobs = games.into_iter().flat_map(|game| <[Vec<u8>; 2]>::from(encode(game.into())));
     blobs.flat_map(|blob| (blob.len() as u32).to_le_bytes().into_iter().chain(blob)).collect()
 }
 
 /// The games that [`pack`] was given, unless the bytes are damaged or unpack to over 256 MiB.
-pub fn unpack(mut bytes: &[u8]) -> Option<Vec<Parcel>> {
+pub fn unpack(mut bytes: &[u8]) -> Option<Vec<EncodedGame>> {
     let (mut room, mut plain) = (256 << 20, Vec::new());
     let mut decompressor = zstd::bulk::Decompressor::new().ok()?;
     let mut next = |bytes: &mut &[u8], plain: &mut Vec<u8>| {
@@ -64,7 +64,7 @@ pub fn unpack(mut bytes: &[u8]) -> Option<Vec<Parcel>> {
         let game = serde_json::from_slice(&plain).ok()?;
         let log = Some(next(&mut bytes, &mut plain)?);
         read_lines(&plain).try_for_each(|line| line.map(drop))?;
-        games.push(Parcel { game, log });
+        games.push(EncodedGame { game, log });
     }
     Some(games)
 }

@@ -63,7 +63,7 @@ impl<'a> Database<'a> {
         db.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL")?;
         if self.format(db)? < self.migrations.len() {
             // SQLite does not wait its turn when two processes switch to WAL at once.
-            let _alone = Lock::wait_in(self.home, "migration")?;
+            let _alone = Lock::wait(self.home, "migration")?;
             db.pragma_update(None, "journal_mode", "WAL")?;
             self.migrate(db)?;
         }

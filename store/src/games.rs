@@ -1,30 +1,9 @@
 //! Storing and loading whole games.
 
-use std::{fmt, num::ParseIntError, str::FromStr};
-
 use records::{GameRecord, Origin, Side};
 use rusqlite::{OptionalExtension, params};
-use serde::{Deserialize, Serialize};
 
-use crate::{Error, GameSummary, Store, codec, error::is_duplicate};
-
-/// A stored game's number. Games are numbered from 1 as they finish.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct GameId(pub(crate) i64);
-
-impl fmt::Display for GameId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl FromStr for GameId {
-    type Err = ParseIntError;
-
-    fn from_str(text: &str) -> Result<GameId, ParseIntError> {
-        text.parse().map(GameId)
-    }
-}
+use crate::{Error, GameId, GameSummary, Store, codec, error::is_duplicate};
 
 impl Store {
     /// Stores a game in one transaction. A second game for the same pool, colours and round is
@@ -39,7 +18,7 @@ impl Store {
     /// Stores several games in one transaction: all of them, or none.
     pub fn add_games(
         &self,
-        games: impl IntoIterator<Item = impl Into<codec::Parcel>>,
+        games: impl IntoIterator<Item = impl Into<codec::EncodedGame>>,
     ) -> Result<Vec<GameId>, Error> {
         let transaction = self.write()?;
         let ids =
@@ -57,8 +36,8 @@ impl Store {
             .optional()?)
     }
 
-    fn insert(&self, parcel: codec::Parcel) -> Result<GameId, Error> {
-        let game = &parcel.game;
+    fn insert(&self, encoded: codec::EncodedGame) -> Result<GameId, Error> {
+        let game = &encoded.game;
         let engine = |side| self.engine_id(&game.spec.engines[side].name);
         let overrun_ms = |side| game.worst_overrun(side).as_millis() as i64;
         let inserted = (self.db)
@@ -85,7 +64,7 @@ impl Store {
             let sql = "INSERT INTO imported_games VALUES (?, ?, ?)";
             self.db.prepare_cached(sql)?.execute(params![label, there, id])?;
         }
-        let (record, log) = codec::encode(parcel);
+        let (record, log) = codec::encode(encoded);
         self.db
             .prepare_cached("INSERT INTO game_details VALUES (?, ?, ?)")?
             .execute(params![id, record, log])?;

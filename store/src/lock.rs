@@ -5,17 +5,17 @@ use std::{
     process,
 };
 
-use crate::{Error, Store};
+use crate::Error;
 
-/// A named right that one holder in a home has at a time. It ends when it is dropped, or when its
-/// process dies in any way.
+/// A named lock in a home, which is given as its store or as its folder. The lock is released when
+/// it is dropped, or when its process dies in any way.
 #[derive(Debug)]
 pub struct Lock(File);
 
 impl Lock {
     /// Takes the lock now, or fails with [`Error::Locked`], which names its holder.
-    pub fn take(store: &Store, name: &str, holder: &str) -> Result<Lock, Error> {
-        let (mut file, path) = open(store.home(), name)?;
+    pub fn take(home: impl AsRef<Path>, name: &str, holder: &str) -> Result<Lock, Error> {
+        let (mut file, path) = open(home.as_ref(), name)?;
         match file.try_lock() {
             Ok(()) => {
                 // The name only improves a message, so a full disk may keep it from being written.
@@ -32,12 +32,8 @@ impl Lock {
     }
 
     /// Waits for the lock.
-    pub fn wait(store: &Store, name: &str) -> Result<Lock, Error> {
-        Lock::wait_in(store.home(), name)
-    }
-
-    pub(crate) fn wait_in(home: &Path, name: &str) -> Result<Lock, Error> {
-        let (file, path) = open(home, name)?;
+    pub fn wait(home: impl AsRef<Path>, name: &str) -> Result<Lock, Error> {
+        let (file, path) = open(home.as_ref(), name)?;
         file.lock().map_err(Error::io(&path))?;
         Ok(Lock(file))
     }

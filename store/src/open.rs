@@ -83,6 +83,12 @@ impl Store {
     }
 }
 
+impl AsRef<Path> for Store {
+    fn as_ref(&self) -> &Path {
+        &self.home
+    }
+}
+
 /// The home's absolute path, unless a file lies there.
 fn folder(home: &Path) -> Result<PathBuf, Error> {
     if home.is_file() {

@@ -20,7 +20,7 @@ fn the_shipped_ladder_is_one_chain_through_the_default_rungs() {
         let pairs: [[u32; 3]; 3] = serde_json::from_value(link["pairs"].clone()).unwrap();
         *games.last_mut().unwrap() += 2 * pairs.as_flattened().iter().sum::<u32>();
     }
-    let plan = tournament::LadderPlan::default();
+    let plan = play::LadderOptions::default();
     assert_eq!(games.len(), plan.reference_nodes.len() + plan.stockfish_nodes.len());
     assert!(games.iter().all(|games| *games == plan.games), "{games:?}");
 }

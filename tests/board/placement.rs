@@ -58,6 +58,18 @@ fn a_newcomer_meets_every_entry_and_then_the_rungs_of_its_strength() {
 }
 
 #[test]
+fn repeating_an_informative_run_plays_the_same_amount() {
+    let bench = Bench::without_stockfish();
+    bench.record_zoo("cheat.jsonl", "illegal");
+    bench_model(&bench, "cheat", "--max-games 0");
+    for _ in 0..3 {
+        let played = bench.json(&["compete", "--schedule", "informative", "--movetime-ms", "50"]);
+        // Two entrants meet each other and six rungs, which makes 13 pairings.
+        assert_eq!(played["played"], 26);
+    }
+}
+
+#[test]
 fn samples_and_runs_without_an_engine_count_for_their_model() {
     let bench = Bench::without_stockfish();
     bench.record_zoo("weak.jsonl", "instant");

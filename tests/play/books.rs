@@ -50,7 +50,7 @@ fn a_bad_book_is_refused_before_any_game() {
             "cannot use the book bad.pgn: line 3: `Ka1` is not a legal move",
         ),
         ("--openings-file missing", "cannot use the book missing"),
-        ("--openings-file /dev/zero", "it is over 256 MiB"),
+        ("--openings-file /dev/zero", "it is larger than 256 MiB"),
         ("--max-plies 8", "raise --max-plies"),
     ] {
         assert_says(&arena.exits(1, &format!("compete {flags}")).stderr, reason);

@@ -2,12 +2,13 @@
 
 use std::process::Command;
 
-use records::Side;
+use records::{Engine, EngineRecord, Program, Role, Side};
 use serde_json::json;
+use store::Store;
 
 use crate::{
     arena::Arena,
-    common::{Printed, assert_says},
+    common::{Bench, Printed, assert_says},
 };
 
 #[test]
@@ -124,4 +125,34 @@ fn pgn_extract_replays_every_kind_of_game_without_complaint() {
     let (seconds, ms) = (played.charged_us as f64 / 1e6, played.clock_us.unwrap() / 1000 - 60_000);
     assert_says(&pgn, &format!("{{+0.00/1 {seconds:.3}s [%clk 0:01:00.{ms:03}]}}"));
     assert!(pgn.starts_with(&arena.ok("game 1 --pgn")));
+}
+
+#[test]
+fn reports_register_no_engine_and_work_on_a_read_only_home() {
+    let bench = Bench::without_stockfish();
+    let store = Store::open(&bench.home()).unwrap();
+    store
+        .add_engine(&EngineRecord::new(Engine::new("mine", Program::Absent, ""), Role::Added))
+        .unwrap();
+    drop(store);
+    let lines =
+        ["engine list", "engine list --json", "games", "ladder", "ladder export", "leaderboard"];
+    let writable = lines.map(|line| bench.exits(0, line));
+    assert_eq!(writable[1].json().as_array().unwrap().len(), 1);
+
+    let chmod = |mode| Command::new("chmod").args(["-R", mode]).arg(bench.home()).status().unwrap();
+    chmod("a-w");
+    let read_only = lines.map(|line| {
+        // Root would write all the same, unless it gives up that right.
+        let mut command = Command::new("setpriv");
+        command
+            .args(rustix::process::geteuid().is_root().then_some("--bounding-set=-dac_override"));
+        command.arg(env!("CARGO_BIN_EXE_chessbench")).args(line.split(' '));
+        command.env_clear().env("PATH", "/usr/bin:/bin").env("CHESSBENCH_HOME", bench.home());
+        Printed::from(command.output().unwrap())
+    });
+    chmod("u+w");
+    for (now, before) in read_only.iter().zip(&writable) {
+        assert_eq!((now.code, &now.stdout, now.stderr.as_str()), (Some(0), &before.stdout, ""));
+    }
 }

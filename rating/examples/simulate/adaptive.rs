@@ -18,15 +18,15 @@ const STEPS: i32 = 9;
 const SHIPPED_STEPS: i32 = 6;
 
 /// A board after its round robin, and a ladder from about 270 up.
-struct Board {
+struct SimulatedField {
     world: World,
     /// The anchors and the entries, but not the rungs.
     entrants: Vec<usize>,
 }
 
-impl Board {
+impl SimulatedField {
     /// `top` is the upper anchor's true strength, whatever its pin says. The ladder climbs `steps`.
-    fn new(entries: &[f64], top: f64, steps: i32, style: Style, seed: u64) -> Board {
+    fn new(entries: &[f64], top: f64, steps: i32, style: Style, seed: u64) -> SimulatedField {
         let mut world = World::new(&[&[1300.0, top], entries].concat(), style, seed);
         world.round_robin(26);
         let entrants = (0..world.truth.len()).collect();
@@ -37,7 +37,7 @@ impl Board {
         };
         let ladder: Vec<_> = (-4..=steps).map(rung).collect();
         ladder.windows(2).for_each(|link| world.play(link[0], link[1], PAIRS_PER_LINK));
-        Board { world, entrants }
+        SimulatedField { world, entrants }
     }
 
     /// One pair against every entrant, then more until `enough`. Returns the games played.
@@ -87,7 +87,8 @@ pub fn placements(
 ) -> Placements {
     let mut outcome = Placements::default();
     for trial in 0..trials {
-        let mut board = Board::new(entries, 3626.0, SHIPPED_STEPS, style, trial << 16 | elo as u64);
+        let mut board =
+            SimulatedField::new(entries, 3626.0, SHIPPED_STEPS, style, trial << 16 | elo as u64);
         let newcomer = board.world.join(elo);
         let games =
             board.place(newcomer, adaptive, |p, _| p.precision().is_some_and(|p| p <= precision));
@@ -118,7 +119,7 @@ pub fn drift(entries: &[f64], shortfall: f64, trials: u64) -> Drift {
     let mut outcome = Drift::default();
     for seed in 0..trials {
         let [adaptive, even] = [true, false].map(|adaptive| {
-            let mut board = Board::new(entries, 3626.0 - shortfall, STEPS, DECISIVE, seed);
+            let mut board = SimulatedField::new(entries, 3626.0 - shortfall, STEPS, DECISIVE, seed);
             let newcomer = board.world.join(TRUTH);
             board.place(newcomer, adaptive, |_, games| games >= 600);
             board.world.results

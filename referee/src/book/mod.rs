@@ -15,8 +15,8 @@ use shakmaty::Position;
 use self::words::{cells, is_gap, looks_like_move, may_be_move, starts_comment};
 use crate::{Board, IllegalLine};
 
-/// The size of the largest book that is read.
-pub const MAX_BOOK_BYTES: u64 = 256 << 20;
+/// The size of the largest book that is read, in MiB.
+pub const MAX_BOOK_MIB: u64 = 256;
 /// The most openings and moves that a book may hold together, which bounds the memory that it takes.
 const MAX_BOOK_ITEMS: usize = 10_000_000;
 

@@ -17,7 +17,7 @@ pub(super) const SETTLE: Duration = Duration::from_millis(5);
 pub(super) const EXIT_WAIT: Duration = Duration::from_millis(200);
 
 /// A timed exchange of lines with an engine, which runs only while it is being asked.
-pub(super) trait Link {
+pub(super) trait Link: Send {
     /// Wakes the engine, sends it `commands`, shows `answered` each line of its output until that
     /// returns true, and pauses the engine again.
     fn ask(

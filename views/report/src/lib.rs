@@ -15,8 +15,12 @@
 mod agents;
 mod board;
 mod comparison;
+pub mod engine;
 mod facts;
 pub mod figures;
+pub mod game;
+pub mod games;
+pub mod outcomes;
 mod puzzles;
 mod run_details;
 pub mod runs;
@@ -30,7 +34,7 @@ pub use self::{
         Outcome, PuzzleRow, PuzzleTable, Transfer, position_sheet, puzzle_breakdown, puzzle_facts,
     },
 };
-pub use board::{Board, Layout, Model, Sample};
+pub use board::{Board, Layout, Leaderboard, Model, Sample};
 pub use comparison::{Comparison, ComparisonError};
 pub use facts::{Turn, arguments, facts, turns};
 pub use run_details::RunDetails;

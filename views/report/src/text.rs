@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use comfy_table::{CellAlignment, presets};
 use records::GameResult;
-use tournament::Estimate;
+use standings::Estimate;
 
 /// `text` with every control character but line feed and tab, and every mark that reorders text,
 /// spelt out.

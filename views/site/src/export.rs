@@ -6,7 +6,7 @@ use cap_std::{ambient_authority, fs::Dir};
 
 use crate::{
     Error,
-    routes::{Mode, Site},
+    site::{Mode, Site},
 };
 
 /// Lists the files that exports have written here: the only ones that are ever replaced or removed.

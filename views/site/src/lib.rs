@@ -15,48 +15,16 @@
 mod chart;
 mod code;
 mod diagram;
+mod error;
 mod export;
 mod pages;
 mod private;
 mod routes;
 mod serve;
+mod site;
+mod slug;
 mod templates;
 
-use std::{io, path::PathBuf};
-
+pub use error::Error;
 pub use export::export;
 pub use serve::serve;
-
-/// Nothing is loaded from elsewhere, and nothing inline is run.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
-    connect-src 'self'; form-action 'self'; base-uri 'none'";
-
-/// Why a page could not be made, or the site not served or written.
-#[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
-pub enum Error {
-    #[error("there is no such page")]
-    NotFound,
-    #[error("the address cannot be read: {0}")]
-    Query(String),
-    #[error(transparent)]
-    Store(#[from] store::Error),
-    #[error(transparent)]
-    Board(#[from] tournament::Error),
-    #[error(transparent)]
-    Run(#[from] harness::Error),
-    #[error(transparent)]
-    Puzzles(#[from] puzzles::Error),
-    #[error(transparent)]
-    Agents(#[from] agents::Error),
-    #[error("a stored game cannot be replayed: {0}")]
-    Game(#[from] referee::IllegalLine),
-    #[error("a page cannot be written: {0:#}")]
-    Template(#[from] minijinja::Error),
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    #[error("cannot write {}: {cause}", path.display())]
-    Write { path: PathBuf, cause: io::Error },
-    #[error("{} is in the way, and no export wrote it; move it, or choose another folder", .0.display())]
-    InTheWay(PathBuf),
-}

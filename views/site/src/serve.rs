@@ -16,8 +16,9 @@ use axum::{
 use serde_json::json;
 
 use crate::{
-    Error, POLICY,
-    routes::{Mode, Site},
+    Error,
+    site::{Mode, Site},
+    templates::POLICY,
 };
 
 /// How many pages are made at once. Further requests wait.

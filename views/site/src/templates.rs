@@ -2,7 +2,11 @@
 
 use minijinja::{Environment, Value, escape_formatter};
 
-use crate::{POLICY, private::Paths, routes::slug};
+use crate::{private::Paths, slug::slug};
+
+/// Nothing is loaded from elsewhere, and nothing inline is run.
+pub(crate) const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+    connect-src 'self'; form-action 'self'; base-uri 'none'";
 
 macro_rules! embedded {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../templates/", $name)))),*] };

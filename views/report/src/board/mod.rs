@@ -1,127 +1,19 @@
 //! The board: ratings with all that a reader needs beside them.
+//!
+//! To add a column, see `columns.rs`.
 
+mod columns;
+mod layouts;
+mod leaderboard;
 mod models;
 mod notes;
-mod views;
-
-use std::collections::BTreeMap;
-
-use records::{TimeControl, run::RunRecord};
-use serde::Serialize;
-use store::{Filter, Store};
-use tournament::{Error, LeftOut, Standing, Standings, View};
 
 pub use self::{
+    layouts::Layout,
+    leaderboard::Leaderboard,
     models::{Model, Sample},
-    views::Layout,
 };
 
-/// Ratings, with the models and runs behind them.
-#[derive(Serialize)]
-pub struct Board {
-    /// The pool that was rated, unless a file was.
-    pool: Option<String>,
-    time_control: Option<TimeControl>,
-    without_forfeits: bool,
-    /// The ratings.
-    #[serde(flatten)]
-    pub standings: Standings,
-    /// Each model over its runs.
-    pub models: Vec<Model>,
-    /// The ratings at each control alone, if they were asked for.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    controls: BTreeMap<TimeControl, Standings>,
-    /// The games of a file that were not rated.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    left_out: Option<LeftOut>,
-    /// Where the games are, when there are none here.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pools_with_games: Vec<String>,
-    #[serde(skip)]
-    runs: Vec<RunRecord>,
-    /// Why any run is missing from those.
-    #[serde(skip)]
-    unreadable: Vec<String>,
-    /// The engines that have a row even without a game.
-    #[serde(skip)]
-    asked_for: Vec<String>,
-}
-
-impl Board {
-    /// The board of one of the home's pools.
-    pub fn of_pool(
-        store: &Store,
-        pool: &str,
-        control: Option<TimeControl>,
-        view: &View,
-    ) -> Result<Board, Error> {
-        let mut filter = Filter::of_pool(pool);
-        filter.control = control;
-        let standings = tournament::standings(store, &filter, view)?;
-        let pools = if standings.games == 0 { store.pools()? } else { Vec::new() };
-        let mut unreadable = Vec::new();
-        let mut runs = crate::readable_runs(store, |error| unreadable.push(error.to_string()))?;
-        runs.retain(|run| brief::board_of(pool).is_none_or(|backend| run.model.backend == backend));
-        Ok(Board {
-            pool: filter.pool,
-            time_control: control,
-            models: Model::all(&runs, &standings),
-            pools_with_games: pools
-                .into_iter()
-                .filter(|other| other != pool || control.is_some())
-                .collect(),
-            runs,
-            unreadable,
-            ..Board::new(standings, None, view)
-        })
-    }
-
-    /// A board that knows nothing but results.
-    pub fn new(standings: Standings, left_out: Option<LeftOut>, view: &View) -> Board {
-        Board {
-            pool: None,
-            time_control: None,
-            without_forfeits: view.without_forfeits,
-            standings,
-            models: Vec::new(),
-            controls: BTreeMap::new(),
-            left_out,
-            pools_with_games: Vec::new(),
-            runs: Vec::new(),
-            unreadable: Vec::new(),
-            asked_for: Vec::new(),
-        }
-    }
-
-    /// Gives these engines a row, whether or not they have played here.
-    pub fn also_show(&mut self, engines: impl IntoIterator<Item = String>) {
-        self.asked_for.extend(engines);
-    }
-
-    /// Fits each of the pool's controls by itself as well.
-    pub fn add_controls(&mut self, store: &Store, view: &View) -> Result<(), Error> {
-        for &control in &self.standings.time_controls {
-            let mut filter = Filter::default();
-            (filter.pool, filter.control) = (self.pool.clone(), Some(control));
-            self.controls.insert(control, tournament::standings(store, &filter, view)?);
-        }
-        Ok(())
-    }
-
-    /// The board, each engine with the figures of the run that built it.
-    pub fn json(&self) -> serde_json::Result<serde_json::Value> {
-        let mut json = serde_json::to_value(self)?;
-        for (index, line) in self.standings.engines.iter().enumerate() {
-            let (run, engine) = (self.run_of(line), &mut json["engines"][index]);
-            engine["replay"] = run.is_some_and(RunRecord::is_replay).into();
-            engine["turns"] = run.map(|run| run.spent.turns).into();
-            engine["cost_usd"] = run.and_then(|run| run.spent.cost_usd).into();
-        }
-        Ok(json)
-    }
-
-    /// The run that built an engine.
-    pub fn run_of(&self, line: &Standing) -> Option<&RunRecord> {
-        self.runs.iter().find(|run| Some(&run.id) == line.run.as_ref())
-    }
-}
+// SHIM
+/// The old name of [`Leaderboard`].
+pub type Board = Leaderboard;

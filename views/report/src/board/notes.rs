@@ -1,11 +1,11 @@
 //! What is said above and below a board.
 
-use tournament::{Estimate, FreedAnchor};
+use standings::{Estimate, FreedAnchor};
 
-use super::Board;
+use super::leaderboard::Leaderboard;
 use crate::{count, in_words};
 
-impl Board {
+impl Leaderboard {
     /// Which games were rated, or how to get some.
     pub fn heading(&self) -> String {
         let games = count(self.standings.games, "game");
@@ -45,7 +45,8 @@ impl Board {
             let reasons = reasons.into_iter().filter(|(games, _)| *games > 0);
             notes.extend(reasons.map(|(n, why)| format!("Left out: {} {why}.", count(n, "game"))));
         }
-        if standings.games > 0 && self.pool.as_ref().is_some_and(|pool| pool.starts_with("import:"))
+        if standings.games > 0
+            && self.pool.as_ref().is_some_and(|pool| pool.starts_with(records::IMPORT_POOL_PREFIX))
         {
             notes.push("These games were refereed elsewhere.".to_owned());
         }

@@ -3,12 +3,12 @@ use std::collections::BTreeMap;
 use records::{EngineRecord, Side, TimeControl};
 use report::in_words;
 use serde_json::{Value, json};
+use standings::Record;
 use store::Filter;
-use tournament::Record;
 
 use crate::{
     Error,
-    routes::{Site, has_board},
+    site::{Site, has_board},
 };
 
 /// An engine's results in one pool.

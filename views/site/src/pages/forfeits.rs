@@ -4,13 +4,12 @@ use records::Termination;
 use serde_json::json;
 use store::{Filter, GameId};
 
-use crate::{Error, routes::Site};
+use crate::{Error, site::Site};
 
 impl Site {
     pub fn forfeits(&self) -> Result<Vec<u8>, Error> {
         let mut engines = BTreeMap::<String, BTreeMap<Termination, Vec<GameId>>>::new();
-        let mut filter = Filter::default();
-        filter.forfeits = true;
+        let filter = Filter { forfeits: true, ..Filter::default() };
         self.store.for_each_game(&filter, |game| {
             let causes = engines.entry(game.forfeited_by.unwrap_or_default()).or_default();
             causes.entry(game.termination).or_default().push(game.id);

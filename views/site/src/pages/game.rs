@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use store::GameId;
 
-use crate::{Error, chart::Axis, routes::Site};
+use crate::{Error, chart::Axis, site::Site};
 
 /// The score in centipawns that is drawn halfway to the edge of the graph, which is mate.
 const HALFWAY_CP: f64 = 300.0;

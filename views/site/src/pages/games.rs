@@ -9,7 +9,7 @@ use strum::VariantNames;
 
 use crate::{
     Error,
-    routes::{Mode, Site},
+    site::{Mode, Site},
 };
 
 const PAGE: u32 = 100;

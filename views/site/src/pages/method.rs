@@ -1,7 +1,7 @@
 use records::Backend;
 use serde_json::json;
 
-use crate::{Error, routes::Site};
+use crate::{Error, site::Site};
 
 impl Site {
     pub fn method(&self) -> Result<Vec<u8>, Error> {

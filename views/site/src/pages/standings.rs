@@ -1,14 +1,15 @@
 use std::io;
 
 use records::Role;
-use report::{Board, Layout, figures, in_words, interval};
+use report::{Layout, Leaderboard, figures, in_words, interval};
 use serde_json::{Value, json};
-use tournament::{Estimate, Standing};
+use standings::{Estimate, Standing};
 
 use crate::{
     Error,
     chart::{Axis, pareto_front},
-    routes::{Scope, Site, board_slug},
+    site::Site,
+    slug::{Scope, board_slug},
 };
 
 /// A wider crosstable could not be read.
@@ -67,7 +68,7 @@ fn ends(Estimate { elo, low, high }: Estimate) -> impl Iterator<Item = f64> {
     [elo, low, high].into_iter().flatten()
 }
 
-fn row(board: &Board, line: &Standing, axis: &Axis) -> Value {
+fn row(board: &Leaderboard, line: &Standing, axis: &Axis) -> Value {
     let (estimate, run) = (line.estimate, board.run_of(line));
     let at = |value: Option<f64>| value.map(|value| axis.at(value));
     json!({
@@ -83,7 +84,7 @@ fn row(board: &Board, line: &Standing, axis: &Axis) -> Value {
 }
 
 /// The engines that have both a cost and a rating, the cheapest first.
-fn cost_chart(board: &Board, lines: &[&Standing]) -> Value {
+fn cost_chart(board: &Leaderboard, lines: &[&Standing]) -> Value {
     let priced = |line: &&Standing| Some((board.run_of(line)?.spent.cost_usd?, line.estimate.elo?));
     let mut known: Vec<_> = lines.iter().filter_map(|line| Some((priced(line)?, *line))).collect();
     known.sort_by(|a, b| a.0.0.total_cmp(&b.0.0));

@@ -1,0 +1,38 @@
+//! The advice that names a flag. Libraries know no flags, so it is added to their errors here.
+
+use referee::pgn::PgnError;
+
+/// The error, followed by the flag that gets round it if there is one.
+pub fn advise(error: impl Into<anyhow::Error>) -> anyhow::Error {
+    let error = error.into();
+    match advice(&error) {
+        Some(advice) => anyhow::anyhow!("{error:#}{advice}"),
+        None => error,
+    }
+}
+
+fn advice(error: &anyhow::Error) -> Option<String> {
+    const ENCODING: &str = "; say what the file is in with --encoding, such as latin1";
+    if let Some(engines::Error::NotNative(_)) = error.downcast_ref() {
+        return Some(", so add --backend wasm".into());
+    } else if let Some(standings::Error::Pgn(PgnError::Encoding { .. })) = error.downcast_ref() {
+        return Some(ENCODING.into());
+    }
+    Some(match (error.downcast_ref(), error.downcast_ref()) {
+        (Some(import::Error::Pgn(PgnError::Encoding { .. })), _) => ENCODING.into(),
+        (Some(import::Error::Unplayable { .. }), _) => {
+            ". `chessbench leaderboard --pgn` rates a file without reading its moves".into()
+        }
+        (_, Some(play::Error::LongOpening(_))) => "; raise --max-plies above that".into(),
+        (_, Some(play::Error::Retired(_))) => {
+            "; `chessbench engine retire --undo` brings it back".into()
+        }
+        (_, Some(play::Error::OtherBackend { engine, backend })) if backend.is_native() => format!(
+            "; leave out --backend, or build {engine} for wasm with `engine rebuild` or `engine add`"
+        ),
+        (_, Some(play::Error::OtherBackend { backend, .. })) => {
+            format!("; add --backend {backend}")
+        }
+        _ => return None,
+    })
+}

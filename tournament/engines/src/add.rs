@@ -1,0 +1,88 @@
+//! Taking in an engine that a user points to, or building a run's engine for another back end.
+
+use std::path::PathBuf;
+
+use harness::Folder;
+use records::{Digest, Engine, EngineRecord, Role, run::RunRecord};
+use sandbox::Jail;
+use store::Store;
+
+use crate::{Error, admit, anchor_named, executable_from};
+
+/// An engine that a user wants to add.
+#[derive(Clone, Debug)]
+pub struct NewEngine {
+    /// Its name on the board. Under an anchor's name it becomes that anchor.
+    pub name: String,
+    /// An executable, or a folder with a Makefile.
+    pub path: PathBuf,
+    /// Its command-line arguments.
+    pub args: Vec<String>,
+    /// The UCI options to set, as name and value.
+    pub options: Vec<(String, String)>,
+    /// The files and folders that it may read.
+    pub readable: Vec<PathBuf>,
+}
+
+/// What [`add()`] did.
+#[derive(Clone, Debug)]
+pub enum Added {
+    /// It registered a new engine.
+    New(EngineRecord),
+    /// It put back the deleted or changed executable of an engine that was registered already.
+    Restored(EngineRecord),
+}
+
+/// Freezes a copy of an engine for the jail's back end, checks it and registers it.
+pub fn add(store: &Store, jail: &Jail, new: NewEngine) -> Result<Added, Error> {
+    let NewEngine { name, path, args, options, readable } = new;
+    let absolute =
+        |path: PathBuf| path.canonicalize().map_err(|cause| Error::NoAccess { path, cause });
+    let readable = readable.into_iter().map(absolute).collect::<Result<_, _>>()?;
+    let (name, role) = anchor_named(&name)
+        .map_or((name, Role::Added), |anchor| (anchor.name.into(), Role::Anchor));
+    let known = store.engine(&name).ok();
+    let is_taken = role != Role::Anchor && known.is_some();
+    let is_lost = |digest| store.frozen(digest).is_err();
+    let lost = known.filter(|known| known.engine.program.digest().is_some_and(is_lost));
+    if is_taken && lost.is_none() {
+        return Err(store::Error::EngineExists(name).into());
+    }
+
+    let executable = executable_from(store, jail, &path)?;
+    let digest = Digest::of(&executable.bytes);
+    if let Some(lost) = lost.filter(|lost| lost.engine.program.digest() == Some(digest)) {
+        store.freeze(&executable.bytes)?;
+        return Ok(Added::Restored(lost));
+    } else if is_taken {
+        return Err(Error::OtherExecutable(name));
+    }
+    let engine = Engine { args, options, readable, ..executable.freeze(store, jail, name)? };
+    admit(store, jail, engine, role, None).map(Added::New)
+}
+
+/// Builds a run's sources again for the jail's back end, and adds the result as `name`, or else as
+/// `ENGINE-for-BACKEND`. It is never the model's entry, since the model wrote for another compiler.
+pub fn rebuild(
+    store: &Store,
+    jail: &Jail,
+    run: &RunRecord,
+    name: Option<String>,
+) -> Result<EngineRecord, Error> {
+    let (Some(build), Some(engine), backend) = (&run.build, run.engine.clone(), jail.backend())
+    else {
+        return Err(Error::NothingToRebuild(run.id.clone()));
+    };
+    let name = name.unwrap_or_else(|| format!("{engine}-for-{backend}"));
+    store::check_name(&name)?;
+    if anchor_named(&name).is_some() || store.engine(&name).is_ok() {
+        return Err(store::Error::EngineExists(name).into());
+    }
+    let sources = Folder::new(store.run_dir(&run.id)).sources_path(build);
+    let built = executable_from(store, jail, &sources).map_err(|cause| Error::NotRebuilt {
+        engine,
+        backend,
+        cause: cause.into(),
+    })?;
+    admit(store, jail, built.freeze(store, jail, name)?, Role::Added, None)
+}

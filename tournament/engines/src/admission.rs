@@ -1,0 +1,56 @@
+//! Checking an engine and registering it.
+
+use records::{CheckReport, Engine, EngineRecord, PositionForm, Role};
+use referee::Launch;
+use sandbox::Jail;
+use store::Store;
+
+use crate::{Error, launch::Executables, reserve_core};
+
+/// Checks an engine whose program is frozen, and registers it whatever the check finds. `run` is
+/// the run that built it. An anchor takes the place of one of its name that has not played.
+pub fn admit(
+    store: &Store,
+    jail: &Jail,
+    engine: Engine,
+    role: Role,
+    run: Option<String>,
+) -> Result<EngineRecord, Error> {
+    store::check_name(&engine.name)?;
+    let record = with_check(store, jail, EngineRecord { run, ..EngineRecord::new(engine, role) })?;
+    match store.add_engine(&record) {
+        Err(store::Error::EngineExists(_)) if role == Role::Anchor => {
+            store.replace_anchor(&record)?
+        }
+        other => other?,
+    }
+    Ok(record)
+}
+
+/// Runs the admission check on an engine, and changes nothing.
+pub fn check(store: &Store, jail: &Jail, engine: &Engine) -> Result<CheckReport, Error> {
+    Ok(examine(store, jail, engine)?.0)
+}
+
+/// Runs the admission check, and returns the record with the check's findings filled in.
+pub fn with_check(
+    store: &Store,
+    jail: &Jail,
+    mut record: EngineRecord,
+) -> Result<EngineRecord, Error> {
+    (record.check, record.engine.position_form) = examine(store, jail, &record.engine)?;
+    Ok(record)
+}
+
+fn examine(
+    store: &Store,
+    jail: &Jail,
+    engine: &Engine,
+) -> Result<(CheckReport, PositionForm), Error> {
+    let executable = Executables::new(jail).find(store, engine)?;
+    let core = reserve_core(store)?;
+    let wasm = (!engine.program.backend().is_native()).then(|| sandbox::wasm::rules(0));
+    let launch = Launch { jail: jail.clone(), executable, core: Some(core.index()), wasm };
+    referee::check(&launch, engine, brief::LIMITS)
+        .map_err(|void| Error::Unchecked { engine: engine.name.clone(), detail: void.detail })
+}

@@ -1,0 +1,77 @@
+//! The two anchors, which every home gets without asking.
+
+use std::{env, path::PathBuf};
+
+use records::{Backend, Engine, EngineRecord, Limits, Program, Role};
+use referee::Analyst;
+use sandbox::Jail;
+use store::{Lock, Store};
+
+use crate::{Error, NoStockfish, admit, error::VARIABLE, executable_from, launch, with_check};
+
+/// The installed Stockfish: the file that `CHESSBENCH_STOCKFISH` names, else the one on `PATH`,
+/// else Debian's.
+pub fn find_stockfish() -> Result<PathBuf, NoStockfish> {
+    let named = env::var_os(VARIABLE).map(PathBuf::from);
+    let found = match &named {
+        Some(path) => which::which(path),
+        None => which::which("stockfish").or_else(|_| which::which("/usr/games/stockfish")),
+    };
+    found.map_err(|_| NoStockfish(named))
+}
+
+/// The benchmark's anchor with this name, in any letter case.
+pub fn anchor_named(name: &str) -> Option<&'static brief::Anchor> {
+    brief::ANCHORS.iter().find(|anchor| anchor.name.eq_ignore_ascii_case(name))
+}
+
+/// The built-in reference engine, under `name`.
+pub(crate) fn reference(name: &str) -> Engine {
+    let program = Program::Reference(reference_engine::STRENGTH_VERSION);
+    let mut engine = Engine::new(name, program, "chessbench");
+    engine.args = vec!["reference-engine".to_owned()];
+    engine
+}
+
+/// Registers each anchor that the home lacks. Returns why Stockfish is not among them, if
+/// it is not.
+pub fn register_anchors(store: &Store, jail: &Jail) -> Result<Option<NoStockfish>, Error> {
+    let _alone = Lock::wait(store, "anchors")?;
+    let engines = store.engines()?;
+    let has = |name| engines.iter().any(|known| known.engine.name.eq_ignore_ascii_case(name));
+
+    if !has(brief::MEGALODON.name) {
+        admit(store, jail, reference(brief::MEGALODON.name), Role::Anchor, None)?;
+    }
+    if !has(brief::STOCKFISH.name) {
+        let path = match find_stockfish() {
+            Ok(path) => path,
+            Err(missing) => return Ok(Some(missing)),
+        };
+        let native = jail.building_for(Backend::Native)?;
+        let found = executable_from(store, &native, &path)?;
+        let engine = found.freeze(store, &native, brief::STOCKFISH.name.to_owned())?;
+        let record = with_check(store, jail, EngineRecord::new(engine, Role::Anchor))?;
+        // Anything else, pinned at 3626, would put every rating on a false scale.
+        let id_name = record.check.id_name.clone().unwrap_or_default();
+        if !id_name.to_lowercase().contains(brief::STOCKFISH.name) {
+            return Err(Error::NotStockfish { path, id_name });
+        }
+        store.add_engine(&record)?;
+    }
+    Ok(None)
+}
+
+/// The home's Stockfish, which is registered if need be.
+pub fn stockfish(store: &Store, jail: &Jail) -> Result<EngineRecord, Error> {
+    register_anchors(store, jail)?.map_or(Ok(()), Err)?;
+    Ok(store.engine(brief::STOCKFISH.name)?)
+}
+
+/// The home's Stockfish, running for analysis. A search may take an hour.
+pub fn analyst(store: &Store, jail: &Jail) -> Result<Analyst, Error> {
+    let engine = stockfish(store, jail)?.engine;
+    let (name, limits) = (engine.name.clone(), Limits { watchdog_ms: 3_600_000, ..brief::LIMITS });
+    Analyst::start(launch(store, jail, &engine)?, engine, limits)
+        .map_err(|failure| Error::Unchecked { engine: name, detail: failure.to_string() })
+}

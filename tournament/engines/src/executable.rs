@@ -1,0 +1,101 @@
+//! Getting an executable from what a user points to.
+
+use std::{fs, io, path::Path};
+
+use records::{Backend, Engine, Program};
+use sandbox::Jail;
+use store::Store;
+use walkdir::WalkDir;
+
+use crate::{Error, reserve_core};
+
+/// The most that is taken in, as one executable or as a folder of sources.
+const MAX_BYTES: u64 = 1 << 30;
+const MAX_FILES: usize = 20_000;
+
+/// A program that is ready to be frozen.
+#[derive(Debug)]
+pub struct Executable {
+    /// The name of its file.
+    pub file_name: String,
+    /// Its content.
+    pub bytes: Vec<u8>,
+}
+
+/// Reads the executable at `path`. If that is a folder, builds a copy of it in the jail, and leaves
+/// the folder as it was.
+pub fn executable_from(store: &Store, jail: &Jail, path: &Path) -> Result<Executable, Error> {
+    let unreadable = |cause| Error::Read { path: path.to_owned(), cause };
+    let refuse = |reason: String| Error::NotAnEngine { path: path.to_owned(), reason };
+    let metadata = fs::metadata(path).map_err(unreadable)?;
+    if metadata.is_dir() {
+        if !has_makefile(path) {
+            return Err(refuse("the folder has no Makefile".to_owned()));
+        }
+        let copy = tempfile::tempdir().map_err(unreadable)?;
+        copy_folder(path, copy.path()).map_err(unreadable)?;
+        let build = jail.build(copy.path(), Some(reserve_core(store)?.index()))?;
+        return match build.executables.into_iter().next() {
+            Some(built) if build.succeeded => Ok(Executable::new(&built.path, built.bytes)),
+            _ if build.succeeded => {
+                Err(refuse(format!("make built no executable:\n{}", build.output)))
+            }
+            _ => Err(refuse(format!("make failed:\n{}", build.output))),
+        };
+    }
+    if !metadata.is_file() || metadata.len() > MAX_BYTES {
+        return Err(refuse("it is not a file of at most 1 GiB".to_owned()));
+    }
+    let bytes = fs::read(path).map_err(unreadable)?;
+    if bytes.starts_with(sandbox::wasm::MAGIC) != (jail.backend() == Backend::Wasm) {
+        return Err(match jail.backend() {
+            Backend::Wasm => {
+                refuse("a wasm engine is built from its sources, so give their folder".into())
+            }
+            Backend::Native => Error::NotNative(path.to_owned()),
+        });
+    }
+    if jail.backend().is_native() && !bytes.starts_with(b"\x7fELF") {
+        let reason = "it is not a Linux executable. An engine may start no other program, \
+            so give the binary itself and not a script, or a folder with a Makefile";
+        return Err(refuse(reason.to_owned()));
+    }
+    Ok(Executable::new(path, bytes))
+}
+
+/// Whether `make` would find a makefile in the folder.
+pub fn has_makefile(folder: &Path) -> bool {
+    ["Makefile", "makefile", "GNUmakefile"].iter().any(|name| folder.join(name).is_file())
+}
+
+impl Executable {
+    /// Keeps the program in the home, and returns an engine that runs it on the jail's back end.
+    pub fn freeze(&self, store: &Store, jail: &Jail, name: String) -> Result<Engine, Error> {
+        let program = Program::built_for(jail.backend(), store.freeze(&self.bytes)?);
+        Ok(Engine::new(name, program, &self.file_name))
+    }
+
+    fn new(path: &Path, bytes: Vec<u8>) -> Executable {
+        let file_name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Executable { file_name, bytes }
+    }
+}
+
+fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
+    let entries = WalkDir::new(from).follow_links(true).min_depth(1).into_iter();
+    let mut bytes = 0;
+    for (count, entry) in entries.filter_entry(|entry| entry.file_name() != ".git").enumerate() {
+        let entry = entry?;
+        bytes += entry.metadata()?.len();
+        if count >= MAX_FILES || bytes > MAX_BYTES {
+            return Err(io::Error::other("it holds more than 20,000 files or 1 GiB"));
+        }
+        let target = to.join(entry.path().strip_prefix(from).map_err(io::Error::other)?);
+        if entry.file_type().is_dir() {
+            fs::create_dir(target)?;
+        } else if entry.file_type().is_file() {
+            fs::copy(entry.path(), target)?;
+        }
+    }
+    Ok(())
+}

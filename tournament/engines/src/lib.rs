@@ -1,0 +1,26 @@
+//! The engines of a home: adding, admitting and launching them, and the anchors and the rungs.
+//!
+//! [`add()`] takes in a user's engine. [`admit`] checks an engine whose program is already frozen, and
+//! registers it. [`register_anchors`] and [`register_rungs`] give a home the engines that fix its scale.
+//! [`Executables`] finds the file that runs a registered engine, and [`reserve_core`] keeps builds and
+//! checks off the cores that games are using.
+
+mod add;
+mod admission;
+mod anchors;
+mod cores;
+mod error;
+mod executable;
+mod ladder;
+mod launch;
+mod rungs;
+
+pub use add::{Added, NewEngine, add, rebuild};
+pub use admission::{admit, check, with_check};
+pub use anchors::{analyst, anchor_named, find_stockfish, register_anchors, stockfish};
+pub use cores::{ReservedCore, best_cores, default_jobs, reserve_core};
+pub use error::{Error, NoStockfish};
+pub use executable::{Executable, executable_from, has_makefile};
+pub use ladder::{Ladder, Link, Rung};
+pub use launch::{Executables, launch};
+pub use rungs::{NoLadder, register_rungs, rung_chain};

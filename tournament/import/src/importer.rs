@@ -1,0 +1,178 @@
+//! Storing what a source holds, under one label.
+
+use std::{collections::BTreeSet, fs::File, io, mem};
+
+use records::{BySide, GameRecord, IMPORT_POOL_PREFIX, Program, Side, Termination};
+use referee::pgn::{MAX_PLAYERS, PgnError};
+use sandbox::Jail;
+use serde::Serialize;
+use store::{Lock, Store};
+
+use crate::{
+    Error, Source, SourceKind, bundle,
+    foreign::{ForeignGame, ForeignRun, Visit},
+    generations, original, pgn,
+    players::{self, Players},
+    rounds::Rounds,
+    runs,
+};
+
+/// How many games, or how many of their raw lines, are stored in one transaction.
+const BATCH_GAMES: usize = 500;
+const BATCH_LINES: usize = 200_000;
+
+/// What an import has done.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Imported {
+    /// The pools that hold the source's games.
+    pub pools: BTreeSet<String>,
+    /// How many games were new.
+    pub games: u64,
+    /// How many of those have no result, and are kept as void.
+    pub unfinished: u64,
+    /// How many games the home had already.
+    pub known_games: u64,
+    /// How many games were left out, since they do not name two different players.
+    pub unnamed: u64,
+    /// The engines that were new.
+    pub engines: Vec<String>,
+    /// The runs that were new.
+    pub runs: Vec<String>,
+    /// What the user should know.
+    pub warnings: Vec<String>,
+}
+
+/// Imports sources into a home under one label, which names their pool and ends their engines'
+/// names.
+pub struct Importer<'a> {
+    store: &'a Store,
+    label: String,
+    players: Players,
+    rounds: Rounds,
+    report: Imported,
+    _alone: Lock,
+}
+
+impl<'a> Importer<'a> {
+    /// Characters that a name cannot hold are dropped from `label`.
+    pub fn new(store: &'a Store, label: &str) -> Result<Importer<'a>, Error> {
+        let _alone = Lock::take(store, "import", "`chessbench import`")?;
+        let label = players::as_name(&label.to_lowercase(), 40);
+        let players = Players::load(store, &label)?;
+        let (rounds, report) = Default::default();
+        Ok(Importer { store, label, players, rounds, report, _alone })
+    }
+
+    /// Takes in one source. `decode` turns a PGN file into UTF-8. `note` is told of each engine before
+    /// it is built, and of any warning that cannot wait.
+    pub fn add(
+        &mut self,
+        Source { kind, path }: &Source,
+        decode: &dyn Fn(File) -> Box<dyn io::Read>,
+        note: &dyn Fn(&str),
+    ) -> Result<(), Error> {
+        match kind {
+            SourceKind::Competition => {
+                let competition = original::Competition::open(path)?;
+                self.check_games(|visit| competition.for_each_game(visit))?;
+                self.add_games(|visit| competition.for_each_game(visit))
+            }
+            SourceKind::Pgn => {
+                let open = &|| File::open(path).map(decode);
+                self.check_games(|visit| pgn::for_each_game(open, visit))?;
+                self.add_games(|visit| pgn::for_each_game(open, visit))
+            }
+            SourceKind::Generations => {
+                let folders = generations::folders(path)?;
+                folders.iter().try_for_each(|folder| generations::read(folder).map(drop))?;
+                folders.iter().try_for_each(|it| self.add_run(generations::read(it)?, note))
+            }
+            SourceKind::Bundle => {
+                // A bundle's games against rungs are rated through the home's ladder.
+                if let Some(missing) = engines::register_anchors(self.store, &Jail::new()?)? {
+                    note(&missing.warning());
+                }
+                engines::register_rungs(self.store)?;
+                let mut run = None;
+                self.check_games(|visit| bundle::read(path, visit).map(|read| run = Some(read)))?;
+                self.players.share_ladder(self.store)?;
+                run.into_iter().try_for_each(|run| self.add_run(run, note))?;
+                self.add_games(|visit| bundle::read(path, visit).map(drop))
+            }
+        }
+    }
+
+    /// What was done.
+    pub fn finish(self) -> Imported {
+        Imported { engines: self.players.into_added(), ..self.report }
+    }
+
+    fn add_run(&mut self, run: ForeignRun, note: &dyn Fn(&str)) -> Result<(), Error> {
+        let name = self.players.name(self.store, &run.id)?;
+        let known = self.store.engine(&name)?;
+        if known.run.is_none() && known.engine.program == Program::Absent {
+            note(&format!("Taking in {name}."));
+            self.report.warnings.extend(runs::install(self.store, known, run)?);
+            self.report.runs.push(name);
+        }
+        Ok(())
+    }
+
+    fn check_games(&self, read: impl FnOnce(Visit) -> Result<(), Error>) -> Result<(), Error> {
+        let mut names = BTreeSet::new();
+        read(&mut |ForeignGame { game, origin, .. }| {
+            let illegal = |cause| Error::Invalid(format!("game {}: {cause}", origin.id));
+            referee::Board::after(&game).map_err(illegal)?;
+            names.extend(Side::BOTH.map(|side| game.spec.engines[side].name.clone()));
+            match names.len() > MAX_PLAYERS {
+                true => Err(PgnError::TooManyPlayers.into()),
+                false => Ok(()),
+            }
+        })
+    }
+
+    fn add_games(&mut self, read: impl FnOnce(Visit) -> Result<(), Error>) -> Result<(), Error> {
+        let (mut batch, mut lines) = (Vec::new(), 0);
+        read(&mut |foreign| {
+            let Some(game) = self.adopt(foreign)? else { return Ok(()) };
+            lines += game.log.len();
+            batch.push(game);
+            if batch.len() >= BATCH_GAMES || lines >= BATCH_LINES {
+                lines = 0;
+                self.store.add_games(mem::take(&mut batch))?;
+            }
+            Ok(())
+        })?;
+        Ok(self.store.add_games(batch).map(drop)?)
+    }
+
+    /// The game as the home will hold it, unless it has it already or cannot use it.
+    fn adopt(&mut self, foreign: ForeignGame) -> Result<Option<GameRecord>, Error> {
+        let ForeignGame { mut game, mut origin, pair } = foreign;
+        let BySide { white, black } = &mut game.spec.engines;
+        if white.name == black.name || white.name.is_empty() || black.name.is_empty() {
+            self.report.unnamed += 1;
+            return Ok(None);
+        }
+        for engine in [white, black] {
+            engine.name = self.players.name(self.store, &engine.name)?;
+        }
+        game.spec.pool = match game.spec.pool.as_str() {
+            brief::STANDARD_POOL => format!("{IMPORT_POOL_PREFIX}{}", self.label),
+            other => format!("{IMPORT_POOL_PREFIX}{},{other}", self.label),
+        };
+        self.report.pools.insert(game.spec.pool.clone());
+        origin.label.clone_from(&self.label);
+        let pair = pair.filter(|_| game.termination != Termination::Void);
+        if let Some(id) = self.store.imported_game(&origin)? {
+            self.report.known_games += 1;
+            self.rounds.remember(&game.spec, pair, self.store.game_summary(id)?.round);
+            return Ok(None);
+        }
+        game.spec.round = self.rounds.assign(self.store, &game.spec, pair)?;
+        self.report.games += 1;
+        self.report.unfinished += u64::from(game.result.is_none());
+        game.origin = Some(origin);
+        Ok(Some(game))
+    }
+}

@@ -1,0 +1,297 @@
+//! The games of a PGN file, with their moves.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    fmt::Display,
+    io::{self, Read},
+    mem,
+};
+
+use records::{
+    BySide, Fault, GameResult, MoveRecord, Opening, Score, Side, Termination, TimeControl,
+};
+use referee::{
+    Board,
+    pgn::{Listener, PgnError, RawTag, forfeit, player, read_games},
+};
+use shakmaty::{san::SanPlus, uci::UciMove};
+
+use crate::{
+    Error,
+    foreign::{ForeignGame, Visit, fingerprint},
+};
+
+/// No game of chess is longer.
+const MAX_PLIES: usize = 18_000;
+const MAX_TAGS: usize = 200;
+
+pub(crate) fn for_each_game(
+    open: &dyn Fn() -> io::Result<Box<dyn Read>>,
+    visit: Visit,
+) -> Result<(), Error> {
+    read_games(open()?, &mut Games { visit, seen: HashMap::new(), game: Game::default() })
+}
+
+struct Games<'a> {
+    visit: Visit<'a>,
+    /// How often each game has occurred. Engines do play the very same game twice.
+    seen: HashMap<String, u32>,
+    game: Game,
+}
+
+/// The game being read.
+#[derive(Default)]
+struct Game {
+    /// By their names in lower case.
+    tags: BTreeMap<String, String>,
+    names: BySide<String>,
+    /// It is set up when the tags are over.
+    board: Option<Board>,
+    /// The moves that a comment marks as the book's, and those after them.
+    book: Vec<String>,
+    moves: Vec<MoveRecord>,
+}
+
+fn refusal(game: u64, why: impl Display) -> Error {
+    Error::Unplayable { game, why: why.to_string() }
+}
+
+impl Listener for Games<'_> {
+    type Error = Error;
+
+    fn tag(
+        &mut self,
+        game: u64,
+        name: &[u8],
+        side: Option<Side>,
+        value: RawTag,
+    ) -> Result<(), Error> {
+        let (name, text) = (String::from_utf8_lossy(name), value.decode_utf8_lossy());
+        self.game.tags.insert(name.to_lowercase(), text.trim().to_owned());
+        if self.game.tags.len() > MAX_TAGS {
+            return Err(refusal(game, format!("it has more than {MAX_TAGS} tags")));
+        }
+        if let Some(side) = side {
+            self.game.names[side] = player(game, value)?.unwrap_or_default();
+        }
+        Ok(())
+    }
+
+    fn san(&mut self, game: u64, written: SanPlus) -> Result<(), Error> {
+        let mut board = self.game.take_board(game)?;
+        let (side, legal) = (board.side(), written.san.to_move(board.position()));
+        let uci = legal.map(|legal| UciMove::from_standard(legal).to_string()).unwrap_or_default();
+        if board.play_uci(&uci).is_err() {
+            return Err(refusal(
+                game,
+                format!("`{written}` is not a legal move in {}", board.fen()),
+            ));
+        }
+        if board.plies() as usize > MAX_PLIES {
+            return Err(refusal(game, format!("it has more than {MAX_PLIES} plies")));
+        }
+        self.game.board = Some(board);
+        self.game.moves.push(MoveRecord::new(side, uci));
+        Ok(())
+    }
+
+    fn comment(&mut self, text: &[u8]) {
+        let (text, Game { book, moves, .. }) = (String::from_utf8_lossy(text), &mut self.game);
+        if text.trim() == "book" {
+            book.extend(moves.drain(..).map(|played| played.uci));
+        } else if let Some(played) = moves.last_mut() {
+            read_comment(&text, played);
+        }
+    }
+
+    fn end(&mut self, number: u64, result: Option<GameResult>, is_cut: bool) -> Result<(), Error> {
+        let mut game = mem::take(&mut self.game);
+        let board = game.take_board(number)?;
+        // Stored as it is, it would be counted a second time once the whole file is imported.
+        if is_cut && result.is_some() && board.termination().is_none() {
+            return Err(PgnError::Cut(number).into());
+        }
+        let id = fingerprint(&(&game.tags, result, board.to_opening().moves));
+        let count = self.seen.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
+        (self.visit)(game.into_foreign(format!("{id}/{count}"), &board, result))
+    }
+}
+
+impl Game {
+    fn start(&self) -> Opening {
+        Opening { fen: self.tags.get("fen").cloned(), moves: Vec::new() }
+    }
+
+    fn take_board(&mut self, number: u64) -> Result<Board, Error> {
+        let board = self.board.take().map_or_else(|| Board::new(&self.start()), Ok);
+        board.map_err(|cause| refusal(number, cause))
+    }
+
+    fn into_foreign(self, id: String, board: &Board, result: Option<GameResult>) -> ForeignGame {
+        let (start, Game { tags, names, book, moves, .. }) = (self.start(), self);
+        let tag = |name| tags.get(name).map_or("", |text| text.as_str());
+        let mut foreign = ForeignGame::new(id, names, result);
+        let game = &mut foreign.game;
+        (game.spec.opening, game.moves) = (Opening { moves: book, ..start }, moves);
+        game.spec.control = tag("control")
+            .parse()
+            .ok()
+            .or_else(|| control(tag("timecontrol")))
+            .unwrap_or(TimeControl::Unknown);
+        let (day, time) = (tag("date").replace('.', "-"), tag("utctime"));
+        let start = format!("{day}T{time}Z").parse().or_else(|_| format!("{day}T00:00Z").parse());
+        game.started = start.unwrap_or_default();
+        if let Some(result) = result {
+            game.termination = termination(board, result, tag("cause"), tag("termination"));
+        }
+        if let side @ Some(_) = game.forfeited_by() {
+            let (cause, detail) = (game.termination, tag("termination").to_owned());
+            game.faults.push(Fault { side, cause, detail, text: None, fen: board.fen() });
+        }
+        let has_round = tag("round").contains(|c: char| c.is_ascii_digit());
+        foreign.pair = has_round.then(|| tag("round").to_owned());
+        foreign.origin.notes = tags;
+        foreign
+    }
+}
+
+/// By our own `Cause` tag, else the `Termination` tag, else the board: the first that fits the result.
+fn termination(board: &Board, result: GameResult, cause: &str, tag: &str) -> Termination {
+    let fits = |ending: &Termination| {
+        let is_win = ending.is_forfeit()
+            || matches!(ending, Termination::Checkmate | Termination::Resignation);
+        let has_result = !matches!(ending, Termination::Void | Termination::BothFailed);
+        has_result && is_win == result.loser().is_some()
+    };
+    let endings = [cause.parse().ok(), forfeit(tag.as_bytes()), board.termination()];
+    endings.into_iter().flatten().find(fits).unwrap_or(Termination::Adjudicated)
+}
+
+/// `60+0.5`, `300` or `0.05/move`.
+fn control(tag: &str) -> Option<TimeControl> {
+    let ms = |seconds: &str| u32::try_from(micros(seconds)? / 1000).ok();
+    if let Some(seconds) = tag.strip_suffix("/move") {
+        return ms(seconds).filter(|&ms| ms > 0).map(TimeControl::MoveTime);
+    }
+    let (initial, increment) = tag.split_once('+').unwrap_or((tag, "0"));
+    let initial_ms = ms(initial).filter(|&ms| ms > 0)?;
+    Some(TimeControl::Clock { initial_ms, increment_ms: ms(increment)? })
+}
+
+/// Takes what it can from a comment such as `+0.25/12 0.050s [%clk 0:00:59.950]`.
+fn read_comment(text: &str, played: &mut MoveRecord) {
+    let mut words = text.split([' ', '\n', '\r', ',', ']']).filter(|word| !word.is_empty());
+    while let Some(word) = words.next() {
+        match (word, word.split_once('/')) {
+            ("[%clk", _) => played.clock_us = words.next().and_then(micros),
+            ("[%emt", _) => played.charged_us = words.next().and_then(micros).unwrap_or(0),
+            (_, Some((text, depth))) if played.depth.is_none() => {
+                (played.score, played.depth) = (score(text), depth.parse().ok());
+            }
+            _ if played.charged_us == 0 => {
+                played.charged_us = word.strip_suffix('s').and_then(micros).unwrap_or(0);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn score(text: &str) -> Option<Score> {
+    if text.contains('M') {
+        return text.replace('M', "").parse().ok().map(Score::Mate);
+    }
+    let pawns = text.parse::<f64>().ok().filter(|pawns| pawns.is_finite())?;
+    Some(Score::Cp((pawns * 100.0).round() as i32))
+}
+
+/// Seconds, `M:SS` or `H:MM:SS`, up to a year.
+fn micros(text: &str) -> Option<u64> {
+    let seconds =
+        text.split(':').try_fold(0.0, |sum, part| Some(sum * 60.0 + part.parse::<f64>().ok()?));
+    seconds.filter(|seconds| (0.0..3.2e7).contains(seconds)).map(|it| (it * 1e6).round() as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, sample::Index, test_runner::RngSeed};
+    use shakmaty::Position;
+
+    use super::*;
+
+    fn read(text: String) -> Result<Vec<ForeignGame>, Error> {
+        let mut games = Vec::new();
+        let open = || Ok(Box::new(io::Cursor::new(text.clone())) as Box<dyn Read>);
+        for_each_game(&open, &mut |game| {
+            games.push(game);
+            Ok(())
+        })
+        .map(|()| games)
+    }
+
+    fn played() -> impl Strategy<Value = (Index, u64, u64, Score, u32)> {
+        let score = prop_oneof![(-3000..3000).prop_map(Score::Cp), (-9..9).prop_map(Score::Mate)];
+        (any::<Index>(), 1..100_000u64, 0..10_000_000u64, score, 1..99u32)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
+
+        #[test]
+        fn a_game_that_we_wrote_comes_back(
+            choices in vec(played(), 0..80),
+            book in 0..9usize,
+            initial_ms in 1..100_000u32,
+            line_end in prop::sample::select(&["\n", "\r\n", "\r"]),
+        ) {
+            let names = BySide { white: "Zoë \"Z\"".to_owned(), black: "b {c}".to_owned() };
+            let mut game = ForeignGame::new(String::new(), names, Some(GameResult::Draw)).game;
+            game.spec.control = TimeControl::Clock { initial_ms, increment_ms: 10 };
+            game.termination = Termination::MaxPlies;
+            let mut board = Board::new(&Opening::default()).unwrap();
+            for (choice, ms, clock, score, depth) in choices {
+                let (side, legal) = (board.side(), board.position().legal_moves());
+                let Some(&chosen) = (!legal.is_empty()).then(|| choice.get(&legal)) else { break };
+                let uci = UciMove::from_standard(chosen).to_string();
+                board.play_uci(&uci).unwrap();
+                let (score, depth, clock_us) = (Some(score), Some(depth), Some(clock * 1000));
+                let played = MoveRecord::new(side, uci);
+                game.moves.push(MoveRecord { charged_us: ms * 1000, clock_us, score, depth, ..played });
+            }
+            let book = book.min(game.moves.len());
+            game.spec.opening.moves = game.moves.drain(..book).map(|played| played.uci).collect();
+            let text = referee::pgn(&game, "1").unwrap().repeat(2).replace('\n', line_end);
+            let games = read(format!("My match{line_end}{line_end}{text}")).unwrap();
+            prop_assert_eq!(games.iter().map(|read| &read.game).collect::<Vec<_>>(), [&game, &game]);
+            prop_assert_ne!(&games[0].origin.id, &games[1].origin.id);
+        }
+    }
+
+    #[test]
+    fn a_games_id_is_the_hash_of_a_text_that_no_release_may_change() {
+        let games = read("[White \"a\"]\n[Black \"b\"]\n\n1. e4 1-0".to_owned()).unwrap();
+        let hash = records::Digest::of(r#"[{"black":"b","white":"a"},"1-0",["e2e4"]]"#);
+        assert_eq!(games[0].origin.id, format!("{hash:.32}/1"));
+    }
+
+    #[test]
+    fn the_ending_comes_from_the_tags_or_the_board_and_fits_the_result() {
+        let mate = "1. f3 e5 2. g4 Qh4#";
+        for (tags, moves, expected) in [
+            ("", format!("{mate} 0-1"), Termination::Checkmate),
+            ("", "1. e4 1-0".to_owned(), Termination::Adjudicated),
+            ("", "1. e4 *".to_owned(), Termination::Void),
+            ("[Termination \"Time forfeit\"]", "1-0".to_owned(), Termination::Timeout),
+            ("[Termination \"time forfeit\"]", "1/2-1/2".to_owned(), Termination::Adjudicated),
+            ("[Cause \"void\"]", "1-0".to_owned(), Termination::Adjudicated),
+            ("[Cause \"resignation\"]", "1-0".to_owned(), Termination::Resignation),
+            (
+                "",
+                "{Short}\n\n1. f3 (1. e4\n\nd5) e5\n\n2. g4 Qh4#\n\n0-1".to_owned(),
+                Termination::Checkmate,
+            ),
+        ] {
+            let games = read(format!("[White \"a\"]\n[Black \"b\"]\n{tags}\n\n{moves}\n")).unwrap();
+            assert_eq!(games[0].game.termination, expected, "{tags} {moves}");
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! The schedules: the ways of choosing which pairing plays next.
+//!
+//! To add one, implement `Chooser` in a new file here, and give it a variant of [`Schedule`] and an arm
+//! in `Schedule::chooser`. To offer it on the command line, name it in `src/commands/compete.rs`.
+
+mod chooser;
+mod informative;
+mod least_played;
+mod placement;
+mod rated_field;
+
+use store::Store;
+
+pub(crate) use self::chooser::Chooser;
+pub use self::{
+    chooser::Placing,
+    placement::{Placement, games_for_precision},
+};
+use self::{
+    informative::Informative, least_played::LeastPlayed, placement::PlacementChooser,
+    rated_field::RatedField,
+};
+use crate::Error;
+
+/// How the next pairing is chosen.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Schedule {
+    /// The one that has played least.
+    LeastPlayed,
+    /// The one that will narrow the board's intervals most.
+    Informative,
+    /// Each engine of the gauntlet meets all the others once, and then whoever will narrow its own
+    /// interval most.
+    Placement(Placement),
+}
+
+impl Schedule {
+    /// Starts the schedule from the games that `pool` has, for `jobs` games at once.
+    pub(crate) fn chooser(
+        self,
+        store: &Store,
+        pool: &str,
+        jobs: usize,
+    ) -> Result<Box<dyn Chooser>, Error> {
+        let field = || RatedField::load(store, pool);
+        Ok(match self {
+            Schedule::LeastPlayed => Box::new(LeastPlayed),
+            Schedule::Informative => Box::new(Informative::new(field()?, jobs)),
+            Schedule::Placement(limits) => Box::new(PlacementChooser::new(field()?, limits)),
+        })
+    }
+}

@@ -1,0 +1,69 @@
+//! A tournament's engines and their results so far, for the schedules that choose by results.
+
+use records::{BySide, Engine, GameRecord, Program, Role};
+use standings::{Crosstable, FinishedGame, PlayerId};
+use store::{Filter, Store};
+
+use crate::Error;
+
+pub(crate) struct RatedField {
+    pub table: Crosstable,
+    pub pins: Vec<(PlayerId, f64)>,
+    pub members: Vec<Member>,
+    /// Goes up whenever the members or the results change, so that a fit can be kept until then.
+    pub version: u64,
+}
+
+pub(crate) struct Member {
+    pub id: PlayerId,
+    /// Whether it may meet anyone. The others meet only those who lead.
+    pub leads: bool,
+    pub is_rung: bool,
+    /// Games between two such engines would only repeat what the ladder holds.
+    pub has_fixed_nodes: bool,
+}
+
+impl RatedField {
+    pub fn load(store: &Store, pool: &str) -> Result<RatedField, Error> {
+        let mut table = Crosstable::default();
+        let engines = table.load(store, &Filter::of_pool(pool))?;
+        Ok(RatedField { pins: table.anchor_pins(&engines), table, members: Vec::new(), version: 0 })
+    }
+
+    /// Takes the field. If `with_rungs`, it first adds to it the rungs that the pool's ladder rates.
+    pub fn set_field(
+        &mut self,
+        store: &Store,
+        field: &mut Vec<(Engine, bool)>,
+        with_rungs: bool,
+    ) -> Result<(), Error> {
+        let entrants = field.len();
+        for known in store.engines()? {
+            if with_rungs
+                && known.role == Role::Rung
+                && !known.retired
+                && !field.iter().any(|(engine, _)| engine.name == known.engine.name)
+            {
+                let id = self.table.id(&known.engine.name);
+                field.extend(self.table.is_on_ladder(id).then_some((known.engine, false)));
+            }
+        }
+        let member = |(index, (engine, leads)): (usize, &(Engine, bool))| Member {
+            id: self.table.id(&engine.name),
+            leads: *leads,
+            is_rung: index >= entrants,
+            has_fixed_nodes: engine.nodes.is_some()
+                || matches!(engine.program, Program::Reference(_)),
+        };
+        self.members = field.iter().enumerate().map(member).collect();
+        self.version += 1;
+        Ok(())
+    }
+
+    pub fn record(&mut self, game: &GameRecord) {
+        let Some(result) = game.result else { return };
+        let ids = BySide::from_fn(|side| self.table.id(&game.spec.engines[side].name));
+        self.table.add(FinishedGame { ids, result, round: Some(game.spec.round), forfeit: false });
+        self.version += 1;
+    }
+}

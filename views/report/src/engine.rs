@@ -1,0 +1,67 @@
+//! Engines, their admission checks and the ladder between them.
+
+use engines::Ladder;
+use records::{CheckReport, EngineRecord, PositionForm, Program, Role};
+
+use crate::Table;
+
+/// A row for each engine.
+pub fn list(engines: &[EngineRecord]) -> Table {
+    let mut table = Table::new(&["Engine", "Role", "Program", "Calls itself", "Admission check"]);
+    for EngineRecord { engine, role, retired, check, .. } in engines {
+        let program = match engine.program {
+            Program::Binary(digest) => format!("{digest:.12}"),
+            Program::Wasm(digest) => format!("wasm {digest:.12}"),
+            Program::Reference(version) => format!("reference {version}"),
+            Program::Absent => "none".to_owned(),
+        };
+        let role = format!("{role}{}", if *retired { ", retired" } else { "" });
+        let form =
+            if engine.position_form == PositionForm::BareFen { "; is sent bare FENs" } else { "" };
+        let id_name = format!("{:.40}", check.id_name.as_deref().unwrap_or(""));
+        table.row([engine.name.clone(), role, program, id_name, verdict(check) + form]);
+    }
+    table
+}
+
+/// What is said of an engine that has just been added.
+pub fn added(record: &EngineRecord) -> String {
+    let what = if record.role == Role::Anchor { " as an anchor" } else { "" };
+    format!("Added {}{what}. Admission check: {}.", record.engine.name, verdict(&record.check))
+}
+
+/// A row for each part of an admission check.
+pub fn checks(report: &CheckReport) -> Table {
+    let mut table = Table::new(&["Check", "Result", "What was seen"]);
+    for check in &report.checks {
+        let result = if check.passed { "ok" } else { "FAILED" };
+        table.row([check.name.clone(), result.to_owned(), check.detail.clone()]);
+    }
+    table
+}
+
+/// A row for each link of the ladder.
+pub fn ladder(ladder: &Ladder) -> Table {
+    let mut table = Table::new(&["Lower", "Upper", "Control", ">Games", ">Score", ">Step"]);
+    for link in ladder.links() {
+        let share = link.score() / link.games() as f64;
+        let step = 400.0 * (share / (1.0 - share)).log10();
+        table.row([
+            link.lower.to_string(),
+            link.upper.to_string(),
+            link.control.map(String::from).unwrap_or_default(),
+            link.games().to_string(),
+            format!("{:.1}%", 100.0 * share),
+            if step.is_finite() { format!("{step:+.0}") } else { "-".to_owned() },
+        ]);
+    }
+    table
+}
+
+fn verdict(check: &CheckReport) -> String {
+    match check.failures().map(|failed| failed.name.as_str()).collect::<Vec<_>>().join(", ") {
+        _ if check.checks.is_empty() => "not run".to_owned(),
+        failed if failed.is_empty() => "passed".to_owned(),
+        failed => format!("failed {failed}"),
+    }
+}

@@ -1,0 +1,73 @@
+//! Lists of games.
+
+use store::{Error, Filter, Store};
+
+use crate::{Table, count};
+
+/// The last `limit` games that match, as a table, or why there are none. A list of forfeits ends with
+/// each engine's causes.
+pub fn list(store: &Store, filter: &Filter, limit: u32) -> Result<String, Error> {
+    let total = store.count_games(filter)?;
+    if total == 0 {
+        return why_none(store, filter);
+    }
+    let games = store.last_games(filter, limit, 0)?;
+    let mut table =
+        Table::new(&[">Game", "White", "Black", "Result", "Ending", ">Plies", "Control", "Pool"]);
+    for game in &games {
+        let ending = match &game.forfeited_by {
+            Some(name) => format!("forfeit by {name}: {}", game.termination.words()),
+            None => game.termination.words().to_owned(),
+        };
+        table.row([
+            game.id.to_string(),
+            game.white.clone(),
+            game.black.clone(),
+            crate::result(game.result),
+            ending,
+            game.plies.to_string(),
+            game.time_control.to_string(),
+            game.pool.clone(),
+        ]);
+    }
+    let mut text = table.to_string();
+    if filter.forfeits {
+        let mut causes = Table::new(&["Engine", "Cause", ">Forfeits"]);
+        let counts = store.forfeit_counts(filter)?;
+        let has_none =
+            |name: &&String| !counts.iter().any(|it| it.engine.eq_ignore_ascii_case(name));
+        for name in filter.engines.iter().filter(has_none) {
+            causes.row([name.clone(), "none".to_owned(), "0".to_owned()]);
+        }
+        for count in counts {
+            causes.row([count.engine, count.cause.words().to_owned(), count.games.to_string()]);
+        }
+        text += &format!("\n\n{causes}");
+    }
+    let all = count(total, "game");
+    let shown = if (games.len() as u64) < total {
+        format!("The last {} of {all}", games.len())
+    } else {
+        all
+    };
+    Ok(format!("{text}\n\n{shown}. `chessbench game ID` shows one."))
+}
+
+fn why_none(store: &Store, filter: &Filter) -> Result<String, Error> {
+    let pools = store.pools()?;
+    let wider = Filter { forfeits: false, ..filter.clone() };
+    let (scored, unscored) =
+        (store.count_games(&wider)?, store.count_games(&wider.and_unscored())?);
+    Ok(if unscored > scored {
+        let unscored = count(unscored - scored, "game");
+        format!(
+            "No game with a result matches. `chessbench games --all` shows {unscored} without one."
+        )
+    } else if pools.is_empty() {
+        "No games yet; `chessbench compete` plays some.".to_owned()
+    } else if filter.pool.as_ref().is_some_and(|pool| !pools.contains(pool)) {
+        format!("That pool has no games. These have: {}", pools.join("  "))
+    } else {
+        "No game matches.".to_owned()
+    })
+}
