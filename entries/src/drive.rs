@@ -165,7 +165,7 @@ impl Driver<'_> {
 
     /// Builds on a core that no game is using. An error stops the run as our fault.
     fn make(&self, store: &Store, folder: &Path) -> Result<Build, ToolFault> {
-        let core = tournament::reserve_core(store)?;
+        let core = engines::reserve_core(store)?;
         let build = self.builder.jail.build(folder, Some(core.index()))?;
         if !build.succeeded && self.stop.is_set() {
             // A shutdown signals the compiler too, so this failure may not be the model's. The build

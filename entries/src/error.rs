@@ -17,7 +17,7 @@ pub enum Error {
     #[error(transparent)]
     Sandbox(#[from] sandbox::Error),
     #[error(transparent)]
-    Engine(#[from] tournament::Error),
+    Engine(#[from] engines::Error),
     #[error("g++ does not give its version")]
     NoCompiler,
     #[error("the compiler does not work in the jail; `chessbench doctor` may say why\n{0}")]

@@ -31,7 +31,7 @@ pub(crate) fn register(
     let name = names.find(is_free).expect("the numbers do not run out");
     let file_name = build.path.rsplit('/').next().unwrap_or_default();
     let engine = Engine::new(name, Program::built_for(run.model.backend, binary), file_name);
-    Ok(tournament::admit(store, jail, engine, role, Some(run.id.clone()))?)
+    Ok(engines::admit(store, jail, engine, role, Some(run.id.clone()))?)
 }
 
 /// The one place where an engine's role is derived from what its run counts as.

@@ -63,9 +63,8 @@ impl<'a> Roster<'a> {
             let (model, run) = (run.model.name.clone(), run.id.clone());
             return Err(Error::NameOfEntrant { name, model, run });
         }
-        let engines = self.engines.iter().map(|known| known.engine.name.as_str());
-        let mut taken = engines.chain(brief::ANCHORS.map(|anchor| anchor.name));
-        if taken.any(|taken| taken.eq_ignore_ascii_case(&name)) {
+        let is_named = |known: &EngineRecord| known.engine.name.eq_ignore_ascii_case(&name);
+        if engines::anchor_named(&name).is_some() || self.engines.iter().any(is_named) {
             return Err(Error::NameOfEngine(name));
         }
         Ok(name)

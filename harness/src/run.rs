@@ -7,7 +7,7 @@ use std::{
 };
 
 use brief::Edition;
-use llm::{Client, Ending, Journal, Progress, Task, ToolSchema};
+use llm::{Budget, Client, Ending, Journal, Progress, Task, ToolSchema};
 use records::{
     StopFlag,
     run::{CountsAs, Invocation, RunRecord, Status},
@@ -151,14 +151,8 @@ fn task(edition: &Edition, record: &RunRecord) -> Task {
         description: tool.description.to_owned(),
         parameters: tool.parameters,
     });
-    Task {
-        system: edition.system_prompt.to_owned(),
-        user: edition.user_message.to_owned(),
-        tools: tools.collect(),
-        max_turns: record.max_turns,
-        max_cost_usd: record.max_cost_usd,
-        closing_tool: None,
-    }
+    let budget = Budget { max_turns: Some(record.max_turns), max_cost_usd: record.max_cost_usd };
+    Task::new(edition.system_prompt, edition.user_message, tools.collect(), budget)
 }
 
 fn status(ending: Ending) -> Status {

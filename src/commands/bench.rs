@@ -2,12 +2,12 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 use entries::{Forecast, GamesToPlay, RunSelection};
+use play::{Field, Goal, Placement, Played, Tournament};
 use records::run::RunRecord;
-use report::{Board, Layout};
-use sandbox::Jail;
+use report::{Layout, Leaderboard};
 use serde::Serialize;
+use standings::FitOptions;
 use store::Store;
-use tournament::{Field, Goal, Plan, Strategy, View};
 
 use super::compete::Scope;
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
     context::Context,
     generation::{self, RunFlags, explain},
     interrupt, model, output,
-    play::{self, NatsOptions, PlayOptions, Played, Progress},
+    playing::{self, NatsOptions, PlayOptions},
 };
 
 /// The most games that a newcomer plays in one go, unless the user says.
@@ -62,14 +62,14 @@ fn precision(text: &str) -> Result<f64, &'static str> {
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let Scope { until_games, forever, engines } = args.scope;
-    let field = Field { engines, gauntlet: Vec::new() };
     // Each model's first run is kept or resumed, so repeating the command pays for nothing twice.
     let (batch, corpus) = args.flags.batch(context, &args.models, RunSelection::Total(1))?;
     let backend = batch.backend().map_err(explain)?;
-    let mut plan =
-        Plan::new(args.play.rules(backend)?, field, Vec::from_iter(until_games.map(Goal::Total)));
-    plan.jobs = args.play.jobs(backend);
-    plan.nats = args.server.nats()?;
+    let tournament = Tournament {
+        field: Field { engines, gauntlet: Vec::new() },
+        goals: Vec::from_iter(until_games.map(Goal::Total)),
+        ..args.play.tournament(backend, args.server)?
+    };
     let placement =
         Placement { precision: args.precision, max_games: args.max_games.unwrap_or(DEFAULT_GAMES) };
     if args.dry_run {
@@ -78,62 +78,33 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         };
         let planned = batch.dry_run(lacks).map_err(explain)?;
         let games = GamesToPlay {
-            pool: &plan.pool,
+            pool: &tournament.pool,
             backend,
-            controls: &plan.rules.controls,
-            opponents: &plan.field.engines,
-            for_precision: tournament::games_for_precision(placement.precision),
+            controls: &tournament.rules.controls,
+            opponents: &tournament.field.engines,
+            for_precision: play::games_for_precision(placement.precision),
             max_games: placement.max_games,
-            jobs: plan.jobs,
+            jobs: tournament.jobs,
         };
         let forecast = Forecast::new(context.runs(&context.store_to_read()?), &planned, &games)?;
-        if context.json {
-            output::json(&forecast)
-        } else {
-            output::say(report::figures::forecast(&forecast))
-        }?;
+        output::show(context.json, &forecast, report::figures::forecast(&forecast))?;
         return Ok(ExitCode::SUCCESS);
     }
 
     let runs = generation::drive(context, &batch, corpus)?;
     let store = context.store()?;
-    let played = placement.play(&store, &plan, &runs, "bench").context(
-        "the runs are kept, but their engines were not placed; repeat the command to carry on",
-    )?;
-    if forever && !interrupt::requested() {
-        play::play(&store, &Jail::new()?, &plan, "bench", Progress::new())?;
+    let played = playing::place(&store, &tournament, engines_of(&runs), placement, "bench")
+        .context(
+            "the runs are kept, but their engines were not placed; repeat the command to carry on",
+        )?;
+    if forever && !interrupt::flag().is_set() {
+        playing::compete(&store, &tournament, "bench")?;
     }
-    report(context, &store, &plan.pool, &runs, played)
+    report(context, &store, &tournament.pool, &runs, played)
 }
 
-/// How far to go in placing new engines.
-pub struct Placement {
-    pub precision: f64,
-    pub max_games: u64,
-}
-
-impl Placement {
-    /// Places the engines of `runs`, under the rules of `plan` and against its field.
-    pub fn play(
-        &self,
-        store: &Store,
-        plan: &Plan,
-        runs: &[RunRecord],
-        command: &str,
-    ) -> anyhow::Result<Played> {
-        let Placement { precision, max_games } = *self;
-        let mut plan = plan.clone();
-        plan.field.gauntlet = runs.iter().filter_map(|run| run.engine.clone()).collect();
-        if plan.field.gauntlet.is_empty() || interrupt::requested() {
-            return Ok(Played { interrupted: interrupt::requested(), ..Played::default() });
-        }
-        plan.strategy = Strategy::Placement { precision, max_games };
-        plan.goals.push(Goal::More(max_games.saturating_mul(plan.field.gauntlet.len() as u64)));
-        let jail = Jail::new()?;
-        play::register_anchors(store, &jail)?;
-        play::register_rungs(store, &plan)?;
-        play::play(store, &jail, &plan, command, Progress::new())
-    }
+pub fn engines_of(runs: &[RunRecord]) -> Vec<String> {
+    runs.iter().filter_map(|run| run.engine.clone()).collect()
 }
 
 /// `bench --json`.
@@ -153,8 +124,8 @@ pub fn report(
     runs: &[RunRecord],
     played: Played,
 ) -> anyhow::Result<ExitCode> {
-    let mut board = Board::of_pool(store, pool, None, &View::default())?;
-    board.also_show(runs.iter().filter_map(|run| run.engine.clone()));
+    let mut board = Leaderboard::of_pool(store, pool, None, &FitOptions::default())?;
+    board.also_show(engines_of(runs));
     if context.json {
         output::json(&Benched { board: board.json()?, runs, placement: played })?;
     } else {

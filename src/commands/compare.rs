@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
 use anyhow::anyhow;
-use report::{Board, Comparison, ComparisonError};
-use tournament::View;
+use report::{Comparison, ComparisonError, Leaderboard};
+use standings::FitOptions;
 
 use crate::{
     context::{Context, Usage},
@@ -31,11 +31,12 @@ pub struct Args {
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let pool = args.pool.as_deref().unwrap_or(brief::pool(args.backend.backend));
-    let board = Board::of_pool(&context.store_to_report()?, pool, None, &View::default())?;
+    let board =
+        Leaderboard::of_pool(&context.store_to_report()?, pool, None, &FitOptions::default())?;
     let comparison = Comparison::new(&board, &args.a, &args.b).map_err(|error| match error {
         ComparisonError::SameModel(_) => anyhow!(Usage(error.to_string())),
         _ => error.into(),
     })?;
-    if context.json { output::json(&comparison) } else { output::say(comparison) }?;
+    output::show(context.json, &comparison, &comparison)?;
     Ok(ExitCode::SUCCESS)
 }

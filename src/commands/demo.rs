@@ -1,14 +1,14 @@
 use std::process::ExitCode;
 
 use entries::RunSelection;
+use play::{Placement, Rules, Tournament};
 use records::TimeControl;
-use tournament::{Field, Plan, Rules};
 
-use super::bench::{self, Placement};
+use super::bench;
 use crate::{
     context::Context,
     generation::{self, RunFlags},
-    output,
+    output, playing,
 };
 
 const SAMPLES: [&str; 2] = ["replay/mailbox", "replay/lanternfish"];
@@ -34,9 +34,9 @@ pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
     let runs = generation::drive(&context, &batch, corpus)?;
 
     let rules = Rules { controls: vec![CONTROL], ..Rules::default() };
-    let (plan, store) = (Plan::new(rules, Field::default(), Vec::new()), context.store()?);
-    let played = PLACEMENT.play(&store, &plan, &runs, "demo")?;
-    let status = bench::report(&context, &store, &plan.pool, &runs, played)?;
+    let (tournament, store) = (Tournament::new(rules), context.store()?);
+    let played = playing::place(&store, &tournament, bench::engines_of(&runs), PLACEMENT, "demo")?;
+    let status = bench::report(&context, &store, &tournament.pool, &runs, played)?;
     if !context.json {
         let home = shlex::try_quote(context.home.to_str().unwrap_or("HOME"))?;
         output::say(format_args!(

@@ -44,7 +44,7 @@ pub fn exit_status(runs: &[RunRecord]) -> ExitCode {
 }
 
 // SHIM: everything from here on. Use `entries` and `Context::runs`.
-pub use entries::{check_listed, folder};
+pub use entries::check_listed;
 
 pub use crate::model::Request;
 

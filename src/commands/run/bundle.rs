@@ -44,15 +44,13 @@ pub fn run(context: &Context, store: &Store, args: Args) -> anyhow::Result<()> {
     let mut file = (tempfile::Builder::new())
         .make_in(folder, |path| std::fs::File::create_new(path))
         .with_context(cannot)?;
-    let games = tournament::write_bundle(store, &run, &mut file)?;
+    let games = import::write_bundle(store, &run, &mut file)?;
     file.as_file().sync_all().with_context(cannot)?;
     file.persist(&path).with_context(cannot)?;
-    if context.json {
-        return Ok(output::json(&Bundled { run: run.id, file: path, games })?);
-    }
-    let games = report::count(games, "game");
-    Ok(output::say(format_args!(
-        "Wrote {}: the sources, the transcript and {games}. `chessbench import` reads it.",
-        path.display()
-    ))?)
+    let text = format!(
+        "Wrote {}: the sources, the transcript and {}. `chessbench import` reads it.",
+        path.display(),
+        report::count(games, "game")
+    );
+    Ok(output::show(context.json, &Bundled { run: run.id, file: path, games }, text)?)
 }

@@ -90,10 +90,10 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         }
         Command::Show(args) => show(context, &store, &args)?,
         Command::Bundle(args) => bundle::run(context, &store, args)?,
-        Command::Similarity(subject) => match subject.compare(context, &store)?.1 {
-            matches if context.json => output::json(&matches)?,
-            matches => output::say(figures::similarity(&matches))?,
-        },
+        Command::Similarity(subject) => {
+            let matches = subject.compare(context, &store)?.1;
+            output::show(context.json, &matches, figures::similarity(&matches))?;
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

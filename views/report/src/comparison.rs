@@ -4,10 +4,10 @@ use std::fmt;
 
 use rating::RankTest;
 use serde::Serialize;
-use tournament::Estimate;
+use standings::Estimate;
 
 use crate::{
-    board::{Board, Model},
+    board::{Leaderboard, Model},
     text::count,
 };
 
@@ -29,7 +29,7 @@ pub struct Comparison<'a> {
     superiority: Option<f64>,
     p_value: Option<f64>,
     #[serde(skip)]
-    board: &'a Board,
+    board: &'a Leaderboard,
 }
 
 /// Why two names cannot be compared.
@@ -48,7 +48,11 @@ pub enum ComparisonError {
 
 impl<'a> Comparison<'a> {
     /// Compares two models of a board, each named as an entrant or as `provider/model`.
-    pub fn new(board: &'a Board, a: &str, b: &str) -> Result<Comparison<'a>, ComparisonError> {
+    pub fn new(
+        board: &'a Leaderboard,
+        a: &str,
+        b: &str,
+    ) -> Result<Comparison<'a>, ComparisonError> {
         let (a, b) = (find(&board.models, a)?, find(&board.models, b)?);
         if a.name == b.name {
             return Err(ComparisonError::SameModel(a.name.clone()));
@@ -128,7 +132,7 @@ fn find<'a>(models: &'a [Model], name: &str) -> Result<&'a Model, ComparisonErro
 
 /// A number for each run that is higher the better its engine stands on the board. A run without
 /// an engine gets the lowest, and a run whose engine is unrated is left out.
-fn ranks(board: &Board, model: &Model) -> Vec<f64> {
+fn ranks(board: &Leaderboard, model: &Model) -> Vec<f64> {
     let rated: Vec<_> = board.standings.engines.iter().filter(|it| it.unrated.is_none()).collect();
     let ties: Vec<_> = rated.chunk_by(|a, b| are_tied(a.estimate, b.estimate)).collect();
     let rank = |engine: &String| {

@@ -3,7 +3,7 @@
 use rating::Summary;
 use records::run::{CountsAs, RunRecord};
 use serde::Serialize;
-use tournament::Standings;
+use standings::Standings;
 
 use crate::text::count;
 
