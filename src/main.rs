@@ -12,7 +12,6 @@ mod interrupt;
 mod model;
 mod output;
 mod playing;
-mod text;
 
 use std::{io, process::ExitCode};
 

@@ -6,7 +6,7 @@ use std::{
     io::{self, Write},
 };
 
-pub use report::{Table, clean, count, result};
+pub use report::{Table, clean, count, labelled as facts, result};
 use serde::Serialize;
 
 /// Prints a result, cleaned, and ends the line.
@@ -30,13 +30,4 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
 /// Prints a result as JSON if `as_json`, and else as text.
 pub fn show(as_json: bool, value: &impl Serialize, text: impl Display) -> io::Result<()> {
     if as_json { json(value) } else { say(text) }
-}
-
-/// Labels and their texts, a line each.
-pub fn facts(facts: &[(impl AsRef<str>, String)]) -> String {
-    let width = facts.iter().map(|(label, _)| label.as_ref().chars().count()).max().unwrap_or(0);
-    let line = |(label, text): &(_, String)| {
-        format!("{:width$}  {}", AsRef::<str>::as_ref(label), text.replace('\n', " "))
-    };
-    facts.iter().map(line).collect::<Vec<_>>().join("\n")
 }

@@ -17,9 +17,9 @@ const PRIOR_SPREAD: f64 = 1000.0;
 
 /// The next `count` pairings among `candidates`, each for a pair of games, most useful first.
 ///
-/// Each takes the largest share off the candidates' variances, given those before it. Shares and
-/// not amounts, or one player that always loses, and so never gets an interval, would take all the
-/// games. Empty with fewer than two candidates.
+/// Each pairing is the one that removes the largest share of the candidates' variances, given those
+/// before it. Absolute amounts would give all the games to a player that always loses, since its
+/// variance never shrinks. The list is empty with fewer than two candidates.
 ///
 /// # Panics
 ///

@@ -20,7 +20,7 @@ pub struct Profile<'a> {
     direction: Vector,
 }
 
-/// The best fit, which a profile falls away from.
+/// The best fit. A profile measures how far the likelihood drops below this one.
 #[derive(Clone, Copy)]
 pub struct Optimum {
     pub likelihood: f64,

@@ -110,6 +110,14 @@ impl Board {
         Ok(())
     }
 
+    /// Plays a move given in standard algebraic notation, and returns it in UCI notation.
+    pub fn play_san(&mut self, written: SanPlus) -> Result<String, IllegalLine> {
+        let legal =
+            written.san.to_move(&self.position).map_err(|_| self.illegal(&written.to_string()))?;
+        self.play(legal);
+        Ok(UciMove::from_standard(legal).to_string())
+    }
+
     /// The legal moves in UCI notation, sorted.
     pub fn legal_moves(&self) -> Vec<String> {
         let legal = self.position.legal_moves().into_iter();

@@ -50,9 +50,8 @@ pub fn play(
     for side in Side::BOTH {
         players[side].finish(log.of(side, plies(&game)));
     }
-    let mut record = GameRecord::new(spec, ending.result, ending.termination);
-    (record.started, record.duration_ms) = (started, start.elapsed().as_millis() as u64);
-    (record.machine, record.id_names, record.faults) = (machine, id_names, ending.faults);
-    (record.moves, record.log) = (game.moves().to_vec(), log.into_lines());
-    Ok(record)
+    let record = GameRecord::new(spec, ending.result, ending.termination);
+    let (duration_ms, faults) = (start.elapsed().as_millis() as u64, ending.faults);
+    let (moves, log) = (game.moves().to_vec(), log.into_lines());
+    Ok(GameRecord { started, duration_ms, machine, id_names, faults, moves, log, ..record })
 }

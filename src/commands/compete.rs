@@ -79,7 +79,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let tournament = Tournament { field, schedule, goals, ..tournament };
 
     let (store, pool) = (context.store()?, &tournament.pool);
-    let played = playing::compete(&store, &tournament, "compete")?;
+    let played = playing::run(&store, "compete", |it| play::compete(it, &tournament))?;
     let outcome =
         TournamentOutcome { pool, games: store.count_games(&Filter::of_pool(pool))?, played };
     output::show(context.json, &outcome, outcomes::of_tournament(&outcome))?;

@@ -2,7 +2,7 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{Context as _, bail};
 use engines::{Added, NewEngine};
-use records::{Backend, EngineRecord, Role};
+use records::{Backend, Role};
 use sandbox::Jail;
 
 use crate::{
@@ -117,29 +117,16 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
 
 impl Add {
     fn run(self, context: &Context) -> anyhow::Result<()> {
-        let Add {
-            name,
-            path,
-            options,
-            args,
-            readable,
-            backend: BackendFlag { backend },
-            more_args,
-        } = self;
+        let Add { name, path, options, readable, backend: BackendFlag { backend }, .. } = self;
         store::check_name(&name)?;
-        if !backend.is_native() && (engines::anchor_named(&name).is_some() || !readable.is_empty())
-        {
+        let needs_native = engines::anchor_named(&name).is_some() || !readable.is_empty();
+        if needs_native && !backend.is_native() {
             bail!(Usage("a wasm engine cannot be an anchor, and has no files to --read".into()));
         }
         let (jail, store) = (Jail::new()?.building_for(backend)?, context.store()?);
-        let new = NewEngine { name, path, args: [args, more_args].concat(), options, readable };
-        match engines::add(&store, &jail, new).map_err(advise)? {
-            Added::New(record) => added(context, &record),
-            Added::Restored(record) => {
-                let text = format!("Restored the executable of {}.", record.engine.name);
-                Ok(output::show(context.json, &record, text)?)
-            }
-        }
+        let args = [self.args, self.more_args].concat();
+        let new = NewEngine { name, path, args, options, readable };
+        show_added(context, engines::add(&store, &jail, new).map_err(advise)?)
     }
 }
 
@@ -152,15 +139,15 @@ impl Rebuild {
             bail!(Usage(format!("`{engine}` is a {backend} engine already")));
         }
         let (jail, store) = (Jail::new()?.building_for(backend)?, context.store()?);
-        added(context, &engines::rebuild(&store, &jail, &run, name)?)
+        show_added(context, Added::New(engines::rebuild(&store, &jail, &run, name)?))
     }
 }
 
-fn added(context: &Context, record: &EngineRecord) -> anyhow::Result<()> {
-    for failed in record.check.failures() {
-        output::note(format_args!("warning: {}: {}", failed.name, failed.detail));
-    }
-    Ok(output::show(context.json, record, report::engine::added(record))?)
+fn show_added(context: &Context, added: Added) -> anyhow::Result<()> {
+    let (text, warnings) = report::engine::added(&added);
+    warnings.iter().for_each(output::note);
+    let (Added::New(record) | Added::Restored(record)) = added;
+    Ok(output::show(context.json, &record, text)?)
 }
 
 fn list(context: &Context, with_rungs: bool) -> anyhow::Result<()> {

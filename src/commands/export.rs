@@ -16,22 +16,15 @@ pub struct Args {
     folder: PathBuf,
 }
 
-#[derive(serde::Serialize)]
-struct Exported {
-    index: String,
-    files: u64,
-}
-
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     context.note_missing_home();
     let bar = bars::counting("files", None);
-    let files = site::export(&context.home, &args.folder, &|all| {
+    let done = site::export(&context.home, &args.folder, &|all| {
         bar.set_length(all);
         bar.inc(1);
     })?;
     bar.finish_and_clear();
-    let index = args.folder.join("index.html").display().to_string();
-    let text = format!("Wrote {files} files. Open {index}.");
-    output::show(context.json, &Exported { index, files }, text)?;
+    let text = format!("Wrote {} files. Open {}.", done.files, done.index);
+    output::show(context.json, &done, text)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,10 +1,6 @@
-use std::{
-    io::{self, Write},
-    process::ExitCode,
-};
+use std::{io, process::ExitCode};
 
 use records::{Termination, TimeControl};
-use serde::{Serializer, ser::SerializeSeq};
 use store::Filter;
 
 use crate::{context::Context, flags, output};
@@ -45,33 +41,13 @@ pub struct Args {
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let store = context.store_to_report()?;
     let Args { pool, engines, control, termination, forfeits, .. } = args;
-    let with_unscored = args.all || termination.is_some();
-    let filter = Filter {
-        pool,
-        engines,
-        control,
-        termination,
-        forfeits,
-        with_unscored,
-        ..Filter::default()
-    };
-    let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    if args.pgn {
-        store.for_each_game(&filter, |game| {
-            let pgn = referee::pgn(&store.game_without_log(game.id)?, &game.id.to_string())?;
-            anyhow::Ok(out.write_all(pgn.as_bytes())?)
-        })?;
-    } else if context.json {
-        let mut json = serde_json::Serializer::new(&mut out);
-        let mut list = json.serialize_seq(None)?;
-        store.for_each_game(&filter, |game| {
-            anyhow::Ok(list.serialize_element(&game).map_err(io::Error::from)?)
-        })?;
-        list.end().map_err(io::Error::from)?;
-        writeln!(out)?;
-    } else {
-        output::say(report::games::list(&store, &filter, args.limit)?)?;
+    let scored = Filter { pool, engines, control, termination, forfeits, ..Filter::default() };
+    let filter = if args.all || termination.is_some() { scored.and_unscored() } else { scored };
+    let out = || io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match (args.pgn, context.json) {
+        (true, _) => report::games::write_pgn::<anyhow::Error>(&store, &filter, out())?,
+        (_, true) => report::games::write_json::<anyhow::Error>(&store, &filter, out())?,
+        _ => output::say(report::games::list(&store, &filter, args.limit)?)?,
     }
-    out.flush()?;
     Ok(ExitCode::SUCCESS)
 }

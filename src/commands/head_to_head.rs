@@ -5,11 +5,10 @@ use play::{Goal, Match, SprtSettings};
 use sandbox::Jail;
 
 use crate::{
-    advice::advise,
     context::{Context, Usage},
     flags::BackendFlag,
-    interrupt, output,
-    playing::{self, PlayOptions, Progress},
+    output,
+    playing::{self, PlayOptions},
 };
 
 /// Play two engines head to head, with pentanomial statistics and an SPRT
@@ -66,9 +65,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let goals = Goal::limits(args.max_games, args.until_games);
     let asked =
         Match { engines: [a, b], rules, goals, sprt: (!args.no_sprt).then_some(sprt), jobs };
-    let (holder, stop) = ("`chessbench match`", interrupt::flag());
-    let result = play::play_match(&store, &jail, asked, holder, &mut Progress::new(), &stop)
-        .map_err(advise)?;
+    let result = playing::run(&store, "match", |it| play::play_match(it, asked))?;
     output::show(context.json, &result, report::outcomes::of_match(&result))?;
     Ok(ExitCode::SUCCESS)
 }

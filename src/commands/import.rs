@@ -6,7 +6,7 @@ use std::{
 use anyhow::Context as _;
 use import::{Importer, Source};
 
-use crate::{advice::advise, context::Context, output, text::Encoding};
+use crate::{advice::advise, context::Context, flags::Encoding, output};
 
 /// Take in the original ChessBench's results and engines, a PGN file, or a run's bundle
 ///

@@ -1,9 +1,4 @@
-use std::{
-    fs::File,
-    io,
-    path::{Path, PathBuf},
-    process::ExitCode,
-};
+use std::{fs::File, io, path::PathBuf, process::ExitCode};
 
 use anyhow::Context as _;
 use records::TimeControl;
@@ -14,9 +9,8 @@ use crate::{
     advice::advise,
     board::{self, Format},
     context::Context,
-    flags::BackendFlag,
+    flags::{BackendFlag, Encoding},
     output,
-    text::Encoding,
 };
 
 /// Fit all ratings afresh from the stored games, and print the board
@@ -69,31 +63,23 @@ pub struct Args {
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let Args { pins, without_forfeits, white_advantage, rungs: with_rungs, .. } = args;
-    let options = FitOptions {
-        pins,
-        without_forfeits,
-        white_advantage,
-        with_rungs,
-        with_opponents: args.crosstable,
-    };
-    let board = match &args.pgn {
-        Some(path) => rate_file(path, &args.encoding, &options)
-            .with_context(|| format!("cannot rate {}", path.display()))?,
-        None => {
-            let store = context.store_to_report()?;
-            let pool = args.pool.as_deref().unwrap_or(brief::pool(args.backend.backend));
-            let mut board = Leaderboard::of_pool(&store, pool, args.control, &options)?;
-            if args.by_control {
-                board.add_controls(&store, &options)?;
-            }
-            board
-        }
+    let with_opponents = args.crosstable;
+    let fit = FitOptions { pins, without_forfeits, white_advantage, with_rungs, with_opponents };
+    let board = if let Some(path) = &args.pgn {
+        let cannot = || format!("cannot rate {}", path.display());
+        let text = match path == "-" {
+            true => args.encoding.decode(io::stdin().lock()),
+            false => args.encoding.decode(File::open(path).with_context(cannot)?),
+        };
+        Leaderboard::of_pgn(text, &fit).map_err(advise).with_context(cannot)?
+    } else {
+        let store = context.store_to_report()?;
+        let pool = args.pool.as_deref().unwrap_or(brief::pool(args.backend.backend));
+        let board = Leaderboard::of_pool(&store, pool, args.control, &fit)?;
+        if args.by_control { board.with_controls(&store, &fit)? } else { board }
     };
     if args.rungs && board.standings.ladder_games == 0 {
-        output::note(
-            "No rung is in this fit. They join the standard pool with the first `bench` or \
-             `compete --schedule informative`; `chessbench ladder` shows their own games.",
-        );
+        output::note(Leaderboard::NO_RUNGS);
     }
     let layout = match (args.by_control, args.crosstable, args.samples) {
         (true, ..) => Layout::Controls,
@@ -103,19 +89,6 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     };
     board::print(&board, layout, if context.json { Format::Json } else { args.format })?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn rate_file(
-    path: &Path,
-    encoding: &Encoding,
-    options: &FitOptions,
-) -> anyhow::Result<Leaderboard> {
-    let text = match path == "-" {
-        true => encoding.decode(io::stdin().lock()),
-        false => encoding.decode(File::open(path)?),
-    };
-    let (standings, left_out) = standings::standings_of_pgn(text, options).map_err(advise)?;
-    Ok(Leaderboard::new(standings, Some(left_out), options))
 }
 
 fn pin(text: &str) -> Result<(String, f64), &'static str> {

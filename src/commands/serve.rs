@@ -25,18 +25,13 @@ pub struct Args {
     port: u16,
 }
 
-#[derive(serde::Serialize)]
-struct Serving {
-    url: String,
-}
-
 pub fn run(context: &Context, Args { host, port }: Args) -> anyhow::Result<ExitCode> {
     context.store_to_report()?;
     let listener = TcpListener::bind((host, port))
         .with_context(|| format!("cannot listen on {host}, port {port}; --port chooses another"))?;
     let url = format!("http://{}/", listener.local_addr()?);
     match context.json {
-        true => output::say(serde_json::to_string(&Serving { url })?)?,
+        true => output::say(serde_json::to_string(&site::Served { url })?)?,
         false => output::say(format_args!("Open {url} in a browser. Ctrl-C stops the server."))?,
     }
     site::serve(listener, &context.home, |error| output::note(format_args!("error: {error}")))?;

@@ -3,13 +3,14 @@
 mod nats;
 mod options;
 mod progress;
+mod shims; // SHIM
 
-pub use play::Played;
-use play::{Placement, Tournament};
+use play::PlayContext;
+pub use play::Played; // SHIM
 use sandbox::Jail;
 use store::Store;
 
-pub use self::{nats::NatsOptions, options::PlayOptions, progress::Progress};
+pub use self::{nats::NatsOptions, options::PlayOptions, progress::Progress, shims::*};
 use crate::{advice::advise, interrupt, output};
 
 /// Registers the anchors if the home lacks them, and says so if one cannot be had.
@@ -26,49 +27,13 @@ pub fn register_named_anchors(store: &Store, jail: &Jail, names: &[&str]) -> any
     Ok(())
 }
 
-/// Plays a tournament for the command `command`, showing its progress.
-pub fn compete(store: &Store, tournament: &Tournament, command: &str) -> anyhow::Result<Played> {
-    let (jail, holder, stop) = (Jail::new()?, format!("`chessbench {command}`"), interrupt::flag());
-    play::compete(store, &jail, tournament, &holder, &mut Progress::new(), &stop).map_err(advise)
-}
-
-/// Places new engines for the command `command`, showing their progress.
-#[allow(dead_code)] // SHIM: until `bench` and `demo` call it.
-pub fn place(
+/// Plays games for the command `command`. It shows their progress, and Ctrl-C stops them.
+pub fn run<T>(
     store: &Store,
-    tournament: &Tournament,
-    newcomers: Vec<String>,
-    placement: Placement,
     command: &str,
-) -> anyhow::Result<Played> {
-    let (jail, holder, stop) = (Jail::new()?, format!("`chessbench {command}`"), interrupt::flag());
-    play::place(
-        store,
-        &jail,
-        tournament,
-        newcomers,
-        placement,
-        &holder,
-        &mut Progress::new(),
-        &stop,
-    )
-    .map_err(advise)
-}
-
-// SHIM: `compete` and `place` register the rungs themselves.
-#[allow(dead_code)]
-pub fn register_rungs(_: &Store, _: &tournament::Plan) -> anyhow::Result<()> {
-    Ok(())
-}
-
-// SHIM: call `compete` or `place`.
-#[allow(dead_code)]
-pub fn play(
-    store: &Store,
-    _: &Jail,
-    plan: &tournament::Plan,
-    command: &str,
-    _: Progress,
-) -> anyhow::Result<Played> {
-    compete(store, &plan.tournament(), command)
+    play: impl FnOnce(PlayContext) -> Result<T, play::Error>,
+) -> anyhow::Result<T> {
+    let (jail, holder) = (&Jail::new()?, &format!("`chessbench {command}`"));
+    let (observer, stop) = (&mut Progress::new(), &interrupt::flag());
+    play(PlayContext { store, jail, holder, observer, stop }).map_err(advise)
 }

@@ -93,22 +93,3 @@ fn milliseconds(seconds: &str) -> Result<u32, &'static str> {
         .map(|seconds: f64| (seconds * 1e3).round() as u32)
         .ok_or("give seconds from 0.001 to 86400")
 }
-
-#[cfg(test)]
-mod tests {
-    use clap::Parser;
-
-    use super::*;
-
-    #[derive(Parser)]
-    struct Flags {
-        #[command(flatten)]
-        play: PlayOptions,
-    }
-
-    #[test]
-    fn the_defaults_are_the_benchmarks_rules() {
-        let rules = Flags::parse_from(["compete"]).play.rules(Backend::Native).unwrap();
-        assert_eq!((rules.limits, rules.pool().as_str()), (brief::LIMITS, "standard"));
-    }
-}

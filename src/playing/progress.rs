@@ -9,8 +9,8 @@ use crate::{bars, output};
 
 pub struct Progress {
     bar: ProgressBar,
-    /// The names of the workers that were last seen.
-    workers: Option<Vec<String>>,
+    /// The workers that were last seen.
+    workers: Option<Vec<WorkerStatus>>,
 }
 
 impl Progress {
@@ -47,9 +47,7 @@ impl Observer for Progress {
 
     fn placing(&mut self, newcomers: &[Placing], games_left: u64) {
         self.bar.set_length(self.bar.position() + games_left);
-        let known = newcomers.iter().filter(|new| new.estimate.low.or(new.estimate.high).is_some());
-        let place = |new: &Placing| format!("{} {}", new.name, report::in_words(new.estimate));
-        let places = known.map(place).collect::<Vec<_>>().join(", ");
+        let places = outcomes::of_placings(newcomers);
         if !self.bar.is_hidden() {
             self.bar.set_message(places);
         } else if !places.is_empty() && self.bar.position() > 0 && games_left > 0 {
@@ -64,29 +62,15 @@ impl Observer for Progress {
 
     /// A terminal shows them under the bar. A pipe hears of each that comes or goes.
     fn workers(&mut self, workers: &[WorkerStatus]) {
-        const SHOWN: usize = 12;
-        let names: Vec<_> = workers.iter().map(|worker| worker.name.clone()).collect();
-        let before = self.workers.replace(names.clone());
-        if names.is_empty() && before.as_ref().is_none_or(|before| !before.is_empty()) {
-            self.note(
-                "There is no worker. Start one on each machine: chessbench worker --nats URL",
-            );
+        let before = self.workers.replace(workers.to_vec());
+        if workers.is_empty() && before.as_ref().is_none_or(|before| !before.is_empty()) {
+            self.note(outcomes::NO_WORKER);
         }
-        if self.bar.is_hidden() {
-            let before = before.unwrap_or_default();
-            for new in workers.iter().filter(|worker| !before.contains(&worker.name)) {
-                output::note(format_args!("worker {}", outcomes::of_worker(new).trim_end()));
+        match self.bar.is_hidden() {
+            true => {
+                outcomes::of_arrivals(&before.unwrap_or_default(), workers).for_each(output::note)
             }
-            for gone in before.iter().filter(|name| !names.contains(name)) {
-                output::note(format_args!("worker {gone:.40} has gone"));
-            }
-        } else {
-            let more =
-                workers.len().checked_sub(SHOWN + 1).map(|more| format!("and {} more", more + 1));
-            let lines = workers.iter().take(SHOWN).map(outcomes::of_worker).chain(more);
-            self.bar.set_prefix(
-                lines.map(|line| format!("\n  {}", output::clean(&line))).collect::<String>(),
-            );
+            false => self.bar.set_prefix(outcomes::of_workers(workers)),
         }
     }
 

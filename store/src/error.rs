@@ -92,7 +92,7 @@ impl Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Error {
-        // The index of the log is the first thing that a full disk has no room for.
+        // On a full disk, SQLite first fails to grow the index of its write-ahead log.
         let has_no_index = extended_code(&error) == Some(ffi::SQLITE_IOERR_SHMSIZE);
         match error.sqlite_error_code() {
             Some(code) if code == ErrorCode::DiskFull || has_no_index => Error::DiskFull,

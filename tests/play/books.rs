@@ -91,3 +91,10 @@ fn a_standard_game_is_drawn_at_400_plies() {
         assert_eq!(games.iter().filter(is_at).count(), 2);
     }
 }
+
+#[test]
+fn the_default_flags_are_the_benchmarks_rules() {
+    // Any other limit, control or book would name a pool of its own.
+    let arena = Arena::with_zoo(&["instant", "ponder"]);
+    assert_eq!(arena.json("compete --max-games 0")["pool"], "standard");
+}

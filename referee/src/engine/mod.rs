@@ -84,7 +84,7 @@ impl EnginePlayer {
         EnginePlayer { reused: true, ..self }
     }
 
-    /// Bears a busy machine, where only the result of a search matters and not its time.
+    /// Tolerates a busy machine. Use it where only the result of a search matters, and not its time.
     pub fn patient(self) -> EnginePlayer {
         EnginePlayer { patient: true, ..self }
     }

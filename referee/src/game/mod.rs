@@ -138,12 +138,15 @@ impl Game {
             failure(Termination::IllegalMove, format!("{text} is not legal in this position"))
         })?;
         self.board.play(legal);
-        let mut played = MoveRecord::new(side, UciMove::from_standard(legal).to_string());
-        played.charged_us = spent.charged.as_micros() as u64;
-        played.excused_us = spent.excused.as_micros() as u64;
-        played.clock_us = clock.map(|left| left.as_micros() as u64);
-        (played.score, played.depth, played.nodes) = (score, depth, nodes);
-        self.moves.push(played);
+        self.moves.push(MoveRecord {
+            charged_us: spent.charged.as_micros() as u64,
+            excused_us: spent.excused.as_micros() as u64,
+            clock_us: clock.map(|left| left.as_micros() as u64),
+            score,
+            depth,
+            nodes,
+            ..MoveRecord::new(side, UciMove::from_standard(legal).to_string())
+        });
         Ok(())
     }
 

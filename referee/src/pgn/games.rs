@@ -40,7 +40,7 @@ pub enum PgnError {
     Empty,
 }
 
-/// Is told of each game's parts in turn. `game` is its number.
+/// Receives the parts of each game in turn. `game` is its number.
 pub trait Listener {
     /// Why the listener, or the reader, gives up.
     type Error: From<PgnError>;
@@ -177,8 +177,9 @@ impl<'a, L: Listener> Splitter<'a, L> {
         !self.is_aside && self.game.depth == 0
     }
 
-    /// Ends the last game. Some files close none of their games, so one that is not closed is taken
-    /// for cut only if the one before it was, or if the text `breaks_off` inside a tag or a comment.
+    /// Ends the last game. Some files never put a result after the moves, so a last game without one
+    /// counts as cut short only if the game before it had one, or if the text `breaks_off` inside a tag
+    /// or a comment.
     fn finish(self, breaks_off: bool) -> Result<(), L::Error> {
         if !self.has_players {
             return Err(PgnError::Empty.into());

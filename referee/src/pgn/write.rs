@@ -81,7 +81,7 @@ fn time_control(control: TimeControl) -> String {
             format!("{}+{}", seconds(initial_ms), seconds(increment_ms))
         }
         TimeControl::Nodes(_) | TimeControl::Depth(_) => "-".to_owned(),
-        _ => "?".to_owned(),
+        TimeControl::Unknown => "?".to_owned(),
     }
 }
 

@@ -34,8 +34,8 @@ pub(crate) struct Mailbox {
     /// What tells this home's subjects from those of others on the server.
     pub home: String,
     uploaded: HashSet<Digest>,
-    /// It is dropped when anything goes wrong, and then made again with all else that the server may
-    /// have lost.
+    /// The consumer of this home's reports. After any error it is dropped, and then created again
+    /// together with the queues, which the server may have lost.
     reader: Option<PullConsumer>,
     /// The reports that were last handed over. They are acknowledged once they have been stored.
     unacknowledged: Vec<Message>,
@@ -51,7 +51,7 @@ impl Mailbox {
         Mailbox { home, uploaded, reader, unacknowledged, connection }
     }
 
-    /// Whether the server has been given the queues, which [`Mailbox::receive`] sees to.
+    /// Whether the queues exist on the server. [`Mailbox::receive`] creates them.
     pub fn is_ready(&self) -> bool {
         self.reader.is_some()
     }

@@ -5,8 +5,8 @@ use std::{collections::BTreeSet, fs};
 use records::{GameRecord, GameSpec, Program, Side, Termination};
 use serde::{Deserialize, Serialize};
 
-/// A processor without these runs their instructions as older ones that give other answers, so
-/// nothing would show that an engine had gone wrong.
+/// A processor that lacks one of these features does not fault on its instructions. It runs them as
+/// older instructions with other results, so an engine would silently play wrong.
 const SILENT_FEATURES: [&str; 2] = ["abm", "bmi1"];
 
 /// What the dynamic loader says when a library is missing or too old.
@@ -26,7 +26,7 @@ const SCALES: std::ops::RangeInclusive<u32> = 20..=1000;
 /// What a native program may rely on.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Platform {
-    /// What the kernel calls this boot of its machine.
+    /// The kernel's boot id, which is the same only on one machine.
     boot: String,
     architecture: String,
     features: BTreeSet<String>,

@@ -44,8 +44,8 @@ struct Index {
     engine: Option<Engine>,
 }
 
-/// Engines of one name from different homes are one only if they play alike. A rung's name says how
-/// it plays, whoever compiled it.
+/// An engine's id in a bundle: its name and its program, so that two homes' engines of one name are
+/// kept apart unless they play alike. A rung's name alone says how it plays, whoever compiled it.
 pub(crate) fn id(engine: &Engine) -> String {
     let program = match (engine.nodes, engine.program) {
         (Some(_), _) => "rung".to_owned(),
@@ -143,7 +143,7 @@ pub(crate) fn read(path: &Path, visit: Visit) -> Result<ForeignRun, Error> {
     }
 }
 
-/// Gives no more bytes than there is `room` for, since a small file can unpack to any size.
+/// A reader that fails after `room` bytes, since a small file can unpack to any size.
 struct LimitedReader<'a, R> {
     bytes: R,
     room: &'a Cell<u64>,

@@ -23,7 +23,7 @@ pub(crate) struct ForeignGame {
 pub(crate) type Visit<'a> = &'a mut dyn FnMut(ForeignGame) -> Result<(), Error>;
 
 impl ForeignGame {
-    /// A game of which only this much is known so far.
+    /// A game with only its players and its result filled in.
     pub fn new(id: String, players: BySide<String>, result: Option<GameResult>) -> ForeignGame {
         let engines = BySide::from_fn(|side| Engine::new(&players[side], Program::Absent, ""));
         let spec =
@@ -34,7 +34,7 @@ impl ForeignGame {
     }
 }
 
-/// An id for what has none at its source. It is stored, so `essence` must give the same JSON in every
+/// An id for a game that has none at its source. It is stored, so `essence` must give the same JSON in every
 /// release, or an import would be doubled when it is repeated.
 pub(crate) fn fingerprint(essence: &impl Serialize) -> String {
     format!("{:.32}", Digest::of(store::to_json(essence)))
@@ -56,10 +56,11 @@ pub(crate) struct ForeignRun {
     pub recipe: Recipe,
 }
 
-/// How to come by the run's engine.
+/// How to get the run's executable.
 pub(crate) enum Recipe {
+    /// Build its sources.
     Make,
-    /// It has no Makefile, as an anchor among the original's generations has none.
+    /// Take this file, since there is no Makefile. The original's anchors come that way.
     Take(PathBuf),
     NoEngine,
 }

@@ -12,9 +12,8 @@ use records::{
 };
 use referee::{
     Board,
-    pgn::{Listener, PgnError, RawTag, forfeit, player, read_games},
+    pgn::{Listener, PgnError, RawTag, SanPlus, forfeit, player, read_games},
 };
-use shakmaty::{san::SanPlus, uci::UciMove};
 
 use crate::{
     Error,
@@ -79,14 +78,8 @@ impl Listener for Games<'_> {
 
     fn san(&mut self, game: u64, written: SanPlus) -> Result<(), Error> {
         let mut board = self.game.take_board(game)?;
-        let (side, legal) = (board.side(), written.san.to_move(board.position()));
-        let uci = legal.map(|legal| UciMove::from_standard(legal).to_string()).unwrap_or_default();
-        if board.play_uci(&uci).is_err() {
-            return Err(refusal(
-                game,
-                format!("`{written}` is not a legal move in {}", board.fen()),
-            ));
-        }
+        let side = board.side();
+        let uci = board.play_san(written).map_err(|illegal| refusal(game, illegal))?;
         if board.plies() as usize > MAX_PLIES {
             return Err(refusal(game, format!("it has more than {MAX_PLIES} plies")));
         }
@@ -214,7 +207,6 @@ fn micros(text: &str) -> Option<u64> {
 #[cfg(test)]
 mod tests {
     use proptest::{collection::vec, prelude::*, sample::Index, test_runner::RngSeed};
-    use shakmaty::Position;
 
     use super::*;
 
@@ -234,36 +226,35 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
 
-        #[test]
-        fn a_game_that_we_wrote_comes_back(
-            choices in vec(played(), 0..80),
-            book in 0..9usize,
-            initial_ms in 1..100_000u32,
-            line_end in prop::sample::select(&["\n", "\r\n", "\r"]),
-        ) {
-            let names = BySide { white: "Zoë \"Z\"".to_owned(), black: "b {c}".to_owned() };
-            let mut game = ForeignGame::new(String::new(), names, Some(GameResult::Draw)).game;
-            game.spec.control = TimeControl::Clock { initial_ms, increment_ms: 10 };
-            game.termination = Termination::MaxPlies;
-            let mut board = Board::new(&Opening::default()).unwrap();
-            for (choice, ms, clock, score, depth) in choices {
-                let (side, legal) = (board.side(), board.position().legal_moves());
-                let Some(&chosen) = (!legal.is_empty()).then(|| choice.get(&legal)) else { break };
-                let uci = UciMove::from_standard(chosen).to_string();
-                board.play_uci(&uci).unwrap();
-                let (score, depth, clock_us) = (Some(score), Some(depth), Some(clock * 1000));
-                let played = MoveRecord::new(side, uci);
-                game.moves.push(MoveRecord { charged_us: ms * 1000, clock_us, score, depth, ..played });
-            }
-            let book = book.min(game.moves.len());
-            game.spec.opening.moves = game.moves.drain(..book).map(|played| played.uci).collect();
-            let text = referee::pgn(&game, "1").unwrap().repeat(2).replace('\n', line_end);
-            let games = read(format!("My match{line_end}{line_end}{text}")).unwrap();
-            prop_assert_eq!(games.iter().map(|read| &read.game).collect::<Vec<_>>(), [&game, &game]);
-            prop_assert_ne!(&games[0].origin.id, &games[1].origin.id);
+    #[test]
+    fn a_game_that_we_wrote_comes_back(
+        choices in vec(played(), 0..80),
+        book in 0..9usize,
+        initial_ms in 1..100_000u32,
+        line_end in prop::sample::select(&["\n", "\r\n", "\r"]),
+    ) {
+        let names = BySide { white: "Zoë \"Z\"".to_owned(), black: "b {c}".to_owned() };
+        let mut game = ForeignGame::new(String::new(), names, Some(GameResult::Draw)).game;
+        game.spec.control = TimeControl::Clock { initial_ms, increment_ms: 10 };
+        game.termination = Termination::MaxPlies;
+        let mut board = Board::new(&Opening::default()).unwrap();
+        for (choice, ms, clock, score, depth) in choices {
+            let (side, legal) = (board.side(), board.legal_moves());
+            let Some(uci) = (!legal.is_empty()).then(|| choice.get(&legal).clone()) else { break };
+            board.play_uci(&uci).unwrap();
+            let (score, depth, clock_us) = (Some(score), Some(depth), Some(clock * 1000));
+            let played = MoveRecord::new(side, uci);
+            game.moves.push(MoveRecord { charged_us: ms * 1000, clock_us, score, depth, ..played });
         }
+        let book = book.min(game.moves.len());
+        game.spec.opening.moves = game.moves.drain(..book).map(|played| played.uci).collect();
+        let text = referee::pgn(&game, "1").unwrap().repeat(2).replace('\n', line_end);
+        let games = read(format!("My match{line_end}{line_end}{text}")).unwrap();
+        prop_assert_eq!(games.iter().map(|read| &read.game).collect::<Vec<_>>(), [&game, &game]);
+        prop_assert_ne!(&games[0].origin.id, &games[1].origin.id);
+    }
     }
 
     #[test]

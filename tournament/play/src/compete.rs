@@ -38,62 +38,58 @@ pub struct Played {
     pub interrupted: bool,
 }
 
+/// What any tournament needs besides its own description.
+pub struct PlayContext<'a> {
+    /// The home. One tournament runs in it at a time.
+    pub store: &'a Store,
+    /// The jail.
+    pub jail: &'a Jail,
+    /// The name by which a second tournament is told of this one.
+    pub holder: &'a str,
+    /// Who is told what happens.
+    pub observer: &'a mut dyn Observer,
+    /// Once this is set, only the games in hand are finished.
+    pub stop: &'a StopFlag,
+}
+
 /// Plays a tournament, continuing from the games that its pool already has. It first registers the
 /// anchors, and the rungs if the schedule uses them.
-///
-/// One tournament runs in a home at a time. `holder` is the name by which a second is told of this one.
-pub fn compete(
-    store: &Store,
-    jail: &Jail,
-    tournament: &Tournament,
-    holder: &str,
-    observer: &mut dyn Observer,
-    stop: &StopFlag,
-) -> Result<Played, Error> {
-    if let Some(missing) = engines::register_anchors(store, jail)? {
-        observer.note(&missing.warning());
+pub fn compete(context: PlayContext, tournament: &Tournament) -> Result<Played, Error> {
+    if let Some(missing) = engines::register_anchors(context.store, context.jail)? {
+        context.observer.note(&missing.warning());
     }
     if tournament.schedule != Schedule::LeastPlayed
         && brief::board_of(&tournament.pool).is_some()
-        && let Some(warning) = engines::register_rungs(store)?
+        && let Some(warning) = engines::register_rungs(context.store)?
     {
-        observer.note(&warning.to_string());
+        context.observer.note(&warning.to_string());
     }
-    play_until(store, jail, tournament, holder, observer, stop, &mut |_| false)
+    play_until(context, tournament, |_| false)
 }
 
 /// Rates `newcomers` against the field of `tournament`, under its rules and within its goals. Each
 /// meets every entrant with both colours, and then whoever will narrow its interval most.
-#[allow(clippy::too_many_arguments, reason = "it takes what `compete` does, and whom to place")]
 pub fn place(
-    store: &Store,
-    jail: &Jail,
+    context: PlayContext,
     tournament: &Tournament,
     newcomers: Vec<String>,
     placement: Placement,
-    holder: &str,
-    observer: &mut dyn Observer,
-    stop: &StopFlag,
 ) -> Result<Played, Error> {
-    if newcomers.is_empty() || stop.is_set() {
-        return Ok(Played { interrupted: stop.is_set(), ..Played::default() });
+    if newcomers.is_empty() || context.stop.is_set() {
+        return Ok(Played { interrupted: context.stop.is_set(), ..Played::default() });
     }
     let mut tournament =
         Tournament { schedule: Schedule::Placement(placement), ..tournament.clone() };
     tournament.goals.push(Goal::More(placement.max_games.saturating_mul(newcomers.len() as u64)));
     tournament.field.gauntlet = newcomers;
-    compete(store, jail, &tournament, holder, observer, stop)
+    compete(context, &tournament)
 }
 
 /// Plays a tournament, and ends it early once `is_enough` returns true for a stored game.
 pub(crate) fn play_until(
-    store: &Store,
-    jail: &Jail,
+    PlayContext { store, jail, holder, observer, stop }: PlayContext,
     tournament: &Tournament,
-    holder: &str,
-    observer: &mut dyn Observer,
-    stop: &StopFlag,
-    is_enough: &mut dyn FnMut(&GameSummary) -> bool,
+    mut is_enough: impl FnMut(&GameSummary) -> bool,
 ) -> Result<Played, Error> {
     let _alone = Lock::take(store, "tournament", holder)?;
     let mut runner = match &tournament.remote {
@@ -111,8 +107,8 @@ pub(crate) fn play_until(
     loop {
         observer.tick();
         if !director.stopping && (stop.is_set() || had_enough) {
-            (director.stopping, played.interrupted) = (true, stop.is_set());
-            if played.interrupted {
+            director.stopping = true;
+            if stop.is_set() {
                 observer.stopping(runner.in_hand());
             }
             runner.stop();
@@ -120,6 +116,7 @@ pub(crate) fn play_until(
         director.hand_out(&mut *runner)?;
         if runner.in_hand() == 0 && (director.stopping || director.is_over()) {
             runner.close();
+            played.interrupted = stop.is_set();
             return if set_aside == 0 { Ok(played) } else { Err(Error::SetAside(set_aside)) };
         }
         let mut games = Vec::new();

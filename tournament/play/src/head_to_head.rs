@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 
 use rating::{Hypothesis, Pentanomial, Sprt, SprtError};
-use records::{Side, StopFlag};
-use sandbox::Jail;
+use records::Side;
 use serde::Serialize;
 use standings::{Estimate, Record};
-use store::{Filter, GameSummary, Store};
+use store::{Filter, GameSummary};
 
-use crate::{Error, Field, Goal, Observer, Rules, Tournament, compete::play_until};
+use crate::{Error, Field, Goal, PlayContext, Rules, Tournament, compete::play_until};
 
 /// The length of a match that no limit and no verdict ends sooner.
 const DEFAULT_GAMES: u64 = 1000;
@@ -93,16 +92,9 @@ fn by_name<S: serde::Serializer>(accepted: &Option<Hypothesis>, out: S) -> Resul
     accepted.map(|hypothesis| format!("{hypothesis:?}")).serialize(out)
 }
 
-/// Plays a match in a pool of its own, continuing from the games that it has. `holder` is the name by
-/// which a second tournament is told of this one.
-pub fn play_match(
-    store: &Store,
-    jail: &Jail,
-    Match { engines: [a, b], rules, mut goals, sprt, jobs }: Match,
-    holder: &str,
-    observer: &mut dyn Observer,
-    stop: &StopFlag,
-) -> Result<MatchResult, Error> {
+/// Plays a match in a pool of its own, continuing from the games that it has.
+pub fn play_match(context: PlayContext, asked: Match) -> Result<MatchResult, Error> {
+    let (store, Match { engines: [a, b], rules, mut goals, sprt, jobs }) = (context.store, asked);
     let (a, b) = (store.engine(&a)?.engine.name, store.engine(&b)?.engine.name);
     let (pool, test) = (rules.match_pool(), sprt.map(|sprt| sprt.test()).transpose()?);
     let mut score = Score { first: a.clone(), test, ..Score::default() };
@@ -115,7 +107,7 @@ pub fn play_match(
         let field = Field { engines: vec![a.clone(), b.clone()], gauntlet: Vec::new() };
         let tournament =
             Tournament { pool: pool.clone(), field, goals, jobs, ..Tournament::new(rules) };
-        play_until(store, jail, &tournament, holder, observer, stop, &mut |game| {
+        play_until(context, &tournament, |game| {
             score.add(game);
             score.verdict.is_some()
         })?;

@@ -22,7 +22,7 @@ mod tournament;
 mod verify;
 mod workers;
 
-pub use compete::{Played, compete, place};
+pub use compete::{PlayContext, Played, compete, place};
 pub use error::Error;
 pub use field::Field;
 pub use head_to_head::{Match, MatchResult, SprtResult, SprtSettings, play_match};

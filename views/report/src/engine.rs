@@ -1,6 +1,6 @@
 //! Engines, their admission checks and the ladder between them.
 
-use engines::Ladder;
+use engines::{Added, Ladder};
 use records::{CheckReport, EngineRecord, PositionForm, Program, Role};
 
 use crate::Table;
@@ -24,10 +24,22 @@ pub fn list(engines: &[EngineRecord]) -> Table {
     table
 }
 
-/// What is said of an engine that has just been added.
-pub fn added(record: &EngineRecord) -> String {
-    let what = if record.role == Role::Anchor { " as an anchor" } else { "" };
-    format!("Added {}{what}. Admission check: {}.", record.engine.name, verdict(&record.check))
+/// What is said of an engine that has just been added, and a warning for each check that it failed.
+pub fn added(added: &Added) -> (String, Vec<String>) {
+    match added {
+        Added::Restored(known) => {
+            (format!("Restored the executable of {}.", known.engine.name), Vec::new())
+        }
+        Added::New(EngineRecord { engine, role, check, .. }) => {
+            let what = if *role == Role::Anchor { " as an anchor" } else { "" };
+            let warnings =
+                check.failures().map(|it| format!("warning: {}: {}", it.name, it.detail));
+            (
+                format!("Added {}{what}. Admission check: {}.", engine.name, verdict(check)),
+                warnings.collect(),
+            )
+        }
+    }
 }
 
 /// A row for each part of an admission check.

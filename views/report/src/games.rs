@@ -1,8 +1,38 @@
 //! Lists of games.
 
+use std::io::{self, Write};
+
+use serde::{Serializer, ser::SerializeSeq};
 use store::{Error, Filter, Store};
 
 use crate::{Table, count};
+
+/// Writes every game that matches as PGN, in constant memory.
+pub fn write_pgn<E>(store: &Store, filter: &Filter, mut out: impl Write) -> Result<(), E>
+where
+    E: From<Error> + From<io::Error> + From<referee::IllegalLine>,
+{
+    store.for_each_game(filter, |game| {
+        let pgn = referee::pgn(&store.game_without_log(game.id)?, &game.id.to_string())?;
+        Ok::<_, E>(out.write_all(pgn.as_bytes())?)
+    })?;
+    Ok(out.flush()?)
+}
+
+/// Writes every game that matches as one line of JSON, in constant memory.
+pub fn write_json<E>(store: &Store, filter: &Filter, mut out: impl Write) -> Result<(), E>
+where
+    E: From<Error> + From<io::Error>,
+{
+    let mut json = serde_json::Serializer::new(&mut out);
+    let mut list = json.serialize_seq(None).map_err(io::Error::from)?;
+    store.for_each_game(filter, |game| {
+        Ok::<_, E>(list.serialize_element(&game).map_err(io::Error::from)?)
+    })?;
+    list.end().map_err(io::Error::from)?;
+    writeln!(out)?;
+    Ok(out.flush()?)
+}
 
 /// The last `limit` games that match, as a table, or why there are none. A list of forfeits ends with
 /// each engine's causes.

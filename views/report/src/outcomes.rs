@@ -1,13 +1,19 @@
 //! What is said while games are played, and after a tournament, a match, a replay or an import.
 
 use import::Imported;
-use play::{MatchResult, Played, Replay, SprtResult, SprtSettings, Verification, WorkerStatus};
+use play::{
+    MatchResult, Placing, Played, Replay, SprtResult, SprtSettings, Verification, WorkerStatus,
+};
 use rating::Hypothesis;
 use serde::Serialize;
 use standings::{Estimate, Record};
 use store::GameSummary;
 
-use crate::count;
+use crate::{clean, count, in_words};
+
+/// What is said when a tournament waits for its first worker.
+pub const NO_WORKER: &str =
+    "There is no worker. Start one on each machine: chessbench worker --nats URL";
 
 /// What a tournament has added to its pool.
 #[derive(Serialize)]
@@ -41,10 +47,33 @@ pub fn of_game(game: &GameSummary) -> String {
     format!("game {id}: {white} - {black} {result} ({time_control}, {ending})")
 }
 
-/// What a worker is doing, in one line.
-pub fn of_worker(
-    WorkerStatus { name, jobs, relative_speed, in_hand, .. }: &WorkerStatus,
-) -> String {
+/// Where each newcomer stands, of those that have at least a bound.
+pub fn of_placings(newcomers: &[Placing]) -> String {
+    let known = newcomers.iter().filter(|new| new.estimate.low.or(new.estimate.high).is_some());
+    let place = |new: &Placing| format!("{} {}", new.name, in_words(new.estimate));
+    known.map(place).collect::<Vec<_>>().join(", ")
+}
+
+/// A line for each worker that has come or gone.
+pub fn of_arrivals(before: &[WorkerStatus], now: &[WorkerStatus]) -> impl Iterator<Item = String> {
+    let lacks = |all: &[WorkerStatus], one: &WorkerStatus| all.iter().all(|it| it.name != one.name);
+    let (new, gone) = (
+        now.iter().filter(move |it| lacks(before, it)),
+        before.iter().filter(move |it| lacks(now, it)),
+    );
+    let new = new.map(|worker| format!("worker {}", of_worker(worker).trim_end()));
+    new.chain(gone.map(|worker| format!("worker {:.40} has gone", worker.name)))
+}
+
+/// The first workers, each on an indented line that a line feed precedes.
+pub fn of_workers(workers: &[WorkerStatus]) -> String {
+    const SHOWN: usize = 12;
+    let more = (workers.len() > SHOWN).then(|| format!("and {} more", workers.len() - SHOWN));
+    let lines = workers.iter().take(SHOWN).map(of_worker).chain(more);
+    lines.map(|line| format!("\n  {}", clean(&line))).collect()
+}
+
+fn of_worker(WorkerStatus { name, jobs, relative_speed, in_hand, .. }: &WorkerStatus) -> String {
     let games = in_hand.iter().map(|round| round.game.as_str()).collect::<Vec<_>>().join(", ");
     let (cores, busy) = (count((*jobs).into(), "core"), in_hand.len());
     format!(

@@ -49,6 +49,15 @@ pub fn interval(estimate: Estimate) -> String {
     }
 }
 
+/// Labels and their texts, a line each.
+pub fn labelled(facts: &[(impl AsRef<str>, String)]) -> String {
+    let width = facts.iter().map(|(label, _)| label.as_ref().chars().count()).max().unwrap_or(0);
+    let line = |(label, text): &(_, String)| {
+        format!("{:width$}  {}", AsRef::<str>::as_ref(label), text.replace('\n', " "))
+    };
+    facts.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
 /// Columns of text for a terminal.
 pub struct Table(comfy_table::Table);
 

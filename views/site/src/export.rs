@@ -12,9 +12,22 @@ use crate::{
 /// Lists the files that exports have written here: the only ones that are ever replaced or removed.
 const LIST: &str = ".chessbench-export";
 
-/// Writes the site of the home at `home` into `folder`, and returns the number of files. `progress`
-/// is called after each, with that number.
-pub fn export(home: &Path, folder: &Path, progress: &(dyn Fn(u64) + Sync)) -> Result<u64, Error> {
+/// What an export has written.
+#[derive(serde::Serialize)]
+pub struct Exported {
+    /// The path of the first page.
+    pub index: String,
+    /// How many files there are.
+    pub files: u64,
+}
+
+/// Writes the site of the home at `home` into `folder`. `progress` is called after each file, with
+/// the number of files in all.
+pub fn export(
+    home: &Path,
+    folder: &Path,
+    progress: &(dyn Fn(u64) + Sync),
+) -> Result<Exported, Error> {
     let site = Site::open(home, Mode::Exported)?;
     let files: BTreeSet<String> = site.files()?.into_iter().collect();
     let out = Out::open(folder)?;
@@ -51,7 +64,10 @@ pub fn export(home: &Path, folder: &Path, progress: &(dyn Fn(u64) + Sync)) -> Re
         out.dir.remove_file(stale).map_err(out.failed(stale))?;
     }
     out.list(files.iter())?;
-    Ok(files.len() as u64)
+    Ok(Exported {
+        index: folder.join("index.html").display().to_string(),
+        files: files.len() as u64,
+    })
 }
 
 /// The folder that is written. No path, and no link in it, can lead outside.

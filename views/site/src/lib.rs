@@ -26,5 +26,5 @@ mod slug;
 mod templates;
 
 pub use error::Error;
-pub use export::export;
-pub use serve::serve;
+pub use export::{Exported, export};
+pub use serve::{Served, serve};

@@ -24,6 +24,13 @@ use crate::{
 /// How many pages are made at once. Further requests wait.
 const WORKERS: usize = 4;
 
+/// Where a site is served.
+#[derive(serde::Serialize)]
+pub struct Served {
+    /// Its address.
+    pub url: String,
+}
+
 struct Server {
     home: PathBuf,
     loopback: bool,

@@ -1,6 +1,6 @@
 //! What a board holds, and how it is read from a home.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, io::Read};
 
 use records::{TimeControl, run::RunRecord};
 use serde::Serialize;
@@ -68,12 +68,13 @@ impl Leaderboard {
         })
     }
 
-    /// A board that knows nothing but results.
-    pub fn new(
-        standings: Standings,
-        left_out: Option<LeftOut>,
-        options: &FitOptions,
-    ) -> Leaderboard {
+    /// The board of a PGN text in UTF-8.
+    pub fn of_pgn(text: impl Read, options: &FitOptions) -> Result<Leaderboard, Error> {
+        let (standings, left_out) = standings::standings_of_pgn(text, options)?;
+        Ok(Leaderboard::new(standings, Some(left_out), options))
+    }
+
+    fn new(standings: Standings, left_out: Option<LeftOut>, options: &FitOptions) -> Leaderboard {
         Leaderboard {
             pool: None,
             time_control: None,
@@ -95,13 +96,13 @@ impl Leaderboard {
     }
 
     /// Fits each of the pool's controls by itself as well.
-    pub fn add_controls(&mut self, store: &Store, options: &FitOptions) -> Result<(), Error> {
+    pub fn with_controls(mut self, store: &Store, options: &FitOptions) -> Result<Self, Error> {
         for &control in &self.standings.time_controls {
             let filter =
                 Filter { pool: self.pool.clone(), control: Some(control), ..Filter::default() };
             self.controls.insert(control, standings::standings(store, &filter, options)?);
         }
-        Ok(())
+        Ok(self)
     }
 
     /// The board, each engine with the figures of the run that built it.

@@ -6,6 +6,10 @@ use super::leaderboard::Leaderboard;
 use crate::{count, in_words};
 
 impl Leaderboard {
+    /// What is said when the rungs are asked for, and none is in the fit.
+    pub const NO_RUNGS: &str = "No rung is in this fit. They join the standard pool with the first \
+        `bench` or `compete --schedule informative`; `chessbench ladder` shows their own games.";
+
     /// Which games were rated, or how to get some.
     pub fn heading(&self) -> String {
         let games = count(self.standings.games, "game");
