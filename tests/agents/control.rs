@@ -133,6 +133,40 @@ fn a_fault_or_a_limit_pauses_a_game_and_a_kill_loses_no_move() {
 }
 
 #[test]
+fn an_engine_resumes_with_the_time_that_it_had_left() {
+    let (bench, mock) = (bench(), Mock::start(make_move));
+    let pause_and_resume = |series: &str, between: &dyn Fn()| {
+        let flags = format!(
+            "--series {series} --games 1 --max-plies 6 --analysis-depth 2 --time-control clock:3000+0"
+        );
+        let line = format!("agents play mock/a --base-url {} {flags} --max-cost 0.015", mock.url);
+        assert_says(&bench.exits(1, &line).stderr, "ply 4: Black plays");
+        between();
+        let id = serde_json::from_value(play(&bench, &mock, &flags)["games"][0]["id"].take());
+        store::Store::open_to_read(&bench.home()).unwrap().game(id.unwrap()).unwrap()
+    };
+
+    let game = pause_and_resume("timed", &|| {});
+    let [first, second, third] = [1, 3, 5].map(|at| &game.moves[at]);
+    assert!(first.charged_us > 0 && second.charged_us > 0, "{:#?}", game.moves);
+    assert!(first.depth.is_some() && third.clock_us < second.clock_us, "{:#?}", game.moves);
+    let left_ms = (3_000_000 - first.charged_us - second.charged_us) / 1000;
+    let log: Vec<_> = game.log.iter().map(|line| String::from_utf8_lossy(&line.text)).collect();
+    let go = log.iter().find_map(|line| line.split_once(" btime ")).unwrap().1;
+    let told_ms: u64 = go.split(' ').next().unwrap().parse().unwrap();
+    assert!(told_ms < 3000 && told_ms.abs_diff(left_ms) <= 1, "{told_ms} {left_ms}");
+
+    // Version 0.1 stored the moves without their times.
+    let game = pause_and_resume("untimed", &|| {
+        for ply in [2, 4] {
+            let file = format!("agents/untimed/game1/ply{ply}-engine.json");
+            fs::remove_file(bench.home().join(file)).unwrap();
+        }
+    });
+    assert_eq!((game.plies(), game.moves[3].clock_us), (6, Some(3_000_000)));
+}
+
+#[test]
 fn a_filter_pauses_a_game_and_ctrl_c_does_not_wait_for_a_reply() {
     static CALLS: AtomicU32 = AtomicU32::new(0);
     let mock = Mock::start(|asked| match CALLS.fetch_add(1, Ordering::Relaxed) {

@@ -36,7 +36,7 @@ fn run(scripts: &[(&str, &str)], flags: &str) -> (serde_json::Value, Vec<String>
 
 #[test]
 fn stockfish_is_out_of_reach_unless_it_is_allowed() {
-    let path = tournament::find_stockfish().unwrap();
+    let path = engines::find_stockfish().unwrap();
     let tries = [
         (BORROW, "stockfish"),
         (BORROW, path.to_str().unwrap()),

@@ -41,13 +41,13 @@ fn client(server: &Server, protocol: Protocol, cap: u64, key: &str) -> Client {
 
 /// Two turns, so that the server is also sent its own call and the result.
 async fn two_turns(client: &Client) -> (Transcript, Vec<ToolCall>) {
-    let tools = brief::tools(records::Backend::Native).map(|tool| ToolSchema {
+    let tools = brief::STANDARD.describe_tools(records::Backend::Native).map(|tool| ToolSchema {
         name: tool.name.into(),
         description: tool.description.into(),
         parameters: tool.parameters,
     });
     let budget = llm::Budget { max_turns: Some(2), max_cost_usd: None };
-    let task = Task::new("", REQUEST, tools.into(), budget);
+    let task = Task::new("", REQUEST, tools.collect(), budget);
     let folder = tempfile::tempdir().unwrap();
     let mut journal = Journal::open(folder.path().join("transcript.jsonl")).unwrap();
     let mut calls = Calls::default();

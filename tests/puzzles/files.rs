@@ -34,6 +34,37 @@ fn no_key_of_a_config_file_is_silently_dropped() {
 }
 
 #[test]
+fn a_typed_flag_overrides_a_config_file_and_both_are_checked_together() {
+    let (bench, mock) = (bench(), solver(&mined(), |_, _| true, ""));
+    let forecast = |flags: &str| {
+        let line = format!("puzzles eval --config run.toml --json {flags}");
+        bench.exits(0, &line).json()
+    };
+    let file =
+        "model = \"mock/a\"\nlimit = 3\nseeds = [1, 2]\ndry_run = true\noptimizer = \"copro\"\n";
+    bench.write(
+        "run.toml",
+        format!("{file}base_url = \"{}\"\n[set]\nbreadth = 2\ndepth = 2", mock.url),
+    );
+    assert_eq!(forecast("")["meta_calls"], json!([6, 6]));
+    let typed = forecast("mock/b --seeds 42 --limit 5 --set depth=3");
+    assert_eq!(typed["meta_calls"], json!([5, 5]));
+    assert_eq!([&typed["seeds"][0]["seed"], &typed["seeds"][0]["evaluation"]], [42, 5]);
+    for (text, flags, message) in [
+        ("optimizer = \"copro\"", "mock/a --prompt it.json", "cannot be used with"),
+        ("temperature = 0.5", "mock/a --no-temperature", "cannot be used with"),
+        ("limit = 0", "mock/a", "run.toml: invalid value '0' for '--limit <N>'"),
+        ("limit = 1", "", "name a model"),
+    ] {
+        bench.write("run.toml", text);
+        let line =
+            format!("puzzles eval --dry-run --config run.toml --base-url {} {flags}", mock.url);
+        assert_says(&bench.exits(2, &line).stderr, message);
+    }
+    assert_eq!(mock.count(), 0);
+}
+
+#[test]
 fn a_newer_or_damaged_prompt_or_ledger_is_refused_before_any_call() {
     let (bench, mock) = (bench(), solver(&mined(), |_, _| true, ""));
     let run = eval(&bench, &mock, "mock/a --limit 2")["runs"][0]["run"].take();

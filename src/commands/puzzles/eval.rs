@@ -1,26 +1,18 @@
-//! `chessbench puzzles eval`.
+//! The commands that ask a model: `eval` and `rollout`.
 
-use std::{fmt::Display, num::NonZeroUsize, path::PathBuf};
+use std::{num::NonZeroUsize, path::PathBuf};
 
-use anyhow::{Context as _, bail};
-use clap::{Parser, builder::PossibleValuesParser, value_parser};
-use puzzles::{Experiment, Forecast, Ledger, Models, Optimizer, Run, Set, Terms};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use anyhow::ensure;
+use clap::{builder::PossibleValuesParser, value_parser};
+use puzzles::{
+    CallOptions, Error, Evaluation, Experiment, ExperimentOptions, Optimizer, RolloutPlan,
+    TargetOptions,
+};
+use report::puzzles as words;
 use strum::VariantNames;
 
-use super::{
-    asking::{self, Asking},
-    flag_file, reports,
-};
-use crate::{
-    bars,
-    commands::{Cli, Command},
-    config::Config,
-    context::{Context, Usage},
-    generation::Request,
-    model, output,
-};
+use crate::context::{Context, Usage};
+use crate::{bars, interrupt, model::ModelFlags, output};
 
 /// Ask a model each position of a test set, after optimizing its prompt if you wish
 ///
@@ -36,13 +28,10 @@ use crate::{
   chessbench puzzles eval openrouter/typesafe/jev-1.13 --protocol decisions
   chessbench puzzles eval --config run.toml"
 )]
-pub struct Args {
+pub struct Eval {
     /// provider/model, or a short name from chessbench.toml
     #[arg(value_name = "MODEL", required_unless_present = "config")]
     model: Option<String>,
-    /// The model that the file of --config names.
-    #[arg(long, hide = true)]
-    default_model: Option<String>,
     /// A TOML file whose keys stand for MODEL and these flags
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -77,167 +66,95 @@ pub struct Args {
     #[arg(long, value_name = "MODEL", help_heading = "Optimizer")]
     meta_model: Option<String>,
     #[command(flatten)]
-    asking: Asking,
+    target: TargetFlags,
 }
 
-impl Args {
-    /// These arguments with those of their file before them, so that the command line has the last word.
-    fn with_file(self) -> anyhow::Result<Args> {
-        let Some(path) = &self.config else { return Ok(self) };
-        let mut all: Vec<_> = std::env::args_os().collect();
-        // Before the name of the command there can be no value but that of --home.
-        let eval = all.windows(2).position(|two| two[0] != "--home" && two[1] == "eval");
-        let after = eval.context("the command line cannot be read again")? + 2;
-        let flags = <Args as clap::Args>::augment_args(clap::Command::new("eval"));
-        all.splice(after..after, flag_file::arguments(path, &flags)?);
-        match Cli::try_parse_from(all).map(|cli| cli.command) {
-            Ok(Command::Puzzles(super::Args { command: super::Command::Eval(args) })) => Ok(*args),
-            Ok(_) => unreachable!("it is the same command"),
-            Err(error) => {
-                let words = error.to_string();
-                bail!(Usage(format!(
-                    "{}: {}",
-                    path.display(),
-                    words.lines().next().unwrap_or_default().trim_start_matches("error: ")
-                )))
-            }
-        }
-    }
+// A doc comment here would become the help of each command that has these flags.
+#[derive(clap::Args)]
+struct TargetFlags {
+    /// Use the prompt of this run, or of this compiled.json, in place of the baseline
+    #[arg(long, value_name = "RUN|FILE")]
+    prompt: Option<String>,
+    /// Send no temperature, for a model that takes none. Otherwise it is 0 unless given
+    #[arg(long, conflicts_with = "temperature")]
+    no_temperature: bool,
+    #[command(flatten)]
+    flags: ModelFlags,
+}
 
-    fn optimizer(&self) -> anyhow::Result<Option<Optimizer>> {
-        let Some(method) = &self.optimizer else {
-            anyhow::ensure!(self.settings.is_empty(), Usage("--set needs an --optimizer".into()));
-            if self.train.is_some() || self.meta_model.is_some() {
-                output::note("warning: without --optimizer, no training set or meta-model is used");
-            }
-            return Ok(None);
-        };
-        let from = self.config.as_ref().map(|file| format!(" (or [set] in {})", file.display()));
-        let mut settings = json!({"method": method.to_lowercase()});
-        for setting in &self.settings {
-            let refuse = |why: &dyn Display| {
-                Usage(format!("--set {setting:.80}{}: {why}", from.as_deref().unwrap_or_default()))
-            };
-            let (name, value) =
-                setting.split_once('=').ok_or_else(|| refuse(&"write NAME=VALUE"))?;
-            let (name, value) = (name.trim().to_lowercase(), value.trim().to_lowercase());
-            anyhow::ensure!(name != "method", refuse(&"--optimizer chooses the method"));
-            settings[name.replace('-', "_")] = value.parse().unwrap_or(Value::from(value));
-            // Each is tried as it is added, so that the message names the one at fault.
-            Optimizer::deserialize(&settings).map_err(|error| refuse(&error))?;
-        }
-        Ok(Some(Optimizer::deserialize(&settings)?))
-    }
-
-    /// The paper's meta-model is at temperature 1, with 8,192 tokens.
-    fn meta(&self, typed: &str, target: &Request, config: &Config) -> anyhow::Result<Request> {
-        let mut meta = self.asking.flags.companion(
-            self.meta_model.as_deref().unwrap_or(typed),
-            target,
-            config,
-        )?;
-        if self.meta_model.is_none() {
-            meta.settings.protocol = target.settings.protocol;
-        }
-        meta.settings.max_output_tokens.get_or_insert(8192);
-        Ok(self.asking.at(meta, 1.0))
+impl TargetFlags {
+    fn options(self, model: String) -> TargetOptions {
+        let TargetFlags { prompt, no_temperature, flags } = self;
+        TargetOptions { model, parameters: flags.options(), no_temperature, prompt }
     }
 }
 
-pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
-    let args = args.with_file()?;
-    let typed = args.model.as_ref().or(args.default_model.as_ref());
-    let typed =
-        typed.ok_or(Usage("name a model, on the command line or as `model` in the file".into()))?;
-    let (config, optimizer) = (Config::load(&context.home)?, args.optimizer()?);
-    let (target, label) = args.asking.target(typed, &config)?;
-    let meta = optimizer
-        .as_ref()
-        .filter(|it| it.consults())
-        .map(|_| args.meta(typed, &target, &config))
-        .transpose()?;
-    let test = args.test.as_deref().map_or_else(|| Ok(Set::mined_test()), Set::open)?;
-    let train = args.train.as_deref().map_or_else(|| Ok(Set::mined_train()), Set::open)?;
-    let mut experiment = Experiment::new(label, &test);
-    experiment.limit = args.limit.map(NonZeroUsize::get);
-    (experiment.optimizer, experiment.prompt) =
-        (optimizer.map(|it| (it, &train)), args.asking.prompt(context)?);
-    let mut seeds = args.seeds.clone();
-    seeds.sort_unstable();
-    seeds.dedup();
-
-    // Whatever is wrong with any seed is said before the first is paid for.
-    let (ledger, mut foreseen) = (Ledger::open_to_read(&context.store_to_read()?)?, Vec::new());
-    for &seed in &seeds {
-        experiment.seed = seed;
-        let meta = meta.as_ref().map(|it| it.settings.identity());
-        foreseen.push(puzzles::foresee(&ledger, &experiment, target.settings.identity(), meta)?);
-    }
+pub fn eval(context: &Context, args: Eval) -> anyhow::Result<()> {
+    let advice = "name a model, on the command line or as `model` in the file";
+    let model = args.model.clone().ok_or(Usage(advice.into()))?;
+    let (config, optimizer) = (context.config()?, optimizer(&args)?);
+    let Eval { test, limit, seeds, train, meta_model, .. } = args;
+    let target = args.target.options(model);
+    let options = ExperimentOptions { target, test, limit, seeds, optimizer, train, meta_model };
+    let experiment = Experiment::new(options, &context.home, &config)?;
     if args.dry_run {
-        return print_forecast(context, &foreseen);
+        let forecast = experiment.forecast()?;
+        return Ok(output::show(context.json, &forecast, words::forecast(&forecast))?);
     }
-
-    let max_cost = target.cost_limit();
-    let client = |request: &Request| model::client(context, request, max_cost);
-    let models = Models::new(client(&target)?, meta.as_ref().map(client).transpose()?);
-    let (store, mut runs) = (context.store()?, Vec::<Run>::new());
-    for seed in seeds {
-        let bar = bars::spinner();
-        let follow = |pulse| asking::follow(&bar, pulse);
-        let mut terms = Terms::new(&follow);
-        terms.concurrency = args.concurrency.into();
-        terms.continue_on_error = args.continue_on_error;
-        terms.max_cost = max_cost;
-        terms.spent_before = runs.iter().filter_map(Run::cost_usd).sum();
-        experiment.seed = seed;
-        let run = puzzles::evaluate(&store, &models, &experiment, &terms);
-        bar.finish_and_clear();
-        runs.push(run?);
-    }
-    print(context, &runs, &Ledger::open(&store)?)
+    let runs = experiment.evaluate(calls(args.concurrency.into(), args.continue_on_error))?;
+    let text = words::describe_all(&runs, experiment.home());
+    Ok(output::show(context.json, &Evaluation::of(&runs), text)?)
 }
 
-fn print_forecast(context: &Context, seeds: &[Forecast]) -> anyhow::Result<()> {
-    let sum = |of: fn(&Forecast) -> usize| {
-        seeds.iter().map(|it| of(it) as u64).fold(0, u64::saturating_add)
+fn optimizer(args: &Eval) -> anyhow::Result<Option<Optimizer>> {
+    let Some(method) = &args.optimizer else {
+        ensure!(args.settings.is_empty(), Usage("--set needs an --optimizer".into()));
+        if args.train.is_some() || args.meta_model.is_some() {
+            output::note("warning: without --optimizer, no training set or meta-model is used");
+        }
+        return Ok(None);
     };
-    let (evaluation, stored) = (sum(|it| it.evaluation), sum(|it| it.stored));
-    let target = [sum(|it| it.compile.target.0), sum(|it| it.compile.target.1)];
-    let target = target.map(|calls| calls.saturating_add(evaluation));
-    let meta = [sum(|it| it.compile.meta.0), sum(|it| it.compile.meta.1)];
-    if context.json {
-        return Ok(output::json(
-            &json!({"target_calls": target, "meta_calls": meta, "stored": stored, "seeds": seeds}),
-        )?);
-    }
-    let words = |[least, most]: [u64; 2]| {
-        if least == most { output::count(most, "call") } else { format!("{least} to {most} calls") }
+    let (setting, reason) = match Optimizer::new(method, &args.settings) {
+        Err(Error::OptimizerSetting { setting, reason }) => (setting, reason),
+        Err(Error::MethodAsSetting(setting)) => (setting, "--optimizer chooses the method".into()),
+        other => return Ok(Some(other?)),
     };
-    let meta = if meta[1] > 0 {
-        format!(", and {} to the meta-model", words(meta))
-    } else {
-        String::new()
-    };
-    let stored = if stored > 0 {
-        format!(" At least {stored} are stored already, and cost nothing.")
-    } else {
-        String::new()
-    };
-    Ok(output::say(format_args!("It makes {} to the model{meta}.{stored}", words(target)))?)
+    let file = args.config.as_ref().map(|file| format!(" (or [set] in {})", file.display()));
+    Err(Usage(format!("--set {setting:.80}{}: {reason}", file.unwrap_or_default())).into())
 }
 
-/// With several seeds the two accuracies are their means.
-fn print(context: &Context, runs: &[Run], ledger: &Ledger) -> anyhow::Result<()> {
-    if !context.json {
-        let texts = runs.iter().map(|run| reports::describe(run, ledger, runs.len() == 1));
-        return Ok(output::say(texts.collect::<Vec<_>>().join("\n\n"))?);
-    }
-    let mean = |of: fn(&Run) -> Option<f64>| {
-        runs.iter().map(of).sum::<Option<f64>>().map(|sum| sum / runs.len() as f64)
-    };
-    Ok(output::json(&json!({
-        "position_accuracy": mean(|run| run.scores.positions.accuracy),
-        "puzzle_accuracy": mean(|run| run.scores.puzzles.accuracy),
-        "runs": runs.iter().map(Run::summary).collect::<Vec<_>>(),
-    }))?)
+/// Have a prompted model play whole games against Stockfish
+///
+/// It is asked each position as if it were a puzzle's, and an illegal or unreadable move loses. The
+/// games are stored with the home's others, and never touch the board of engines. Repeating the command
+/// carries on where it stopped.
+#[derive(clap::Args)]
+pub struct Rollout {
+    /// provider/model, or a short name from chessbench.toml
+    model: String,
+    /// How many games there are to be in all
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u32).range(1..=2000))]
+    games: u32,
+    /// Stockfish's depth
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = value_parser!(u32).range(1..=60))]
+    depth: u32,
+    /// Draw a game at this length, its opening of 8 plies included
+    #[arg(long, value_name = "N", default_value_t = brief::LIMITS.max_plies, value_parser = value_parser!(u32).range(10..=2000))]
+    max_plies: u32,
+    #[command(flatten)]
+    target: TargetFlags,
+}
+
+pub fn rollout(context: &Context, args: Rollout) -> anyhow::Result<()> {
+    let Rollout { model, games, depth, max_plies, target } = args;
+    let plan = RolloutPlan { target: target.options(model), depth, games, max_plies };
+    let results = puzzles::roll_out(&plan, &context.home, &context.config()?, calls(1, false))?;
+    Ok(output::show(context.json, &results, words::rollouts(&results))?)
+}
+
+/// Options that show the calls in a spinner, which is cleared when they are dropped.
+fn calls(concurrency: usize, continue_on_error: bool) -> CallOptions {
+    let bar = bars::spinner();
+    let progress = Box::new(move |progress| bar.set_message(words::progress(progress)));
+    CallOptions { concurrency, continue_on_error, progress, stop: interrupt::flag() }
 }

@@ -1,4 +1,4 @@
-//! What Stockfish makes of a finished game.
+//! Stockfish's analysis of a finished game.
 
 use records::{GameRecord, Score, Side, Termination};
 use referee::{Analyst, Board};
@@ -11,12 +11,13 @@ const MAX_CP: i32 = 1000;
 /// A move that gives away this much is a blunder.
 const BLUNDER_CP: i32 = 300;
 
-/// The game `number` of a series, in which the team had `side`.
-pub(crate) fn of(
+/// Analyses a game in which the team under test had `side`.
+pub(crate) fn analyse(
     analyst: &mut Analyst,
     depth: u32,
-    (id, record): (GameId, &GameRecord),
-    (number, side): (u32, Side),
+    id: GameId,
+    record: &GameRecord,
+    side: Side,
 ) -> Result<Game, Error> {
     let mut board = Board::new(&record.spec.opening).map_err(Error::paused)?;
     let (mut curve, mut losses) = (Vec::new(), Vec::new());
@@ -35,7 +36,7 @@ pub(crate) fn of(
     }
     Ok(Game {
         id,
-        number,
+        number: record.spec.round,
         side,
         result: record.result.expect("a game without a result is paused"),
         termination: record.termination,

@@ -2,18 +2,18 @@
 
 use std::path::PathBuf;
 
-use llm::{Totals, Transcript};
-use rusqlite::{Connection, OptionalExtension, Params, Row, params};
-use serde::{Serialize, de::DeserializeOwned};
+use llm::{Spent, Transcript};
+use rusqlite::{Connection, Params, Row, params};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use store::{Store, to_json};
 
-use crate::{Config, Error, Game};
+use crate::{Config, Error, Game, Page, Request, Script, Series, series::WITH_ENGINE};
 
 const NAME: &str = "agents";
 /// Format N is the result of the first N scripts. A released script never changes. JSON in a column
-/// may gain fields that have defaults; whatever else an older release could not read, such as a new
-/// team, takes a new format, if need be with an empty script.
+/// may gain fields that have defaults. Any other change that an older release could not read, such as
+/// a new team, needs a new format, even if its script is empty.
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
 
 /// The series of a home, with all that their agents said and kept.
@@ -21,46 +21,6 @@ const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
 pub struct Archive {
     pub(crate) db: Connection,
     folder: PathBuf,
-}
-
-/// Games of one team against one opponent.
-#[derive(Clone, Debug, Serialize)]
-pub struct Series {
-    #[serde(skip)]
-    pub(crate) id: i64,
-    /// Its name, which is also that of its team in the games.
-    pub name: String,
-    /// Its settings.
-    pub config: Config,
-}
-
-/// One request that an agent was given, or one reflection of its own.
-#[derive(Clone, Debug, Serialize)]
-pub struct Request {
-    #[serde(skip)]
-    pub(crate) id: i64,
-    /// Where its conversation lies in the series' folder, without `.jsonl`.
-    pub path: String,
-    /// The game, from 1.
-    pub game: u32,
-    /// The ply that it was made for, from 1.
-    pub ply: u32,
-    /// `chess`, `research` or `python`, behind `opponent-` for the other team's.
-    pub agent: String,
-    /// Whether it is a reflection, whose result is an insight.
-    pub is_reflection: bool,
-    /// How many agents stand above this one.
-    pub depth: u32,
-    /// What was asked.
-    pub request: String,
-    /// The result, if there is one.
-    pub result: Option<Value>,
-    /// Its calls to the model.
-    pub calls: u32,
-    /// How many of its moves were illegal.
-    pub illegal: u32,
-    /// What those calls cost, if that is known.
-    pub cost_usd: Option<f64>,
 }
 
 /// What is known of a [`Request`] when it begins.
@@ -74,49 +34,14 @@ pub(crate) struct NewRequest<'a> {
     pub request: &'a str,
 }
 
-/// One version of a script.
-#[derive(Clone, Debug, Serialize)]
-pub struct Script {
-    /// The agent that wrote it.
-    pub agent: String,
-    /// In which game.
-    pub game: u32,
-    /// For which ply.
-    pub ply: u32,
-    /// Its file name.
-    pub name: String,
-    /// Which version it is, from 1.
-    pub version: u32,
-    /// Its text.
-    pub code: String,
-}
-
-impl Request {
-    /// Whether it belongs to the team under test.
-    pub fn is_ours(&self) -> bool {
-        !self.agent.starts_with("opponent-")
+/// Checks the track's part of a home: its database is undamaged, and was not lost while its folder stayed.
+pub fn check_home(store: &Store) -> Result<(), Error> {
+    let archive = Archive::open_to_read(store)?;
+    store::check(&archive.db).map_err(Error::of_archive)?;
+    if archive.all_series()?.is_empty() && archive.folder.exists() {
+        return Err(Error::OrphanedFolder);
     }
-
-    fn read(row: &Row) -> Result<Request, Error> {
-        Ok(Request {
-            id: row.get("id")?,
-            path: row.get("path")?,
-            game: row.get("game")?,
-            ply: row.get("ply")?,
-            agent: row.get("agent")?,
-            is_reflection: row.get::<_, String>("kind")? == "reflection",
-            depth: row.get("depth")?,
-            request: row.get("request")?,
-            result: row
-                .get::<_, Option<String>>("result")?
-                .as_deref()
-                .map(from_json)
-                .transpose()?,
-            calls: row.get("calls")?,
-            illegal: row.get("illegal")?,
-            cost_usd: row.get("cost_usd")?,
-        })
-    }
+    Ok(())
 }
 
 impl Archive {
@@ -132,6 +57,7 @@ impl Archive {
         Ok(Archive { db, folder: store.home().join(NAME) })
     }
 
+    // SHIM
     /// Reads the whole database, and fails at the first damage.
     pub fn check(&self) -> Result<(), Error> {
         store::check(&self.db).map_err(Error::of_archive)
@@ -152,7 +78,7 @@ impl Archive {
     /// The series with this name, in any letter case. The error suggests the nearest.
     pub fn series(&self, name: &str) -> Result<Series, Error> {
         let all = self.all_series()?;
-        let labelled = format!("{name}{}", crate::series::WITH_ENGINE);
+        let labelled = format!("{name}{WITH_ENGINE}");
         let names = || all.iter().map(|series| &*series.name);
         let nearest = || {
             let meant = names().find(|known| known.eq_ignore_ascii_case(&labelled));
@@ -194,11 +120,11 @@ impl Archive {
         })
     }
 
-    /// The address and the text of each page that it has read.
-    pub fn pages(&self, series: &Series) -> Result<Vec<(String, String)>, Error> {
+    /// Each page that it has read.
+    pub fn pages(&self, series: &Series) -> Result<Vec<Page>, Error> {
         let sql =
             "SELECT address, text FROM pages WHERE series = ? AND text IS NOT NULL ORDER BY rowid";
-        self.select(sql, [series.id], |row| Ok(row.try_into()?))
+        self.select(sql, [series.id], |row| Ok(Page { address: row.get(0)?, text: row.get(1)? }))
     }
 
     pub(crate) fn select<T>(
@@ -218,12 +144,17 @@ impl Archive {
         self.select(
             &format!("SELECT requests.* FROM requests WHERE {condition}"),
             values,
-            Request::read,
+            read_request,
         )
     }
 
+    /// The file of the conversation `path`.
     pub(crate) fn journal(&self, series: &Series, path: &str) -> PathBuf {
-        self.folder.join(&series.name).join(format!("{path}.jsonl"))
+        self.folder(series).join(format!("{path}.jsonl"))
+    }
+
+    pub(crate) fn folder(&self, series: &Series) -> PathBuf {
+        self.folder.join(&series.name)
     }
 
     pub(crate) fn find(&self, name: &str) -> Result<Option<Series>, Error> {
@@ -246,14 +177,14 @@ impl Archive {
             }
             _ => return Ok(()),
         };
-        Err(Error::Setup(format!("{problem}. Name a new one with --series")))
+        Err(Error::NameTaken(problem))
     }
 
-    /// The series `name`, which has been [checked](Self::check_settings), and is begun unless it exists.
-    pub(crate) fn take_up(&self, name: &str, config: &Config) -> Result<Series, Error> {
+    /// The series `name`, which is added if it is new. [Check its settings](Self::check_settings) first.
+    pub(crate) fn find_or_add(&self, name: &str, config: &Config) -> Result<Series, Error> {
         let insert = "INSERT OR IGNORE INTO series (name, config) VALUES (?, ?)";
         self.execute(insert, [name, &to_json(config)])?;
-        // What is stored lacks the credentials of its library.
+        // The stored settings lack the search server's credentials, so the given ones are used.
         Ok(Series { config: config.clone(), ..self.series(name)? })
     }
 
@@ -263,33 +194,13 @@ impl Archive {
         Ok(())
     }
 
-    pub(crate) fn stored_move(
-        &self,
-        series: &Series,
-        game: u32,
-        ply: u32,
-    ) -> Result<Option<String>, Error> {
-        let sql = "SELECT uci FROM moves WHERE series = ? AND game = ? AND ply = ?";
-        Ok(self.db.query_row(sql, params![series.id, game, ply], |row| row.get(0)).optional()?)
-    }
-
-    pub(crate) fn add_move(
-        &self,
-        series: &Series,
-        game: u32,
-        ply: u32,
-        uci: &str,
-    ) -> Result<(), Error> {
-        self.execute("INSERT INTO moves VALUES (?, ?, ?, ?)", params![series.id, game, ply, uci])
-    }
-
     pub(crate) fn add_game(&self, series: &Series, game: &Game) -> Result<(), Error> {
         let values = params![series.id, game.number, to_json(game)];
         self.execute("INSERT INTO games VALUES (?, ?, ?)", values)
     }
 
-    /// Notes a request unless it is being taken up again, and returns its id.
-    pub(crate) fn begin(&self, series: &Series, new: NewRequest) -> Result<i64, Error> {
+    /// Adds a request unless it is being resumed, and returns its id.
+    pub(crate) fn add_request(&self, series: &Series, new: NewRequest) -> Result<i64, Error> {
         let sql = "INSERT INTO requests (series, path, game, ply, agent, kind, depth, request) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
             ON CONFLICT DO UPDATE SET path = path RETURNING id";
         let NewRequest { path, game, ply, agent, is_reflection, depth, request } = new;
@@ -299,17 +210,16 @@ impl Archive {
     }
 
     /// Brings a request up to date with its conversation.
-    pub(crate) fn settle(
+    pub(crate) fn update_request(
         &self,
         id: i64,
-        totals: &Totals,
+        spent: Spent,
         illegal: u32,
         result: Option<&Value>,
     ) -> Result<(), Error> {
-        let cost = totals.cost_usd.or((totals.turns == 0).then_some(0.0));
         let sql =
             "UPDATE requests SET calls = ?, cost_usd = ?, illegal = ?, result = ? WHERE id = ?";
-        self.execute(sql, params![totals.turns, cost, illegal, result.map(to_json), id])
+        self.execute(sql, params![spent.turns, spent.cost_usd, illegal, result.map(to_json), id])
     }
 
     pub(crate) fn count_call(&self, id: i64, cost_usd: Option<f64>) -> Result<(), Error> {
@@ -317,16 +227,35 @@ impl Archive {
         self.execute(sql, params![cost_usd, id])
     }
 
-    /// What the series has cost, if that is known, and the calls of the conversation `root` and of
-    /// those that are named after it.
-    pub(crate) fn used(&self, series: &Series, root: &str) -> Result<(Option<f64>, u32), Error> {
+    /// What counts against the budget of a move: the cost of the whole series, and the turns of the
+    /// conversation `root` and of those whose paths begin with it.
+    pub(crate) fn spent(&self, series: &Series, root: &str) -> Result<Spent, Error> {
         let sql = "SELECT iif(count(cost_usd) = count(*), total(cost_usd), NULL),
             coalesce(sum(calls) FILTER (WHERE path = ?1 OR path GLOB ?1 || '-*'), 0)
             FROM requests WHERE series = ?2";
-        Ok(self.db.query_row(sql, params![root, series.id], |row| row.try_into())?)
+        let (cost_usd, turns) =
+            self.db.query_row(sql, params![root, series.id], |row| row.try_into())?;
+        Ok(Spent { turns, cost_usd })
     }
 }
 
 fn from_json<T: DeserializeOwned>(json: &str) -> Result<T, Error> {
     store::from_json(json).map_err(Error::of_archive)
+}
+
+fn read_request(row: &Row) -> Result<Request, Error> {
+    Ok(Request {
+        id: row.get("id")?,
+        path: row.get("path")?,
+        game: row.get("game")?,
+        ply: row.get("ply")?,
+        agent: row.get("agent")?,
+        is_reflection: row.get::<_, String>("kind")? == "reflection",
+        depth: row.get("depth")?,
+        request: row.get("request")?,
+        result: row.get::<_, Option<String>>("result")?.as_deref().map(from_json).transpose()?,
+        calls: row.get("calls")?,
+        illegal: row.get("illegal")?,
+        cost_usd: row.get("cost_usd")?,
+    })
 }

@@ -1,12 +1,12 @@
-//! All that decides a series.
+//! The settings of a series.
 
 use records::{Digest, Side, TimeControl, run::Model};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Library, Team};
+use crate::{SearchServer, Team};
 
-/// The settings of a series, which it keeps for good.
+/// The settings of a series, which never change once it has begun.
 ///
 /// A series is found again by the hash of this as JSON, so a field that is added to it or to any of its
 /// parts must be left out while it has its default.
@@ -21,7 +21,8 @@ pub struct Config {
     /// Whether scripts may start Stockfish.
     pub allow_engine: bool,
     /// Where research is done, if any is.
-    pub library: Option<Library>,
+    #[serde(rename = "library")]
+    pub search_server: Option<SearchServer>,
     /// Its limits.
     pub caps: Caps,
 }
@@ -91,13 +92,6 @@ pub struct Caps {
     pub plies: u32,
 }
 
-impl Lineup {
-    /// A team whose agents all use one model.
-    pub fn new(team: Team, memory: Memory, model: Model) -> Lineup {
-        Lineup { team, memory, model, helper: None }
-    }
-}
-
 impl Default for Caps {
     fn default() -> Caps {
         let plies = brief::LIMITS.max_plies;
@@ -106,19 +100,13 @@ impl Default for Caps {
 }
 
 impl Config {
-    /// A series as White, with no library and no engine in reach.
-    pub fn new(lineup: Lineup, opponent: Opponent) -> Config {
-        let caps = Caps::default();
-        Config { lineup, opponent, alternate: false, allow_engine: false, library: None, caps }
-    }
-
-    /// The name of a series that is given none, after what its model is called.
-    pub fn default_name(&self, label: &str) -> String {
+    /// The name that a series gets unless the user chooses one. `label` is what its model is called.
+    pub(crate) fn default_name(&self, label: &str) -> String {
         let (Lineup { team, memory, .. }, hash) = (&self.lineup, Digest::of(store::to_json(self)));
         format!("{label}-{team}-{memory}-{hash:.6}")
     }
 
-    /// Each setting that `asked` has otherwise, in words.
+    /// Each setting in which `asked` differs, in words.
     pub(crate) fn differences(&self, asked: &Config) -> Vec<String> {
         differences("", &json!(self), &json!(asked))
     }
@@ -128,6 +116,7 @@ impl Config {
         if self.alternate && game.is_multiple_of(2) { Side::Black } else { Side::White }
     }
 
+    /// The team under test, and then any other team.
     pub(crate) fn lineups(&self) -> impl Iterator<Item = &Lineup> {
         let other =
             if let Opponent::Team(lineup) = &self.opponent { Some(&**lineup) } else { None };
@@ -160,7 +149,15 @@ mod tests {
     fn config() -> Config {
         let model = Model { name: "a/b".into(), ..Model::default() };
         let opponent = Opponent::Engine { name: "c".into(), control: TimeControl::MoveTime(200) };
-        Config::new(Lineup::new(Team::Solo, Memory::Simple, model), opponent)
+        let lineup = Lineup { team: Team::Solo, memory: Memory::Simple, model, helper: None };
+        Config {
+            lineup,
+            opponent,
+            alternate: false,
+            allow_engine: false,
+            search_server: None,
+            caps: Caps::default(),
+        }
     }
 
     /// If this fails, repeating a command begins a new series, and pays for its games again.

@@ -6,10 +6,33 @@ use std::{io, path::PathBuf};
 pub enum Error {
     #[error("{0}")]
     Setup(String),
+    #[error("only a team that runs scripts can be allowed an engine")]
+    EngineWithoutScripts,
+    #[error("a move needs at least {least} calls, to leave room for each try at it")]
+    TooFewCalls { least: u32 },
+    #[error("the address of a search server must begin with http:// or https://")]
+    SearchAddress,
+    #[error("{0}")]
+    NameTaken(String),
+    #[error("cannot search {server}: {reason}")]
+    Search { server: String, reason: String },
+    #[error("this Stockfish has no UCI_Elo")]
+    NoUciElo,
+    #[error("`{0}` is a wasm engine, and a team plays only native ones")]
+    WasmOpponent(String),
     #[error("there is no series `{name}`; {}", nearest.as_ref().map_or("`chessbench agents list` shows them all".to_owned(), |name| format!("did you mean `{name}`?")))]
     NoSeries { name: String, nearest: Option<String> },
     #[error("{0}. The game is paused, and nobody is blamed; run the command again to go on")]
     Paused(String),
+    #[error("{0}. The game is paused")]
+    OverBudget(llm::Exhausted),
+    #[error("the record of game {0} was lost with the home's database")]
+    LostGame(u32),
+    #[error(
+        "agents.sqlite3 holds nothing of the folder `agents`; restore it from a backup, or move \
+         that folder out of the home"
+    )]
+    OrphanedFolder,
     #[error(
         "the agent track's database is damaged: {0}; restore agents.sqlite3 from a backup. If you \
          move it away instead, the games and conversations stay, but no series can go on"
@@ -20,11 +43,17 @@ pub enum Error {
     #[error(transparent)]
     Journal(#[from] llm::JournalError),
     #[error(transparent)]
+    IllegalLine(#[from] referee::IllegalLine),
+    #[error(transparent)]
+    Model(#[from] models::Error),
+    #[error(transparent)]
     Sandbox(#[from] sandbox::Error),
+    #[error(transparent)]
+    Standings(#[from] standings::Error),
     #[error(transparent)]
     Store(#[from] store::Error),
     #[error(transparent)]
-    Tournament(#[from] tournament::Error),
+    Engines(#[from] engines::Error),
 }
 
 impl Error {
@@ -32,7 +61,7 @@ impl Error {
         move |cause| Error::File { path: path.into(), cause }
     }
 
-    /// A fault of the track's own database, which is not mended as the home's main one is.
+    /// Damage to the track's own database needs other advice than damage to the home's main one.
     pub(crate) fn of_archive(error: store::Error) -> Error {
         match error {
             store::Error::Damaged(cause) => Error::Damaged(cause),

@@ -14,27 +14,35 @@
 //! # Ok::<(), strum::ParseError>(())
 //! ```
 
+mod agent;
 mod analysis;
 mod archive;
 mod config;
-mod desk;
+mod context;
 mod error;
-mod forms;
-mod hall;
+mod game;
 mod memory;
+mod moves;
+mod opponent;
+mod options;
+mod play;
+mod player;
+mod prompts;
 mod research;
 mod results;
 mod scripts;
-mod seat;
+mod search_server;
 mod series;
-mod table;
 mod team;
+mod tool_specs;
 mod web;
 
-pub use archive::{Archive, Request, Script, Series};
+pub use archive::{Archive, check_home};
 pub use config::{Caps, Config, Lineup, Memory, Opponent};
 pub use error::Error;
-pub use research::Library;
-pub use results::{Game, Results};
-pub use series::{Models, POOL, Sitting, play, weakest_stockfish};
+pub use options::{OpponentOptions, SeriesOptions, TeamOptions, ToolOptions};
+pub use play::play;
+pub use results::{Details, Results, pgn};
+pub use search_server::SearchServer;
+pub use series::{Game, POOL, Page, Request, Script, Series};
 pub use team::Team;

@@ -3,7 +3,7 @@
 use rusqlite::params;
 use serde_json::Value;
 
-use crate::{Archive, Error, Request, Series, forms::text};
+use crate::{Archive, Error, Request, Series, tool_specs::text};
 
 /// How many of its latest requests an agent is shown, and how many characters of each text.
 const HISTORY: u32 = 6;
@@ -14,19 +14,20 @@ const LATEST: u32 = 1;
 /// How many words of a request are searched for.
 const QUERY_WORDS: usize = 200;
 
-pub(crate) struct Mind<'a> {
+/// What one agent remembers: its requests, its insights and its scripts.
+pub(crate) struct AgentMemory<'a> {
     pub archive: &'a Archive,
     pub series: &'a Series,
-    pub agent: &'a str,
+    pub agent: String,
 }
 
-impl Mind<'_> {
+impl AgentMemory<'_> {
     /// Its latest requests with their results, the earliest first.
     pub fn history(&self) -> Result<Option<String>, Error> {
         Ok(in_words(self.latest("request", HISTORY)?))
     }
 
-    /// Those of them on which it has not yet reflected.
+    /// Those of its latest requests on which it has not yet reflected.
     pub fn unreflected(&self) -> Result<Option<String>, Error> {
         let reflected = self.latest("reflection", 1)?.pop().map_or(0, |last| last.id);
         Ok(in_words(
@@ -45,7 +46,7 @@ impl Mind<'_> {
 
     /// The insights that bear most on `situation`, and the latest.
     pub fn insights(&self, situation: &str) -> Result<Option<String>, Error> {
-        // Only letters and digits reach the query, and in quotes, so nothing in them is its syntax.
+        // Only letters and digits reach the query, and in quotes, so that none is read as its syntax.
         let words = situation.rsplit(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 1);
         let query: Vec<_> = words
             .take(QUERY_WORDS)
@@ -82,7 +83,7 @@ impl Mind<'_> {
 
 fn in_words(requests: Vec<Request>) -> Option<String> {
     let describe = |it: Request| {
-        // A request's end says most: that of a move is its position.
+        // A long request is cut to its end, where a request for a move has the position.
         let asked =
             &it.request[it.request.ceil_char_boundary(it.request.len().saturating_sub(CLIP / 2))..];
         let fields = it.result.iter().filter_map(Value::as_object).flatten();

@@ -2,54 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use records::{GameRecord, GameResult, Side, Termination};
-use serde::{Deserialize, Serialize};
-use store::{Filter, GameId, Store};
-use tournament::{Estimate, Record, View};
+use records::Side;
+use serde::Serialize;
+use standings::{Estimate, FitOptions, Record};
+use store::{Filter, Store};
 
-use crate::{Archive, Error, Opponent, POOL, Request, Series};
+use crate::{Archive, Error, Game, Opponent, Page, Request, Script, Series};
 
-/// A finished game of a series.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Game {
-    /// Its number among all the home's games.
-    pub id: GameId,
-    /// Its number in the series, from 1.
-    pub number: u32,
-    /// The team's colour.
-    pub side: Side,
-    /// The result.
-    pub result: GameResult,
-    /// How it ended.
-    pub termination: Termination,
-    /// Its length.
-    pub plies: u32,
-    /// The engine and the depth of the figures below.
-    pub analyst: String,
-    /// What each position, from the first, is worth to the team, in centipawns up to 1,000.
-    pub curve: Vec<i32>,
-    /// The centipawns that the team's moves gave away on average, if it made any.
-    pub average_loss_cp: Option<f64>,
-    /// How many of them gave away 300 or more.
-    pub blunders: u32,
-}
-
-impl Game {
-    /// The referee's record, without its log. There is none if the home's main database was lost, after
-    /// which another game may have taken the id.
-    pub fn record(&self, store: &Store, series: &Series) -> Result<Option<GameRecord>, Error> {
-        let is_this = |GameRecord { spec, .. }: &GameRecord| {
-            (spec.pool == POOL && spec.round == self.number)
-                && spec.engines[self.side].name == series.name
-        };
-        match store.game_without_log(self.id) {
-            Err(store::Error::NoGame(_)) => Ok(None),
-            found => Ok(Some(found?).filter(is_this)),
-        }
-    }
-}
-
-/// A series with its figures. They are those of the team under test, but for the cost, which is the whole series'.
+/// A series with its figures. The costs include any other team's, and the rest describe the team under test.
 #[derive(Clone, Debug, Serialize)]
 pub struct Results {
     /// The series.
@@ -71,8 +31,53 @@ pub struct Results {
     pub rating: Option<Estimate>,
 }
 
+/// A series with its figures, and all that its agents asked, wrote and read.
+#[derive(Clone, Debug, Serialize)]
+pub struct Details {
+    /// The series and its figures.
+    #[serde(flatten)]
+    pub results: Results,
+    /// Its requests and reflections, in the order in which they began.
+    pub requests: Vec<Request>,
+    /// Every version of each script, the earliest first.
+    pub scripts: Vec<Script>,
+    /// The pages that were read.
+    pub pages: Vec<Page>,
+}
+
+impl Details {
+    /// Reads the series with this name.
+    pub fn read(store: &Store, name: &str) -> Result<Details, Error> {
+        let archive = Archive::open_to_read(store)?;
+        let series = archive.series(name)?;
+        Ok(Details {
+            requests: archive.requests(&series)?,
+            scripts: archive.scripts(&series)?,
+            pages: archive.pages(&series)?,
+            results: Results::of(store, &archive, series)?,
+        })
+    }
+}
+
+/// The finished games of the series with this name, as PGN.
+pub fn pgn(store: &Store, name: &str) -> Result<String, Error> {
+    let archive = Archive::open_to_read(store)?;
+    let series = archive.series(name)?;
+    let pgn = |game: &Game| {
+        let record = game.record(store, &series)?.ok_or(Error::LostGame(game.number))?;
+        Ok(referee::pgn(&record, &game.id.to_string())?)
+    };
+    archive.games(&series)?.iter().map(pgn).collect()
+}
+
 impl Results {
-    /// Works them out afresh.
+    /// Those of every series of a home, the earliest first.
+    pub fn all(store: &Store) -> Result<Vec<Results>, Error> {
+        let archive = Archive::open_to_read(store)?;
+        archive.all_series()?.into_iter().map(|it| Results::of(store, &archive, it)).collect()
+    }
+
+    /// Computes them from what is stored.
     pub fn of(store: &Store, archive: &Archive, series: Series) -> Result<Results, Error> {
         let (games, requests) = (archive.games(&series)?, archive.requests(&series)?);
         let mut record = Record::default();
@@ -80,7 +85,7 @@ impl Results {
         let moves = || requests.iter().filter(|it| it.agent == "chess" && !it.is_reflection);
         let illegal: u32 = moves().map(|it| it.illegal).sum();
         let made = moves()
-            .filter(|it| it.result.as_ref().is_some_and(|form| form["resign"] != true))
+            .filter(|it| it.result.as_ref().is_some_and(|result| result["resign"] != true))
             .count();
         let tried = made as u32 + illegal;
         Ok(Results {
@@ -119,7 +124,7 @@ fn rating(store: &Store, series: &Series, games: &[Game]) -> Result<Option<Estim
         records::Role::Rung => true,
         _ => brief::TIME_CONTROLS.contains(control),
     };
-    // To last until an early limit says nothing of strength.
+    // A draw at a lowered limit on plies says nothing about strength.
     let is_cut_short = |game: &Game| {
         game.termination == records::Termination::MaxPlies
             && series.config.caps.plies < brief::LIMITS.max_plies
@@ -128,7 +133,7 @@ fn rating(store: &Store, series: &Series, games: &[Game]) -> Result<Option<Estim
         return Ok(None);
     }
     let filter = Filter::of_pool(brief::STANDARD_POOL);
-    let board = tournament::standings(store, &filter, &View::default())?;
+    let board = standings::standings(store, &filter, &FitOptions::default())?;
     let theirs = board
         .engines
         .iter()

@@ -6,13 +6,13 @@ use llm::ToolResult;
 use rusqlite::params;
 use sandbox::Python;
 
-use crate::{Error, memory::Mind};
+use crate::{Error, memory::AgentMemory};
 
 const MAX_CODE_BYTES: usize = 256 << 10;
 const MAX_INPUT_BYTES: usize = 16 << 10;
 const MAX_SCRIPTS: usize = 100;
 
-impl Mind<'_> {
+impl AgentMemory<'_> {
     /// The latest version of each of its scripts, by name.
     pub fn scripts(&self) -> Result<BTreeMap<String, String>, Error> {
         let sql = "SELECT name, code, max(scripts.id) FROM scripts JOIN requests ON requests.id = request_id

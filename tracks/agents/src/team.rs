@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::forms::{self, Form};
+use crate::tool_specs::{self, ToolSpec};
 
 /// Which agents play together.
 #[derive(
@@ -109,25 +109,25 @@ impl Role {
     }
 
     /// The call with which it gives its result.
-    pub fn result(self) -> &'static Form {
+    pub fn result(self) -> &'static ToolSpec {
         match self {
-            Role::Chess => &forms::MAKE_MOVE,
-            Role::Research => &forms::RESEARCH_RESULT,
-            Role::Python => &forms::PYTHON_RESULT,
+            Role::Chess => &tool_specs::MAKE_MOVE,
+            Role::Research => &tool_specs::RESEARCH_RESULT,
+            Role::Python => &tool_specs::PYTHON_RESULT,
         }
     }
 }
 
 impl Tool {
-    pub fn form(self) -> &'static Form {
+    pub fn spec(self) -> &'static ToolSpec {
         match self {
-            Tool::Ask(Role::Research) => &forms::ASK_RESEARCHER,
-            Tool::Ask(_) => &forms::ASK_PROGRAMMER,
-            Tool::Search => &forms::SEARCH,
-            Tool::ReadPage => &forms::READ_PAGE,
-            Tool::WriteScript => &forms::WRITE_SCRIPT,
-            Tool::ReadScript => &forms::READ_SCRIPT,
-            Tool::RunScript => &forms::RUN_SCRIPT,
+            Tool::Ask(Role::Research) => &tool_specs::ASK_RESEARCHER,
+            Tool::Ask(_) => &tool_specs::ASK_PROGRAMMER,
+            Tool::Search => &tool_specs::SEARCH,
+            Tool::ReadPage => &tool_specs::READ_PAGE,
+            Tool::WriteScript => &tool_specs::WRITE_SCRIPT,
+            Tool::ReadScript => &tool_specs::READ_SCRIPT,
+            Tool::RunScript => &tool_specs::RUN_SCRIPT,
         }
     }
 }

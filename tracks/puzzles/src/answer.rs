@@ -1,5 +1,6 @@
 //! Finding the move in a reply, and judging it.
 
+use llm::Usage;
 use referee::Board;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -10,7 +11,7 @@ use crate::{Position, puzzle::board};
 /// How many opening braces are tried, from the end of a reply.
 const MAX_OBJECTS: usize = 64;
 
-/// What an answer amounts to.
+/// How an answer is judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -45,6 +46,33 @@ impl Judgement {
     }
 }
 
+/// One position of the test set, with the model's answer to it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AnswerRow {
+    /// The position.
+    #[serde(flatten)]
+    pub position: Position,
+    /// Its puzzle's rating.
+    pub rating: Option<u32>,
+    /// Its puzzle's themes.
+    pub themes: Vec<String>,
+    /// The reply, or why there is none.
+    pub reply: String,
+    /// Whether the reply stopped at the cap on tokens.
+    pub cut: bool,
+    /// The verdict on it.
+    #[serde(flatten)]
+    pub judgement: Judgement,
+    /// Its tokens, if the vendor reported them.
+    pub tokens: Option<Usage>,
+    /// Its cost, if that is known.
+    pub cost_usd: Option<f64>,
+    /// How long it took.
+    pub seconds: f64,
+    /// The centipawns that it gives away, once that has been measured.
+    pub regret_cp: Option<i32>,
+}
+
 impl Position {
     /// Judges a model's reply. Moves are compared, not their spelling.
     pub fn judge(&self, reply: &str) -> Judgement {
@@ -64,8 +92,8 @@ impl Position {
     }
 }
 
-/// The `move` of the last JSON object that has one. Words and code fences may stand around it. The
-/// last is the one that ends last, so that a move within it, such as an alternative, does not count.
+/// The `move` of the last JSON object that has one. Words and code fences may stand around it.
+/// Objects are ordered by where they end, so that a nested move, such as an alternative, does not count.
 fn named_move(reply: &str) -> Option<String> {
     let object_at = |(start, _)| {
         let mut values = serde_json::Deserializer::from_str(&reply[start..]).into_iter::<Value>();

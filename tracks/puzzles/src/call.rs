@@ -50,7 +50,7 @@ impl Default for Spending {
 
 impl Spending {
     /// What both have used.
-    pub(crate) fn and(self, other: Spending) -> Spending {
+    pub(crate) fn plus(self, other: Spending) -> Spending {
         Spending {
             calls: self.calls + other.calls,
             errors: self.errors + other.errors,
@@ -63,7 +63,7 @@ impl Spending {
     pub(crate) fn add(&mut self, call: &Call) {
         let Call { tokens, cost_usd, seconds, .. } = *call;
         let errors = call.error.is_some().into();
-        *self = self.and(Spending { calls: 1, errors, tokens, cost_usd, seconds });
+        *self = self.plus(Spending { calls: 1, errors, tokens, cost_usd, seconds });
     }
 }
 
@@ -84,7 +84,7 @@ pub(crate) struct Call {
 
 impl Call {
     /// `wasted` is what earlier tries at the same call have cost.
-    pub fn new(Completion { reply, failed, .. }: Completion, wasted: f64) -> Call {
+    pub fn new(Completion { reply, failed }: Completion, wasted: f64) -> Call {
         let wasted = wasted + failed.iter().filter_map(|attempt| attempt.cost_usd).sum::<f64>();
         match reply {
             Ok(reply) => Call {
@@ -109,11 +109,12 @@ impl Call {
     }
 }
 
-/// Names a run's calls in the ledger. Asking again is a new call, as nothing is cached.
+/// Gives each call of a run its key in the ledger. The same question gets a new key each time that
+/// it is asked, since an optimizer may want another sample.
 #[derive(Default)]
-pub(crate) struct Keys(HashMap<Digest, u64>);
+pub(crate) struct CallKeys(HashMap<Digest, u64>);
 
-impl Keys {
+impl CallKeys {
     pub fn next(
         &mut self,
         phase: Phase,
@@ -122,7 +123,7 @@ impl Keys {
     ) -> String {
         let text = |message: &Message| match message {
             Message::User(text) | Message::Example(text) => text.clone(),
-            _ => String::new(),
+            Message::Assistant { .. } => String::new(),
         };
         let texts: Vec<_> = conversation.messages.iter().map(text).collect();
         let request = serde_json::json!([phase, temperature, conversation.system, texts]);

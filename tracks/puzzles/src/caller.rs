@@ -3,75 +3,42 @@
 use std::{cell::Cell, collections::BTreeMap};
 
 use futures_util::{StreamExt, stream};
-use llm::{Client, Conversation, Protocol};
-use records::Digest;
-use tokio::runtime::Runtime;
+use llm::{Budget, Client, Conversation, Spent};
+use records::{Digest, StopFlag};
 
 use crate::{
     Error, Judgement, Ledger, Phase, Position, Prompt, Spending, Verdict,
-    call::{Call, Keys},
-    optimizers::{Answer, Oracle, Question},
+    call::{Call, CallKeys},
+    optimizers::{Answer, ModelCaller, Question},
     prompt,
+    target::{Clients, is_decision_model, with_temperature},
 };
 
-/// The model that is tested, and the one that writes prompts for it.
-#[derive(Clone, Debug)]
-pub struct Models {
-    pub(crate) target: Client,
-    pub(crate) meta: Option<Client>,
-}
-
-impl Models {
-    /// `target` answers the puzzles. An optimizer that consults a model needs `meta`.
-    pub fn new(target: Client, meta: Option<Client>) -> Models {
-        Models { target, meta }
-    }
-}
-
 /// How calls are made.
-#[derive(Clone, Copy)]
-pub struct Terms<'a> {
+pub struct CallOptions {
     /// How many may be in flight.
     pub concurrency: usize,
     /// Whether a call that fails counts as a wrong answer, in place of stopping the run.
     pub continue_on_error: bool,
-    /// No call is begun once the run, with `spent_before`, has cost this many dollars.
-    pub max_cost: Option<f64>,
-    /// What the command's earlier runs have cost.
-    pub spent_before: f64,
-    /// Is told of each call, and says whether to make more.
-    pub go_on: &'a dyn Fn(Pulse) -> bool,
-}
-
-impl<'a> Terms<'a> {
-    /// One call at a time, with no limit on cost, until one fails or `go_on` says to stop.
-    pub fn new(go_on: &'a dyn Fn(Pulse) -> bool) -> Terms<'a> {
-        Terms { concurrency: 1, continue_on_error: false, max_cost: None, spent_before: 0.0, go_on }
-    }
+    /// Is called before each call.
+    pub progress: Box<dyn Fn(Progress)>,
+    /// Once it is set no call is begun. Those in flight are waited for, and stored.
+    pub stop: StopFlag,
 }
 
 /// How far a run has got.
 #[derive(Clone, Copy, Debug)]
-pub struct Pulse {
+pub struct Progress {
     /// What it is doing.
     pub phase: Phase,
     /// The calls that it has made.
-    pub calls: u64,
+    pub calls: u32,
     /// What they are known to have cost.
     pub cost_usd: f64,
 }
 
-pub(crate) fn runtime() -> Result<Runtime, Error> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.map_err(|error| Error::Stopped(format!("cannot set up the network: {error}")))
-}
-
-pub(crate) fn is_chooser(client: &Client) -> bool {
-    client.settings().protocol == Some(Protocol::Decisions)
-}
-
 /// A call that is not in the ledger, or is there as a failure.
-struct Missing {
+struct PendingCall {
     index: usize,
     key: String,
     /// What its earlier tries have cost.
@@ -80,28 +47,30 @@ struct Missing {
 
 /// The calls of one run.
 pub(crate) struct Caller<'a> {
-    models: &'a Models,
-    terms: Terms<'a>,
+    clients: &'a Clients,
+    options: &'a CallOptions,
     ledger: &'a Ledger,
     scope: Digest,
-    runtime: Runtime,
-    keys: Keys,
+    /// What the earlier runs or games of the same command have cost.
+    spent_before: f64,
+    keys: CallKeys,
     pub spending: BTreeMap<Phase, Spending>,
-    made: Cell<u64>,
+    made: Cell<u32>,
     known_cost: Cell<f64>,
 }
 
 impl<'a> Caller<'a> {
     pub fn new(
-        models: &'a Models,
-        terms: Terms<'a>,
+        clients: &'a Clients,
+        options: &'a CallOptions,
         ledger: &'a Ledger,
         scope: Digest,
-    ) -> Result<Caller<'a>, Error> {
+        spent_before: f64,
+    ) -> Caller<'a> {
         let phases = [Phase::CompileTarget, Phase::CompileMeta, Phase::Evaluation];
         let spending = phases.map(|phase| (phase, Spending::default())).into();
-        let (runtime, (keys, made, known_cost)) = (runtime()?, Default::default());
-        Ok(Caller { models, terms, ledger, scope, runtime, keys, spending, made, known_cost })
+        let (keys, made, known_cost) = Default::default();
+        Caller { clients, options, ledger, scope, spent_before, keys, spending, made, known_cost }
     }
 
     /// Makes `count` calls, or finds them in the ledger.
@@ -118,13 +87,13 @@ impl<'a> Caller<'a> {
             let stored = self.ledger.call(self.scope, &key)?;
             let cost = stored.as_ref().and_then(|call| call.cost_usd).unwrap_or(0.0);
             self.known_cost.update(|known| known + cost);
-            match stored.filter(|call| self.stands(phase, call)) {
+            match stored.filter(|call| self.is_final(phase, call)) {
                 Some(call) => *place = call,
-                None => missing.push(Missing { index, key, wasted: cost }),
+                None => missing.push(PendingCall { index, key, wasted: cost }),
             }
         }
-        self.made.update(|made| made + (count - missing.len()) as u64);
-        self.runtime.block_on(self.make(phase, client, missing, conversation, &mut calls))?;
+        self.made.update(|made| made + (count - missing.len()) as u32);
+        llm::block_on(self.make(phase, client, missing, conversation, &mut calls))?;
         calls.iter().for_each(|call| self.spending.entry(phase).or_default().add(call));
         Ok(calls)
     }
@@ -134,25 +103,26 @@ impl<'a> Caller<'a> {
         &self,
         phase: Phase,
         client: &Client,
-        missing: Vec<Missing>,
+        missing: Vec<PendingCall>,
         conversation: impl Fn(usize) -> Conversation,
         calls: &mut [Call],
     ) -> Result<(), Error> {
         let halt: Cell<Option<Error>> = Cell::default();
-        let may_begin = |_: &Missing| {
-            let reason = halt.take().or_else(|| self.reason_to_stop(phase));
+        let may_begin = |_: &PendingCall| {
+            let reason = halt.take().or_else(|| self.before_call(phase).err());
             let go_on = reason.is_none();
             halt.set(reason);
             go_on
         };
-        let ask = async |it: Missing| {
+        let ask = async |it: PendingCall| {
             let completion = client.complete(&conversation(it.index), |_| {}).await;
             (Call::new(completion, it.wasted), it)
         };
-        let flights = stream::iter(missing.into_iter().take_while(may_begin)).map(ask);
-        let mut flights = std::pin::pin!(flights.buffer_unordered(self.terms.concurrency.max(1)));
-        while let Some((call, missing)) = flights.next().await {
-            let trouble = self.keep(phase, &missing, &call).err();
+        let in_flight = stream::iter(missing.into_iter().take_while(may_begin)).map(ask);
+        let mut in_flight =
+            std::pin::pin!(in_flight.buffer_unordered(self.options.concurrency.max(1)));
+        while let Some((call, missing)) = in_flight.next().await {
+            let trouble = self.store_call(phase, &missing, &call).err();
             halt.set(halt.take().or(trouble));
             calls[missing.index] = call;
         }
@@ -160,48 +130,54 @@ impl<'a> Caller<'a> {
     }
 
     /// Stores a call the moment that it ends, and fails if it is a reason to begin no more.
-    fn keep(&self, phase: Phase, missing: &Missing, call: &Call) -> Result<(), Error> {
+    fn store_call(&self, phase: Phase, missing: &PendingCall, call: &Call) -> Result<(), Error> {
         let cost = call.cost_usd.map_or(0.0, |cost| cost - missing.wasted);
         self.made.update(|made| made + 1);
         self.known_cost.update(|known| known + cost);
         self.ledger.add_call(self.scope, &missing.key, call)?;
-        let reason = match &call.error {
-            Some(fault) if !self.stands(phase, call) => format!("the provider failed: {fault}"),
-            _ if call.cost_usd.is_none() && self.terms.max_cost.is_some() => {
-                "the cost of a call is unknown, so --max-cost cannot be kept".to_owned()
+        match (&call.error, call.cost_usd) {
+            (Some(fault), _) if !self.is_final(phase, call) => {
+                Err(Error::Stopped(format!("the provider failed: {fault}")))
             }
-            _ => return Ok(()),
-        };
-        Err(Error::Stopped(reason))
-    }
-
-    /// Whether a call counts as it is, and need not be made again.
-    fn stands(&self, phase: Phase, call: &Call) -> bool {
-        let forgives = self.terms.continue_on_error && phase != Phase::CompileMeta;
-        call.error.is_none() || forgives && !call.fatal
-    }
-
-    fn reason_to_stop(&self, phase: Phase) -> Option<Error> {
-        let pulse = Pulse { phase, calls: self.made.get(), cost_usd: self.known_cost.get() };
-        let spent = self.terms.spent_before + pulse.cost_usd;
-        match self.terms.max_cost.filter(|&limit| spent >= limit) {
-            Some(limit) => Some(Error::Stopped(format!(
-                "at least ${spent:.4} is spent, and --max-cost is ${limit}, so raise that"
-            ))),
-            None => (!(self.terms.go_on)(pulse)).then(|| Error::Stopped("interrupted".to_owned())),
+            (_, None) => self.check_budget(None),
+            _ => Ok(()),
         }
     }
 
+    /// Whether a call counts as it is, and need not be made again.
+    fn is_final(&self, phase: Phase, call: &Call) -> bool {
+        let forgives = self.options.continue_on_error && phase != Phase::CompileMeta;
+        call.error.is_none() || forgives && !call.fatal
+    }
+
+    /// `cost_usd` is what this run has cost, if that is known.
+    fn check_budget(&self, cost_usd: Option<f64>) -> Result<(), Error> {
+        let budget = Budget { max_turns: None, max_cost_usd: self.clients.max_cost_usd };
+        let cost_usd = cost_usd.map(|cost| self.spent_before + cost);
+        budget.check(Spent { turns: self.made.get(), cost_usd }).map_err(Error::OverBudget)
+    }
+
+    /// Reports progress, and fails if no further call may begin.
+    fn before_call(&self, phase: Phase) -> Result<(), Error> {
+        let (calls, cost_usd) = (self.made.get(), self.known_cost.get());
+        self.check_budget(Some(cost_usd))?;
+        (self.options.progress)(Progress { phase, calls, cost_usd });
+        if self.options.stop.is_set() {
+            return Err(Error::Stopped("interrupted".to_owned()));
+        }
+        Ok(())
+    }
+
     /// Asks the target, and gives each answer with its call.
-    pub fn put(
+    pub fn ask(
         &mut self,
         phase: Phase,
         questions: &[Question],
         sampled: bool,
     ) -> Result<Vec<(Answer, Call)>, Error> {
-        let target = &self.models.target;
+        let target = &self.clients.target;
         let client = if sampled { with_temperature(target, 1.0) } else { target.clone() };
-        let is_choice = is_chooser(target);
+        let is_choice = is_decision_model(target);
         let conversation = |at: usize| questions[at].0.conversation(questions[at].1, is_choice);
         let calls = self.call(phase, &client, questions.len(), conversation)?;
         let judge = |(call, (_, position)): (Call, &(&Prompt, &Position))| {
@@ -216,23 +192,19 @@ impl<'a> Caller<'a> {
     }
 }
 
-/// A model that is sent no temperature is not sent this one either.
-fn with_temperature(client: &Client, temperature: f64) -> Client {
-    client.clone().with_temperature(client.settings().temperature.map(|_| temperature))
-}
-
-impl Oracle for Caller<'_> {
-    fn ask(&mut self, questions: &[Question], sampled: bool) -> Result<Vec<Answer>, Error> {
-        let answers = self.put(Phase::CompileTarget, questions, sampled)?;
+impl ModelCaller for Caller<'_> {
+    fn ask_target(&mut self, questions: &[Question], sampled: bool) -> Result<Vec<Answer>, Error> {
+        let answers = self.ask(Phase::CompileTarget, questions, sampled)?;
         Ok(answers.into_iter().map(|(answer, _)| answer).collect())
     }
 
-    fn consult(
+    fn ask_meta(
         &mut self,
         requests: &[String],
         temperature: Option<f64>,
     ) -> Result<Vec<String>, Error> {
-        let meta = self.models.meta.as_ref().expect("an optimizer that consults has a meta-model");
+        let meta =
+            self.clients.meta.as_ref().expect("the optimizer was checked to have a meta-model");
         let client = temperature.map_or_else(|| meta.clone(), |it| with_temperature(meta, it));
         let conversation = |at: usize| Conversation::new("", &requests[at]);
         let calls = self.call(Phase::CompileMeta, &client, requests.len(), conversation)?;

@@ -1,26 +1,18 @@
 //! Downloading a file of puzzles, once.
 
-use std::{
-    fs,
-    io::Write,
-    path::{Path, PathBuf},
-};
+use std::{fs, io::Write, path::PathBuf};
 
 use records::Digest;
 
 use crate::Error;
 
 /// Where Lichess publishes its puzzles.
-pub const LICHESS: &str = "https://database.lichess.org/lichess_db_puzzle.csv.zst";
+pub(crate) const LICHESS: &str = "https://database.lichess.org/lichess_db_puzzle.csv.zst";
 
-/// The copy in `cache` of the file at `url`, which is downloaded unless it is there or if `refresh`
-/// says so. `progress` is told how many bytes have come.
-pub fn fetch(
-    url: &str,
-    cache: &Path,
-    refresh: bool,
-    progress: &dyn Fn(u64),
-) -> Result<PathBuf, Error> {
+/// The cached copy of the file at `url`. It is downloaded if there is none, or if `refresh` is
+/// set. `progress` is told how many bytes have come.
+pub(crate) fn fetch(url: &str, refresh: bool, progress: impl Fn(u64)) -> Result<PathBuf, Error> {
+    let cache = &sandbox::cache_folder()?;
     let path = cache.join(format!("puzzles-{:.12}", Digest::of(url)));
     if path.exists() && !refresh {
         return Ok(path);
@@ -36,10 +28,7 @@ pub fn fetch(
         }
         Ok::<_, String>(())
     };
-    let advice = "or fetch the file yourself and name it with --source";
-    crate::caller::runtime()?
-        .block_on(download)
-        .map_err(|why| Error::Download(format!("the puzzles: {why}; try again, {advice}")))?;
+    llm::block_on(download).map_err(Error::Download)?;
     draft.persist(&path).map_err(|error| Error::file(&path)(error.error))?;
     Ok(path)
 }

@@ -1,7 +1,7 @@
 //! Drawing a training set and a test set from a file of any size.
 //!
-//! Each row gets a lot from the seed and its own line, and each cell keeps the rows with the lowest
-//! lots. So the order of the file does not matter, and a row is only replayed if it might be kept.
+//! Each row gets a lot, which is a hash of the seed and its moves, and each bucket keeps the rows with
+//! the lowest lots. So the order of the file does not matter, and a row is only replayed if it might be kept.
 
 use std::{
     collections::{BTreeMap, HashSet},
@@ -11,17 +11,23 @@ use std::{
 };
 
 use records::Digest;
+use serde::Serialize;
 use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128_with_seed};
 
 use crate::{
-    Error, Puzzle,
+    Error, Puzzle, SetFiles, WrittenSets, download,
     set::MAX_PUZZLES,
     source::{self, RawRow},
 };
 
 /// What to draw.
 #[derive(Clone, Debug)]
-pub struct Drawing {
+pub struct DrawOptions {
+    /// A CSV file, which may be compressed with zstd, or an address to download it from. The
+    /// default is Lichess's.
+    pub source: Option<String>,
+    /// Whether an address is downloaded again although the cache has it.
+    pub refresh_source: bool,
     /// Decides the lots.
     pub seed: u64,
     /// How many puzzles each set gets, drawn uniformly. With none, the paper's strata are filled.
@@ -34,28 +40,23 @@ pub struct Drawing {
     pub themes: Vec<String>,
 }
 
-impl Default for Drawing {
-    fn default() -> Drawing {
-        Drawing {
-            seed: 42,
-            uniform: None,
-            ratings: 0..=u32::MAX,
-            lengths: Vec::new(),
-            themes: Vec::new(),
-        }
-    }
+/// Two sets that were drawn, and share no puzzle.
+#[derive(Clone, Debug, Serialize)]
+pub struct DrawnSets {
+    /// The sets.
+    #[serde(flatten)]
+    pub sets: WrittenSets,
+    /// How many puzzles each was meant to have. They have fewer if the source ran short.
+    #[serde(skip)]
+    pub wanted: usize,
+    /// The file that they came from.
+    pub source: SourceSummary,
 }
 
-/// Two sets that share no puzzle.
-#[derive(Clone, Debug)]
-pub struct Drawn {
-    /// The training set.
-    pub train: Vec<Puzzle>,
-    /// The test set.
-    pub test: Vec<Puzzle>,
-    /// How many puzzles each was meant to have. They have fewer if the source ran short.
-    pub wanted: usize,
-    /// The hash of the source.
+/// What identifies a file of puzzles.
+#[derive(Clone, Debug, Serialize)]
+pub struct SourceSummary {
+    /// Its hash.
     pub sha256: Digest,
     /// How many rows it has.
     pub rows: u64,
@@ -65,25 +66,25 @@ pub struct Drawn {
 type Stratum = (u32, usize);
 
 /// The puzzles with the lowest lots so far.
-struct Cell {
+struct Bucket {
     /// How many each set gets.
     quota: usize,
     kept: BTreeMap<u128, Puzzle>,
 }
 
-impl Cell {
+impl Bucket {
     fn wants(&self, lot: &u128) -> bool {
         self.kept.len() < 2 * self.quota
             || self.kept.last_key_value().is_some_and(|(last, _)| lot < last)
     }
 }
 
-impl Drawing {
-    /// For each stratum, the cells of the puzzles that do not end in mate and of those that do.
-    fn cells(&self) -> BTreeMap<Stratum, [Cell; 2]> {
-        let cell = |quota| Cell { quota, kept: BTreeMap::new() };
+impl DrawOptions {
+    /// For each stratum, the buckets of the puzzles that do not end in mate and of those that do.
+    fn buckets(&self) -> BTreeMap<Stratum, [Bucket; 2]> {
+        let bucket = |quota| Bucket { quota, kept: BTreeMap::new() };
         if let Some(size) = self.uniform {
-            return [((0, 0), [cell(size), cell(0)])].into();
+            return [((0, 0), [bucket(size), bucket(0)])].into();
         }
         let bins = (500..=2800).step_by(100);
         let bins =
@@ -94,7 +95,7 @@ impl Drawing {
             strata.filter(|(_, length)| self.lengths.is_empty() || self.lengths.contains(length));
         // The paper's sets lack one puzzle of one move in their first bin.
         strata
-            .map(|stratum| (stratum, [cell(if stratum == (500, 1) { 4 } else { 5 }), cell(5)]))
+            .map(|stratum| (stratum, [bucket(if stratum == (500, 1) { 4 } else { 5 }), bucket(5)]))
             .collect()
     }
 
@@ -109,35 +110,47 @@ impl Drawing {
     }
 }
 
-/// Draws from the file at `path`.
-pub fn draw(path: &Path, drawing: &Drawing) -> Result<Drawn, Error> {
-    if drawing.uniform.is_some_and(|size| size > MAX_PUZZLES) {
+/// Draws two sets, and writes them. `progress` is told how many bytes of a download have come.
+pub fn draw(
+    options: &DrawOptions,
+    files: &SetFiles,
+    progress: impl Fn(u64),
+) -> Result<DrawnSets, Error> {
+    let source = options.source.as_deref().unwrap_or(download::LICHESS);
+    let is_url = source.starts_with("http://") || source.starts_with("https://");
+    files.check((!is_url).then_some(Path::new(source)))?;
+    let path = &if is_url {
+        download::fetch(source, options.refresh_source, progress)?
+    } else {
+        source.into()
+    };
+    if options.uniform.is_some_and(|size| size > MAX_PUZZLES) {
         return Err(Error::Settings(format!("a set holds at most {MAX_PUZZLES} puzzles")));
     }
-    let (file, mut cells, mut rows) = (path.display().to_string(), drawing.cells(), 0);
+    let (file, mut buckets, mut rows) = (path.display().to_string(), options.buckets(), 0);
     let sha256 =
         source::for_each_row(&file, File::open(path).map_err(Error::file(path))?, |row| {
             rows += 1;
-            let Some(pair) = drawing.stratum(row)?.and_then(|stratum| cells.get_mut(&stratum))
+            let Some(pair) = options.stratum(row)?.and_then(|stratum| buckets.get_mut(&stratum))
             else {
                 return Ok(());
             };
             // Not SHA-256, which would be most of the work on a processor without instructions for it.
-            let lot = xxh3_128_with_seed(row.moves(), xxh3_64_with_seed(row.fen(), drawing.seed));
-            if pair.iter().any(|cell| cell.wants(&lot)) {
+            let lot = xxh3_128_with_seed(row.moves(), xxh3_64_with_seed(row.fen(), options.seed));
+            if pair.iter().any(|bucket| bucket.wants(&lot)) {
                 let (puzzle, mate) = row.puzzle()?;
-                let cell = &mut pair[usize::from(mate && drawing.uniform.is_none())];
-                cell.kept.insert(lot, puzzle);
-                if cell.kept.len() > 2 * cell.quota {
-                    cell.kept.pop_last();
+                let bucket = &mut pair[usize::from(mate && options.uniform.is_none())];
+                bucket.kept.insert(lot, puzzle);
+                if bucket.kept.len() > 2 * bucket.quota {
+                    bucket.kept.pop_last();
                 }
             }
             Ok(())
         })?;
 
-    let wanted = cells.values().flatten().map(|cell| cell.quota).sum();
+    let wanted = buckets.values().flatten().map(|bucket| bucket.quota).sum();
     let (mut sets, mut ids) = ([Vec::new(), Vec::new()], HashSet::new());
-    let kept = cells.into_values().flatten().flat_map(|cell| cell.kept);
+    let kept = buckets.into_values().flatten().flat_map(|bucket| bucket.kept);
     for (index, puzzle) in kept.filter(|(_, puzzle)| ids.insert(puzzle.id.clone())).enumerate() {
         sets[index % 2].push(puzzle);
     }
@@ -146,14 +159,14 @@ pub fn draw(path: &Path, drawing: &Drawing) -> Result<Drawn, Error> {
         set.sort_by_cached_key(|(lot, _)| Digest::of(lot.to_be_bytes()));
         set.into_iter().map(|(_, puzzle)| puzzle).collect::<Vec<_>>()
     });
-    if train.is_empty() {
-        let problem = match rows {
-            0 => "it holds no puzzle",
-            _ => {
-                "it has no two puzzles that fit; check the filters, a theme's spelling too. Without --uniform N they must also fit the paper's strata"
-            }
-        };
-        return Err(Error::Data { file, problem: problem.to_owned() });
+    if rows == 0 {
+        return Err(Error::Data { file, problem: "it holds no puzzle".to_owned() });
+    } else if train.is_empty() {
+        return Err(Error::NothingFits(file));
     }
-    Ok(Drawn { train, test, wanted, sha256, rows })
+    Ok(DrawnSets {
+        sets: files.write(&train, &test)?,
+        wanted,
+        source: SourceSummary { sha256, rows },
+    })
 }

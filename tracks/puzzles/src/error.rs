@@ -12,21 +12,56 @@ pub enum Error {
     Row { file: String, line: u64, problem: String },
     #[error("{0}")]
     Settings(String),
+    #[error("{setting:.80}: {reason}")]
+    OptimizerSetting { setting: String, reason: String },
+    #[error("{0:.80}: the method is not a setting")]
+    MethodAsSetting(String),
+    #[error("{0} cannot be used with {1}")]
+    Conflict(&'static str, &'static str),
+    #[error("{0}")]
+    NeedsMetaModel(&'static str),
+    #[error("cannot use {}: {problem}", path.display())]
+    UnreadableConfig { path: PathBuf, problem: String },
+    #[error("cannot use {}: {problem}", path.display())]
+    ConfigKey { path: PathBuf, problem: String },
+    #[error("{0}: it has no two puzzles that fit; check the filters, a theme's spelling too")]
+    NothingFits(String),
+    #[error("{} exists", .0.display())]
+    Exists(PathBuf),
+    #[error("the source and the two sets need three different files")]
+    SameFile,
+    #[error("cannot write {}: {reason}", path.display())]
+    Unwritable { path: PathBuf, reason: String },
+    #[error("{0}; `chessbench compete` plays games to mine")]
+    TooFewGames(String),
     #[error("there is no puzzle run `{name}`; {}", nearest.as_ref().map_or("`chessbench puzzles list` shows them all".to_owned(), |name| format!("did you mean `{name}`?")))]
     NoRun { name: String, nearest: Option<String> },
     #[error("{0}. The answers so far are kept; run the command again to go on")]
     Stopped(String),
+    #[error("{0}. The answers so far are kept")]
+    OverBudget(llm::Exhausted),
+    #[error(
+        "puzzles.sqlite3 holds nothing of the folder `puzzles`; restore it from a backup, or move \
+         that folder out of the home"
+    )]
+    OrphanedFolder,
     #[error(
         "the puzzle track's database is damaged: {0}; restore puzzles.sqlite3 from a backup. If you \
          move it away instead, finished runs keep their files, and any call is paid for again"
     )]
     Damaged(String),
-    #[error("cannot download {0}")]
+    #[error("cannot download the puzzles: {0}")]
     Download(String),
     #[error("the analysis failed: {0}")]
     Analysis(#[from] referee::Failure),
     #[error(transparent)]
+    Model(#[from] models::Error),
+    #[error(transparent)]
+    Sandbox(#[from] sandbox::Error),
+    #[error(transparent)]
     Store(#[from] store::Error),
+    #[error(transparent)]
+    Engines(#[from] engines::Error),
 }
 
 impl Error {
@@ -34,7 +69,7 @@ impl Error {
         move |cause| Error::File { path: path.into(), cause }
     }
 
-    /// A fault of the track's own database, which is not mended as the home's main one is.
+    /// Damage to the track's own database needs other advice than damage to the home's main one.
     pub(crate) fn of_ledger(error: store::Error) -> Error {
         match error {
             store::Error::Damaged(cause) => Error::Damaged(cause),

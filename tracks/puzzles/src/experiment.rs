@@ -1,67 +1,165 @@
 //! Making a run: compile a prompt if there is an optimizer, then ask the test set.
 
-use std::collections::HashSet;
+use std::{
+    collections::{BTreeSet, HashSet},
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+};
 
-use llm::Client;
+use models::ModelSpec;
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
-use records::{Digest, run::Model};
-use serde::Serialize;
+use records::Digest;
 use serde_json::json;
 use store::{Lock, Store};
 
 use crate::{
-    Budget, Config, Error, Ledger, Models, Optimizer, Phase, Position, Prompt, Puzzle, Row, Run,
-    Scores, Set, Terms,
-    call::Keys,
-    caller::{Caller, is_chooser},
-    optimizers::{Examples, Study},
+    AnswerRow, CallOptions, Config, Error, Ledger, Optimizer, Phase, Position, Prompt, Puzzle, Run,
+    Scores, Set, TargetOptions,
+    caller::Caller,
+    optimizers::{Examples, OptimizerInput},
+    target::{Clients, Target, is_decision_model},
 };
 
-/// What to run.
+/// What to run, once for each seed.
 #[derive(Clone, Debug)]
-pub struct Experiment<'a> {
-    /// What the model is called in reports.
-    pub label: String,
-    /// The test set.
-    pub test: &'a Set,
+pub struct ExperimentOptions {
+    /// The model that is tested.
+    pub target: TargetOptions,
+    /// The test set. The default is the one that ships.
+    pub test: Option<PathBuf>,
     /// Only its first positions.
-    pub limit: Option<usize>,
-    /// An optimizer, and its training set.
-    pub optimizer: Option<(Optimizer, &'a Set)>,
-    /// A prompt to use in place of the baseline, and where it is from.
-    pub prompt: Option<(Prompt, String)>,
-    /// Decides the split and all that the optimizer draws. Runs with different seeds share no call.
-    pub seed: u64,
+    pub limit: Option<NonZeroUsize>,
+    /// A seed decides the split and all that the optimizer draws. Runs with different seeds share no call.
+    pub seeds: Vec<u64>,
+    /// What compiles a prompt before the test.
+    pub optimizer: Option<Optimizer>,
+    /// The optimizer's training set. The default is the one that ships.
+    pub train: Option<PathBuf>,
+    /// The model that writes prompts for the optimizer. The default is the target's own model.
+    pub meta_model: Option<String>,
 }
 
-impl<'a> Experiment<'a> {
-    /// The baseline prompt on a whole test set, with the paper's first seed.
-    pub fn new(label: String, test: &'a Set) -> Experiment<'a> {
-        Experiment { label, test, limit: None, optimizer: None, prompt: None, seed: 42 }
+/// Runs that differ only in their seed, with their models and sets.
+#[derive(Clone, Debug)]
+pub struct Experiment {
+    pub(crate) home: PathBuf,
+    pub(crate) target: Target,
+    meta: Option<ModelSpec>,
+    test: Set,
+    limit: usize,
+    /// The optimizer, and its training set.
+    optimizer: Option<(Optimizer, Set)>,
+    pub(crate) seeds: BTreeSet<u64>,
+}
+
+impl Experiment {
+    /// Looks the models up and reads the sets. Nothing is asked or written.
+    pub fn new(
+        options: ExperimentOptions,
+        home: &Path,
+        config: &models::Config,
+    ) -> Result<Experiment, Error> {
+        let ExperimentOptions { target: named, test, limit, seeds, optimizer, train, meta_model } =
+            options;
+        if optimizer.is_some() && named.prompt.is_some() {
+            return Err(Error::Conflict("`optimizer`", "`prompt`"));
+        }
+        let target = named.target(home, config)?;
+        let needs_meta = optimizer.as_ref().is_some_and(Optimizer::needs_meta_model);
+        let meta =
+            needs_meta.then(|| named.meta(meta_model.as_deref(), &target, config)).transpose()?;
+        let test = test.as_deref().map_or_else(|| Ok(Set::mined_test()), Set::open)?;
+        let train = train.as_deref().map_or_else(|| Ok(Set::mined_train()), Set::open)?;
+        let (limit, optimizer) =
+            (limit.map_or(usize::MAX, NonZeroUsize::get), optimizer.map(|it| (it, train)));
+        let (home, seeds) =
+            (Store::open_to_read(home)?.home().to_owned(), seeds.into_iter().collect());
+        Ok(Experiment { home, target, meta, test, limit, optimizer, seeds })
     }
 
-    fn questions(&self) -> Vec<(&Puzzle, Position)> {
-        let of = |puzzle: &'a Puzzle| {
-            puzzle.positions().into_iter().map(move |position| (puzzle, position))
+    /// The home in which its runs are stored.
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    /// Makes or resumes the run of each seed, and stores it.
+    pub fn evaluate(&self, options: CallOptions) -> Result<Vec<Run>, Error> {
+        // What is wrong with any seed is found before the first is paid for.
+        for &seed in &self.seeds {
+            self.prepare(&self.config(seed), &mut ChaCha8Rng::seed_from_u64(seed))?;
+        }
+        let clients = self.target.connect(self.meta.as_ref())?;
+        if clients.meta.as_ref().is_some_and(is_decision_model) {
+            return Err(Error::NeedsMetaModel("a decision model writes no prompts; name another"));
+        }
+        let (store, mut runs) = (Store::open(&self.home)?, Vec::new());
+        for &seed in &self.seeds {
+            let spent_before = runs.iter().filter_map(Run::cost_usd).sum();
+            runs.push(self.run(seed, &store, &clients, &options, spent_before)?);
+        }
+        Ok(runs)
+    }
+
+    fn run(
+        &self,
+        seed: u64,
+        store: &Store,
+        clients: &Clients,
+        options: &CallOptions,
+        spent_before: f64,
+    ) -> Result<Run, Error> {
+        let config = self.config(seed);
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let prepared = self.prepare(&config, &mut random)?;
+        store::check_name(&config.name())?;
+        let _lock =
+            Lock::take(store, &format!("puzzles-{:.16}", config.scope()), "the same puzzle run")?;
+        let ledger = Ledger::open(store)?;
+        let earlier = ledger.runs()?.into_iter().find(|run| run.name == config.name());
+        let mut caller = Caller::new(clients, options, &ledger, config.scope(), spent_before);
+        let prompt = match &prepared {
+            Some((optimizer, examples)) => optimizer.compile(OptimizerInput {
+                caller: &mut caller,
+                examples,
+                random: &mut random,
+            })?,
+            None => self.target.first_prompt(),
         };
-        self.test.puzzles.iter().flat_map(of).take(self.limit.unwrap_or(usize::MAX)).collect()
+        let mut rows = self.ask(&mut caller, &prompt)?;
+        let (name, scores, usage) = (config.name(), Scores::of(&rows), caller.spending);
+        let mut run = Run { name, config, prompt, scores, usage, regret: None };
+        // Repeating a finished run must keep the names of its sources, and any regret measured since.
+        if let Some(earlier) = earlier {
+            let stored = ledger.rows(&earlier)?;
+            let is_same =
+                |(a, b): (&AnswerRow, &AnswerRow)| a.reply == b.reply && a.judgement == b.judgement;
+            if stored.len() == rows.len() && stored.iter().zip(&rows).all(is_same) {
+                (run.config, run.regret, rows) = (earlier.config, earlier.regret, stored);
+            }
+        }
+        ledger.save(&run, &rows)?;
+        Ok(run)
     }
 
-    fn start(&self) -> Prompt {
-        self.prompt.as_ref().map(|(prompt, _)| prompt.clone()).unwrap_or_default()
+    pub(crate) fn questions(&self) -> Vec<(&Puzzle, Position)> {
+        let puzzles = self.test.puzzles.iter();
+        let all =
+            puzzles.flat_map(|puzzle| puzzle.positions().into_iter().map(move |it| (puzzle, it)));
+        all.take(self.limit).collect()
     }
 
-    fn config(&self, target: Model, meta: Option<Model>) -> Config {
-        let optimizer = self.optimizer.as_ref().map(|(optimizer, _)| optimizer.clone());
+    pub(crate) fn config(&self, seed: u64) -> Config {
         Config {
-            label: self.label.clone(),
-            target,
-            meta: meta.filter(|_| optimizer.as_ref().is_some_and(Optimizer::consults)),
-            optimizer,
-            transfer: self.prompt.as_ref().map(|(_, source)| source.clone()),
-            prompt_hash: Digest::of(json!([crate::prompt::FORMAT, self.start()]).to_string()),
-            seed: self.seed,
+            label: self.target.label.clone(),
+            target: self.target.spec.settings.identity(),
+            meta: self.meta.as_ref().map(|meta| meta.settings.identity()),
+            optimizer: self.optimizer.as_ref().map(|(optimizer, _)| optimizer.clone()),
+            transfer: self.target.prompt.as_ref().map(|(_, source)| source.clone()),
+            prompt_hash: Digest::of(
+                json!([crate::prompt::FORMAT, self.target.first_prompt()]).to_string(),
+            ),
+            seed,
             train: self.optimizer.as_ref().map(|(_, train)| train.fingerprint.clone()),
             test: self.test.fingerprint.clone(),
             positions: self.questions().len(),
@@ -90,125 +188,37 @@ impl<'a> Experiment<'a> {
     }
 
     /// The optimizer with its examples, once it is known that it can run.
-    fn prepare(
+    pub(crate) fn prepare(
         &self,
         config: &Config,
         random: &mut ChaCha8Rng,
     ) -> Result<Option<(&Optimizer, Examples)>, Error> {
         let Some((optimizer, train)) = &self.optimizer else { return Ok(None) };
         let examples = self.examples(train, random)?;
-        optimizer.check(&examples, config).map_err(Error::Settings)?;
+        optimizer.check(&examples, config.is_choice(), config.meta.is_some())?;
         Ok(Some((optimizer, examples)))
     }
 
     /// Asks the test set under `prompt`.
-    fn ask(&self, caller: &mut Caller, prompt: &Prompt) -> Result<Vec<Row>, Error> {
+    fn ask(&self, caller: &mut Caller, prompt: &Prompt) -> Result<Vec<AnswerRow>, Error> {
         let asked = self.questions();
         let questions: Vec<_> = asked.iter().map(|(_, position)| (prompt, position)).collect();
-        let answers = caller.put(Phase::Evaluation, &questions, false)?;
-        let rows = asked.into_iter().zip(answers).map(|((puzzle, position), (answer, call))| Row {
-            position,
-            rating: puzzle.rating,
-            themes: puzzle.themes.clone(),
-            reply: call.error.unwrap_or(answer.text),
-            cut: call.cut,
-            judgement: answer.judgement,
-            tokens: call.tokens,
-            cost_usd: call.cost_usd,
-            seconds: call.seconds,
-            regret_cp: None,
-        });
+        let answers = caller.ask(Phase::Evaluation, &questions, false)?;
+        let rows =
+            asked.into_iter().zip(answers).map(|((puzzle, position), (answer, call))| AnswerRow {
+                position,
+                rating: puzzle.rating,
+                themes: puzzle.themes.clone(),
+                reply: call.error.unwrap_or(answer.text),
+                cut: call.cut,
+                judgement: answer.judgement,
+                tokens: call.tokens,
+                cost_usd: call.cost_usd,
+                seconds: call.seconds,
+                regret_cp: None,
+            });
         Ok(rows.collect())
     }
-}
-
-/// The calls that a run makes.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Forecast {
-    /// The run's seed.
-    pub seed: u64,
-    /// Those of its optimizer.
-    pub compile: Budget,
-    /// Those of its test.
-    pub evaluation: usize,
-    /// How many of them all are in the ledger already, at least.
-    pub stored: usize,
-}
-
-/// Checks that a run can be made, and counts its calls. Nothing is asked.
-pub fn foresee(
-    ledger: &Ledger,
-    experiment: &Experiment,
-    target: Model,
-    meta: Option<Model>,
-) -> Result<Forecast, Error> {
-    let config = experiment.config(target, meta);
-    let prepared = experiment.prepare(&config, &mut ChaCha8Rng::seed_from_u64(experiment.seed))?;
-    let compile =
-        prepared.map(|(optimizer, examples)| optimizer.budget(&examples)).unwrap_or_default();
-    let (scope, mut keys) = (config.scope(), Keys::default());
-    let mut stored = ledger.count_calls(scope, Phase::CompileTarget)?
-        + ledger.count_calls(scope, Phase::CompileMeta)?;
-    // The test's questions are known only once its prompt is.
-    let prompt = match config.optimizer {
-        None => Some(experiment.start()),
-        Some(_) => {
-            ledger.runs()?.into_iter().find(|run| run.config.scope() == scope).map(|run| run.prompt)
-        }
-    };
-    if let Some(prompt) = prompt {
-        for (_, position) in experiment.questions() {
-            let conversation = prompt.conversation(&position, config.is_choice());
-            let key = keys.next(Phase::Evaluation, config.target.temperature, &conversation);
-            stored +=
-                usize::from(ledger.call(scope, &key)?.is_some_and(|call| call.error.is_none()));
-        }
-    }
-    Ok(Forecast { seed: config.seed, compile, evaluation: config.positions, stored })
-}
-
-/// Makes a run, or carries it on, and stores it.
-pub fn evaluate(
-    store: &Store,
-    models: &Models,
-    experiment: &Experiment,
-    terms: &Terms,
-) -> Result<Run, Error> {
-    let identity = |client: &Client| client.settings().identity();
-    let config = experiment.config(identity(&models.target), models.meta.as_ref().map(identity));
-    if config.meta.is_some() && models.meta.as_ref().is_some_and(is_chooser) {
-        return Err(Error::Settings(
-            "a decision model writes no prompts; name another with --meta-model".into(),
-        ));
-    }
-    let mut random = ChaCha8Rng::seed_from_u64(experiment.seed);
-    let prepared = experiment.prepare(&config, &mut random)?;
-    store::check_name(&config.name())?;
-    let _alone =
-        Lock::take(store, &format!("puzzles-{:.16}", config.scope()), "the same puzzle run")?;
-    let ledger = Ledger::open(store)?;
-    let earlier = ledger.runs()?.into_iter().find(|run| run.name == config.name());
-    let mut caller = Caller::new(models, *terms, &ledger, config.scope())?;
-    let prompt = match &prepared {
-        Some((optimizer, examples)) => {
-            optimizer.compile(Study { oracle: &mut caller, examples, random: &mut random })?
-        }
-        None => experiment.start(),
-    };
-    let mut rows = experiment.ask(&mut caller, &prompt)?;
-    let (name, scores, usage) = (config.name(), Scores::of(&rows), caller.spending);
-    let mut run = Run { name, config, prompt, scores, usage, regret: None };
-    // Making a finished run again must not change where it came from, or undo what has been
-    // measured of it since.
-    if let Some(earlier) = earlier {
-        let stored = ledger.rows(&earlier)?;
-        let is_same = |(a, b): (&Row, &Row)| a.reply == b.reply && a.judgement == b.judgement;
-        if stored.len() == rows.len() && stored.iter().zip(&rows).all(is_same) {
-            (run.config, run.regret, rows) = (earlier.config, earlier.regret, stored);
-        }
-    }
-    ledger.save(&run, &rows)?;
-    Ok(run)
 }
 
 #[cfg(test)]
@@ -216,21 +226,33 @@ mod tests {
     use strum::VariantNames;
 
     use super::*;
+    use crate::call::CallKeys;
 
     /// If this fails, a stored call is no longer found, and every user pays for it again.
     #[test]
     fn the_names_of_runs_and_calls_are_those_of_format_1() {
-        let (test, train) = (Set::mined_test(), Set::mined_train());
-        let model = Model { name: "a/b".into(), temperature: Some(0.0), ..Model::default() };
-        let mut experiment = Experiment::new("b".into(), &test);
-        let mut names = vec![experiment.config(model.clone(), None).name()];
-        for method in Optimizer::VARIANTS {
-            let optimizer = serde_json::from_value(json!({"method": method})).unwrap();
-            experiment.optimizer = Some((optimizer, &train));
-            names.push(experiment.config(model.clone(), Some(model.clone())).name());
-        }
-        let conversation = Prompt::default().conversation(&test.positions()[0], false);
-        names.push(Keys::default().next(Phase::Evaluation, Some(0.0), &conversation));
+        let home = tempfile::tempdir().unwrap();
+        let config = models::Config::load(home.path(), &[]).unwrap();
+        let name = |optimizer| {
+            let parameters = models::ModelOptions { name: Some("b".into()), ..Default::default() };
+            let target = TargetOptions {
+                model: "a/b".into(),
+                parameters,
+                no_temperature: false,
+                prompt: None,
+            };
+            let (test, limit, seeds, train, meta_model) = Default::default();
+            let options =
+                ExperimentOptions { target, test, limit, seeds, optimizer, train, meta_model };
+            let mut experiment = Experiment::new(options, home.path(), &config).unwrap();
+            experiment.meta = experiment.meta.map(|_| experiment.target.spec.clone());
+            experiment.config(42).name()
+        };
+        let optimizers =
+            Optimizer::VARIANTS.iter().map(|it| Some(Optimizer::new(it, &[]).unwrap()));
+        let mut names: Vec<_> = [None].into_iter().chain(optimizers).map(name).collect();
+        let conversation = Prompt::default().conversation(&Set::mined_test().positions()[0], false);
+        names.push(CallKeys::default().next(Phase::Evaluation, Some(0.0), &conversation));
         assert_eq!(
             names,
             [

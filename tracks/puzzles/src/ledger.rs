@@ -4,25 +4,37 @@ use std::{fs, path::PathBuf};
 
 use records::Digest;
 use rusqlite::{Connection, OptionalExtension, params};
-use serde::{Serialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use store::{Store, to_json};
 
-use crate::{Error, Phase, Row, Run, Spending, call::Call};
+use crate::{
+    AnswerRow, Error, Phase, Run, Spending,
+    call::Call,
+    file_format::{pretty, with_format},
+    run::FOLDER,
+};
 
 const NAME: &str = "puzzles";
 /// Format N is the result of the first N scripts. A released script never changes. JSON in a column
-/// may gain fields that have defaults; whatever else an older release could not read, such as a new
-/// optimizer or setting, takes a new format, if need be with an empty script.
+/// may gain fields that have defaults. Any other change that an older release could not read, such as
+/// a new optimizer or setting, needs a new format, even if its script is empty.
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
 
-/// The format of a run's files. It rises when one can no longer be read as before, and not for a new field.
-pub(crate) const FILE_FORMAT: u64 = 1;
-
-/// The calls and the runs of a home.
+/// The track's database, which holds every call and every finished run of a home.
 #[derive(Debug)]
 pub struct Ledger {
     db: Connection,
-    folder: PathBuf,
+    home: PathBuf,
+}
+
+/// Checks the track's part of a home: its database is undamaged, and was not lost while its folder stayed.
+pub fn check_home(store: &Store) -> Result<(), Error> {
+    let ledger = Ledger::open_to_read(store)?;
+    store::check(&ledger.db).map_err(Error::of_ledger)?;
+    if ledger.runs()?.is_empty() && store.home().join(FOLDER).exists() {
+        return Err(Error::OrphanedFolder);
+    }
+    Ok(())
 }
 
 impl Ledger {
@@ -31,15 +43,16 @@ impl Ledger {
         let db = store.track(NAME, MIGRATIONS).map_err(Error::of_ledger)?;
         // Hundreds of answers may come in a second. A kill loses none, and a power cut only the last few.
         db.pragma_update(None, "synchronous", "NORMAL")?;
-        Ok(Ledger { db, folder: store.home().join(NAME) })
+        Ok(Ledger { db, home: store.home().to_owned() })
     }
 
     /// Opens it for reading. One that does not exist reads as empty, and is not created.
     pub fn open_to_read(store: &Store) -> Result<Ledger, Error> {
         let db = store.track_to_read(NAME, MIGRATIONS).map_err(Error::of_ledger)?;
-        Ok(Ledger { db, folder: store.home().join(NAME) })
+        Ok(Ledger { db, home: store.home().to_owned() })
     }
 
+    // SHIM
     /// Reads the whole database, and fails at the first damage.
     pub fn check(&self) -> Result<(), Error> {
         store::check(&self.db).map_err(Error::of_ledger)
@@ -60,22 +73,17 @@ impl Ledger {
     }
 
     /// A run's answers, in the order of its test set.
-    pub fn rows(&self, run: &Run) -> Result<Vec<Row>, Error> {
+    pub fn rows(&self, run: &Run) -> Result<Vec<AnswerRow>, Error> {
         let select = "SELECT answers FROM runs WHERE name = ?";
         self.db.query_row_and_then(select, [&run.name], from_json)
     }
 
-    /// The folder that holds a run's files.
-    pub fn folder(&self, run: &Run) -> PathBuf {
-        self.folder.join(&run.name)
-    }
-
-    /// Stores a run, or stores it anew, and writes its files.
-    pub(crate) fn save(&self, run: &Run, rows: &[Row]) -> Result<(), Error> {
+    /// Stores a run in place of any with its name, and writes its files.
+    pub(crate) fn save(&self, run: &Run, rows: &[AnswerRow]) -> Result<(), Error> {
         let upsert = "INSERT INTO runs (name, run, answers) VALUES (?1, ?2, ?3)
             ON CONFLICT (name) DO UPDATE SET run = ?2, answers = ?3";
         self.db.execute(upsert, [&run.name, &to_json(run), &to_json(&rows)])?;
-        let folder = self.folder(run);
+        let folder = run.folder(&self.home);
         fs::create_dir_all(&folder).map_err(Error::file(&folder))?;
         let files = [
             ("compiled.json", with_format(&run.prompt)),
@@ -117,7 +125,7 @@ impl Ledger {
         Ok(spending)
     }
 
-    /// The best move and its worth, from the ledger or else from `search`.
+    /// The best move and its score in centipawns. `search` is called only if they are not stored.
     pub(crate) fn analysis(
         &self,
         (engine, depth, fen): (&str, u32, &str),
@@ -147,19 +155,4 @@ fn short(scope: Digest) -> String {
 /// The JSON in a row's first column.
 fn from_json<T: DeserializeOwned>(row: &rusqlite::Row) -> Result<T, Error> {
     store::from_json(&row.get::<_, String>(0)?).map_err(Error::of_ledger)
-}
-
-fn pretty(value: &impl Serialize) -> String {
-    serde_json::to_string_pretty(value).expect("a run is plain data") + "\n"
-}
-
-/// An object as a file that says its format.
-fn with_format(fields: &impl Serialize) -> String {
-    #[derive(Serialize)]
-    struct File<T> {
-        format: u64,
-        #[serde(flatten)]
-        fields: T,
-    }
-    pretty(&File { format: FILE_FORMAT, fields })
 }

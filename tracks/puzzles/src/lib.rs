@@ -1,6 +1,6 @@
 //! The puzzle track: what a model sees on the board, and how much a better prompt helps.
 //!
-//! A [`Puzzle`] is expanded into [`Position`]s, each of which is one question. [`evaluate`] has an
+//! A [`Puzzle`] is expanded into [`Position`]s, each of which is one question. An [`Experiment`] has an
 //! [`Optimizer`] compile a [`Prompt`] from training puzzles, and then scores it on test puzzles.
 //! Every call is stored in the [`Ledger`] as it comes, and a run is a function of its calls, so a run
 //! that was stopped is simply made again, at no cost up to where it stopped.
@@ -17,10 +17,13 @@
 mod answer;
 mod call;
 mod caller;
+mod config_file;
 mod download;
 mod draw;
 mod error;
 mod experiment;
+mod file_format;
+mod forecast;
 mod ledger;
 mod mine;
 mod optimizers;
@@ -31,22 +34,27 @@ mod rollout;
 mod run;
 mod scores;
 mod set;
+mod set_files;
 mod source;
+mod target;
 
-pub use answer::{Judgement, Verdict};
+pub use answer::{AnswerRow, Judgement, Verdict};
 pub use call::{Phase, Spending};
-pub use caller::{Models, Pulse, Terms};
-pub use download::{LICHESS, fetch};
-pub use draw::{Drawing, Drawn, draw};
+pub use caller::{CallOptions, Progress};
+pub use config_file::{ConfigKeys, read_config};
+pub use draw::{DrawOptions, DrawnSets, SourceSummary, draw};
 pub use error::Error;
-pub use experiment::{Experiment, Forecast, evaluate, foresee};
-pub use ledger::Ledger;
-pub use mine::{Doubt, confirm, mine};
-pub use optimizers::{Budget, Optimizer};
+pub use experiment::{Experiment, ExperimentOptions};
+pub use forecast::Forecast;
+pub use ledger::{Ledger, check_home};
+pub use mine::{Confirmation, Unconfirmed, confirm, mine};
+pub use optimizers::Optimizer;
 pub use prompt::{Demo, Prompt};
 pub use puzzle::{Position, Puzzle};
-pub use regret::{Regret, add_regret};
-pub use rollout::{POOL, RolledOut, Rollouts, roll_out};
-pub use run::{Config, Row, Run};
+pub use regret::add_regret;
+pub use rollout::{POOL, RolloutPlan, RolloutResults, roll_out};
+pub use run::{Config, Details, Evaluation, Regret, Run, Summary};
 pub use scores::{Scores, Share};
 pub use set::{Fingerprint, Set};
+pub use set_files::{SetFiles, WrittenSet, WrittenSets};
+pub use target::TargetOptions;

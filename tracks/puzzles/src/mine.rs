@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use records::{Digest, GameRecord, Score};
+use records::{Digest, GameRecord, Score, StopFlag};
 use referee::{Analyst, Board, Candidate};
+use sandbox::Jail;
 use serde::Serialize;
 use shakmaty::Position as _;
 use store::{Filter, Store};
 
-use crate::{Error, Puzzle, Set, puzzle::board};
+use crate::{Error, Puzzle, Set, SetFiles, WrittenSets, puzzle::board};
 
 /// Every position of a game is first looked at this deeply.
 const SCREEN_DEPTH: u32 = 6;
@@ -16,15 +17,15 @@ const MAX_LENGTH: usize = 5;
 
 /// What a move must be worth, and by how much it must lead the next, in winning chances from -1 to 1.
 #[derive(Clone, Copy)]
-struct Bar {
+struct Threshold {
     best: f64,
     lead: f64,
 }
 
 /// A mined move wins about three pawns, and no other keeps much.
-const MINED: Bar = Bar { best: 0.5, lead: 0.6 };
-/// A second search sees other figures, so it need only find the same move clearly alone.
-const CONFIRMED: Bar = Bar { best: 0.3, lead: 0.3 };
+const MINED: Threshold = Threshold { best: 0.5, lead: 0.6 };
+/// A second search gives other scores, so it need only find that the same move is clearly the best.
+const CONFIRMED: Threshold = Threshold { best: 0.3, lead: 0.3 };
 
 /// Winning chances on the curve that Lichess fitted to its players' games.
 fn chances(score: Score) -> f64 {
@@ -39,33 +40,42 @@ fn only_move(
     analyst: &mut Analyst,
     board: &Board,
     depth: u32,
-    bar: Bar,
+    threshold: Threshold,
 ) -> Result<Option<Candidate>, Error> {
     if board.position().legal_moves().len() < 2 {
         return Ok(None);
     }
     let [best, next] = &analyst.best_moves(board, depth, 2)?[..] else { return Ok(None) };
     let (ours, theirs) = (chances(best.score), chances(next.score));
-    Ok((ours >= bar.best && ours - theirs >= bar.lead).then(|| best.clone()))
+    Ok((ours >= threshold.best && ours - theirs >= threshold.lead).then(|| best.clone()))
 }
 
-/// Mines up to `count` puzzles from the home's games, the latest first and at most one from each.
-/// `go_on` is told how many games have been searched and how many puzzles found.
+/// Mines up to `count` puzzles from the home's games, the latest first and at most one from each, and
+/// deals them in turn to the test set and the training set. `progress` is told how many are found,
+/// and of how many. After a stop, those found so far are written.
 pub fn mine(
     store: &Store,
-    analyst: &mut Analyst,
-    count: usize,
+    count: u32,
     depth: u32,
-    mut go_on: impl FnMut(usize, usize) -> bool,
-) -> Result<Vec<Puzzle>, Error> {
+    files: &SetFiles,
+    stop: &StopFlag,
+    progress: impl Fn(usize, usize),
+) -> Result<WrittenSets, Error> {
+    files.check(None)?;
+    let count = count as usize;
     let mut ids = Vec::new();
     store.for_each_game(&Filter::default(), |game| {
         ids.push(game.id);
         Ok::<_, Error>(())
     })?;
+    if ids.is_empty() {
+        return Err(Error::TooFewGames("this home has no games".into()));
+    }
+    let analyst = &mut engines::analyst(store, &Jail::new()?)?;
     let (mut puzzles, mut seen) = (Vec::new(), HashSet::new());
-    for (searched, &id) in ids.iter().rev().enumerate() {
-        if puzzles.len() == count || !go_on(searched, puzzles.len()) {
+    for &id in ids.iter().rev() {
+        progress(puzzles.len(), count);
+        if puzzles.len() == count || stop.is_set() {
             break;
         }
         let game = store.game_without_log(id)?;
@@ -74,7 +84,11 @@ pub fn mine(
         let is_new = |puzzle: &Puzzle| puzzle.positions().into_iter().all(|it| seen.insert(it.fen));
         puzzles.extend(found.filter(is_new));
     }
-    Ok(puzzles)
+    if let Some(held) = ["0 puzzles", "1 puzzle"].get(puzzles.len()) {
+        return Err(Error::TooFewGames(format!("the games hold {held}")));
+    }
+    let half = |first| puzzles.iter().skip(first).step_by(2).cloned().collect::<Vec<_>>();
+    files.write(&half(1), &half(0))
 }
 
 fn in_game(analyst: &mut Analyst, game: &GameRecord, depth: u32) -> Result<Option<Puzzle>, Error> {
@@ -84,7 +98,7 @@ fn in_game(analyst: &mut Analyst, game: &GameRecord, depth: u32) -> Result<Optio
         if played.play_uci(&record.uci).is_err() {
             break;
         }
-        // Taking back what has just taken is no puzzle.
+        // A plain recapture is too easy to be a puzzle.
         let took = played.position().board().occupied().count() < material.count();
         let glance = only_move(analyst, &board(&played.fen()), SCREEN_DEPTH, MINED)?;
         if glance.is_none_or(|best| took && best.uci[2..4] == record.uci[2..4]) {
@@ -143,33 +157,52 @@ fn themes(puzzle: &Puzzle) -> Vec<String> {
     themes
 }
 
-/// A puzzle that a search does not bear out.
+/// What a second search makes of some sets.
 #[derive(Clone, Debug, Serialize)]
-pub struct Doubt {
+pub struct Confirmation {
+    /// How many puzzles were searched.
+    pub puzzles: usize,
+    /// In how many each of the solver's moves is the only good one.
+    pub confirmed: usize,
+    /// The engine that searched.
+    pub engine: String,
+    /// Its depth.
+    pub depth: u32,
+    /// The other puzzles.
+    #[serde(rename = "doubts")]
+    pub unconfirmed: Vec<Unconfirmed>,
+}
+
+/// A puzzle that the search does not confirm.
+#[derive(Clone, Debug, Serialize)]
+pub struct Unconfirmed {
     /// The puzzle's id.
     pub puzzle: String,
     /// The first of the solver's turns at which its move is not the only good one.
     pub turn: usize,
 }
 
-/// Searches every position of a set, and returns the puzzles that it does not bear out. `progress` is
-/// told how many have been checked.
+/// Searches every position of `sets`, or of the two that ship if none is given. `progress` is told
+/// how many puzzles are done, and of how many.
 pub fn confirm(
-    set: &Set,
-    analyst: &mut Analyst,
+    store: &Store,
+    sets: Vec<Set>,
     depth: u32,
-    progress: impl Fn(usize),
-) -> Result<Vec<Doubt>, Error> {
-    let mut doubts = Vec::new();
-    for (checked, puzzle) in set.puzzles.iter().enumerate() {
-        progress(checked);
+    progress: impl Fn(usize, usize),
+) -> Result<Confirmation, Error> {
+    let sets = if sets.is_empty() { vec![Set::mined_train(), Set::mined_test()] } else { sets };
+    let all: Vec<_> = sets.into_iter().flat_map(|set| set.puzzles).collect();
+    let (mut analyst, mut unconfirmed) = (engines::analyst(store, &Jail::new()?)?, Vec::new());
+    for (done, puzzle) in all.iter().enumerate() {
+        progress(done, all.len());
         for position in puzzle.positions() {
-            let found = only_move(analyst, &board(&position.fen), depth, CONFIRMED)?;
+            let found = only_move(&mut analyst, &board(&position.fen), depth, CONFIRMED)?;
             if found.is_none_or(|best| best.uci != position.reference) {
-                doubts.push(Doubt { puzzle: position.puzzle, turn: position.turn });
+                unconfirmed.push(Unconfirmed { puzzle: position.puzzle, turn: position.turn });
                 break;
             }
         }
     }
-    Ok(doubts)
+    let (puzzles, engine) = (all.len(), analyst.name().unwrap_or("Stockfish").to_owned());
+    Ok(Confirmation { puzzles, confirmed: puzzles - unconfirmed.len(), engine, depth, unconfirmed })
 }

@@ -1,15 +1,14 @@
 //! What a model is shown: the part that is fixed, and the part that an optimizer may change.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{io::ErrorKind, path::Path};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use llm::{Conversation, Message};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Error, Position, ledger::FILE_FORMAT, puzzle::board};
+use crate::{Error, Position, file_format::FILE_FORMAT, puzzle::board};
 
-const MAX_FILE_BYTES: u64 = 16 << 20;
+const MAX_FILE_MIB: u64 = 16;
 
 /// The form of question and answer, which no optimizer changes.
 pub(crate) const FORMAT: &str = "Each message gives a chess position: its FEN, the side to move, and \
@@ -48,15 +47,14 @@ impl Prompt {
     /// Reads a run's `compiled.json`, or a file like it.
     pub fn open(path: &Path) -> Result<Prompt, Error> {
         let unusable = |problem: String| Error::Data { file: path.display().to_string(), problem };
-        let mut file = File::open(path).map_err(Error::file(path))?.take(MAX_FILE_BYTES + 1);
-        let mut text = Vec::new();
-        let mut decoded = DecodeReaderBytesBuilder::new().build(&mut file);
-        decoded.read_to_end(&mut text).map_err(Error::file(path))?;
-        if file.limit() == 0 {
-            return Err(unusable("a prompt's file may hold at most 16 MiB".to_owned()));
-        }
+        let text = store::read_text(path, MAX_FILE_MIB).map_err(|cause| match cause.kind() {
+            ErrorKind::Other => {
+                unusable(format!("a prompt's file may hold at most {MAX_FILE_MIB} MiB"))
+            }
+            _ => Error::file(path)(cause),
+        })?;
         let malformed = |error| unusable(format!("it is not like a run's compiled.json: {error}"));
-        let json: Value = serde_json::from_slice(&text).map_err(malformed)?;
+        let json: Value = serde_json::from_str(&text).map_err(malformed)?;
         if let Some(found) = json["format"].as_u64().filter(|&found| found > FILE_FORMAT) {
             return Err(unusable(format!(
                 "it has format {found} and this chessbench reads up to {FILE_FORMAT}; upgrade chessbench"
@@ -75,18 +73,14 @@ impl Prompt {
 
     /// The position comes last, so that a vendor can cache all that is before it.
     pub(crate) fn conversation(&self, position: &Position, is_choice: bool) -> Conversation {
-        let mut conversation = Conversation::default();
-        conversation.system = match is_choice {
-            true => self.instruction.clone(),
-            false => format!("{FORMAT}\n\n{}", self.instruction),
+        let (system, choices) = match is_choice {
+            true => (self.instruction.clone(), board(&position.fen).legal_moves()),
+            false => (format!("{FORMAT}\n\n{}", self.instruction), Vec::new()),
         };
-        for Demo { question, answer, .. } in self.demos.iter().cloned() {
-            conversation.messages.extend([Message::User(question), Message::Example(answer)]);
-        }
-        conversation.messages.push(Message::User(position.question()));
-        conversation.choices =
-            if is_choice { board(&position.fen).legal_moves() } else { Vec::new() };
-        conversation
+        let shown = |demo: Demo| [Message::User(demo.question), Message::Example(demo.answer)];
+        let demos = self.demos.iter().cloned().flat_map(shown);
+        let messages = demos.chain([Message::User(position.question())]).collect();
+        Conversation { system, messages, choices, ..Conversation::default() }
     }
 }
 

@@ -2,45 +2,31 @@
 
 use records::{Score, Termination};
 use referee::{Analyst, Board, Failure};
-use serde::{Deserialize, Serialize};
+use sandbox::Jail;
+use store::Store;
 
-use crate::{Error, Ledger, Row, Run, Verdict, puzzle::board};
+use crate::{AnswerRow, Error, Ledger, Regret, Run, Verdict, puzzle::board};
 
 /// What the paper counts for a mate. An illegal or missing move costs twice that.
 const MATE_CP: i32 = 100_000;
 
-/// A run's regret, in centipawns.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Regret {
-    /// The engine.
-    pub engine: String,
-    /// Its depth.
-    pub depth: u32,
-    /// Only puzzles with at least this many moves of the solver's were measured.
-    pub min_length: usize,
-    /// How many positions were.
-    pub positions: usize,
-    /// The mean, in which a few missed mates and illegal moves outweigh all else.
-    pub mean_cp: f64,
-    /// The median.
-    pub median_cp: f64,
-}
-
-/// Measures the regret of a run's answers, and stores it in the place of any earlier measurement.
+/// Measures the regret of the run `name`, and stores it in place of any earlier measurement.
 /// `progress` is told how many positions are done, and of how many.
 pub fn add_regret(
-    ledger: &Ledger,
-    mut run: Run,
-    analyst: &mut Analyst,
+    store: &Store,
+    name: &str,
     depth: u32,
     min_length: usize,
     progress: impl Fn(usize, usize),
 ) -> Result<Run, Error> {
+    let mut run = Ledger::open_to_read(store)?.run(name)?;
+    let ledger = Ledger::open(store)?;
+    let analyst = &mut engines::analyst(store, &Jail::new()?)?;
     let engine = analyst.name().unwrap_or_default().to_owned();
     let mut rows = ledger.rows(&run)?;
     rows.iter_mut().for_each(|row| row.regret_cp = None);
-    // A provider's failure is no move of the model's.
-    let counts = |row: &&mut Row| {
+    // A call that the provider failed says nothing about the model.
+    let counts = |row: &&mut AnswerRow| {
         row.position.length >= min_length && row.judgement.verdict != Verdict::Error
     };
     let measured: Vec<_> = rows.iter_mut().filter(counts).collect();

@@ -1,18 +1,21 @@
-//! Whole games of a prompted model against an engine, under the referee's rules.
+//! Whole games of a prompted model against Stockfish, under the referee's rules.
+
+use std::path::Path;
 
 use records::{
     BySide, Digest, Engine, GameRecord, GameSpec, Limits, Machine, Program, Side, Termination,
     TimeControl,
 };
 use referee::{Answer, EnginePlayer, Failure, Launch, Log, Player, Turn};
+use sandbox::Jail;
 use serde::Serialize;
 use serde_json::json;
+use standings::Record;
 use store::{Filter, GameSummary, Lock, Store};
-use tournament::Record;
 
 use crate::{
-    Error, Ledger, Models, Phase, Position, Prompt, Spending, Terms, Verdict, caller::Caller,
-    prompt::FORMAT,
+    CallOptions, Error, Ledger, Phase, Position, Prompt, Spending, TargetOptions, Verdict,
+    caller::Caller, prompt::FORMAT,
 };
 
 /// What the name of each pool of rollouts begins with.
@@ -20,14 +23,10 @@ pub const POOL: &str = "rollouts";
 
 /// The games to play.
 #[derive(Clone, Debug)]
-pub struct Rollouts {
-    /// What the model is called.
-    pub label: String,
-    /// Its prompt.
-    pub prompt: Prompt,
-    /// Its opponent, which must be registered.
-    pub opponent: Engine,
-    /// How deeply the opponent searches.
+pub struct RolloutPlan {
+    /// The model, and its prompt.
+    pub target: TargetOptions,
+    /// How deeply Stockfish searches.
     pub depth: u32,
     /// How many games there are to be in all. Each opening of the book is played with both colours.
     pub games: u32,
@@ -35,9 +34,9 @@ pub struct Rollouts {
     pub max_plies: u32,
 }
 
-/// The games of one model and prompt, earlier sittings included.
+/// The games of one model and prompt, including those that were stored before.
 #[derive(Clone, Debug, Serialize)]
-pub struct RolledOut {
+pub struct RolloutResults {
     /// The games, the earliest first.
     pub games: Vec<GameSummary>,
     /// The model's results in them.
@@ -46,13 +45,7 @@ pub struct RolledOut {
     pub usage: Spending,
 }
 
-impl Rollouts {
-    /// Two games under the baseline prompt, at the paper's depth.
-    pub fn new(label: String, opponent: Engine) -> Rollouts {
-        let (prompt, max_plies) = (Prompt::default(), brief::LIMITS.max_plies);
-        Rollouts { label, prompt, opponent, depth: 20, games: 2, max_plies }
-    }
-
+impl RolloutPlan {
     fn pool(&self) -> String {
         format!("{POOL},depth:{},max-plies:{}", self.depth, self.max_plies)
     }
@@ -62,17 +55,19 @@ impl Rollouts {
         &self,
         number: usize,
         model: &Engine,
+        opponent: &Engine,
         launch: &Launch,
-        caller: Caller,
+        mut solver: Solver,
     ) -> Result<GameRecord, Error> {
         let (round, ours, book) = (number / 2, Side::BOTH[number % 2], brief::book());
         let limits = Limits { max_plies: self.max_plies, watchdog_ms: 3_600_000, ..brief::LIMITS };
-        let engines =
-            BySide::from_fn(|side| if side == ours { model } else { &self.opponent }.clone());
-        let mut spec = GameSpec::new(self.pool(), engines, TimeControl::Depth(self.depth), limits);
-        (spec.round, spec.opening) = (round as u32 + 1, book[round % book.len()].clone());
-        let mut solver = Solver { caller, prompt: &self.prompt, stopped: None };
-        let mut engine = EnginePlayer::new(launch.clone(), self.opponent.clone(), limits).patient();
+        let engines = BySide::from_fn(|side| if side == ours { model } else { opponent }.clone());
+        let spec = GameSpec {
+            round: round as u32 + 1,
+            opening: book[round % book.len()].clone(),
+            ..GameSpec::new(self.pool(), engines, TimeControl::Depth(self.depth), limits)
+        };
+        let mut engine = EnginePlayer::new(launch.clone(), opponent.clone(), limits).patient();
         let (white, black): (&mut dyn Player, &mut dyn Player) = match ours {
             Side::White => (&mut solver, &mut engine),
             Side::Black => (&mut engine, &mut solver),
@@ -89,33 +84,37 @@ impl Rollouts {
 
 /// Plays the games that are lacking, and stores each with the home's others.
 pub fn roll_out(
-    store: &Store,
-    launch: &Launch,
-    models: &Models,
-    plan: &Rollouts,
-    terms: &Terms,
-) -> Result<RolledOut, Error> {
-    let player = json!([models.target.settings().identity(), FORMAT, plan.prompt]);
+    plan: &RolloutPlan,
+    home: &Path,
+    config: &models::Config,
+    options: CallOptions,
+) -> Result<RolloutResults, Error> {
+    let target = plan.target.target(home, config)?;
+    let (prompt, clients) = (&target.first_prompt(), target.connect(None)?);
+    let (jail, store) = (Jail::new()?, &Store::open(home)?);
+    let opponent = engines::stockfish(store, &jail)?.engine;
+    let launch = engines::launch(store, &jail, &opponent)?;
+    let player = json!([target.spec.settings.identity(), FORMAT, prompt]);
     let player = Digest::of(player.to_string());
-    let _alone = Lock::take(store, &format!("rollouts-{player:.16}"), "the same rollouts")?;
+    let _lock = Lock::take(store, &format!("rollouts-{player:.16}"), "the same rollouts")?;
     let ledger = Ledger::open(store)?;
-    let model = Engine::new(format!("{}-{player:.6}", plan.label), Program::Absent, "");
+    let model = Engine::new(format!("{}-{player:.6}", target.label), Program::Absent, "");
     store.add_guest(&model)?;
 
-    let engines = vec![model.name.clone(), plan.opponent.name.clone()];
-    let mut filter = Filter::of_pool(plan.pool());
-    filter.engines = engines;
+    let engines = vec![model.name.clone(), opponent.name.clone()];
+    let filter = Filter { engines, ..Filter::of_pool(plan.pool()) };
     let stored = || store.last_games(&filter, u32::MAX, 0);
     let (finished, mut usage) = (stored()?.len(), Spending::default());
     for number in 0..finished.max(plan.games as usize) {
-        // Each game has calls of its own, so that it finds them whichever games were skipped.
-        let scope = Digest::of(format!("{player} {} {} {number}", plan.pool(), plan.opponent.name));
+        // Each game stores its calls under its own scope, so that it can resume without replaying the others.
+        let scope = Digest::of(format!("{player} {} {} {number}", plan.pool(), opponent.name));
         if number >= finished {
-            let spent_before = terms.spent_before + usage.cost_usd.unwrap_or(0.0);
-            let caller = Caller::new(models, Terms { spent_before, ..*terms }, &ledger, scope)?;
-            store.add_game(plan.play(number, &model, launch, caller)?)?;
+            let spent_before = usage.cost_usd.unwrap_or(0.0);
+            let caller = Caller::new(&clients, &options, &ledger, scope, spent_before);
+            let solver = Solver { caller, prompt, stopped: None };
+            store.add_game(plan.play(number, &model, &opponent, &launch, solver)?)?;
         }
-        usage = usage.and(ledger.spending(scope)?);
+        usage = usage.plus(ledger.spending(scope)?);
     }
     let (games, mut record) = (stored()?, Record::default());
     for game in &games {
@@ -124,7 +123,7 @@ pub fn roll_out(
             record.add(result.half_points(side), 1);
         }
     }
-    Ok(RolledOut { games, record, usage })
+    Ok(RolloutResults { games, record, usage })
 }
 
 /// A model that is asked each position as if it were a puzzle's. It has no clock.
@@ -141,7 +140,7 @@ impl Player for Solver<'_> {
 
     fn think(&mut self, turn: Turn, log: &mut Log) -> Result<Answer, Failure> {
         let position = Position::open(turn.board.fen());
-        let answer = match self.caller.put(Phase::Evaluation, &[(self.prompt, &position)], false) {
+        let answer = match self.caller.ask(Phase::Evaluation, &[(self.prompt, &position)], false) {
             Ok(mut answers) => answers.remove(0).0,
             Err(error) => return Err(Failure::void(self.stopped.insert(error))),
         };

@@ -1,15 +1,20 @@
 //! A finished run, as it is stored.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
-use llm::Usage;
 use records::{Digest, run::Model};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{Fingerprint, Judgement, Optimizer, Phase, Position, Prompt, Regret, Scores, Spending};
+use crate::{Fingerprint, Optimizer, Phase, Prompt, Scores, Spending};
 
-/// All that decides a run.
+/// The folder of a home that holds the runs' files.
+pub(crate) const FOLDER: &str = "puzzles";
+
+/// The settings of a run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Config {
     /// What the model is called in reports.
@@ -49,7 +54,7 @@ impl Config {
         self.target.protocol == Some(llm::Protocol::Decisions.to_string())
     }
 
-    /// Runs that differ only in their test positions share their calls.
+    /// The hash under which its calls are stored. Runs that differ only in their test positions share it.
     ///
     /// Stored calls are found by this hash, so a field that is added to any of its parts must be left
     /// out of the JSON while it has its default. Otherwise every earlier call is paid for again.
@@ -93,41 +98,95 @@ impl Run {
         self.config.optimizer.is_some() && self.prompt == Prompt::default()
     }
 
-    /// What `summary.json` holds.
-    pub fn summary(&self) -> Value {
-        let (config, scores) = (&self.config, &self.scores);
-        json!({
-            "run": self.name, "model": config.target.name, "label": config.label,
-            "method": config.method(), "seed": config.seed,
-            "position_accuracy": scores.positions.accuracy, "puzzle_accuracy": scores.puzzles.accuracy,
-            "cost_usd": self.cost_usd(), "scores": scores, "usage": self.usage, "regret": self.regret,
-        })
+    /// The folder that holds its files.
+    pub fn folder(&self, home: &Path) -> PathBuf {
+        home.join(FOLDER).join(&self.name)
+    }
+
+    /// Its figures, as `summary.json` holds them.
+    pub fn summary(&self) -> Summary<'_> {
+        let Run { name, config, scores, usage, regret, .. } = self;
+        Summary {
+            run: name,
+            model: &config.target.name,
+            label: &config.label,
+            method: config.method(),
+            seed: config.seed,
+            position_accuracy: scores.positions.accuracy,
+            puzzle_accuracy: scores.puzzles.accuracy,
+            cost_usd: self.cost_usd(),
+            scores,
+            usage,
+            regret,
+        }
+    }
+
+    /// Its figures with its configuration and its prompt.
+    pub fn details(&self) -> Details<'_> {
+        Details { summary: self.summary(), config: &self.config, prompt: &self.prompt }
     }
 }
 
-/// One position of the test set, and what the model made of it.
+/// A run's regret, in centipawns.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Row {
-    /// The position.
+pub struct Regret {
+    /// The engine.
+    pub engine: String,
+    /// Its depth.
+    pub depth: u32,
+    /// Only puzzles with at least this many moves of the solver's were measured.
+    pub min_length: usize,
+    /// How many positions were.
+    pub positions: usize,
+    /// The mean, in which a few missed mates and illegal moves outweigh all else.
+    pub mean_cp: f64,
+    /// The median.
+    pub median_cp: f64,
+}
+
+/// The JSON of a run's figures.
+#[derive(Serialize)]
+pub struct Summary<'a> {
+    run: &'a str,
+    model: &'a str,
+    label: &'a str,
+    method: &'a str,
+    seed: u64,
+    position_accuracy: Option<f64>,
+    puzzle_accuracy: Option<f64>,
+    cost_usd: Option<f64>,
+    scores: &'a Scores,
+    usage: &'a BTreeMap<Phase, Spending>,
+    regret: &'a Option<Regret>,
+}
+
+/// The JSON of a run in full, but for its answers.
+#[derive(Serialize)]
+pub struct Details<'a> {
     #[serde(flatten)]
-    pub position: Position,
-    /// Its puzzle's rating.
-    pub rating: Option<u32>,
-    /// Its puzzle's themes.
-    pub themes: Vec<String>,
-    /// The reply, or why there is none.
-    pub reply: String,
-    /// Whether the reply stopped at the cap on tokens.
-    pub cut: bool,
-    /// What it amounts to.
-    #[serde(flatten)]
-    pub judgement: Judgement,
-    /// Its tokens, if the vendor reported them.
-    pub tokens: Option<Usage>,
-    /// Its cost, if that is known.
-    pub cost_usd: Option<f64>,
-    /// How long it took.
-    pub seconds: f64,
-    /// The centipawns that it gives away, once that has been measured.
-    pub regret_cp: Option<i32>,
+    summary: Summary<'a>,
+    config: &'a Config,
+    prompt: &'a Prompt,
+}
+
+/// The JSON of runs that differ only in their seed, with their mean accuracies.
+#[derive(Serialize)]
+pub struct Evaluation<'a> {
+    position_accuracy: Option<f64>,
+    puzzle_accuracy: Option<f64>,
+    runs: Vec<Summary<'a>>,
+}
+
+impl Evaluation<'_> {
+    /// Sums up `runs`.
+    pub fn of(runs: &[Run]) -> Evaluation<'_> {
+        let mean = |of: fn(&Run) -> Option<f64>| {
+            runs.iter().map(of).sum::<Option<f64>>().map(|sum| sum / runs.len() as f64)
+        };
+        Evaluation {
+            position_accuracy: mean(|run| run.scores.positions.accuracy),
+            puzzle_accuracy: mean(|run| run.scores.puzzles.accuracy),
+            runs: runs.iter().map(Run::summary).collect(),
+        }
+    }
 }

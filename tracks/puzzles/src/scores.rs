@@ -1,11 +1,11 @@
-//! What a run's answers add up to.
+//! A run's accuracies, their intervals, and its puzzle rating.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use tournament::Estimate;
+use standings::Estimate;
 
-use crate::{Row, Verdict};
+use crate::{AnswerRow, Verdict};
 
 /// The width of a band of ratings.
 const BAND: u32 = 200;
@@ -51,8 +51,8 @@ pub struct Share {
 
 impl Share {
     /// From how many were right, of how many, in each puzzle. The interval is Wilson's. A puzzle's
-    /// positions tend to go right or wrong together, so it is for as many independent trials as the
-    /// scatter among puzzles shows, and never more than there were.
+    /// positions tend to go right or wrong together, so the number of independent trials is
+    /// estimated from the scatter among puzzles, and is never more than the number of positions.
     fn of(puzzles: &[(u64, u64)]) -> Share {
         let (right, of) =
             puzzles.iter().fold((0, 0), |sum, (right, of)| (sum.0 + right, sum.1 + of));
@@ -75,19 +75,19 @@ impl Share {
 }
 
 impl Scores {
-    pub(crate) fn of(rows: &[Row]) -> Scores {
-        let puzzles: Vec<&[Row]> = rows.chunk_by(|_, next| next.position.turn > 1).collect();
+    pub(crate) fn of(rows: &[AnswerRow]) -> Scores {
+        let puzzles: Vec<&[AnswerRow]> = rows.chunk_by(|_, next| next.position.turn > 1).collect();
         let whole: Vec<_> =
             puzzles.iter().copied().filter(|rows| rows.len() == rows[0].position.length).collect();
-        let strict = |row: &Row| row.judgement.verdict == Verdict::Correct;
-        let lenient = |row: &Row| strict(row) || row.judgement.verdict == Verdict::OtherMate;
-        let positions = |is_right: &dyn Fn(&Row) -> bool| {
-            let count = |rows: &&[Row]| {
+        let strict = |row: &AnswerRow| row.judgement.verdict == Verdict::Correct;
+        let lenient = |row: &AnswerRow| strict(row) || row.judgement.verdict == Verdict::OtherMate;
+        let positions = |is_right: &dyn Fn(&AnswerRow) -> bool| {
+            let count = |rows: &&[AnswerRow]| {
                 (rows.iter().filter(|row| is_right(row)).count() as u64, rows.len() as u64)
             };
             Share::of(&puzzles.iter().map(count).collect::<Vec<_>>())
         };
-        let solved = |puzzles: &[&[Row]], is_right: &dyn Fn(&Row) -> bool| {
+        let solved = |puzzles: &[&[AnswerRow]], is_right: &dyn Fn(&AnswerRow) -> bool| {
             Share::of(
                 &puzzles
                     .iter()
@@ -131,12 +131,14 @@ impl Scores {
 
 /// Each puzzle is a game against an opponent that is pinned at its rating, to the nearest 10.
 fn rating(puzzles: &[(u32, bool)]) -> Estimate {
-    let (mut results, mut seats) = (rating::Results::new(1), BTreeMap::new());
+    let (mut results, mut opponents) = (rating::Results::new(1), BTreeMap::new());
     for &(rating, solved) in puzzles {
-        let seat = *seats.entry((rating + 5) / 10 * 10).or_insert_with(|| results.add_player());
-        results.add_game(0, seat, 2 * u8::from(solved), 1);
+        let opponent =
+            *opponents.entry((rating + 5) / 10 * 10).or_insert_with(|| results.add_player());
+        results.add_game(0, opponent, 2 * u8::from(solved), 1);
     }
-    let pins: Vec<_> = seats.into_iter().map(|(rating, seat)| (seat, f64::from(rating))).collect();
+    let pins: Vec<_> =
+        opponents.into_iter().map(|(rating, opponent)| (opponent, f64::from(rating))).collect();
     rating::fit(&results, &pins).rating(0).into()
 }
 

@@ -1,8 +1,8 @@
-//! The agent track's tables.
+//! The agent track's words and tables.
 
 use agents::{Opponent, Results};
 
-use crate::{Cell, Sheet, figures::dollars, in_words};
+use crate::{Cell, Sheet, figures::dollars, in_words, labelled};
 
 fn opponent(results: &Results) -> String {
     match &results.series.config.opponent {
@@ -10,7 +10,6 @@ fn opponent(results: &Results) -> String {
         Opponent::Team(other) => {
             format!("{}, team {}, {} memory", other.model.name, other.team, other.memory)
         }
-        _ => "unknown".to_owned(),
     }
 }
 
@@ -100,4 +99,21 @@ pub fn series_games(results: &Results) -> Sheet {
         ]);
     }
     sheet
+}
+
+/// Every series of a home, for a terminal.
+pub fn list(all: &[Results]) -> String {
+    match all {
+        [] => "There is no series yet. `chessbench agents play MODEL` plays one.".to_owned(),
+        _ => series_sheet(all).table(),
+    }
+}
+
+/// A series' figures and its games, for a terminal.
+pub fn describe(results: &Results) -> String {
+    let games = match results.games[..] {
+        [] => "No game is finished. Repeating its `agents play` command carries on.".to_owned(),
+        _ => series_games(results).table(),
+    };
+    format!("{}\n{}\n\n{games}", results.series.name, labelled(&series_facts(results)))
 }

@@ -12,7 +12,7 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
-mod agents;
+pub mod agents;
 mod board;
 mod comparison;
 pub mod engine;
@@ -21,19 +21,13 @@ pub mod figures;
 pub mod game;
 pub mod games;
 pub mod outcomes;
-mod puzzles;
+pub mod puzzles;
 mod run_details;
 pub mod runs;
 mod sheet;
 mod text;
 mod transcript;
 
-pub use self::{
-    agents::{series_facts, series_games, series_sheet},
-    puzzles::{
-        Outcome, PuzzleRow, PuzzleTable, Transfer, position_sheet, puzzle_breakdown, puzzle_facts,
-    },
-};
 pub use board::{Board, Layout, Leaderboard, Model, Sample};
 pub use comparison::{Comparison, ComparisonError};
 pub use facts::{Turn, arguments, facts, turns};

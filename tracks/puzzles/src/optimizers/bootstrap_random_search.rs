@@ -5,9 +5,10 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Algorithm, Budget, Examples, Oracle, Study,
+    algorithm::{
+        Algorithm, CallEstimate, Examples, ModelCaller, OptimizerInput, first_best, in_range,
+    },
     bootstrap_few_shot::{self, labelled},
-    first_best, in_range,
 };
 use crate::{Demo, Error, Position, Prompt};
 
@@ -42,7 +43,7 @@ impl Settings {
 /// `count` sets: none, labelled ones, a walk of `train` as it is, and then walks of shuffled copies
 /// that stop at a random number of successes. `random` gives the generator of each of those.
 pub(super) fn demo_sets(
-    oracle: &mut dyn Oracle,
+    caller: &mut dyn ModelCaller,
     train: &[Position],
     walk: bootstrap_few_shot::Settings,
     count: usize,
@@ -51,14 +52,14 @@ pub(super) fn demo_sets(
     let set = |index: usize| match index {
         0 => Ok(Vec::new()),
         1 => Ok(labelled(train, walk.max_labeled_demos)),
-        2 => walk.bootstrap(oracle, train),
+        2 => walk.bootstrap(caller, train),
         _ => {
             let (mut random, mut shuffled) = (random(index as u64 - 3), train.to_vec());
             shuffled.shuffle(&mut random);
             let most = walk.max_bootstrapped_demos;
             let max_bootstrapped_demos = random.random_range(most.min(1)..=most);
             bootstrap_few_shot::Settings { max_bootstrapped_demos, ..walk }
-                .bootstrap(oracle, &shuffled)
+                .bootstrap(caller, &shuffled)
         }
     };
     (0..count).map(set).collect()
@@ -70,19 +71,22 @@ impl Algorithm for Settings {
         self.walk().check(examples)
     }
 
-    fn budget(&self, examples: &Examples) -> Budget {
+    fn estimate_calls(&self, examples: &Examples) -> CallEstimate {
         let scoring = (self.num_candidate_programs + 3) * examples.validation.len();
         let walks = (self.num_candidate_programs + 1) * self.walk().longest_walk(examples);
-        Budget { target: (scoring, scoring + walks), meta: (0, 0) }
+        CallEstimate { target: (scoring, scoring + walks), meta: (0, 0) }
     }
 
-    fn compile(&self, Study { oracle, examples, .. }: Study) -> Result<Prompt, Error> {
+    fn compile(
+        &self,
+        OptimizerInput { caller, examples, .. }: OptimizerInput,
+    ) -> Result<Prompt, Error> {
         let count = self.num_candidate_programs + 3;
         let sets =
-            demo_sets(oracle, &examples.train, self.walk(), count, ChaCha8Rng::seed_from_u64)?;
+            demo_sets(caller, &examples.train, self.walk(), count, ChaCha8Rng::seed_from_u64)?;
         let mut candidates: Vec<_> =
             sets.into_iter().map(|demos| Prompt::default().with(demos)).collect();
-        let scores = oracle.scores(&candidates, &examples.validation)?;
+        let scores = caller.scores(&candidates, &examples.validation)?;
         Ok(candidates.swap_remove(first_best(&scores)))
     }
 }

@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Algorithm, Budget, Examples, Oracle, Study, first_best, in_range,
-    meta::{between, tagged, wanted},
+    algorithm::{
+        Algorithm, CallEstimate, Examples, ModelCaller, OptimizerInput, first_best, in_range,
+    },
+    meta::{between, tagged, tagged_or_whole},
 };
 use crate::{Error, Prompt};
 
@@ -37,19 +39,19 @@ struct Candidate {
 impl Settings {
     fn propose(
         &self,
-        oracle: &mut dyn Oracle,
+        caller: &mut dyn ModelCaller,
         request: String,
         count: usize,
     ) -> Result<Vec<Candidate>, Error> {
         let read = |reply: &String| {
-            let instruction = wanted(reply, "instruction")?.to_owned();
+            let instruction = tagged_or_whole(reply, "instruction")?.to_owned();
             Some(Candidate {
                 instruction,
                 prefix: between(reply, "prefix").unwrap_or_default().to_owned(),
             })
         };
-        Ok(oracle
-            .consult(&vec![request; count], Some(self.init_temperature))?
+        Ok(caller
+            .ask_meta(&vec![request; count], Some(self.init_temperature))?
             .iter()
             .filter_map(read)
             .collect())
@@ -88,29 +90,32 @@ impl Algorithm for Settings {
             .ok_or("init_temperature must be from 0 to 2".into())
     }
 
-    fn budget(&self, examples: &Examples) -> Budget {
+    fn estimate_calls(&self, examples: &Examples) -> CallEstimate {
         let candidates = self.breadth * self.depth;
         let calls = candidates * examples.train.len();
-        Budget { target: (calls, calls), meta: (candidates - 1, candidates - 1) }
+        CallEstimate { target: (calls, calls), meta: (candidates - 1, candidates - 1) }
     }
 
-    fn compile(&self, Study { oracle, examples, .. }: Study) -> Result<Prompt, Error> {
+    fn compile(
+        &self,
+        OptimizerInput { caller, examples, .. }: OptimizerInput,
+    ) -> Result<Prompt, Error> {
         let base = Prompt::default().instruction;
         let first = format!(
             "A language model is given this instruction:\n{}\n\nWrite a better one for the same task, \
              which will lead it to more right answers. You are free to depart from the wording. {FORM}",
             tagged("current", &base)
         );
-        let mut candidates = self.propose(oracle, first, self.breadth - 1)?;
+        let mut candidates = self.propose(caller, first, self.breadth - 1)?;
         candidates.push(Candidate { instruction: base, prefix: String::new() });
         let mut scored: Vec<(Candidate, f64)> = Vec::new();
         for round in 0..self.depth {
             if round > 0 {
-                candidates = self.propose(oracle, self.history(&scored), self.breadth)?;
+                candidates = self.propose(caller, self.history(&scored), self.breadth)?;
             }
             let prompts: Vec<_> = candidates.iter().map(|it| Prompt::of(&it.instruction)).collect();
             for (candidate, score) in
-                candidates.drain(..).zip(oracle.scores(&prompts, &examples.train)?)
+                candidates.drain(..).zip(caller.scores(&prompts, &examples.train)?)
             {
                 match scored.iter_mut().find(|(known, _)| *known == candidate) {
                     Some((_, known)) => *known = known.max(score),

@@ -6,10 +6,12 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Algorithm, Answer, Budget, Examples, Oracle, Study, first_best, in_range,
-    meta::{feedback, tagged, task, wanted},
-    mipro_v2::Effort,
-    share,
+    algorithm::{
+        Algorithm, Answer, CallEstimate, Examples, ModelCaller, OptimizerInput, first_best,
+        in_range, share,
+    },
+    meta::{feedback, tagged, tagged_or_whole, task},
+    mipro_v2::AutoLevel,
 };
 use crate::{Error, Position, Prompt, Verdict};
 
@@ -24,7 +26,7 @@ enum Selection {
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// Heavy, unless `max_metric_calls` is given in its place.
-    auto: Option<Effort>,
+    auto: Option<AutoLevel>,
     /// The budget of calls to the target. It is looked at between iterations.
     max_metric_calls: Option<usize>,
     reflection_minibatch_size: usize,
@@ -70,10 +72,10 @@ pub(super) fn pareto_weights(solved: &[Vec<bool>]) -> Vec<usize> {
 
 impl Settings {
     fn calls(&self, examples: &Examples) -> usize {
-        let (fixed, passes) = match self.auto.unwrap_or(Effort::Heavy) {
-            Effort::Light => (380, 4),
-            Effort::Medium => (690, 5),
-            Effort::Heavy => (1035, 7),
+        let (fixed, passes) = match self.auto.unwrap_or(AutoLevel::Heavy) {
+            AutoLevel::Light => (380, 4),
+            AutoLevel::Medium => (690, 5),
+            AutoLevel::Heavy => (1035, 7),
         };
         self.max_metric_calls.unwrap_or(fixed + passes * examples.validation.len())
     }
@@ -127,27 +129,30 @@ impl Algorithm for Settings {
         in_range(&[("reflection_minibatch_size", self.reflection_minibatch_size, 1)])
     }
 
-    fn budget(&self, examples: &Examples) -> Budget {
+    fn estimate_calls(&self, examples: &Examples) -> CallEstimate {
         let (calls, pass, size) =
             (self.calls(examples), examples.validation.len(), self.reflection_minibatch_size);
         let most = calls.saturating_add(pass + 2 * size - 1);
-        Budget {
+        CallEstimate {
             target: (calls.max(pass), most),
             meta: (0, calls.saturating_sub(pass).div_ceil(2 * size)),
         }
     }
 
-    fn compile(&self, Study { oracle, examples, random }: Study) -> Result<Prompt, Error> {
+    fn compile(
+        &self,
+        OptimizerInput { caller, examples, random }: OptimizerInput,
+    ) -> Result<Prompt, Error> {
         let mut spent = 0;
-        let run = |oracle: &mut dyn Oracle,
+        let run = |caller: &mut dyn ModelCaller,
                    spent: &mut usize,
                    prompt: &Prompt,
                    positions: &[Position]| {
             *spent += positions.len();
-            Ok::<_, Error>(oracle.answers(std::slice::from_ref(prompt), positions)?.remove(0))
+            Ok::<_, Error>(caller.answers(std::slice::from_ref(prompt), positions)?.remove(0))
         };
         let mut pool = vec![Prompt::default()];
-        let mut results = vec![run(oracle, &mut spent, &pool[0], &examples.validation)?];
+        let mut results = vec![run(caller, &mut spent, &pool[0], &examples.validation)?];
         let means = |results: &[Vec<Answer>]| {
             results.iter().map(|answers| share(answers)).collect::<Vec<_>>()
         };
@@ -166,17 +171,19 @@ impl Algorithm for Settings {
                 batches = self.epoch(&examples.train, random);
             }
             let batch = batches.pop().expect("an epoch has a batch");
-            let answers = run(oracle, &mut spent, &pool[parent], &batch)?;
+            let answers = run(caller, &mut spent, &pool[parent], &batch)?;
             let is_perfect = self.skip_perfect_score && answers.iter().all(Answer::is_right);
             let Some(request) =
                 self.reflection(&pool[parent], &batch, &answers).filter(|_| !is_perfect)
             else {
                 continue;
             };
-            let reply = oracle.consult_once(request)?;
-            let Some(child) = wanted(&reply, "instruction").map(Prompt::of) else { continue };
-            if share(&run(oracle, &mut spent, &child, &batch)?) > share(&answers) {
-                results.push(run(oracle, &mut spent, &child, &examples.validation)?);
+            let reply = caller.ask_meta_once(request)?;
+            let Some(child) = tagged_or_whole(&reply, "instruction").map(Prompt::of) else {
+                continue;
+            };
+            if share(&run(caller, &mut spent, &child, &batch)?) > share(&answers) {
+                results.push(run(caller, &mut spent, &child, &examples.validation)?);
                 pool.push(child);
                 let solved =
                     results.iter().map(|answers| answers.iter().map(Answer::is_right).collect());

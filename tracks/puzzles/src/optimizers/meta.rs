@@ -1,10 +1,10 @@
-//! What the optimizers that consult a meta-model have in common: how it is told of the task, and how
+//! What the optimizers that use a meta-model have in common: how it is told of the task, and how
 //! its reply is read.
 
-use super::Answer;
+use super::algorithm::Answer;
 use crate::{Position, Verdict, prompt::FORMAT};
 
-/// The program whose instruction is being written.
+/// Describes the task for which an instruction is to be written.
 pub fn task() -> String {
     format!(
         "A language model solves chess positions one at a time, with no tools. It is given a fixed \
@@ -23,8 +23,9 @@ pub fn between<'a>(reply: &'a str, tag: &str) -> Option<&'a str> {
     Some(rest.split_once(&format!("</{tag}>"))?.0.trim()).filter(|text| !text.is_empty())
 }
 
-/// The same, or the whole reply of a model that left the tags out. One that broke off has neither.
-pub fn wanted<'a>(reply: &'a str, tag: &str) -> Option<&'a str> {
+/// What a reply has between these tags, or all of it if it has no tags. A reply that broke off
+/// after the opening tag gives nothing.
+pub fn tagged_or_whole<'a>(reply: &'a str, tag: &str) -> Option<&'a str> {
     let whole =
         Some(reply.trim()).filter(|text| !text.is_empty() && !text.contains(&format!("<{tag}>")));
     between(reply, tag).or(whole)

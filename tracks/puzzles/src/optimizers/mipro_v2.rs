@@ -7,10 +7,12 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Algorithm, Budget, Examples, Oracle, Study, bootstrap_few_shot,
+    algorithm::{
+        Algorithm, CallEstimate, Examples, ModelCaller, OptimizerInput, first_best, in_range,
+    },
+    bootstrap_few_shot,
     bootstrap_random_search::demo_sets,
-    first_best, in_range,
-    meta::{tagged, task, wanted},
+    meta::{tagged, tagged_or_whole, task},
     tpe::{self, Pair},
 };
 use crate::{Demo, Error, Position, Prompt};
@@ -34,7 +36,7 @@ const TIPS: [&str; 6] = [
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Effort {
+pub enum AutoLevel {
     Light,
     Medium,
     Heavy,
@@ -44,7 +46,7 @@ pub enum Effort {
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// Heavy, unless both counts are given in its place.
-    auto: Option<Effort>,
+    auto: Option<AutoLevel>,
     num_candidates: Option<usize>,
     num_trials: Option<usize>,
     max_bootstrapped_demos: usize,
@@ -95,10 +97,10 @@ impl Settings {
                 minibatch: self.minibatch,
             };
         }
-        let (sets, most) = match self.auto.unwrap_or(Effort::Heavy) {
-            Effort::Light => (6, 100),
-            Effort::Medium => (12, 300),
-            Effort::Heavy => (18, 1000),
+        let (sets, most) = match self.auto.unwrap_or(AutoLevel::Heavy) {
+            AutoLevel::Light => (6, 100),
+            AutoLevel::Medium => (12, 300),
+            AutoLevel::Heavy => (18, 1000),
         };
         let (instructions, variables) =
             if self.has_demos() { (sets / 2, 2.0) } else { (sets, 1.0) };
@@ -125,23 +127,23 @@ impl Settings {
 
     fn search(
         &self,
-        oracle: &mut dyn Oracle,
+        caller: &mut dyn ModelCaller,
         (plan, sizes): (&Plan, Pair),
         prompt: impl Fn(Pair) -> Prompt,
         validation: &[Position],
         random: &mut ChaCha8Rng,
     ) -> Result<Pair, Error> {
-        let mut full = vec![([0, 0], oracle.score(&prompt([0, 0]), validation)?)];
+        let mut full = vec![([0, 0], caller.score(&prompt([0, 0]), validation)?)];
         let (mut trials, mut batches) = (full.clone(), BTreeMap::<Pair, Vec<f64>>::new());
         for number in 1..=plan.trials {
             let pair = tpe::suggest(&trials, sizes, random);
             if !plan.minibatch {
-                full.push((pair, oracle.score(&prompt(pair), validation)?));
+                full.push((pair, caller.score(&prompt(pair), validation)?));
                 trials.extend(full.last());
                 continue;
             }
             let batch: Vec<_> = validation.sample(random, self.minibatch_size).cloned().collect();
-            let score = oracle.score(&prompt(pair), &batch)?;
+            let score = caller.score(&prompt(pair), &batch)?;
             trials.push((pair, score));
             batches.entry(pair).or_default().push(score);
             if number % self.minibatch_full_eval_steps == 0 || number == plan.trials {
@@ -154,7 +156,7 @@ impl Settings {
                     .map(|(_, all)| all.iter().sum::<f64>() / all.len() as f64)
                     .collect();
                 if let Some(&(&pair, _)) = open.get(first_best(&means)) {
-                    full.push((pair, oracle.score(&prompt(pair), validation)?));
+                    full.push((pair, caller.score(&prompt(pair), validation)?));
                     trials.extend(full.last());
                 }
             }
@@ -170,11 +172,11 @@ fn examples_of<'a>(demos: impl Iterator<Item = &'a Demo>) -> String {
 }
 
 /// What the training data is like, in two or three sentences.
-fn summary(oracle: &mut dyn Oracle, train: &[Position]) -> Result<String, Error> {
+fn summary(caller: &mut dyn ModelCaller, train: &[Position]) -> Result<String, Error> {
     let (mut notes, mut had_enough) = (String::new(), 0);
     for batch in train.chunks(BATCH).take(BATCHES) {
         let demos: Vec<_> = batch.iter().map(Demo::labelled).collect();
-        let reply = oracle.consult_once(format!(
+        let reply = caller.ask_meta_once(format!(
             "Here are examples from a data set, and the notes taken on it so far.\n\n{}\n{}\n\nAdd notes on \
              what most of the examples have in common, and on the task that they pose. If the notes \
              already say it all, reply with the one word COMPLETE.",
@@ -187,7 +189,7 @@ fn summary(oracle: &mut dyn Oracle, train: &[Position]) -> Result<String, Error>
             false => notes = format!("{notes}\n{}", reply.trim()),
         }
     }
-    oracle.consult_once(format!(
+    caller.ask_meta_once(format!(
         "{}\n\nSum up these notes on a data set in two or three sentences.",
         tagged("notes", &notes)
     ))
@@ -195,23 +197,23 @@ fn summary(oracle: &mut dyn Oracle, train: &[Position]) -> Result<String, Error>
 
 /// The proposal for the slot `index`, after the meta-model has described the program and its step.
 fn propose(
-    oracle: &mut dyn Oracle,
+    caller: &mut dyn ModelCaller,
     summary: &str,
     (sets, index): (&[Vec<Demo>], usize),
     random: &mut ChaCha8Rng,
 ) -> Result<Option<String>, Error> {
     let onward = sets.iter().cycle().skip(index).take(sets.len()).flatten();
     let demos = examples_of(onward.filter(|demo| demo.bootstrapped && index > 0).take(SHOWN));
-    let program = oracle.consult_once(format!(
+    let program = caller.ask_meta_once(format!(
         "{}\n{demos}\n\nDescribe what this program is for, and how it works.",
         task()
     ))?;
     let program = tagged("program", &program);
-    let step = oracle.consult_once(format!(
+    let step = caller.ask_meta_once(format!(
         "{}\n{program}\n\nIts one step turns a position into a move. Describe what that step must do.",
         task()
     ))?;
-    let reply = oracle.consult_once(format!(
+    let reply = caller.ask_meta_once(format!(
         "{}\n{}\n{program}\n{}\n{demos}\n{}\n\nWrite a new instruction that will lead the model to more \
          right answers. {} Put it between <instruction> and </instruction>.",
         task(),
@@ -220,7 +222,7 @@ fn propose(
         tagged("current", &Prompt::default().instruction),
         TIPS.choose(random).expect("there are tips"),
     ))?;
-    Ok(wanted(&reply, "instruction").map(str::to_owned))
+    Ok(tagged_or_whole(&reply, "instruction").map(str::to_owned))
 }
 
 impl Algorithm for Settings {
@@ -245,7 +247,7 @@ impl Algorithm for Settings {
         }
     }
 
-    fn budget(&self, examples: &Examples) -> Budget {
+    fn estimate_calls(&self, examples: &Examples) -> CallEstimate {
         let plan = self.plan(examples);
         let (least, most) = match plan.minibatch {
             true => {
@@ -258,20 +260,26 @@ impl Algorithm for Settings {
         let walks = plan.sets.saturating_sub(2) * self.walk().longest_walk(examples);
         let (batches, rest) =
             (examples.train.len().div_ceil(BATCH).min(BATCHES), 1 + 3 * plan.instructions);
-        Budget { target: (least, most + walks), meta: (batches.min(ENOUGH) + rest, batches + rest) }
+        CallEstimate {
+            target: (least, most + walks),
+            meta: (batches.min(ENOUGH) + rest, batches + rest),
+        }
     }
 
-    fn compile(&self, Study { oracle, examples, random }: Study) -> Result<Prompt, Error> {
+    fn compile(
+        &self,
+        OptimizerInput { caller, examples, random }: OptimizerInput,
+    ) -> Result<Prompt, Error> {
         let (plan, base) = (self.plan(examples), Prompt::default().instruction);
         let validation: Vec<_> =
             examples.validation.sample(random, plan.validation).cloned().collect();
-        let mut sets = demo_sets(oracle, &examples.train, self.walk(), plan.sets, |_| {
+        let mut sets = demo_sets(caller, &examples.train, self.walk(), plan.sets, |_| {
             ChaCha8Rng::from_rng(random)
         })?;
-        let summary = summary(oracle, &examples.train)?;
+        let summary = summary(caller, &examples.train)?;
         let mut instructions = Vec::new();
         for index in 0..plan.instructions {
-            let proposal = propose(oracle, &summary, (&sets, index), random)?;
+            let proposal = propose(caller, &summary, (&sets, index), random)?;
             instructions.push(proposal.filter(|_| index > 0).unwrap_or_else(|| base.clone()));
         }
         sets.truncate(if self.has_demos() { plan.sets } else { 1 });
@@ -279,7 +287,7 @@ impl Algorithm for Settings {
             Prompt::of(&instructions[instruction]).with(sets[set].clone())
         };
         let best = self.search(
-            oracle,
+            caller,
             (&plan, [instructions.len(), sets.len()]),
             prompt,
             &validation,

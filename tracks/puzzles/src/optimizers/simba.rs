@@ -9,9 +9,11 @@ use rand_distr::Poisson;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Algorithm, Answer, Budget, Examples, Oracle, Study, first_best, in_range,
+    algorithm::{
+        Algorithm, Answer, CallEstimate, Examples, ModelCaller, OptimizerInput, first_best,
+        in_range, share,
+    },
     meta::{between, feedback, tagged, task},
-    share,
 };
 use crate::{Demo, Error, Position, Prompt};
 
@@ -88,7 +90,7 @@ impl Settings {
     /// 10th and the 90th percentile of all the scores.
     fn sample<'a>(
         &self,
-        oracle: &mut dyn Oracle,
+        caller: &mut dyn ModelCaller,
         pool: &Pool,
         batch: &'a [Position],
         random: &mut ChaCha8Rng,
@@ -97,7 +99,7 @@ impl Settings {
             batch.iter().flat_map(|position| std::iter::repeat_n(position, self.num_candidates));
         let questions: Vec<_> =
             repeated.map(|position| (self.pick(pool, random), position)).collect();
-        let answers = oracle.ask(&questions, true)?;
+        let answers = caller.ask_target(&questions, true)?;
         let mut scores: Vec<_> = answers.iter().map(score).collect();
         scores.sort_by(f64::total_cmp);
         let bucket = |(position, answers): (&'a Position, &[Answer])| {
@@ -126,7 +128,7 @@ impl Settings {
     /// meta-model gave no advice.
     fn edit(
         &self,
-        oracle: &mut dyn Oracle,
+        caller: &mut dyn ModelCaller,
         mut prompt: Prompt,
         (bucket, [low, high]): (&Bucket, [f64; 2]),
         random: &mut ChaCha8Rng,
@@ -138,7 +140,7 @@ impl Settings {
                 (score(best) > low).then(|| Demo::bootstrapped(bucket.position, &best.text)),
             );
         } else if score(best) > low && score(worst) < high {
-            let reply = oracle.consult_once(ask_for_a_rule(&prompt, bucket))?;
+            let reply = caller.ask_meta_once(ask_for_a_rule(&prompt, bucket))?;
             let Some(advice) = between(&reply, "advice") else { return Ok(None) };
             prompt.instruction += &format!("\n\n{advice}");
         }
@@ -192,14 +194,17 @@ impl Algorithm for Settings {
         }
     }
 
-    fn budget(&self, examples: &Examples) -> Budget {
+    fn estimate_calls(&self, examples: &Examples) -> CallEstimate {
         let candidates = (self.num_candidates + 1).min(self.bsize);
         let calls = self.max_steps * (self.num_candidates + candidates) * self.bsize
             + self.finalists(self.max_steps).len() * examples.train.len();
-        Budget { target: (calls, calls), meta: (0, self.max_steps * candidates) }
+        CallEstimate { target: (calls, calls), meta: (0, self.max_steps * candidates) }
     }
 
-    fn compile(&self, Study { oracle, examples, random }: Study) -> Result<Prompt, Error> {
+    fn compile(
+        &self,
+        OptimizerInput { caller, examples, random }: OptimizerInput,
+    ) -> Result<Prompt, Error> {
         let (mut pool, mut winners) = (vec![(Prompt::default(), 0.0)], vec![Prompt::default()]);
         let mut unused = Vec::new();
         for _ in 0..self.max_steps {
@@ -208,21 +213,21 @@ impl Algorithm for Settings {
                 unused.shuffle(random);
             }
             let batch: Vec<_> = unused.drain(..self.bsize).collect();
-            let (buckets, bounds) = self.sample(oracle, &pool, &batch, random)?;
+            let (buckets, bounds) = self.sample(caller, &pool, &batch, random)?;
             let mut candidates = Vec::new();
             for bucket in &buckets {
                 if candidates.len() <= self.num_candidates {
                     let parent = self.pick(&pool, random).clone();
-                    candidates.extend(self.edit(oracle, parent, (bucket, bounds), random)?);
+                    candidates.extend(self.edit(caller, parent, (bucket, bounds), random)?);
                 }
             }
-            let scores = oracle.scores(&candidates, &batch)?;
+            let scores = caller.scores(&candidates, &batch)?;
             winners.extend(candidates.get(first_best(&scores)).cloned());
             pool.extend(candidates.into_iter().zip(scores));
         }
         let mut finalists: Vec<_> =
             self.finalists(winners.len() - 1).iter().map(|&at| winners[at].clone()).collect();
-        let scores = oracle.scores(&finalists, &examples.train)?;
+        let scores = caller.scores(&finalists, &examples.train)?;
         Ok(finalists.swap_remove(first_best(&scores)))
     }
 }

@@ -4,10 +4,11 @@
 use std::collections::HashSet;
 
 use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::prompt::answer;
+use crate::{Judgement, Position, Verdict, prompt::answer};
 
 const T: usize = 200;
 const V: usize = 60;
@@ -26,8 +27,8 @@ struct Script {
     asked: HashSet<usize>,
 }
 
-impl Oracle for Script {
-    fn ask(&mut self, questions: &[Question], sampled: bool) -> Result<Vec<Answer>, Error> {
+impl ModelCaller for Script {
+    fn ask_target(&mut self, questions: &[Question], sampled: bool) -> Result<Vec<Answer>, Error> {
         self.heard.push(Heard::Target(questions.len(), sampled));
         let reply = |&(prompt, position): &Question| {
             let number = position.puzzle.parse().unwrap();
@@ -45,7 +46,7 @@ impl Oracle for Script {
         Ok(questions.iter().map(reply).collect())
     }
 
-    fn consult(&mut self, requests: &[String], _: Option<f64>) -> Result<Vec<String>, Error> {
+    fn ask_meta(&mut self, requests: &[String], _: Option<f64>) -> Result<Vec<String>, Error> {
         let reply = |request: &String| {
             self.heard.push(Heard::Meta(request.clone()));
             format!(
@@ -96,9 +97,10 @@ fn compile(settings: Value, is_right: fn(&Prompt, usize, usize) -> bool) -> (Pro
     optimizer.algorithm().check(&examples).unwrap();
     let mut script = Script { is_right, heard: Vec::new(), calls: 0, asked: HashSet::new() };
     let random = &mut ChaCha8Rng::seed_from_u64(42);
-    let prompt =
-        optimizer.compile(Study { oracle: &mut script, examples: &examples, random }).unwrap();
-    let Budget { target, meta } = optimizer.budget(&examples);
+    let prompt = optimizer
+        .compile(OptimizerInput { caller: &mut script, examples: &examples, random })
+        .unwrap();
+    let CallEstimate { target, meta } = optimizer.estimate_calls(&examples);
     assert!((target.0..=target.1).contains(&script.calls), "{} of {target:?}", script.calls);
     assert!(
         (meta.0..=meta.1).contains(&script.requests().len()),
@@ -239,7 +241,7 @@ fn gepa_reflects_on_mistakes_and_keeps_a_child_only_if_it_is_better() {
     assert!(script.requests().iter().all(|request| !request.contains("The solution")));
 
     let heavy: Optimizer = serde_json::from_value(json!({"method": "gepa"})).unwrap();
-    assert_eq!(heavy.budget(&examples(343)).target.0, 3436);
+    assert_eq!(heavy.estimate_calls(&examples(343)).target.0, 3436);
 }
 
 #[test]

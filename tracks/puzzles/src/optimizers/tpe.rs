@@ -72,7 +72,7 @@ pub fn suggest(trials: &[(Pair, f64)], sizes: Pair, random: &mut ChaCha8Rng) -> 
     let draws: Vec<_> = (0..DRAWS).map(|_| good.draw(random)).collect();
     let ratios: Vec<_> =
         draws.iter().map(|&pair| good.density(pair) / rest.density(pair)).collect();
-    draws[super::first_best(&ratios)]
+    draws[super::algorithm::first_best(&ratios)]
 }
 
 #[cfg(test)]

@@ -1,7 +1,12 @@
-//! The puzzle track's tables.
+//! The puzzle track's words and tables.
 
 mod run;
+mod sets;
 mod table;
 
-pub use run::{position_sheet, puzzle_breakdown, puzzle_facts};
-pub use table::{Outcome, PuzzleRow, PuzzleTable, Transfer};
+pub use run::{
+    breakdown, describe, describe_all, facts, forecast, list, position_sheet, progress, rollouts,
+    show,
+};
+pub use sets::{confirmation, drawn, shortfall, written};
+pub use table::{PuzzleCell, PuzzleRow, PuzzleTable, Transfer, tables};

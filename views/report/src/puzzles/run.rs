@@ -1,8 +1,13 @@
-//! One run: its figures, and its answers.
+//! Runs and rollouts: their calls, their figures and their answers.
 
-use puzzles::{Phase, Regret, Row, Run, Share, Spending};
+use std::path::Path;
 
-use crate::{Cell, Sheet, count, figures::dollars, in_words};
+use puzzles::{AnswerRow, Forecast, Phase, Progress, Regret, RolloutResults, Run, Share, Spending};
+
+use crate::{Cell, Sheet, count, figures::dollars, in_words, labelled, result};
+
+pub(super) const NO_RUNS: &str =
+    "There are no puzzle runs yet. `chessbench puzzles eval MODEL` makes one.";
 
 /// Such as `31.7% (28.0 to 35.7), 177 of 559`.
 fn share(share: Share) -> String {
@@ -33,7 +38,7 @@ fn usage((phase, used): (&Phase, &Spending)) -> (String, String) {
 }
 
 /// A run's figures, as labels and their texts.
-pub fn puzzle_facts(run: &Run) -> Vec<(String, String)> {
+pub fn facts(run: &Run) -> Vec<(String, String)> {
     let (scores, config, test) = (&run.scores, &run.config, &run.config.test);
     let verdict = |(verdict, count): (&String, _)| format!("{count} {}", verdict.replace('_', " "));
     let verdicts: Vec<_> = scores.verdicts.iter().map(verdict).collect();
@@ -58,7 +63,7 @@ pub fn puzzle_facts(run: &Run) -> Vec<(String, String)> {
 }
 
 /// A run's puzzle accuracy for each band of ratings, and then for each theme.
-pub fn puzzle_breakdown(run: &Run) -> Vec<(String, String)> {
+pub fn breakdown(run: &Run) -> Vec<(String, String)> {
     let bands = run
         .scores
         .by_rating
@@ -69,7 +74,7 @@ pub fn puzzle_breakdown(run: &Run) -> Vec<(String, String)> {
 }
 
 /// One row for each position of a run.
-pub fn position_sheet(rows: &[Row]) -> Sheet {
+pub fn position_sheet(rows: &[AnswerRow]) -> Sheet {
     let mut sheet = Sheet::default();
     for row in rows {
         let position = &row.position;
@@ -91,4 +96,89 @@ pub fn position_sheet(rows: &[Row]) -> Sheet {
         ]);
     }
     sheet
+}
+
+/// A run's figures for a terminal, and where its files are in `home`.
+pub fn describe(run: &Run, home: &Path) -> String {
+    let mut facts = facts(run);
+    facts.push(("files".to_owned(), run.folder(home).display().to_string()));
+    format!("{}\n{}", run.name, labelled(&facts))
+}
+
+/// The figures of each run. A single run also gets its [`breakdown`].
+pub fn describe_all(runs: &[Run], home: &Path) -> String {
+    let all = runs.iter().map(|run| describe(run, home)).collect::<Vec<_>>().join("\n\n");
+    match runs {
+        [run] => format!("Puzzles by rating and theme:\n{}\n\n{all}", labelled(&breakdown(run))),
+        _ => all,
+    }
+}
+
+/// All the figures of a run, and its prompt.
+pub fn show(run: &Run, home: &Path) -> String {
+    let figures = describe_all(std::slice::from_ref(run), home);
+    let (demos, instruction) =
+        (count(run.prompt.demos.len() as u64, "demonstration"), &run.prompt.instruction);
+    format!("{figures}\n\nIts prompt has {demos}, and this instruction:\n{instruction}")
+}
+
+/// One line for each run.
+pub fn list(runs: &[Run]) -> String {
+    let mut sheet = Sheet::default();
+    let percent =
+        |share: Share| Cell::figure(share.accuracy.map(|it| format!("{:.1}%", 100.0 * it)));
+    for run in runs {
+        sheet.row([
+            ("Run", Cell::text(&run.name)),
+            ("Test set", Cell::text(&run.config.test.name)),
+            ("Asked", Cell::figure(Some(run.config.positions))),
+            ("Positions", percent(run.scores.positions)),
+            ("Puzzles", percent(run.scores.puzzles)),
+            ("Cost", Cell::figure(Some(dollars(run.cost_usd())))),
+        ]);
+    }
+    if runs.is_empty() { NO_RUNS.to_owned() } else { sheet.table() }
+}
+
+/// How many calls an experiment will make.
+pub fn forecast(&Forecast { target_calls, meta_calls, stored, .. }: &Forecast) -> String {
+    let calls = |[least, most]: [u64; 2]| {
+        if least == most { count(most, "call") } else { format!("{least} to {most} calls") }
+    };
+    let meta =
+        (meta_calls[1] > 0).then(|| format!(", and {} to the meta-model", calls(meta_calls)));
+    let stored =
+        (stored > 0).then(|| format!(" At least {stored} are stored already, and cost nothing."));
+    let (meta, stored) = (meta.unwrap_or_default(), stored.unwrap_or_default());
+    format!("It makes {} to the model{meta}.{stored}", calls(target_calls))
+}
+
+/// How far a run has got.
+pub fn progress(Progress { phase, calls, cost_usd }: Progress) -> String {
+    let cost = if cost_usd > 0.0 { format!(", ${cost_usd:.4}") } else { String::new() };
+    format!("{}: {calls} calls{cost}", phase.to_string().replace('_', " "))
+}
+
+/// The games of a prompted model, and its results in them.
+pub fn rollouts(RolloutResults { games, record, usage }: &RolloutResults) -> String {
+    let mut sheet = Sheet::default();
+    for game in games {
+        sheet.row([
+            ("Id", Cell::figure(Some(game.id))),
+            ("White", Cell::text(&game.white)),
+            ("Black", Cell::text(&game.black)),
+            ("Result", Cell::text(result(game.result))),
+            ("Ending", Cell::text(game.termination.words())),
+            ("Plies", Cell::figure(Some(game.plies))),
+        ]);
+    }
+    format!(
+        "{}\n\nThe model won {}, drew {} and lost {}, in {}. Cost: {}.\nTo see a game: chessbench game ID",
+        sheet.table(),
+        record.wins,
+        record.draws,
+        record.losses,
+        count(usage.calls, "call"),
+        dollars(usage.cost_usd),
+    )
 }

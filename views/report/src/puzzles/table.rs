@@ -7,6 +7,7 @@ use rating::Summary;
 use serde::Serialize;
 use strum::VariantNames;
 
+use super::run::NO_RUNS;
 use crate::{Cell, Sheet};
 
 /// A lead over the baseline is starred below this p-value.
@@ -33,12 +34,12 @@ pub struct PuzzleRow {
     /// The model.
     pub model: String,
     /// One for each of the table's methods.
-    pub cells: Vec<Outcome>,
+    pub cells: Vec<PuzzleCell>,
 }
 
-/// Runs that differ only in their seed.
+/// One cell of the table: the runs that differ only in their seed.
 #[derive(Clone, Serialize)]
-pub struct Outcome {
+pub struct PuzzleCell {
     /// Their names.
     pub runs: Vec<String>,
     /// Their seeds.
@@ -47,13 +48,13 @@ pub struct Outcome {
     pub mean: Option<f64>,
     /// Its sample standard deviation.
     pub spread: Option<f64>,
-    /// That of Welch's one-sided test against the baseline, where that is defined.
+    /// The p-value of Welch's one-sided test against the baseline, where that is defined.
     pub p_value: Option<f64>,
     /// What their test cost on average.
     pub cost_usd: Option<f64>,
     /// How many of their calls the provider failed, each of which was counted as a wrong answer.
     pub errors: u64,
-    /// All that in a few characters.
+    /// What the cell shows.
     pub text: String,
 }
 
@@ -66,7 +67,7 @@ pub struct Transfer {
     pub target: String,
     /// How it did.
     #[serde(flatten)]
-    pub outcome: Outcome,
+    pub outcome: PuzzleCell,
 }
 
 /// The runs in groups that agree in `key`, in order of their first appearance.
@@ -96,8 +97,8 @@ fn variants<'a>(own: &[&'a Run], method: &str) -> Vec<Vec<&'a Run>> {
     })
 }
 
-impl Outcome {
-    fn of(runs: &[&Run], baseline: &[&Run]) -> Outcome {
+impl PuzzleCell {
+    fn of(runs: &[&Run], baseline: &[&Run]) -> PuzzleCell {
         let (own, is_unchanged) = (summary(runs), runs.iter().all(|run| run.is_unchanged()));
         let is_tested = !is_unchanged && runs.iter().all(|run| run.config.method() != "baseline");
         let p_value =
@@ -120,7 +121,16 @@ impl Outcome {
             runs.iter().map(|run| run.usage.get(&Phase::Evaluation)?.cost_usd).sum();
         let cost_usd = costs.filter(|_| !runs.is_empty()).map(|sum| sum / runs.len() as f64);
         let (runs, seeds) = runs.iter().map(|run| (run.name.clone(), run.config.seed)).unzip();
-        Outcome { runs, seeds, mean: own.mean, spread: own.spread, p_value, cost_usd, errors, text }
+        PuzzleCell {
+            runs,
+            seeds,
+            mean: own.mean,
+            spread: own.spread,
+            p_value,
+            cost_usd,
+            errors,
+            text,
+        }
     }
 }
 
@@ -162,17 +172,17 @@ impl PuzzleTable {
         table
     }
 
-    /// Adds the rows and the transfers of one model. `new_name` gives one that no row has yet.
+    /// Adds the rows and the transfers of one model. `new_name` gives a name that no row has yet.
     fn add_model(&mut self, own: &[&Run], mut new_name: impl FnMut() -> String) {
         let (name, baseline) = (new_name(), variants(own, "baseline").concat());
         let columns: Vec<_> = self.methods.iter().map(|method| variants(own, method)).collect();
         for variant in 0..columns.iter().map(Vec::len).max().unwrap_or(0) {
             let cell = |(method, column): (&&str, &Vec<Vec<&Run>>)| match column.get(variant) {
                 None if *method == "simba" && own[0].config.is_choice() => {
-                    Outcome { text: "N.A.".into(), ..Outcome::of(&[], &[]) }
+                    PuzzleCell { text: "N.A.".into(), ..PuzzleCell::of(&[], &[]) }
                 }
-                None if *method == "baseline" => Outcome::of(&baseline, &[]),
-                runs => Outcome::of(runs.map_or(&[], Vec::as_slice), &baseline),
+                None if *method == "baseline" => PuzzleCell::of(&baseline, &[]),
+                runs => PuzzleCell::of(runs.map_or(&[], Vec::as_slice), &baseline),
             };
             let model = if variant == 0 { name.clone() } else { new_name() };
             let cells = self.methods.iter().zip(&columns).map(cell).collect();
@@ -180,7 +190,7 @@ impl PuzzleTable {
         }
         for tried in variants(own, "transfer") {
             let source = tried[0].config.transfer.clone().unwrap_or_default();
-            let outcome = Outcome::of(&tried, &baseline);
+            let outcome = PuzzleCell::of(&tried, &baseline);
             self.transfers.push(Transfer { source, target: name.clone(), outcome });
         }
     }
@@ -196,7 +206,7 @@ impl PuzzleTable {
     }
 
     /// The models against the methods.
-    pub fn sheet(&self) -> Sheet {
+    fn sheet(&self) -> Sheet {
         let mut sheet = Sheet::default();
         for row in &self.rows {
             let cells = self
@@ -210,7 +220,7 @@ impl PuzzleTable {
     }
 
     /// The transfers as a grid: the targets, and for each source its outcome on each of them.
-    pub fn transfer_grid(&self) -> (Vec<&str>, Vec<(&str, Vec<Outcome>)>) {
+    pub fn transfer_grid(&self) -> (Vec<&str>, Vec<(&str, Vec<PuzzleCell>)>) {
         fn distinct<'a>(names: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
             names.map(String::as_str).collect::<BTreeSet<_>>().into_iter().collect()
         }
@@ -220,7 +230,7 @@ impl PuzzleTable {
                 self.transfers.iter().find(|it| it.source == source && it.target == *target)
             };
             let cell = |target| {
-                find(target).map_or_else(|| Outcome::of(&[], &[]), |it| it.outcome.clone())
+                find(target).map_or_else(|| PuzzleCell::of(&[], &[]), |it| it.outcome.clone())
             };
             (source, targets.iter().map(cell).collect())
         };
@@ -230,7 +240,7 @@ impl PuzzleTable {
     }
 
     /// The sources of prompts against the models that they were tried on.
-    pub fn transfer_sheet(&self) -> Sheet {
+    fn transfer_sheet(&self) -> Sheet {
         let (mut sheet, (targets, rows)) = (Sheet::default(), self.transfer_grid());
         for (source, outcomes) in rows {
             let cells = targets
@@ -241,4 +251,18 @@ impl PuzzleTable {
         }
         sheet
     }
+}
+
+/// The tables with their headings and their legend, as Markdown or for a terminal.
+pub fn tables(tables: &[PuzzleTable], as_markdown: bool) -> String {
+    let words = |text: &str| if as_markdown { crate::markdown(text) } else { text.to_owned() };
+    let write = |sheet: Sheet| if as_markdown { sheet.markdown() } else { sheet.table() };
+    let mut parts = Vec::new();
+    for table in tables {
+        parts.push(words(&table.heading()));
+        parts.extend((!table.rows.is_empty()).then(|| write(table.sheet())));
+        parts.extend((!table.transfers.is_empty()).then(|| write(table.transfer_sheet())));
+    }
+    parts.push(words(if tables.is_empty() { NO_RUNS } else { PuzzleTable::LEGEND }));
+    parts.join("\n\n")
 }

@@ -9,16 +9,11 @@ use crate::{Error, diagram::diagram, routes::Site};
 
 impl Site {
     pub fn agents(&self) -> Result<Vec<u8>, Error> {
-        let archive = Archive::open_to_read(&self.store)?;
-        let all = archive
-            .all_series()?
-            .into_iter()
-            .map(|series| Results::of(&self.store, &archive, series));
-        let all = all.collect::<Result<Vec<_>, _>>()?;
+        let all = Results::all(&self.store)?;
         let longest = all.iter().flat_map(|it| &it.games).map(|game| game.plies).max().unwrap_or(0);
         let series =
             |it: &Results| json!({"series": it.series, "curves": curves(&it.games, longest)});
-        let page = json!({"table": report::series_sheet(&all).grid(), "all": all.iter().map(series).collect::<Vec<_>>()});
+        let page = json!({"table": report::agents::series_sheet(&all).grid(), "all": all.iter().map(series).collect::<Vec<_>>()});
         self.render("agents.html", "", page)
     }
 
@@ -30,10 +25,11 @@ impl Site {
             .requests(series)?
             .into_iter()
             .filter(|it| it.is_reflection && it.result.is_some());
+        let pages = archive.pages(series)?.into_iter().map(|page| (page.address, page.text));
         let page = json!({
-            "series": series, "facts": report::series_facts(&results), "curves": curves(&results.games, longest),
-            "table": report::series_games(&results).grid(), "insights": insights.collect::<Vec<_>>(),
-            "scripts": archive.scripts(series)?, "pages": archive.pages(series)?,
+            "series": series, "facts": report::agents::series_facts(&results), "curves": curves(&results.games, longest),
+            "table": report::agents::series_games(&results).grid(), "insights": insights.collect::<Vec<_>>(),
+            "scripts": archive.scripts(series)?, "pages": pages.collect::<Vec<_>>(),
         });
         self.render("series.html", "../", page)
     }

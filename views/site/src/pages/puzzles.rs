@@ -1,7 +1,7 @@
 //! The puzzle track: its tables and chart, and each run with its prompt and its wrong answers.
 
-use puzzles::{Ledger, Row, Run, Verdict};
-use report::{PuzzleRow, PuzzleTable};
+use puzzles::{AnswerRow, Ledger, Run, Verdict};
+use report::puzzles::{PuzzleRow, PuzzleTable};
 use serde_json::{Value, json};
 
 use crate::{
@@ -31,7 +31,7 @@ impl Site {
     pub fn puzzle_run(&self, ledger: &Ledger, run: &Run) -> Result<Vec<u8>, Error> {
         let mut wrong = ledger.rows(run)?;
         wrong.retain(|row| row.judgement.verdict != Verdict::Correct);
-        let show = |row: &Row| {
+        let show = |row: &AnswerRow| {
             let (position, played) = (&row.position, row.judgement.played.as_deref());
             let mut json = json!(row);
             json["board"] = diagram(
@@ -43,8 +43,8 @@ impl Site {
             json
         };
         let page = json!({
-            "run": run.name, "prompt": run.prompt, "facts": report::puzzle_facts(run),
-            "breakdown": report::puzzle_breakdown(run),
+            "run": run.name, "prompt": run.prompt, "facts": report::puzzles::facts(run),
+            "breakdown": report::puzzles::breakdown(run),
             "wrong": wrong.iter().take(MAX_BOARDS).map(show).collect::<Vec<_>>(), "all_wrong": wrong.len(),
         });
         self.render("puzzle_run.html", "../", page)

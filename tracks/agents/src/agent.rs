@@ -1,0 +1,294 @@
+//! The one kind of agent. It takes a request, works with its tools, and gives a typed result. One of
+//! those tools asks another agent, so [`ask`] is recursive.
+
+use std::fs;
+
+use llm::{
+    Budget, Client, Ending, Event, Exhausted, Journal, Progress, Task, ToolCall, ToolFault,
+    ToolResult, Tools, Transcript,
+};
+use serde_json::Value;
+
+use crate::{
+    Error, Memory,
+    archive::NewRequest,
+    context::{MoveContext, SeriesContext},
+    memory::AgentMemory,
+    prompts,
+    team::{Role, Tool},
+    tool_specs::{self, ToolSpec, text},
+};
+
+/// How many turns a reflection may take.
+const REFLECTION_TURNS: u32 = 2;
+
+/// One request to one agent of a team.
+#[derive(Clone, Copy)]
+pub(crate) struct Assignment<'a> {
+    pub role: Role,
+    pub request: &'a str,
+    /// Names the conversation, and is the same when that is resumed.
+    pub path: &'a str,
+    /// How many times the request was passed on to get here.
+    pub depth: u32,
+}
+
+/// How a request ended.
+pub(crate) struct Outcome {
+    pub result: Option<Value>,
+    /// The illegal moves that the agent tried.
+    pub illegal_moves: Vec<String>,
+    pub ending: Ending,
+    /// Whether its last reply stopped at the cap on tokens.
+    pub was_cut: bool,
+}
+
+/// Has an agent answer a request.
+pub(crate) async fn ask(
+    context: &MoveContext<'_>,
+    assignment: Assignment<'_>,
+) -> Result<Outcome, Error> {
+    let (team, role) = (context.team, assignment.role);
+    if team.lineup.memory == Memory::Insightful {
+        reflect(context, assignment).await?;
+    }
+    let agent = Agent::new(context, assignment, role.result(), team.lineup.team.tools(role));
+    let user = prompts::with_memory(assignment.request, &agent.memory, team.lineup, role)?;
+    let client = if role == Role::Research { &team.clients.helper } else { &team.clients.main };
+    agent.run(client, role.prompt().to_owned(), user).await
+}
+
+/// Has an agent draw an insight from what it has done since its last one. The request describes how
+/// things stand now.
+pub(crate) async fn reflect(
+    context: &MoveContext<'_>,
+    assignment: Assignment<'_>,
+) -> Result<(), Error> {
+    let path = &format!("{}-reflection", assignment.path);
+    let agent = Agent::new(context, Assignment { path, ..assignment }, &tool_specs::INSIGHT, &[]);
+    let Some(done) = agent.memory.unreflected()? else { return Ok(()) };
+    let (system, user) = prompts::reflection(assignment.role, done, assignment.request);
+    agent.run(&context.team.clients.helper, system, user).await.map(drop)
+}
+
+/// An agent during one conversation.
+struct Agent<'a> {
+    context: &'a MoveContext<'a>,
+    assignment: Assignment<'a>,
+    memory: AgentMemory<'a>,
+    /// The tool with which it gives its result.
+    closing: &'static ToolSpec,
+    tools: &'static [Tool],
+    /// The request's id in the archive.
+    id: i64,
+    /// How many requests it has made of others.
+    delegated: u32,
+    illegal_moves: Vec<String>,
+    /// Why the whole game must pause.
+    pause: Option<Error>,
+}
+
+impl<'a> Agent<'a> {
+    fn new(
+        context: &'a MoveContext<'a>,
+        assignment: Assignment<'a>,
+        closing: &'static ToolSpec,
+        tools: &'static [Tool],
+    ) -> Agent<'a> {
+        let SeriesContext { archive, series, .. } = context.team.shared;
+        let agent = format!("{}{}", context.team.prefix, assignment.role);
+        let memory = AgentMemory { archive, series, agent };
+        let (id, delegated, illegal_moves, pause) = Default::default();
+        Agent { context, assignment, memory, closing, tools, id, delegated, illegal_moves, pause }
+    }
+
+    fn is_playing(&self) -> bool {
+        self.closing.name == tool_specs::MAKE_MOVE.name
+    }
+
+    fn is_reflecting(&self) -> bool {
+        self.closing.name == tool_specs::INSIGHT.name
+    }
+
+    async fn run(
+        mut self,
+        client: &Client,
+        system: String,
+        user: String,
+    ) -> Result<Outcome, Error> {
+        let SeriesContext { archive, series, note, .. } = self.context.team.shared;
+        let Assignment { request, path, depth, .. } = self.assignment;
+        let file = archive.journal(series, path);
+        let folder = file.parent().expect("a journal lies in its series' folder");
+        fs::create_dir_all(folder).map_err(Error::file(folder))?;
+        let mut journal = Journal::open(&file)?;
+        let (game, ply) = (self.context.team.game, self.context.board.plies() + 1);
+        let (agent, is_reflection) = (&self.memory.agent, self.is_reflecting());
+        let new = NewRequest { path, game, ply, agent, is_reflection, depth, request };
+        let id = archive.add_request(series, new)?;
+        self.id = id;
+        self.sync_with(journal.transcript())?;
+
+        let task = self.task(system, user, journal.transcript());
+        let progress = |event: Progress| match event {
+            // If this fails, `sync_with` corrects the count when the conversation ends.
+            Progress::Replied { reply, .. } => _ = archive.count_call(id, reply.cost_usd),
+            Progress::Retrying { wait, fault, .. } => {
+                note(&format!("{fault}; trying again in {:.0} s", wait.as_secs_f64()));
+            }
+            _ => {}
+        };
+        let was_refused = matches!(journal.transcript().ending(), Some((Ending::Refused, _)));
+        let llm::Outcome { ending, detail, .. } =
+            llm::run(client, &task, &mut self, &mut journal, progress).await;
+        let (result, detail) = (self.sync_with(journal.transcript())?, detail.unwrap_or_default());
+        self.pause.take().map_or(Ok(()), Err)?;
+        if matches!(ending, Ending::VendorFault | Ending::OurFault) {
+            return Err(Error::Paused(detail));
+        }
+        // It may be the vendor's filter that refuses, and that must not lose a game.
+        if self.is_playing() && ending == Ending::Refused && !was_refused {
+            return Err(Error::Paused(format!("the provider refused to answer ({detail})")));
+        }
+        let was_cut =
+            journal.transcript().replies().last().is_some_and(|it| it.stop == llm::Stop::Cut);
+        Ok(Outcome { result, illegal_moves: self.illegal_moves, ending, was_cut })
+    }
+
+    /// A conversation that is resumed keeps the prompt and the tools that it began with.
+    fn task(&self, system: String, user: String, transcript: &Transcript) -> Task {
+        let specs = self.tools.iter().map(|tool| tool.spec()).chain([self.closing]);
+        let (system, user, tools) = match transcript.entries().first().map(|it| it.event.clone()) {
+            Some(Event::Start { system, user, tools, .. }) => (system, user, tools),
+            _ => (system, user, specs.map(ToolSpec::schema).collect()),
+        };
+        // The budget that it shares with its team is checked in `may_go_on`.
+        let calls = self.memory.series.config.caps.calls_per_move;
+        let max_turns = Some(if self.is_reflecting() { REFLECTION_TURNS } else { calls });
+        let budget = Budget { max_turns, max_cost_usd: None };
+        let closing_tool = Some(self.closing.name.to_owned());
+        Task { closing_tool, ..Task::new(&system, &user, tools, budget) }
+    }
+
+    /// Updates the agent and the archive from the conversation so far, and returns any result.
+    fn sync_with(&mut self, transcript: &Transcript) -> Result<Option<Value>, Error> {
+        let mut result = None;
+        (self.delegated, self.illegal_moves) = Default::default();
+        for (call, answer) in transcript.results() {
+            match (call.name == self.closing.name, &answer.attachment) {
+                (true, Some(tried)) if answer.is_error => {
+                    self.illegal_moves.push(text(tried, "move").to_owned());
+                }
+                (true, arguments) => result.clone_from(arguments),
+                (false, asked) => self.delegated += u32::from(asked.is_some()),
+            }
+        }
+        if let Some(insight) = result.as_ref().filter(|_| self.is_reflecting()) {
+            self.memory.index(self.id, insight)?;
+        }
+        let (spent, illegal) = (transcript.totals().spent(), self.illegal_moves.len() as u32);
+        self.memory.archive.update_request(self.id, spent, illegal, result.as_ref())?;
+        Ok(result)
+    }
+
+    fn is_out_of_tries(&self) -> bool {
+        self.illegal_moves.len() as u32 > self.memory.series.config.caps.illegal_retries
+    }
+
+    /// Answers a call of the closing tool. Its arguments are attached for the journal, even those of
+    /// an illegal move, since `sync_with` reads them from there.
+    fn close(&mut self, mut arguments: Value) -> ToolResult {
+        if self.is_out_of_tries() {
+            return ToolResult::error("You have had all your tries.");
+        }
+        if self.is_playing() && arguments["resign"] != true {
+            let (board, named) = (self.context.board, text(&arguments, "move").to_owned());
+            let Some(legal) = board.read_move(named.trim()) else {
+                let explanation = prompts::illegal_move(board, &named);
+                self.illegal_moves.push(named);
+                return ToolResult::error(explanation).with_attachment(arguments);
+            };
+            arguments["move"] = legal.into();
+        }
+        ToolResult::ok("Done.").with_attachment(arguments)
+    }
+
+    async fn use_tool(&mut self, tool: Tool, arguments: Value) -> Result<ToolResult, Error> {
+        let SeriesContext { archive, series, python, .. } = self.context.team.shared;
+        if self.context.check_budget(false)? == Err(Exhausted::Turns) {
+            return Ok(ToolResult::error(format!(
+                "The calls for this move are used up. Call {} now.",
+                self.closing.name
+            )));
+        }
+        let server =
+            || series.config.search_server.as_ref().expect("a team that researches has one");
+        let field = |name| text(&arguments, name);
+        match tool {
+            Tool::Ask(role) => self.delegate(role, &arguments).await,
+            Tool::Search => server().search(archive, series, field("query")).await,
+            Tool::ReadPage => server().read(archive, series, field("address")).await,
+            Tool::WriteScript => self.memory.write_script(self.id, field("name"), field("code")),
+            Tool::ReadScript => self.memory.read_script(field("name")),
+            Tool::RunScript => {
+                let python = python.expect("a team that scripts has Python");
+                self.memory.run_script(python, field("name"), field("input"))
+            }
+        }
+    }
+
+    async fn delegate(&mut self, role: Role, arguments: &Value) -> Result<ToolResult, Error> {
+        let Assignment { path, depth, .. } = self.assignment;
+        if depth >= self.memory.series.config.caps.depth {
+            return Ok(ToolResult::error(
+                "The request cannot be passed on any further. Answer it yourself.",
+            ));
+        }
+        self.delegated += 1;
+        let (request, path) =
+            (&format!("{arguments:#}"), &format!("{path}-{role}{}", self.delegated));
+        let assignment = Assignment { role, request, path, depth: depth + 1 };
+        let result = match Box::pin(ask(self.context, assignment)).await?.result {
+            Some(result) => ToolResult::ok(format!("{result:#}")),
+            None => ToolResult::error(
+                "Your colleague was stopped before reporting. Go on without them.",
+            ),
+        };
+        Ok(result.with_attachment(path.as_str().into()))
+    }
+}
+
+impl Tools for Agent<'_> {
+    async fn call(&mut self, call: &ToolCall) -> Result<ToolResult, ToolFault> {
+        let tool = self.tools.iter().copied().find(|tool| tool.spec().name == call.name);
+        let Some(spec) =
+            tool.map(Tool::spec).or((call.name == self.closing.name).then_some(self.closing))
+        else {
+            return Ok(ToolResult::error(format!("You have no tool named `{:.100}`.", call.name)));
+        };
+        match (spec.read_arguments(&call.arguments), tool) {
+            (Err(problem), _) => Ok(ToolResult::error(problem)),
+            (Ok(arguments), None) => Ok(self.close(arguments)),
+            (Ok(arguments), Some(tool)) => self.use_tool(tool, arguments).await.map_err(|error| {
+                let words = error.to_string();
+                self.pause = Some(match error {
+                    Error::Paused(_) | Error::OverBudget(_) => error,
+                    other => Error::paused(other),
+                });
+                words.into()
+            }),
+        }
+    }
+
+    fn may_go_on(&mut self) -> Result<(), String> {
+        let used_up = Err("the calls or the tries for this move are used up".to_owned());
+        let pause = match self.context.check_budget(self.is_playing()) {
+            Ok(_) if self.is_out_of_tries() => return used_up,
+            Ok(Ok(())) => return Ok(()),
+            Ok(Err(Exhausted::Turns)) => return used_up,
+            Ok(Err(limit)) => Error::OverBudget(limit),
+            Err(error) => error,
+        };
+        Err(self.pause.insert(pause).to_string())
+    }
+}

@@ -1,0 +1,64 @@
+//! What the games of a series share, and what a team's agents share during one move.
+
+use llm::{Budget, Exhausted};
+use records::StopFlag;
+use referee::Board;
+use sandbox::Python;
+
+use crate::{Archive, Error, Lineup, Series, options::Clients};
+
+/// A series that is being played.
+#[derive(Clone, Copy)]
+pub(crate) struct SeriesContext<'a> {
+    pub archive: &'a Archive,
+    pub series: &'a Series,
+    /// Those of the team under test, and then those of any other team.
+    pub clients: &'a [Clients],
+    pub python: Option<&'a Python>,
+    /// No call is begun once the series has cost this many dollars.
+    pub max_cost_usd: Option<f64>,
+    pub note: &'a dyn Fn(&str),
+    pub stop: &'a StopFlag,
+}
+
+/// Runs `work` until it ends or `stop` is set. An agent's work can be dropped at any point, and
+/// resumed later.
+pub(crate) fn until_stopped<T>(
+    stop: &StopFlag,
+    work: impl Future<Output = Result<T, Error>>,
+) -> Result<T, Error> {
+    llm::block_on(llm::unless_stopped(stop, work))
+        .unwrap_or_else(|| Err(Error::paused("interrupted")))
+}
+
+/// One team in one game.
+#[derive(Clone, Copy)]
+pub(crate) struct TeamContext<'a> {
+    pub shared: SeriesContext<'a>,
+    pub game: u32,
+    pub lineup: &'a Lineup,
+    pub clients: &'a Clients,
+    /// What the names of its agents begin with.
+    pub prefix: &'static str,
+}
+
+/// A team at work on one move.
+pub(crate) struct MoveContext<'a> {
+    pub team: TeamContext<'a>,
+    pub board: &'a Board,
+    /// What the paths of all its conversations begin with. They share one budget of calls.
+    pub root: &'a str,
+}
+
+impl MoveContext<'_> {
+    /// Checks the budget of the chess agent, or that of its helpers and tools. These have fewer
+    /// calls, so that the chess agent can always make each of its tries.
+    pub fn check_budget(&self, is_chess_agent: bool) -> Result<Result<(), Exhausted>, Error> {
+        let SeriesContext { archive, series, max_cost_usd, .. } = self.team.shared;
+        let caps = series.config.caps;
+        let reserved = if is_chess_agent { 0 } else { caps.illegal_retries + 2 };
+        let max_turns = Some(caps.calls_per_move.saturating_sub(reserved));
+        let budget = Budget { max_turns, max_cost_usd };
+        Ok(budget.check(archive.spent(series, self.root)?))
+    }
+}

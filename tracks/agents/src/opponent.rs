@@ -1,0 +1,55 @@
+//! Choosing the engine that a team plays.
+
+use records::Backend;
+use referee::{EnginePlayer, Log, Player};
+use sandbox::Jail;
+use store::Store;
+
+use crate::{Error, Opponent, OpponentOptions};
+
+/// The engine that `options` name, or else Stockfish at its weakest. `note` is given any warning.
+pub(crate) fn engine(
+    store: &Store,
+    jail: &Jail,
+    options: &OpponentOptions,
+    note: &dyn Fn(&str),
+) -> Result<Opponent, Error> {
+    let name = match &options.engine {
+        Some(name) => {
+            engines::register_anchors(store, jail)?.inspect(|missing| note(&missing.warning()));
+            registered_engine(store, jail, name)?
+        }
+        None => weakest_stockfish(store, jail)?,
+    };
+    Ok(Opponent::Engine { name, control: options.control })
+}
+
+/// Checks that a team can play the engine or rung `name`, and returns that name as it is registered.
+fn registered_engine(store: &Store, jail: &Jail, name: &str) -> Result<String, Error> {
+    engines::register_rungs(store)?;
+    let engine = store.engine(name)?.engine;
+    if engine.program.backend() == Backend::Wasm {
+        return Err(Error::WasmOpponent(engine.name));
+    }
+    engines::launch(store, jail, &engine)?;
+    Ok(engine.name)
+}
+
+/// Registers the home's Stockfish at `UCI_Elo` 1320, or at the least that its version allows, and
+/// returns its name, which ends in that number.
+fn weakest_stockfish(store: &Store, jail: &Jail) -> Result<String, Error> {
+    let mut engine = engines::stockfish(store, jail)?.engine;
+    let mut trial =
+        EnginePlayer::new(engines::launch(store, jail, &engine)?, engine.clone(), brief::LIMITS)
+            .patient();
+    trial
+        .start(&mut Log::new())
+        .map_err(|failure| Error::Setup(format!("Stockfish does not start: {failure}")))?;
+    let elo = trial.option_minimum("UCI_Elo").ok_or(Error::NoUciElo)?.max(1320);
+    engine.name = format!("stockfish-uci-elo-{elo}");
+    engine
+        .options
+        .extend([("UCI_LimitStrength".into(), "true".into()), ("UCI_Elo".into(), elo.to_string())]);
+    store.add_guest(&engine)?;
+    Ok(engine.name)
+}

@@ -1,0 +1,127 @@
+//! What a user asks of a series, and the settings and clients that follow from it.
+
+use llm::Client;
+use models::ModelSpec;
+use records::TimeControl;
+
+use crate::{Caps, Error, Lineup, Memory, SearchServer, Team};
+
+const WIKIPEDIA: &str = "https://en.wikipedia.org/w/api.php";
+
+/// A series to play or to resume.
+#[derive(Clone, Debug)]
+pub struct SeriesOptions {
+    /// The name of the series. The default is made from its settings.
+    pub name: Option<String>,
+    /// The team under test.
+    pub team: TeamOptions,
+    /// Whom it plays.
+    pub opponent: OpponentOptions,
+    /// What its agents may use.
+    pub tools: ToolOptions,
+    /// Its limits.
+    pub caps: Caps,
+    /// Whether colours alternate. If not, the team has White.
+    pub alternate: bool,
+    /// How many games the series is to have in all.
+    pub games: u32,
+    /// How deeply Stockfish analyses each finished game.
+    pub analysis_depth: u32,
+}
+
+/// The team under test.
+#[derive(Clone, Debug)]
+pub struct TeamOptions {
+    /// Its agents.
+    pub team: Team,
+    /// What they remember.
+    pub memory: Memory,
+    /// Its model, whose limit on cost is for the whole series.
+    pub model: ModelSpec,
+    /// The model that does research and reflects, for any other team too.
+    pub helper_model: Option<String>,
+}
+
+/// Another team if one is named, else the engine that is named, else Stockfish at its weakest.
+#[derive(Clone, Debug)]
+pub struct OpponentOptions {
+    /// A registered engine, an anchor or a rung.
+    pub engine: Option<String>,
+    /// The engine's control.
+    pub control: TimeControl,
+    /// The other team.
+    pub team: Option<Team>,
+    /// Its memory. The default is that of the team under test.
+    pub memory: Option<Memory>,
+    /// Its model. The default is that of the team under test.
+    pub model: Option<String>,
+}
+
+/// What scripts and research can reach.
+#[derive(Clone, Debug)]
+pub struct ToolOptions {
+    /// Whether scripts may start Stockfish.
+    pub allow_engine: bool,
+    /// The `api.php` of a MediaWiki. The default is the English Wikipedia's.
+    pub wiki: Option<String>,
+    /// A SearXNG instance, which is used in place of a wiki.
+    pub searxng: Option<String>,
+}
+
+/// The clients of one team's models.
+#[derive(Clone, Debug)]
+pub(crate) struct Clients {
+    /// The model that plays and programs.
+    pub main: Client,
+    /// The model that does research and reflects, which may be the same.
+    pub helper: Client,
+}
+
+impl SeriesOptions {
+    fn any_team(&self, does: fn(Team) -> bool) -> bool {
+        does(self.team.team) || self.opponent.team.is_some_and(does)
+    }
+
+    /// Fails if the options contradict each other.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let least = self.caps.illegal_retries + 4;
+        if self.tools.allow_engine && !self.any_team(Team::scripts) {
+            Err(Error::EngineWithoutScripts)
+        } else if self.caps.calls_per_move < least {
+            Err(Error::TooFewCalls { least })
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Where research is done, if a team does any.
+    pub(crate) fn search_server(&self) -> Result<Option<SearchServer>, Error> {
+        let server = match (&self.tools.searxng, &self.tools.wiki) {
+            (Some(url), _) => url.parse().map(SearchServer::Searxng),
+            (None, url) => url.as_deref().unwrap_or(WIKIPEDIA).parse().map(SearchServer::Wiki),
+        };
+        Ok(self.any_team(Team::researches).then_some(server.or(Err(Error::SearchAddress))?))
+    }
+
+    /// The team under test and then any other team, each with its clients.
+    pub(crate) fn teams(&self, config: &models::Config) -> Result<Vec<(Lineup, Clients)>, Error> {
+        let (TeamOptions { team, memory, model, helper_model }, other) =
+            (&self.team, &self.opponent);
+        let companion =
+            |name: &Option<String>| name.as_ref().map(|it| model.companion(it, config)).transpose();
+        let (helper, rival) = (companion(helper_model)?, companion(&other.model)?);
+        let client =
+            |spec: &ModelSpec| spec.check_tools().and_then(|()| spec.client(model.cost_limit()));
+        let connect = |(team, memory, spec): (Team, Memory, &ModelSpec)| {
+            let main = client(spec)?;
+            let clients =
+                Clients { helper: helper.as_ref().map_or_else(|| Ok(main.clone()), client)?, main };
+            let helper = helper.as_ref().map(|helper| helper.settings.identity());
+            Ok((Lineup { team, memory, model: spec.settings.identity(), helper }, clients))
+        };
+        let (their_memory, rival) =
+            (other.memory.unwrap_or(*memory), rival.as_ref().unwrap_or(model));
+        let theirs = other.team.map(|team| (team, their_memory, rival));
+        [(*team, *memory, model)].into_iter().chain(theirs).map(connect).collect()
+    }
+}
