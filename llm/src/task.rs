@@ -31,33 +31,16 @@ pub struct Task {
     pub user: String,
     /// The tools on offer.
     pub tools: Vec<ToolSchema>,
-    // SHIM: these two become `pub budget: Budget` once harness calls `Task::new` with a `Budget`.
-    /// See [`Budget::max_turns`].
-    pub max_turns: u32,
-    /// See [`Budget::max_cost_usd`].
-    pub max_cost_usd: Option<f64>,
+    /// The limits on the whole run, which also count what it used before it was resumed.
+    pub budget: Budget,
     /// The tool that ends the run once a call of it has worked. Without one, a reply that has no call
     /// ends it.
     pub closing_tool: Option<String>,
 }
 
 impl Task {
-    /// A task that ends with the first reply that has no call. The budget is for the whole run, and
-    /// also counts what that used before it was resumed.
+    /// A task that ends with the first reply that has no call.
     pub fn new(system: &str, user: &str, tools: Vec<ToolSchema>, budget: Budget) -> Task {
-        let (max_turns, max_cost_usd) = (budget.max_turns.unwrap_or(u32::MAX), budget.max_cost_usd);
-        Task {
-            system: system.into(),
-            user: user.into(),
-            tools,
-            max_turns,
-            max_cost_usd,
-            closing_tool: None,
-        }
-    }
-
-    // SHIM
-    pub(crate) fn budget(&self) -> Budget {
-        Budget { max_turns: Some(self.max_turns), max_cost_usd: self.max_cost_usd }
+        Task { system: system.into(), user: user.into(), tools, budget, closing_tool: None }
     }
 }

@@ -134,7 +134,7 @@ impl<P: FnMut(Progress<'_>)> ToolLoop<'_, P> {
 
     async fn request(&mut self, turn: u32, conversation: &Conversation) -> Result<(), Halt> {
         let ToolLoop { client, task, journal, progress } = self;
-        progress(Progress::Turn { turn, of: task.budget().max_turns.unwrap_or(u32::MAX) });
+        progress(Progress::Turn { turn, of: task.budget.max_turns.unwrap_or(u32::MAX) });
         let mut halt = None;
         let failed = |attempt| {
             let recorded = journal.append(Event::Failure { turn, attempt }).map_err(Halt::from);
@@ -166,7 +166,7 @@ impl<P: FnMut(Progress<'_>)> ToolLoop<'_, P> {
 }
 
 fn check_budget(task: &Task, journal: &Journal) -> Result<(), Halt> {
-    Ok(task.budget().check(journal.transcript().totals().spent())?)
+    Ok(task.budget.check(journal.transcript().totals().spent())?)
 }
 
 /// Whether the server counted far fewer tokens than the calls and results that it was sent hold.

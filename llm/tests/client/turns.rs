@@ -22,7 +22,7 @@ async fn the_last_turns_calls_are_run_and_failures_cost_no_turn() {
     let turn = calling(ChatCompletions, &[("a", "{}"), ("bad", "{}")]);
     let server = Server::new([turn.clone(), Answer::new(500, ""), turn.clone(), turn]);
     let mut run = Run::new();
-    run.task.max_turns = 2;
+    run.task.budget.max_turns = Some(2);
     let outcome = run.go(&client(&settings("local/m", &server))).await;
     assert_eq!((outcome.ending, outcome.totals.turns), (Ending::OutOfTurns, 2));
     assert_eq!((run.tools.calls.len(), server.bodies().len()), (4, 3));
@@ -116,7 +116,7 @@ async fn the_cost_limit_counts_failed_attempts_and_can_be_raised() {
         (0.8, Ending::Finished, 3, 1.0),
     ];
     for (limit, ending, turns, cost) in steps {
-        run.task.max_cost_usd = Some(limit);
+        run.task.budget.max_cost_usd = Some(limit);
         let outcome = run.go(&client).await;
         assert_eq!((outcome.ending, outcome.totals.turns), (ending, turns));
         assert_eq!(
@@ -134,7 +134,7 @@ async fn a_turn_without_usage_makes_the_cost_unknown_and_stops_a_limited_run() {
     uncounted.chunks.remove(uncounted.chunks.len() - 2);
     let server = Server::new([turn, uncounted]);
     let mut run = Run::new();
-    run.task.max_cost_usd = Some(100.0);
+    run.task.budget.max_cost_usd = Some(100.0);
     let outcome = run.go(&client(&settings("local/m", &server)).with_price(Some(PRICE))).await;
     assert_eq!((outcome.ending, outcome.totals.turns), (Ending::CostLimit, 2));
     assert_eq!((outcome.totals.cost_usd, outcome.totals.usage), (None, None));
