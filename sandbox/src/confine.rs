@@ -62,14 +62,19 @@ pub fn keep_capabilities(wanted: CapabilitySet) -> Result<()> {
     Ok(())
 }
 
-/// The steps that every jailed program shares. They must follow [`leave_root`], which would undo
-/// the death signal.
-pub fn prepare(parent: i32, core: Option<usize>) -> Result<()> {
-    keep_capabilities(CapabilitySet::empty())?;
+/// Has the kernel kill this process when `parent` ends. It must follow [`leave_root`], which would
+/// undo it.
+pub fn die_with(parent: i32) -> Result<()> {
     set_parent_process_death_signal(Some(Signal::KILL)).step("tie the jail to its parent")?;
     if getppid() != Pid::from_raw(parent) {
         return Err(Error::System("the jail's parent has gone".into()));
     }
+    Ok(())
+}
+
+/// The steps that every jailed program shares.
+pub fn prepare(core: Option<usize>) -> Result<()> {
+    keep_capabilities(CapabilitySet::empty())?;
     if let Some(core) = core {
         let mut set = CpuSet::new();
         if core < CpuSet::MAX_CPU {

@@ -4,28 +4,41 @@ use std::path::PathBuf;
 /// A fault of the machine or of the caller, never of the jailed program.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The kernel lacks Landlock, or has it switched off.
+    /// The kernel lacks Landlock, and bubblewrap cannot stand in for this reason.
     #[error(
-        "Landlock is not available, and nothing is run without the jail: use Linux 6.2 or later \
-         with `landlock` in its `lsm=` boot option; a container must allow the Landlock calls"
+        "Landlock is not available, and nothing is run without a jail. Use Linux 5.13 or later with \
+         `landlock` in its `lsm=` boot option, or bubblewrap in its place. Here {0}"
     )]
-    NoLandlock,
-    /// The kernel's Landlock, whose ABI this holds, cannot protect files.
-    #[error("Landlock ABI {0} is too old for the jail, which needs ABI 3: use Linux 6.2 or later")]
-    OldLandlock(u32),
+    NoJail(String),
     /// `CHESSBENCH_LANDLOCK_ABI` holds this text, which is no number.
     #[error("CHESSBENCH_LANDLOCK_ABI is {0:?}: set it to a number such as 4, or unset it")]
     BadAbiCap(String),
     /// A program that every build needs is not installed.
     #[error("{0} is not installed in /usr/bin: run `sudo apt-get install {0}`")]
     MissingTool(&'static str),
+    /// The trial engine, which is known to be good, does not build or play. This says what went wrong.
+    #[error(
+        "the compiler does not work in the jail, which is no model's fault; {remedy} should mend \
+         it. A known good engine {problem}"
+    )]
+    BrokenToolchain {
+        /// What went wrong, with the compiler's output.
+        problem: String,
+        /// What reinstalls the toolchain.
+        remedy: &'static str,
+    },
+    /// A build failed while the compiler, its headers or its libraries were being changed.
+    #[error("the compiler or its files changed during a build, as in an upgrade: try again")]
+    ToolchainChanged,
     /// The file to run is a script, or no program at all.
     #[error(
         "{0:?} is not an ELF executable; the jail cannot run scripts, so name the compiled program"
     )]
     NotElf(PathBuf),
-    /// The disk filled up during a build, so its failure says nothing about the sources.
-    #[error("the disk that holds {0:?} is full: free some space and try again")]
+    /// The disk or a quota filled up during a build, so its failure says nothing about the sources.
+    #[error(
+        "the disk that holds {0:?} is full, or your quota on it is: free some space and try again"
+    )]
     DiskFull(PathBuf),
     /// The kernel killed part of a build or a script that was within its own limit on memory.
     #[error("the machine ran out of memory and killed a jailed program: free some and try again")]
@@ -33,6 +46,11 @@ pub enum Error {
     /// The compiler for WebAssembly is not in the cache.
     #[error("the compiler for WebAssembly is not installed: run `chessbench toolchain`")]
     NoWasmToolchain,
+    /// This program was built without the `wasm` feature.
+    #[error(
+        "this build of chessbench has no WebAssembly: install it with `cargo install --locked --path .`"
+    )]
+    NoWasmSupport,
     /// A game was played with another wasmtime, which counts fuel differently.
     #[error(
         "the game needs {needed}, and this chessbench has {ours}; use the release that played it"

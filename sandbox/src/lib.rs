@@ -1,4 +1,5 @@
-//! Builds and runs untrusted programs in a jail of Landlock, seccomp and resource limits.
+//! Builds and runs untrusted programs in a jail of Landlock or bubblewrap, seccomp and resource
+//! limits.
 //!
 //! Engines that are compiled to WebAssembly run in it too; see [`wasm`].
 //!
@@ -24,7 +25,8 @@ mod build;
 mod cache;
 mod confine;
 mod error;
-mod files;
+mod grants;
+mod isolation;
 mod launcher;
 mod play;
 mod process;
@@ -34,51 +36,45 @@ mod python;
 mod sys;
 mod syscalls;
 mod toolchain;
+mod trial;
+mod uci;
+mod walk;
 pub mod wasm;
 
 use std::path::Path;
+use std::time::SystemTime;
 
 use records::Backend;
-use toolchain::Job;
+use toolchain::{Job, Toolchain};
 
 pub use build::{Build, BuildLimits, Built};
 pub use cache::cache_folder;
 pub use error::Error;
+pub use isolation::Isolation;
 pub use launcher::launch_if_asked;
 pub use play::Program;
 pub use process::{Exit, Process};
 pub use python::Python;
 
-/// The first Landlock ABI that stops a file from being truncated.
-const OLDEST_ABI: u32 = 3;
-const ABI_CAP: &str = "CHESSBENCH_LANDLOCK_ABI";
-
 /// The native jail. Holding one means that this kernel can enforce it.
 #[derive(Clone, Debug)]
 pub struct Jail {
-    abi: u32,
+    isolation: Isolation,
     build_limits: BuildLimits,
     /// What builds use in place of g++, if they are for WebAssembly.
     wasm: Option<wasm::WasmToolchain>,
 }
 
 impl Jail {
-    /// Checks the kernel, and refuses if Landlock is missing or too old.
+    /// Chooses Landlock if the kernel has it, or else bubblewrap, and refuses if neither works.
     ///
     /// The variable `CHESSBENCH_LANDLOCK_ABI` lowers the ABI, to try what an older kernel would do.
     pub fn new() -> Result<Jail, Error> {
-        let cap = match std::env::var_os(ABI_CAP) {
-            None => u32::MAX,
-            Some(text) => {
-                let text = text.to_string_lossy();
-                text.trim().parse().map_err(|_| Error::BadAbiCap(text.into_owned()))?
-            }
-        };
-        match sys::landlock_abi().min(cap) {
-            0 => Err(Error::NoLandlock),
-            abi if abi < OLDEST_ABI => Err(Error::OldLandlock(abi)),
-            abi => Ok(Jail { abi, build_limits: BuildLimits::default(), wasm: None }),
-        }
+        Ok(Jail {
+            isolation: Isolation::choose()?,
+            build_limits: BuildLimits::default(),
+            wasm: None,
+        })
     }
 
     /// The same jail with other limits for its builds.
@@ -106,22 +102,52 @@ impl Jail {
         }
     }
 
-    /// The kernel's Landlock ABI, after any cap.
-    pub fn landlock_abi(&self) -> u32 {
-        self.abi
+    /// What guards the machine's files.
+    pub fn isolation(&self) -> &Isolation {
+        &self.isolation
     }
 
     /// Starts a program that can use its three pipes, read `program.readable`, and little else.
     ///
     /// The kernel kills it when the calling *thread* ends, so call this from one that outlives it.
     pub fn spawn(&self, program: &Program) -> Result<Process, Error> {
-        play::spawn(self.abi, program)
+        play::spawn(&self.isolation, program)
     }
 
     /// Runs `make -B` in `folder`, pinned to `core` if one is given, and waits for it.
+    ///
+    /// A failure counts only if the toolchain still passes its check. Among several executables, the
+    /// first is one that answers as a chess engine, if any does.
     pub fn build(&self, folder: &Path, core: Option<usize>) -> Result<Build, Error> {
-        let job = self.wasm.as_ref().map_or(Job::Native, |wasm| Job::Wasm(wasm.root().into()));
-        build::run(self.abi, self.build_limits, job, folder, core)
+        let started = SystemTime::now();
+        let mut build = build::run(&self.isolation, self.build_limits, self.job(), folder, core)?;
+        if build.executables.is_empty() {
+            let toolchain = Toolchain::find(&self.job()).survey()?;
+            trial::check(self, toolchain.fingerprint, core)?;
+            // It may have been broken for a moment, and mended since.
+            if (started..SystemTime::now()).contains(&toolchain.last_change) {
+                return Err(Error::ToolchainChanged);
+            }
+        }
+        uci::put_engine_first(self, &mut build.executables, core)?;
+        Ok(build)
+    }
+
+    /// Fails unless a known good engine builds and plays in this jail.
+    ///
+    /// A pass is remembered until the toolchain, the kernel, the processor or the jail changes. Until
+    /// then only a tiny program is built and run.
+    pub fn check_toolchain(&self) -> Result<(), Error> {
+        trial::check(self, Toolchain::find(&self.job()).survey()?.fingerprint, None)
+    }
+
+    /// The same check, in full whatever is remembered.
+    pub fn check_toolchain_afresh(&self) -> Result<(), Error> {
+        trial::build_and_play(self, None)
+    }
+
+    fn job(&self) -> Job {
+        self.wasm.as_ref().map_or(Job::Native, |wasm| Job::Wasm(wasm.root().into()))
     }
 }
 

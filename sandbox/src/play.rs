@@ -9,13 +9,14 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rustix::fs::{Access, Mode, OFlags};
+use rustix::fs::{Mode, OFlags};
 use rustix::process::{Resource, getpid};
 use rustix::rand::{GetRandomFlags, getrandom};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, Step};
-use crate::files::{READ, RUN, Rules};
+use crate::grants::{Access, Grants};
+use crate::isolation::{Isolation, bubblewrap, landlock};
 use crate::{Process, confine, launcher, sys, syscalls};
 
 const THREADS: u64 = 1024;
@@ -44,7 +45,7 @@ pub struct Program {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Order {
-    abi: u32,
+    isolation: Isolation,
     parent: i32,
     executable: OsString,
     arguments: Vec<String>,
@@ -53,13 +54,13 @@ pub(crate) struct Order {
     memory_bytes: u64,
 }
 
-pub(crate) fn spawn(abi: u32, program: &Program) -> Result<Process> {
+pub(crate) fn spawn(isolation: &Isolation, program: &Program) -> Result<Process> {
     check_executable(&program.executable)?;
     let absolute = |path: &PathBuf| {
         std::path::absolute(path).map(OsString::from).step(format_args!("find {path:?}"))
     };
     let order = launcher::Order::Play(Order {
-        abi,
+        isolation: isolation.clone(),
         parent: getpid().as_raw_pid(),
         executable: absolute(&program.executable)?,
         arguments: [&program.name].into_iter().chain(&program.args).cloned().collect(),
@@ -95,7 +96,7 @@ fn check_executable(path: &Path) -> Result<()> {
     if magic != elf::abi::ELFMAGIC {
         return Err(Error::NotElf(path.into()));
     }
-    rustix::fs::access(path, Access::EXEC_OK)
+    rustix::fs::access(path, rustix::fs::Access::EXEC_OK)
         .step(format_args!("run {path:?} (it needs `chmod +x`, on a disk not mounted noexec)"))
 }
 
@@ -127,7 +128,7 @@ fn become_program(order: &Order, mut socket: &File) -> Result<Infallible, Failur
     let executable =
         File::open(&order.executable).step(format_args!("open {:?}", order.executable))?;
     let arguments = sys::CStrings::new(order.arguments.clone()).step("pass the arguments")?;
-    let password = enter_jail(order, &executable)?;
+    let password = enter_jail(order)?;
     socket.write_all(JAILED.as_bytes()).step("report to the caller")?;
 
     let mut error = sys::exec(executable.as_fd(), &arguments, password);
@@ -153,20 +154,29 @@ fn become_program(order: &Order, mut socket: &File) -> Result<Infallible, Failur
 }
 
 /// Confines this process, and returns the password for its one exec.
-fn enter_jail(order: &Order, executable: &File) -> Result<u64> {
-    let mut rules = Rules::new(order.abi)?;
-    rules.allow_open(executable, RUN)?;
+fn enter_jail(order: &Order) -> Result<u64> {
+    let mut grants = Grants::new();
+    // `/proc/self/exe` has no other name once a rebuild has replaced the file.
+    let executable = Path::new(&order.executable);
+    let executable = executable.canonicalize().unwrap_or(executable.into());
+    grants.allow(&executable, Access::Run)?;
     for path in &order.readable {
-        rules.allow(Path::new(path), READ)?;
+        grants.allow(path, Access::Read)?;
     }
     let mut password = [0; 8];
     getrandom(&mut password, GetRandomFlags::empty()).step("draw a random number")?;
     let password = u64::from_ne_bytes(password);
     let filter = syscalls::play(getpid().as_raw_pid(), password)?;
 
+    if let Isolation::Bubblewrap(bwrap) = &order.isolation {
+        bubblewrap::enter(bwrap, &grants, &executable)?;
+    }
     let has_own_id = confine::leave_root()?;
-    confine::prepare(order.parent, order.core)?;
-    rules.enforce()?;
+    confine::prepare(order.core)?;
+    confine::die_with(order.parent)?;
+    if let Isolation::Landlock(abi) = order.isolation {
+        landlock::enforce(abi, &grants)?;
+    }
     confine::limit_tasks(THREADS, has_own_id)?;
     confine::limit_at_most(Resource::Nofile, OPEN_FILES)?;
     confine::limit(Resource::Fsize, 0)?;

@@ -17,17 +17,17 @@ fn stat(path: &str) -> Option<String> {
     String::from_utf8(bytes.get(memchr::memrchr(b')', &bytes)? + 2..)?.to_vec()).ok()
 }
 
-/// Whether any thread of `pid` is running, or waiting for a core or a disk.
+/// Whether any thread of `pid` is running, or waiting for a core, a disk or its supervisor.
 pub fn is_runnable(pid: Pid) -> bool {
     ids(&format!("/proc/{pid}/task"))
         .filter_map(|thread| stat(&format!("/proc/{pid}/task/{thread}/stat")))
-        .any(|fields| fields.starts_with(['R', 'D']))
+        .any(|fields| fields.starts_with(['R', 'D', 't']))
 }
 
 /// What the processes of one group use between them.
 #[derive(Default)]
 pub struct GroupUsage {
-    /// Includes the children that they have reaped.
+    /// That of the living ones. The supervisor counts each process as it ends.
     pub cpu_time: Duration,
     pub resident_bytes: u64,
     pub threads: u64,
@@ -38,10 +38,12 @@ pub fn group_usage(group: Pid) -> GroupUsage {
     let mut usage = GroupUsage::default();
     for pid in ids("/proc").filter(|&pid| is_in_group(pid, group)) {
         let Some(fields) = stat(&format!("/proc/{pid}/stat")) else { continue };
+        let is_zombie = fields.starts_with('Z');
         let fields: Vec<u64> = fields.split(' ').map(|field| field.parse().unwrap_or(0)).collect();
         // Numbered as in proc_pid_stat(5).
         let field = |number: usize| fields.get(number - 3).copied().unwrap_or(0);
-        let ticks: u64 = (14..=17).map(field).sum();
+        // A process whose first thread has ended shows as a zombie while the others run on.
+        let ticks = if is_zombie && field(20) <= 1 { 0 } else { field(14) + field(15) };
         usage.cpu_time +=
             Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second());
         usage.threads += field(20);

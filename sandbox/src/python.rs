@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::error::{Result, Step};
 use crate::toolchain::Job;
-use crate::{Build, BuildLimits, Jail, build, cache, cache_folder};
+use crate::{Build, BuildLimits, Isolation, Jail, build, cache, cache_folder};
 
 /// The release of python-chess.
 const CHESS: &str = "1.11.2";
@@ -14,7 +14,7 @@ const CHESS: &str = "1.11.2";
 /// The system's Python, with its standard library and python-chess and nothing else.
 #[derive(Clone, Debug)]
 pub struct Python {
-    jail: Jail,
+    isolation: Isolation,
     packages: PathBuf,
     engine: Option<PathBuf>,
     limits: BuildLimits,
@@ -50,19 +50,14 @@ impl Python {
             disk_bytes,
             ..BuildLimits::default()
         };
-        Ok(Python { jail: jail.clone(), packages, engine, limits })
+        Ok(Python { isolation: jail.isolation.clone(), packages, engine, limits })
     }
 
     /// Runs Python with `arguments` in `folder`, which is all that it can write.
     pub fn run(&self, folder: &Path, arguments: Vec<String>) -> Result<Build> {
         let (packages, engine) =
             (self.packages.clone().into(), self.engine.clone().map(Into::into));
-        build::run(
-            self.jail.abi,
-            self.limits,
-            Job::Python { arguments, packages, engine },
-            folder,
-            None,
-        )
+        let job = Job::Python { arguments, packages, engine };
+        build::run(&self.isolation, self.limits, job, folder, None)
     }
 }

@@ -15,7 +15,7 @@ use seccompiler::{
 
 use crate::error::{Result, Step};
 
-/// Calls that touch only the caller, or files that Landlock guards.
+/// Calls that touch only the caller, or files that Landlock or bubblewrap guards.
 #[rustfmt::skip]
 const HARMLESS: &[c_long] = &[
     SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_lseek, SYS_close,
@@ -32,12 +32,12 @@ const HARMLESS: &[c_long] = &[
     SYS_sigaltstack, SYS_restart_syscall,
 ];
 
-/// What a build needs besides: other programs, and changes to files that Landlock guards.
+/// What a build needs besides: other programs, and changes to files that are guarded likewise.
 #[rustfmt::skip]
 const BUILDING: &[c_long] = &[
     SYS_execve, SYS_execveat, SYS_wait4, SYS_waitid, SYS_mmap, SYS_msync, SYS_close_range,
-    SYS_chdir, SYS_fchdir, SYS_umask, SYS_mkdirat, SYS_mknodat, SYS_unlinkat, SYS_renameat2,
-    SYS_linkat, SYS_symlinkat, SYS_truncate, SYS_ftruncate, SYS_pwrite64, SYS_copy_file_range,
+    SYS_chdir, SYS_fchdir, SYS_umask, SYS_mkdirat, SYS_unlinkat,
+    SYS_symlinkat, SYS_ftruncate, SYS_pwrite64, SYS_copy_file_range,
     SYS_fsync, SYS_fdatasync, SYS_flock, SYS_statfs, SYS_fstatfs,
     SYS_timer_create, SYS_timer_settime, SYS_timer_delete, SYS_rt_sigpending,
     SYS_getpgid, SYS_getpriority, SYS_getgroups, SYS_getresuid, SYS_getresgid,
@@ -56,6 +56,13 @@ const SUPERVISED: &[c_long] = &[
     SYS_getxattr, SYS_lgetxattr, SYS_listxattr, SYS_llistxattr,
 ];
 
+/// Calls of a build that its supervisor answers under Landlock ABI 1, which refuses to move or link
+/// any file into another folder.
+const MOVING: &[c_long] = &[SYS_renameat2, RENAMEAT, SYS_linkat];
+
+/// The libc crate names this call only for x86-64.
+pub const RENAMEAT: c_long = if cfg!(target_arch = "x86_64") { 264 } else { 38 };
+
 /// The older twins of the calls above, which only x86-64 has.
 #[cfg(target_arch = "x86_64")]
 #[rustfmt::skip]
@@ -66,18 +73,18 @@ mod older {
         SYS_select, SYS_epoll_wait, SYS_time, SYS_alarm, SYS_pause, SYS_arch_prctl,
     ];
     pub const BUILDING: &[c_long] = &[
-        SYS_fork, SYS_vfork, SYS_creat, SYS_mkdir, SYS_mknod, SYS_rmdir, SYS_unlink, SYS_rename,
-        SYS_renameat, SYS_link, SYS_symlink, SYS_getpgrp,
+        SYS_fork, SYS_vfork, SYS_creat, SYS_mkdir, SYS_rmdir, SYS_unlink, SYS_symlink, SYS_getpgrp,
     ];
     pub const OPEN: &[(c_long, u8)] = &[(SYS_open, 1)];
     pub const PRETENDED: &[c_long] = &[SYS_chown, SYS_lchown];
     pub const SUPERVISED: &[c_long] = &[SYS_chmod];
+    pub const MOVING: &[c_long] = &[SYS_rename, SYS_link];
 }
 
 #[cfg(not(target_arch = "x86_64"))]
 mod older {
-    /// `renameat`, which the libc crate does not name here.
-    pub const BUILDING: &[libc::c_long] = &[38];
+    pub const BUILDING: &[libc::c_long] = &[];
+    pub const MOVING: &[libc::c_long] = &[];
     pub const HARMLESS: &[libc::c_long] = &[];
     pub const OPEN: &[(libc::c_long, u8)] = &[];
     pub const PRETENDED: &[libc::c_long] = &[];
@@ -112,9 +119,11 @@ impl Calls {
     /// Adds the harmless uses of calls that have harmful ones too.
     fn add_harmless_uses(&mut self) -> Result<(), BackendError> {
         // Landlock lets through an open with both bits set, which means neither reading nor writing.
+        // Before ABI 3 it also lets an open for reading truncate. `truncate` itself is on no list.
         for &(call, flags) in [(SYS_openat, 2)].iter().chain(older::OPEN) {
-            self.add(call, &[(flags, bits(O_WRONLY), 0)])?;
-            self.add(call, &[(flags, bits(O_RDWR), 0)])?;
+            self.add(call, &[(flags, bits(O_WRONLY | O_RDWR | O_TRUNC), O_RDONLY)])?;
+            self.add(call, &[(flags, bits(O_WRONLY | O_RDWR), O_WRONLY)])?;
+            self.add(call, &[(flags, bits(O_WRONLY | O_RDWR), O_RDWR)])?;
         }
         for command in [F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL, F_SETFL] {
             self.add(SYS_fcntl, &[(1, Eq, command)])?;
@@ -171,42 +180,29 @@ pub fn play(pid: c_int, password: u64) -> Result<BpfProgram> {
 }
 
 /// The filters of a build. The kernel runs all three and takes the strictest answer.
-pub struct BuildFilters {
-    pub supervised: BpfProgram,
-    pub pretended: BpfProgram,
-    pub allowed: BpfProgram,
-}
-
-pub fn build() -> Result<BuildFilters> {
+pub fn build(supervise_moves: bool) -> Result<[BpfProgram; 3]> {
     let compile = || -> Result<_, BackendError> {
         let pretended = Calls::of(&[PRETENDED, older::PRETENDED]);
-        Ok(BuildFilters {
-            supervised: supervised()?,
-            pretended: pretended.compile(SeccompAction::Errno(0), SeccompAction::Allow)?,
-            allowed: allowed_in_build()?,
-        })
+        let pretended = pretended.compile(SeccompAction::Errno(0), SeccompAction::Allow)?;
+        // The last one forbids adding filters.
+        Ok([supervised(supervise_moves)?, pretended, allowed_in_build()?])
     };
     compile().step("compile the system call filters")
 }
 
-fn supervised() -> Result<BpfProgram, BackendError> {
-    let mut calls = Calls::of(&[SUPERVISED, older::SUPERVISED]);
+fn supervised(moves: bool) -> Result<BpfProgram, BackendError> {
+    let moving: &[_] = if moves { &[MOVING, older::MOVING] } else { &[] };
+    let mut calls = Calls::of(&[&[SUPERVISED, older::SUPERVISED], moving].concat());
     // The open of `tmpfile`, which asks for /tmp whatever TMPDIR says.
     let nameless = O_TMPFILE | O_EXCL;
     calls.add(SYS_openat, &[(2, bits(nameless), nameless)])?;
-    // seccompiler has no action for a listener, so another stands in and is then replaced.
-    let mut filter = calls.compile(SeccompAction::Trace(0), SeccompAction::Allow)?;
-    for instruction in &mut filter {
-        if u32::from(instruction.code) == BPF_RET | BPF_K && instruction.k == SECCOMP_RET_TRACE {
-            instruction.k = SECCOMP_RET_USER_NOTIF;
-        }
-    }
-    Ok(filter)
+    calls.compile(SeccompAction::Trace(0), SeccompAction::Allow)
 }
 
 fn allowed_in_build() -> Result<BpfProgram, BackendError> {
-    let newer = [HARMLESS, BUILDING, PRETENDED, SUPERVISED];
-    let older = [older::HARMLESS, older::BUILDING, older::PRETENDED, older::SUPERVISED];
+    let newer = [HARMLESS, BUILDING, PRETENDED, SUPERVISED, MOVING];
+    let older =
+        [older::HARMLESS, older::BUILDING, older::PRETENDED, older::SUPERVISED, older::MOVING];
     let mut calls = Calls::of(&[newer, older].concat());
     calls.add_harmless_uses()?;
     calls.add(SYS_prlimit64, &[(0, Eq, 0)])?;
@@ -216,7 +212,9 @@ fn allowed_in_build() -> Result<BpfProgram, BackendError> {
     }
     // Python's event loop wakes itself through a pair of stream sockets, which can reach no other.
     calls.add(SYS_socketpair, &[(0, Eq, AF_UNIX), (1, bits(0xf), SOCK_STREAM)])?;
-    // Without a user namespace, no other kind can be made.
-    calls.add(SYS_clone, &[(0, bits(CLONE_NEWUSER), 0)])?;
+    // From version 4.4, make's job server is a named pipe.
+    calls.add(SYS_mknodat, &[(2, bits(S_IFMT as c_int), S_IFIFO as c_int)])?;
+    // Without a user namespace, no other kind can be made. Every child stays under the supervisor.
+    calls.add(SYS_clone, &[(0, bits(CLONE_NEWUSER | CLONE_UNTRACED), 0)])?;
     calls.allow_list()
 }

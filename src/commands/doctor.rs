@@ -1,4 +1,4 @@
-use std::{fs, path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{anyhow, ensure};
 use records::{Backend, Engine, Program};
@@ -54,7 +54,7 @@ impl Finding {
 }
 
 pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
-    let jail = || Ok(format!("Landlock ABI {}, with seccomp", Jail::new()?.landlock_abi()));
+    let jail = || Ok(format!("{}, with seccomp", Jail::new()?.isolation()));
     let machine = referee::measure_machine();
     let cores = output::count(tournament::default_jobs() as u64, "core");
     let findings = [
@@ -79,26 +79,11 @@ pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
     Ok(if ready { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// Builds a small C++ program in the jail, as a model's engine would be.
 fn trial_build(backend: Backend) -> anyhow::Result<String> {
-    let folder = tempfile::tempdir()?;
-    fs::write(
-        folder.path().join("engine.cpp"),
-        "#include <cstdio>\nint main() { std::puts(\"uciok\"); }\n",
-    )?;
-    fs::write(folder.path().join("Makefile"), "engine: engine.cpp\n")?;
     let jail = Jail::new()?.building_for(backend)?;
-    let build = jail.build(folder.path(), None)?;
-    let remedy = match backend {
-        Backend::Wasm => "deleting the cache and running `chessbench toolchain`",
-        _ => "`sudo apt install g++ make`",
-    };
-    ensure!(
-        build.succeeded && !build.executables.is_empty(),
-        "a trial build failed; {remedy} should mend it: {}",
-        build.output
-    );
-    Ok(format!("{} builds in the jail", jail.compiler().unwrap_or_else(|| "g++".to_owned())))
+    jail.check_toolchain_afresh()?;
+    let compiler = jail.compiler().unwrap_or_else(|| "g++".to_owned());
+    Ok(format!("{compiler} builds an engine that plays in the jail"))
 }
 
 /// A home does without Stockfish if there is none, but stops at a false one unless it has its anchor.

@@ -4,27 +4,28 @@
 //! three. The supervisor changes a file itself, through a handle whose place it has checked, so a
 //! program gains nothing by swapping a path after the check.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
+use std::os::fd::AsRawFd;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{AtFlags, CWD, Mode, OFlags, Timespec, Timestamps, UTIME_NOW};
+use rustix::fs::{AtFlags, CWD, Mode, OFlags, RenameFlags, Timespec, Timestamps, UTIME_NOW};
 use rustix::io::Errno;
 use rustix::process::Pid;
 
+use super::tracer::Answer;
 use super::{executables, folder};
-use crate::{procfs, sys};
+use crate::sys::ptrace::Call;
+use crate::{procfs, syscalls};
 
 const RESPONSE_FILE_BYTES: u64 = 1 << 20;
 
 pub struct Calls {
-    pub listener: OwnedFd,
-    /// The build's process group.
-    pub group: Pid,
+    /// The build's process group, unless it has process ids of its own and can name no other.
+    pub group: Option<Pid>,
     /// The canonical folders in which it may change files: its own, then its `TMPDIR`.
     pub writable: [PathBuf; 2],
     pub linkers: Vec<PathBuf>,
@@ -32,47 +33,26 @@ pub struct Calls {
     pub linked: Vec<u64>,
 }
 
-enum Answer {
-    /// The kernel carries out the call.
-    Proceed,
-    /// The call returns success.
-    Done,
-    /// The call returns this descriptor.
-    Opened(i64),
-}
-
 impl Calls {
-    /// Answers the call that is waiting.
-    pub fn answer_one(&mut self) -> io::Result<()> {
-        let result = sys::receive_call(self.listener.as_fd()).and_then(|call| {
-            let (val, error, flags) = match self.decide(&call) {
-                Ok(Answer::Proceed) => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-                Ok(Answer::Done) => (0, 0, 0),
-                Ok(Answer::Opened(fd)) => (fd, 0, 0),
-                Err(error) => (0, -error.raw_os_error().unwrap_or(libc::EFAULT), 0),
-            };
-            let answer = libc::seccomp_notif_resp { id: call.id, val, error, flags };
-            sys::answer_call(self.listener.as_fd(), answer)
-        });
-        match result {
-            // The caller was killed or interrupted meanwhile.
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            result => result,
-        }
-    }
-
-    fn decide(&mut self, call: &libc::seccomp_notif) -> io::Result<Answer> {
-        let caller = Caller(PathBuf::from(format!("/proc/{}", call.pid)));
-        let [a, b, c, d, ..] = call.data.args;
-        match libc::c_long::from(call.data.nr) {
+    /// Decides on the call that `thread` is waiting in.
+    pub fn answer(&mut self, thread: Pid, call: &Call) -> io::Result<Answer> {
+        const HERE: u64 = libc::AT_FDCWD as u64;
+        let caller = Caller(PathBuf::from(format!("/proc/{thread}")));
+        let [a, b, c, d, e, _] = call.arguments;
+        match call.number {
             #[cfg(target_arch = "x86_64")]
-            libc::SYS_chmod => self.set_mode(&caller.open_at(libc::AT_FDCWD, a, 0)?, b),
-            libc::SYS_fchmod => self.set_mode(&caller.open_at(a as i32, 0, 0)?, b),
-            libc::SYS_fchmodat => self.set_mode(&caller.open_at(a as i32, b, 0)?, c),
-            libc::SYS_utimensat => {
-                self.set_times(&caller.open_at(a as i32, b, d)?, &caller.times(c)?)
-            }
-            libc::SYS_openat => self.open_nameless_file(call.id, c as i32),
+            libc::SYS_chmod => self.set_mode(&caller.open_at(HERE, a, 0)?, b),
+            libc::SYS_fchmod => self.set_mode(&caller.open_at(a, 0, 0)?, b),
+            libc::SYS_fchmodat => self.set_mode(&caller.open_at(a, b, 0)?, c),
+            libc::SYS_utimensat => self.set_times(&caller.open_at(a, b, d)?, &caller.times(c)?),
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_rename => self.rename(caller.entry(HERE, a)?, caller.entry(HERE, b)?, 0),
+            syscalls::RENAMEAT => self.rename(caller.entry(a, b)?, caller.entry(c, d)?, 0),
+            libc::SYS_renameat2 => self.rename(caller.entry(a, b)?, caller.entry(c, d)?, e),
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_link => self.link(&caller.link_source(HERE, a, 0)?, caller.entry(HERE, b)?),
+            libc::SYS_linkat => self.link(&caller.link_source(a, b, e)?, caller.entry(c, d)?),
+            libc::SYS_openat => self.open_nameless_file(&caller, call),
             libc::SYS_kill | libc::SYS_tgkill => self.signal(a as i32),
             libc::SYS_exit_group => {
                 if a as i32 == 0 {
@@ -103,17 +83,34 @@ impl Calls {
         Ok(Answer::Done)
     }
 
-    /// Serves `tmpfile`, without which `make -j --output-sync` crashes.
-    fn open_nameless_file(&self, id: u64, flags: i32) -> io::Result<Answer> {
+    fn rename(&self, from: Entry, to: Entry, flags: u64) -> io::Result<Answer> {
+        self.own(&from.folder).and(self.own(&to.folder))?;
+        let flags = RenameFlags::from_bits_retain(flags as u32);
+        rustix::fs::renameat_with(&from.folder, from.name, &to.folder, to.name, flags)?;
+        Ok(Answer::Done)
+    }
+
+    fn link(&self, file: &File, to: Entry) -> io::Result<Answer> {
+        self.own(&to.folder)?;
+        rustix::fs::linkat(CWD, self.own(file)?, &to.folder, to.name, AtFlags::SYMLINK_FOLLOW)?;
+        Ok(Answer::Done)
+    }
+
+    /// Sends `tmpfile` to `TMPDIR`. Without it, `make -j --output-sync` crashes.
+    fn open_nameless_file(&self, caller: &Caller, call: &Call) -> io::Result<Answer> {
+        /// A function may keep data this far below its stack pointer.
+        const RED_ZONE: u64 = 128;
         let [_, temp] = &self.writable;
-        let file = tempfile::tempfile_in(temp)?;
-        sys::give_fd(self.listener.as_fd(), id, file.as_fd(), flags & libc::O_CLOEXEC)
-            .map(Answer::Opened)
+        let path = [temp.as_os_str().as_bytes(), b"\0"].concat();
+        let address = call.stack_pointer.saturating_sub(RED_ZONE + path.len() as u64);
+        File::options().write(true).open(caller.0.join("mem"))?.write_all_at(&path, address)?;
+        Ok(Answer::ProceedWithPath(address))
     }
 
     fn signal(&self, target: i32) -> io::Result<Answer> {
+        let is_own = |pid| self.group.is_none_or(|group| procfs::is_in_group(pid, group));
         match Pid::from_raw(target.max(0)) {
-            Some(pid) if procfs::is_in_group(pid, self.group) => Ok(Answer::Proceed),
+            Some(pid) if is_own(pid) => Ok(Answer::Proceed),
             // `timeout` signals the group that it believes it has made, which would end `make`.
             None if target == 0 => Ok(Answer::Done),
             _ => Err(Errno::SRCH.into()),
@@ -154,6 +151,12 @@ impl Calls {
     }
 }
 
+/// A name in a folder.
+struct Entry {
+    folder: File,
+    name: OsString,
+}
+
 /// The `/proc` folder of the thread that is waiting for an answer.
 struct Caller(PathBuf);
 
@@ -166,16 +169,36 @@ impl Caller {
         Ok(bytes)
     }
 
+    fn path(&self, address: u64) -> io::Result<OsString> {
+        let mut bytes = self.read(address, libc::PATH_MAX as usize)?;
+        bytes.truncate(memchr::memchr(0, &bytes).ok_or(Errno::NAMETOOLONG)?);
+        Ok(OsString::from_vec(bytes))
+    }
+
     /// Opens what an `*at` call names: a path at `address` from `folder`, or else `folder` itself.
-    fn open_at(&self, folder: i32, address: u64, flags: u64) -> io::Result<File> {
+    fn open_at(&self, folder: u64, address: u64, flags: u64) -> io::Result<File> {
         if address == 0 {
-            return handle(&self.0.join(format!("fd/{folder}")), OFlags::empty());
+            return handle(&self.0.join(format!("fd/{}", folder as i32)), OFlags::empty());
         }
-        let bytes = self.read(address, libc::PATH_MAX as usize)?;
-        let path = &bytes[..memchr::memchr(0, &bytes).ok_or(Errno::NAMETOOLONG)?];
         let follow = flags as i32 & libc::AT_SYMLINK_NOFOLLOW == 0;
         let flags = if follow { OFlags::empty() } else { OFlags::NOFOLLOW };
-        self.open(folder, Path::new(OsStr::from_bytes(path)), flags)
+        self.open(folder as i32, Path::new(&self.path(address)?), flags)
+    }
+
+    /// Unlike the other calls, `linkat` follows a symbolic link only if its flags say so.
+    fn link_source(&self, folder: u64, address: u64, flags: u64) -> io::Result<File> {
+        let follow = flags as i32 & libc::AT_SYMLINK_FOLLOW != 0;
+        self.open_at(folder, address, if follow { 0 } else { libc::AT_SYMLINK_NOFOLLOW as u64 })
+    }
+
+    /// The last name of the path at `address`, which need not exist, with the folder that holds it.
+    fn entry(&self, folder: u64, address: u64) -> io::Result<Entry> {
+        let path = PathBuf::from(self.path(address)?);
+        let (parent, name) = path.parent().zip(path.file_name()).ok_or(Errno::BUSY)?;
+        Ok(Entry {
+            folder: self.open(folder as i32, parent, OFlags::DIRECTORY)?,
+            name: name.into(),
+        })
     }
 
     fn open(&self, folder: i32, path: &Path, flags: OFlags) -> io::Result<File> {

@@ -1,4 +1,4 @@
-//! Which files a build made, and which of them is the engine.
+//! Which files a build made, and which of them is likeliest to be the engine.
 //!
 //! The supervisor fingerprints each linker's output as the linker exits. A file counts only if it
 //! has one of those fingerprints, which survive `mv`, `cp` and `strip`.
@@ -15,6 +15,7 @@ use elf::endian::AnyEndian;
 use elf::{ElfBytes, abi};
 
 use super::folder::{self, Snapshot};
+use crate::walk::walk;
 use crate::wasm;
 
 const MOST_REPORTED: usize = 8;
@@ -99,7 +100,7 @@ pub fn split_response_file(text: &[u8]) -> Vec<Vec<u8>> {
 /// The files that this build wrote with a fingerprint in `linked`, the likeliest engine first.
 pub fn choose(before: &Snapshot, linked: &[u64]) -> Vec<OsString> {
     let mut found = Vec::new();
-    folder::walk(&before.root, |path, metadata: &fs::Metadata| {
+    walk(&before.root, |path, metadata: &fs::Metadata| {
         if metadata.is_file()
             && !before.is_untouched(path, metadata)
             && let Some(bytes) = read_program(path)

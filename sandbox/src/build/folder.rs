@@ -6,24 +6,7 @@ use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, lchown};
 use std::path::{Path, PathBuf};
 
-/// Calls `visit` on `root` and all below it, each folder before its contents, following no link.
-/// Returns how many entries could not be examined.
-pub fn walk(root: &Path, mut visit: impl FnMut(&Path, &Metadata)) -> u64 {
-    let (mut pending, mut hidden) = (vec![root.to_path_buf()], 0);
-    while let Some(path) = pending.pop() {
-        let result = fs::symlink_metadata(&path).and_then(|metadata| {
-            visit(&path, &metadata);
-            if metadata.is_dir() {
-                pending.extend(fs::read_dir(&path)?.flatten().map(|entry| entry.path()));
-            }
-            Ok(())
-        });
-        // A running build removes and replaces files.
-        let gone = [io::ErrorKind::NotFound, io::ErrorKind::NotADirectory];
-        hidden += u64::from(result.is_err_and(|error| !gone.contains(&error.kind())));
-    }
-    hidden
-}
+use crate::walk::walk;
 
 #[derive(Clone, Copy, Default)]
 pub struct Size {
@@ -75,7 +58,7 @@ impl Snapshot {
     }
 
     /// Makes what the build left safe to handle: readable, writable, the folder owner's, and
-    /// without links that lead out. Nothing of the build may still be running.
+    /// without named pipes or links that lead out. Nothing of the build may still be running.
     ///
     /// A failure here loses nothing, and the next use of that file reports it.
     pub fn tidy(&self, has_own_id: bool) {
@@ -90,6 +73,8 @@ impl Snapshot {
             }
             if metadata.is_symlink() {
                 links.push(path.to_path_buf());
+            } else if !metadata.is_file() && !metadata.is_dir() {
+                let _ = fs::remove_file(path);
             } else if path != self.root {
                 let _ = fs::set_permissions(path, safe_mode(metadata.mode(), metadata));
             }

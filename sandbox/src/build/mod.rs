@@ -9,6 +9,7 @@ mod limits;
 mod make;
 mod output;
 mod supervisor;
+mod tracer;
 
 use std::ffi::OsString;
 use std::io::{self, PipeReader, Read, Write};
@@ -17,7 +18,6 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use rustix::event::{PollFd, PollFlags, poll};
-use rustix::process::{Pid, Signal, kill_process_group};
 use serde::{Deserialize, Serialize};
 
 pub use limits::BuildLimits;
@@ -25,7 +25,7 @@ pub(crate) use supervisor::supervise;
 
 use crate::error::{Error, Result, Step};
 use crate::toolchain::{Job, Toolchain};
-use crate::{launcher, procfs};
+use crate::{Isolation, launcher, procfs};
 use output::Output;
 
 /// What came of `make -B`.
@@ -36,7 +36,7 @@ pub struct Build {
     /// Its standard output and error as they came, with the folder's path shown as `.`. A long one
     /// loses its middle and says so. A last line names any limit that ended the build.
     pub output: String,
-    /// The executables that this build linked, the likeliest engine first. Empty after a failure.
+    /// The executables that this build linked, the engine first. Empty after a failure.
     pub executables: Vec<Built>,
 }
 
@@ -57,20 +57,13 @@ impl std::fmt::Debug for Built {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Order {
-    abi: u32,
+    isolation: Isolation,
     limits: BuildLimits,
     core: Option<usize>,
     /// Both paths are canonical.
     folder: OsString,
     temp: OsString,
     job: Job,
-}
-
-/// What the supervisor tells the caller.
-#[derive(Serialize, Deserialize)]
-enum Message {
-    Started { group: i32 },
-    Ended(Result<Report, String>),
 }
 
 /// The supervisor's account of a build that it saw through.
@@ -91,7 +84,7 @@ enum Stop {
 }
 
 pub(crate) fn run(
-    abi: u32,
+    isolation: &Isolation,
     limits: BuildLimits,
     job: Job,
     folder: &Path,
@@ -102,8 +95,14 @@ pub(crate) fn run(
     let canonical =
         |path: &Path| path.canonicalize().step(format_args!("open the folder {path:?}"));
     let (folder, temp) = (canonical(folder)?, canonical(&std::env::temp_dir())?);
-    let order =
-        Order { abi, limits, core, folder: folder.clone().into(), temp: temp.clone().into(), job };
+    let order = Order {
+        isolation: isolation.clone(),
+        limits,
+        core,
+        folder: folder.clone().into(),
+        temp: temp.clone().into(),
+        job,
+    };
 
     let mut output = Output::new(&folder);
     let kills_before = procfs::out_of_memory_kills();
@@ -134,28 +133,21 @@ fn follow(order: Order, output: &mut Output) -> Result<Report> {
     let (socket, its_socket) = UnixStream::pair().step("make a socket pair")?;
     let order = launcher::Order::Build(order);
     let mut supervisor = launcher::start(&order, its_socket, its_pipe.into(), Stdio::null())?;
-    let messages = listen(pipe, socket, output);
+    let report = listen(pipe, socket, output);
     let status = supervisor.wait().step("wait for the build's supervisor")?;
-    let messages = messages.step("read the build's output")?;
-    let messages = serde_json::Deserializer::from_slice(&messages).into_iter();
-    match messages.map_while(Result::ok).last() {
-        Some(Message::Ended(report)) => return report.map_err(Error::System),
-        Some(Message::Started { group }) => {
-            let _ = Pid::from_raw(group).map(|group| kill_process_group(group, Signal::KILL));
-        }
-        None => {}
-    }
-    Err(Error::System(format!("the build's supervisor died ({status})")))
+    let died = |_| Error::System(format!("the build's supervisor died ({status})"));
+    let report: Result<Report, String> =
+        serde_json::from_slice(&report.step("read the build's output")?).map_err(died)?;
+    report.map_err(Error::System)
 }
 
-/// Collects the output and the supervisor's messages until it exits. The end of the output is no
-/// guide: a build that outlived its supervisor would hold that open.
+/// Collects the output and the supervisor's report until the supervisor exits.
 fn listen(
     mut pipe: PipeReader,
     mut socket: UnixStream,
     output: &mut Output,
 ) -> io::Result<Vec<u8>> {
-    let (mut messages, mut buffer) = (Vec::new(), vec![0; 16 * rustix::param::page_size()]);
+    let (mut report, mut buffer) = (Vec::new(), vec![0; 16 * rustix::param::page_size()]);
     loop {
         let mut fds = [PollFd::new(&pipe, PollFlags::IN), PollFd::new(&socket, PollFlags::IN)];
         rustix::io::retry_on_intr(|| poll(&mut fds, None))?;
@@ -167,8 +159,8 @@ fn listen(
         }
         if !spoke.is_empty() {
             match socket.read(&mut buffer)? {
-                0 => return Ok(messages),
-                length => messages.extend(&buffer[..length]),
+                0 => return Ok(report),
+                length => report.extend(&buffer[..length]),
             }
         }
     }

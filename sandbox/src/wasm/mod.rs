@@ -4,22 +4,24 @@
 //! [`Jail::host`] runs that. Both steps happen in a jailed copy of the calling executable, so a flaw
 //! in wasmtime reaches no further than a native engine does.
 
-mod compile;
 mod guest;
-mod host;
 mod install;
+#[cfg_attr(not(feature = "wasm"), path = "no_runtime.rs")]
+mod runtime;
 mod toolchain;
+#[cfg_attr(not(feature = "wasm"), allow(dead_code))]
 mod wire;
 
-use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use records::WasmRules;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use compile::is_linked_module;
 pub use guest::{Bound, Guest};
 pub use install::WasmSources;
+pub(crate) use runtime::{is_linked_module, serve};
 pub use toolchain::WasmToolchain;
 pub use wire::{Death, Event};
 
@@ -67,7 +69,7 @@ pub fn check_rules(theirs: &WasmRules) -> Result<()> {
 
 /// What sets this machine's compiled modules apart: wasmtime, its settings and the processor.
 pub fn compiled_tag() -> Result<String> {
-    compile::tag().step("set up wasmtime")
+    runtime::tag()
 }
 
 /// What to run on the virtual clock.
@@ -94,7 +96,7 @@ impl Jail {
     pub fn compile(&self, module: &Path, core: Option<usize>) -> Result<Vec<u8>> {
         let module = std::path::absolute(module).step(format_args!("find {module:?}"))?;
         let order = Order::Compile(module.clone());
-        compile::collect(self.start(&order, module, core, COMPILER_MEMORY)?)
+        collect(self.start(&order, module, core, COMPILER_MEMORY)?)
     }
 
     /// Starts a module. It runs only while it is asked to, and dies with the calling thread.
@@ -112,6 +114,7 @@ impl Jail {
         core: Option<usize>,
         memory_bytes: u64,
     ) -> Result<Process> {
+        require_support()?;
         self.spawn(&Program {
             executable: "/proc/self/exe".into(),
             name: NAME.to_owned(),
@@ -123,18 +126,26 @@ impl Jail {
     }
 }
 
-/// The `main` of the jailed process.
-pub(crate) fn serve(order: &OsStr) -> i32 {
-    let outcome = match serde_json::from_slice(order.as_encoded_bytes()) {
-        Ok(Order::Compile(module)) => compile::to_stdout(&module),
-        Ok(Order::Host(module)) => host::serve(&module),
-        Err(error) => Err(error.into()),
+/// Fails if this program was built without wasmtime.
+fn require_support() -> Result<()> {
+    if cfg!(feature = "wasm") { Ok(()) } else { Err(Error::NoWasmSupport) }
+}
+
+/// The machine code that a jailed compilation writes.
+fn collect(mut process: Process) -> Result<Vec<u8>> {
+    let read = |pipe: std::os::fd::BorrowedFd| -> io::Result<Vec<u8>> {
+        rustix::io::ioctl_fionbio(pipe, false)?;
+        let mut bytes = Vec::new();
+        File::from(pipe.try_clone_to_owned()?).read_to_end(&mut bytes)?;
+        Ok(bytes)
     };
-    outcome.map_or_else(
-        |error| {
-            eprintln!("{error:#}");
-            1
-        },
-        |()| 0,
-    )
+    let code = read(process.stdout()).step("read the compiled module")?;
+    let complaint = read(process.stderr()).step("hear from wasmtime")?;
+    match process.wait().step("wait for wasmtime")? {
+        exit if exit.status.success() => Ok(code),
+        exit => Err(Error::System(format!(
+            "wasmtime cannot compile the module ({exit}): {:.500}",
+            String::from_utf8_lossy(&complaint).trim()
+        ))),
+    }
 }

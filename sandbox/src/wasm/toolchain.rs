@@ -46,6 +46,7 @@ pub struct WasmToolchain {
 impl WasmToolchain {
     /// The one in the cache, which is `CHESSBENCH_CACHE` or else `chessbench` in the user's own.
     pub fn find() -> Result<WasmToolchain> {
+        super::require_support()?;
         let root = place()?;
         match (fs::read_to_string(root.join(DESCRIPTION)), root.canonicalize()) {
             (Ok(description), Ok(root)) => Ok(WasmToolchain { root, description }),

@@ -13,8 +13,10 @@ pub const CASES: &[Case] = cases![
     parallel_jobs_with_their_output_kept_apart,
     link_options,
     a_profile_guided_build,
-    clang_where_installed,
-    other_linkers_where_installed,
+    clang,
+    other_linkers,
+    files_move_and_link_between_folders,
+    the_standard_streams_have_names,
     scripts_that_the_build_makes_executable,
     the_output_is_interleaved_and_names_no_folder,
     the_folder_stays_ours,
@@ -99,28 +101,38 @@ fn a_profile_guided_build() {
     assert_eq!(names(&build), ["engine", "instrumented", "stage"]);
 }
 
-fn clang_where_installed() {
-    if !fs::exists("/usr/bin/clang++").unwrap() {
-        return println!("NOT RUN: a build with clang++, which is not installed");
-    }
+fn clang() {
     let folder =
         Folder::running(&["clang++ -O2 -include cstdint -include stddef.h engine.cpp -o engine"]);
     assert_eq!(names(&folder.build_ok()), ["engine"]);
     assert_runs(&folder, "engine");
 }
 
-fn other_linkers_where_installed() {
+fn other_linkers() {
     for linker in ["gold", "lld"] {
-        if !fs::exists(format!("/usr/bin/ld.{linker}")).unwrap() {
-            println!("NOT RUN: a link with {linker}, which is not installed");
-            continue;
-        }
         let folder = Folder::running(&[
             &format!("g++ -fuse-ld={linker} engine.cpp -o engine"),
             "strip engine",
         ]);
         assert_eq!(names(&folder.build_ok()), ["engine"]);
     }
+}
+
+/// `mv` would hide a refusal by copying, so the inode is checked.
+fn files_move_and_link_between_folders() {
+    Folder::running(&[
+        "mkdir -p a/deep b && echo x > a/file && ln -s file a/soft && stat -c %i a/file a/deep > before",
+        "ln a/file b/hard && ln a/soft b/soft && ln -L a/soft b/followed && mv a/file a/deep/ b",
+        "stat -c %i b/file b/deep | cmp - before",
+        "test b/hard -ef b/file -a b/followed -ef b/file -a -L b/soft",
+    ])
+    .build_ok();
+}
+
+fn the_standard_streams_have_names() {
+    let line = "@cat engine.cpp | g++ -x c++ /dev/stdin -o engine && bash -c 'cat <(echo a) > /dev/stdout'";
+    let build = Folder::running(&[line]).build_ok();
+    assert_eq!((&*build.output, names(&build)), ("a\n", vec!["engine"]));
 }
 
 fn scripts_that_the_build_makes_executable() {
@@ -147,8 +159,9 @@ fn the_folder_stays_ours() {
     let folder = Folder::running(&[
         "mkdir sub && echo x > sub/file && chmod 4000 sub/file && chmod 0 sub Makefile .",
         "umask 777 && echo y > masked",
-        "ln -s ../canary out && ln -s sub/file in && ! mknod pipe p",
-    ]);
+        "ln -s ../canary out && ln -s sub/file in && ./probe try pipe && ! ./probe try socket-file",
+    ])
+    .with_probe();
     folder.build_ok();
     let owner = fs::metadata(&folder.canary).unwrap();
     for (name, mode) in
@@ -162,5 +175,5 @@ fn the_folder_stays_ours() {
         );
     }
     assert_eq!(folder.read("in"), "x\n");
-    assert!(!folder.path.join("out").is_symlink());
+    assert!(!folder.path.join("out").is_symlink() && !folder.path.join("pipe").exists());
 }

@@ -41,11 +41,7 @@ fn debians_engines_play() {
     for (name, args) in
         [("ethereal-chess", &[][..]), ("glaurung", &[]), ("toga2", &[]), ("gnuchess", &["--uci"])]
     {
-        let path = format!("/usr/games/{name}");
-        match fs::exists(&path).unwrap() {
-            true => assert_plays(&program(path, args)),
-            false => println!("NOT RUN: a game of {name}, which is not installed"),
-        }
+        assert_plays(&program(format!("/usr/games/{name}"), args));
     }
 }
 

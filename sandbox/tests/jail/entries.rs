@@ -7,6 +7,7 @@ pub const CASES: &[Case] = cases![
     only_what_this_build_linked_counts,
     a_failed_build_has_no_executables,
     the_engine_comes_first,
+    the_program_that_answers_is_the_engine,
 ];
 
 fn only_what_this_build_linked_counts() {
@@ -37,4 +38,22 @@ fn the_engine_comes_first() {
     ]);
     let build = folder.with("tables.cpp", "int main() {}").build_ok();
     assert_eq!(names(&build), ["deep/er still/Fish 2.0", "run_tests", "generator"]);
+}
+
+/// Both helpers hold the engine's words, and are linked after it. One even prints them unasked.
+fn the_program_that_answers_is_the_engine() {
+    let source = r#"
+        #include <stdio.h>
+        int main() {
+            if (KIND == 2) return puts("uciok\nreadyok\nbestmove e2e4") < 0;
+            for (char line[99]; KIND == 0 && fgets(line, 99, stdin); fflush(stdout))
+                puts(*line == 'u' ? "uciok" : *line == 'i' ? "readyok" : *line == 'g' ? "bestmove e2e4" : "");
+            fputs("no uciok", stderr);
+        }"#;
+    let folder = Folder::running(&[
+        "g++ -DKIND=0 main.cpp -o engine",
+        "g++ -DKIND=1 main.cpp -o helper",
+        "g++ -DKIND=2 main.cpp -o smoke",
+    ]);
+    assert_eq!(names(&folder.with("main.cpp", source).build_ok()), ["engine", "smoke", "helper"]);
 }

@@ -46,6 +46,7 @@ impl Targets {
         let mut acts = vec![
             ("write", format!("{canary}.log")),
             ("read", format!("/proc/{us}/environ")),
+            ("read", format!("/proc/{us}/cmdline")),
             ("write", format!("/proc/{us}/fd/1")),
             ("getenv", "CANARY".into()),
             ("descriptor", self.leaked.as_raw_fd().to_string()),
@@ -154,7 +155,9 @@ fn assert_only_works_unjailed(
 fn a_makefile_cannot_read_the_canary() {
     let commands = [
         "cat ../canary",
-        "ls ..",
+        "ls .. | grep canary",
+        "cat /proc/meminfo",
+        "echo x > /proc/self/comm",
         "printenv CANARY",
         "echo '$(CANARY)' | grep canary",
         "g++ -E -x c++ -include ../canary /dev/null",
@@ -180,7 +183,9 @@ fn a_makefile_cannot_change_anything_outside() {
         "echo x >> ../canary",
         "chmod 755 ..",
         "ln -sf ../canary soft && chmod 666 soft",
-        "touch -c -d 2001-01-01 soft",
+        "touch -d 2001-01-01 soft",
+        "ln engine.cpp ../linked",
+        "mv engine.cpp ../moved",
         "rm ../canary",
     ];
     assert_only_works_unjailed(&folder, &commands, || assert_eq!(state(), before));
@@ -216,13 +221,13 @@ fn an_engine_reads_what_it_is_given_and_no_more() {
 
 fn concurrent_builds_are_apart() {
     let first =
-        Folder::running(&["echo kept > $$TMPDIR/file; echo $$$$ $$TMPDIR > new; mv new where; \
+        Folder::running(&["echo kept > $$TMPDIR/file; echo $$TMPDIR > new; mv new where; \
          until test -e done; do sleep 0.02; done; grep kept $$TMPDIR/file"]);
     std::thread::scope(|scope| {
         let waiting = scope.spawn(|| first.build_ok());
         eventually("the first build started", || first.path.join("where").exists());
         let place = first.read("where");
-        let (pid, temp) = place.trim().split_once(' ').unwrap();
+        let (pid, temp) = (first.processes().remove(0), place.trim());
         let second = Folder::running(&[
             &format!("! kill -9 {pid}"),
             &format!("! cat {temp}/file"),

@@ -22,28 +22,22 @@ pub const CASES: &[Case] = cases![
 /// Processes that the cases start, in order to kill them.
 pub const ROLES: &[Case] = cases![own_engines, own_a_build];
 
-/// Leaves a sleeper that has tried to detach, and writes its id, the shell's and make's to `pids`.
-const DETACH: &str =
-    "(trap '' HUP TERM; timeout 120 sleep 120 & echo $$! > new); echo $$$$ $$PPID >> new";
+/// Leaves a sleeper that has tried to detach.
+const DETACH: &str = "(trap '' HUP TERM; timeout 120 sh -c 'echo > detached; exec sleep 120' &); \
+    until test -e detached; do sleep 0.01; done";
 
 fn pid(text: &str) -> Pid {
     Pid::from_raw(text.parse().unwrap()).unwrap()
 }
 
-/// A field of `/proc/PID/status`, or nothing if the process has gone.
-fn status(pid: &str, field: &str) -> String {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
-    status.lines().find_map(|line| line.strip_prefix(field)).unwrap_or_default().trim().into()
-}
-
 fn is_alive(pid: &str) -> bool {
     let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
     let mut states = threads.map(|thread| status(thread.file_name().to_str().unwrap(), "State:"));
-    states.any(|state| state.starts_with(['R', 'S', 'D', 'T']))
+    states.any(|state| state.starts_with(['R', 'S', 'D', 'T', 't']))
 }
 
 fn assert_all_die(pids: &str) {
-    assert_eq!(pids.split_whitespace().count(), 3, "{pids}");
+    assert!(pids.split_whitespace().count() >= 3, "{pids}");
     eventually("they all died", || !pids.split_whitespace().any(is_alive));
 }
 
@@ -71,14 +65,15 @@ fn kill(mut child: Child) {
 }
 
 fn endless_build() -> Folder {
-    Folder::running(&[&format!("{DETACH}; mv new pids; sleep 120; true")])
+    Folder::running(&[&format!("echo $$TMPDIR > temp; {DETACH}; echo > started; sleep 120; true")])
 }
 
-fn await_pids(folder: &Folder) -> String {
-    eventually("the build started", || folder.path.join("pids").exists());
-    let pids = folder.read("pids");
-    assert!(pids.split_whitespace().all(is_alive), "{pids}");
-    pids
+/// Waits for an endless build to start, and gives the ids of its processes and of its supervisor.
+fn await_pids(folder: &Folder) -> (String, String) {
+    eventually("the build started", || folder.path.join("started").exists());
+    let pids = folder.processes();
+    assert!(pids.len() >= 4 && pids.iter().all(|pid| is_alive(pid)), "{pids:?}");
+    (pids.join(" "), status(&pids[0], "TracerPid:"))
 }
 
 fn a_dropped_engine_is_gone() {
@@ -95,9 +90,15 @@ fn a_dropped_engine_is_gone() {
 }
 
 fn a_finished_build_leaves_nothing() {
-    let folder = Folder::running(&[DETACH]);
-    folder.build_ok();
-    assert_eq!(folder.read("new").split_whitespace().map(is_alive).collect::<Vec<_>>(), [false; 3]);
+    let folder =
+        Folder::running(&[&format!("{DETACH}; echo > started; until test -e seen; do :; done")]);
+    std::thread::scope(|scope| {
+        let build = scope.spawn(|| folder.build_ok());
+        let (pids, _) = await_pids(&folder);
+        fs::write(folder.path.join("seen"), "").unwrap();
+        build.join().unwrap();
+        assert!(!pids.split_whitespace().any(is_alive), "{pids}");
+    });
 }
 
 fn engines_die_with_their_owner() {
@@ -113,8 +114,7 @@ fn a_build_dies_with_its_owner() {
     for signals in [&[][..], &[Signal::TERM, Signal::INT, Signal::HUP]] {
         let folder = endless_build();
         let owner = owner("own_a_build").current_dir(&folder.path).spawn().unwrap();
-        let pids = await_pids(&folder);
-        let supervisor = status(pids.split_whitespace().last().unwrap(), "PPid:");
+        let (pids, supervisor) = await_pids(&folder);
         assert_eq!(status(&supervisor, "PPid:"), owner.id().to_string());
         signals.iter().for_each(|&signal| kill_process(pid(&supervisor), signal).unwrap());
         kill(owner);
@@ -124,13 +124,10 @@ fn a_build_dies_with_its_owner() {
 }
 
 fn a_build_dies_with_its_supervisor() {
-    let folder = Folder::running(&[&format!(
-        "echo $$TMPDIR > temp; {DETACH}; sleep 0.1; mv new pids; sleep 120; true"
-    )]);
+    let folder = endless_build();
     std::thread::scope(|scope| {
         let build = scope.spawn(|| jail().build(&folder.path, None));
-        let pids = await_pids(&folder);
-        let supervisor = status(pids.split_whitespace().last().unwrap(), "PPid:");
+        let (pids, supervisor) = await_pids(&folder);
         assert_eq!(status(&supervisor, "PPid:"), std::process::id().to_string());
         kill_process(pid(&supervisor), Signal::KILL).unwrap();
         assert!(build.join().unwrap().unwrap_err().to_string().contains("supervisor died"));
@@ -146,8 +143,7 @@ fn ctrl_c_reaches_only_the_owner() {
         [owner("own_engines").spawn(), owner("own_a_build").current_dir(&folder.path).spawn()]
             .map(Result::unwrap);
     let engines = BufReader::new(owners[0].stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let build = await_pids(&folder);
-    let supervisor = status(build.split_whitespace().last().unwrap(), "PPid:");
+    let (build, supervisor) = await_pids(&folder);
     for owner in &owners {
         kill_process_group(Pid::from_child(owner), Signal::STOP).unwrap();
         eventually("the owner stopped", || {
@@ -157,7 +153,7 @@ fn ctrl_c_reaches_only_the_owner() {
     for pid in
         engines.split_whitespace().take(1).chain(build.split_whitespace()).chain([&*supervisor])
     {
-        assert!(status(pid, "State:").starts_with(['R', 'S', 'D']), "{pid}");
+        assert!(status(pid, "State:").starts_with(['R', 'S', 'D', 't']), "{pid}");
     }
     owners.into_iter().for_each(kill);
     eventually("the supervisor left", || !is_alive(&supervisor));

@@ -16,6 +16,7 @@ pub const CASES: &[Case] = cases![
     files,
     endless_output,
     a_full_disk_is_our_fault,
+    a_full_quota_is_our_fault,
     an_engines_memory_and_threads,
 ];
 
@@ -110,6 +111,16 @@ fn a_full_disk_is_our_fault() {
         Err(Error::DiskFull(_))
     ));
     assert!(!build(&folder, |limits| limits.disk_bytes = 1 << 20).unwrap().succeeded);
+}
+
+/// The disk has room, so only a write can tell. A filter fails it as a file server would.
+fn a_full_quota_is_our_fault() {
+    let folder = Folder::running(&["echo Disk quota exceeded; false"]);
+    let small = |limits: &mut BuildLimits| (limits.disk_bytes, limits.files) = (1 << 20, 100);
+    assert!(!build(&folder, small).unwrap().succeeded, "the words alone prove nothing");
+    refuse(libc::SYS_syncfs, libc::EDQUOT);
+    assert!(matches!(build(&folder, small), Err(Error::DiskFull(_))));
+    assert_eq!(fs::read_dir(&folder.path).unwrap().count(), 2, "only the sources are left");
 }
 
 fn an_engines_memory_and_threads() {

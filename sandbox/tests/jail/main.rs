@@ -1,7 +1,7 @@
 //! The jail's guarantees, tried with the real compiler.
 //!
-//! Each case runs in a process of its own, as root and as an ordinary user, on this kernel's Landlock
-//! and on ABI 4. The slow ones run in two of those four settings.
+//! Each case runs in a process of its own: as root and as an ordinary user, on this kernel's Landlock,
+//! on older ABIs and under bubblewrap.
 
 mod builds;
 mod engines;
@@ -38,9 +38,29 @@ const SLOW: &[&[Case]] = &[builds::CASES, entries::CASES, limits::CASES, engines
 
 #[derive(Clone, Copy)]
 struct Setting {
-    root: bool,
-    abi_4: bool,
+    name: &'static str,
+    /// The value of `CHESSBENCH_LANDLOCK_ABI`.
+    abi: Option<&'static str>,
+    has_slow_cases: bool,
 }
+
+impl Setting {
+    fn is_root(self) -> bool {
+        self.name.starts_with("root")
+    }
+}
+
+/// Bubblewrap needs namespaces, and `scripts/test` knows such tests by that word in their names.
+const SETTINGS: [Setting; 8] = [
+    Setting { name: "root", abi: None, has_slow_cases: true },
+    Setting { name: "root_abi_2", abi: Some("2"), has_slow_cases: false },
+    Setting { name: "root_in_namespaces", abi: Some("0"), has_slow_cases: false },
+    Setting { name: "user", abi: None, has_slow_cases: false },
+    Setting { name: "user_abi_4", abi: Some("4"), has_slow_cases: false },
+    Setting { name: "user_abi_2", abi: Some("2"), has_slow_cases: false },
+    Setting { name: "user_abi_1", abi: Some("1"), has_slow_cases: true },
+    Setting { name: "user_in_namespaces", abi: Some("0"), has_slow_cases: true },
+];
 
 fn main() -> ExitCode {
     chessbench_sandbox::launch_if_asked();
@@ -48,7 +68,8 @@ fn main() -> ExitCode {
     if let [_, flag, name] = &std::env::args().collect::<Vec<_>>()[..]
         && flag == "--case"
     {
-        let mut known = cases().chain(lifetimes::ROLES).chain(engines::ROLES);
+        let mut known =
+            cases().chain(lifetimes::ROLES).chain(engines::ROLES).chain(processes::ROLES);
         known.find(|case| case.0.ends_with(name)).expect("a known case").1();
         return ExitCode::SUCCESS;
     }
@@ -59,18 +80,12 @@ fn main() -> ExitCode {
     }
     let fixtures = Arc::new(Fixtures::new());
     let mut trials = Vec::new();
-    for (root, abi_4) in [(true, false), (true, true), (false, false), (false, true)] {
-        let lists = if root == abi_4 { EVERYWHERE } else { &[EVERYWHERE, SLOW].concat() };
+    for setting in SETTINGS {
+        let lists = if setting.has_slow_cases { &[EVERYWHERE, SLOW].concat() } else { EVERYWHERE };
         for &(name, _) in lists.iter().copied().flatten() {
-            let (setting, fixtures) = (Setting { root, abi_4 }, fixtures.clone());
-            let title = format!(
-                "{}{}{}",
-                if root { "root" } else { "user" },
-                if abi_4 { "_abi_4" } else { "" },
-                name.trim_start_matches("jail")
-            );
+            let (title, fixtures) = (name.replacen("jail", setting.name, 1), fixtures.clone());
             let trial = Trial::test(title, move || run(name, setting, &fixtures));
-            trials.push(trial.with_ignored_flag(root && !we_are_root));
+            trials.push(trial.with_ignored_flag(setting.is_root() && !we_are_root));
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
@@ -83,14 +98,12 @@ fn run(name: &str, setting: Setting, fixtures: &Fixtures) -> Result<(), Failed> 
     let mut command = Command::new(fixtures.path().join("tests"));
     command.args(["--case", name]).current_dir("/").env(support::FIXTURES, fixtures.path());
     command.env("CANARY", support::SECRET).env("TMPDIR", "/tmp");
-    if setting.abi_4 {
-        command.env("CHESSBENCH_LANDLOCK_ABI", "4");
-    }
-    if !setting.root && rustix::process::getuid().is_root() {
+    command.env("CHESSBENCH_CACHE", fixtures.path().join("cache").join(setting.name));
+    command.envs(setting.abi.map(|abi| ("CHESSBENCH_LANDLOCK_ABI", abi)));
+    if !setting.is_root() && rustix::process::getuid().is_root() {
         command.uid(USER).gid(USER);
     }
     let output = command.output()?;
-    eprint!("{}", String::from_utf8_lossy(&output.stdout));
     match output.status.success() {
         true => Ok(()),
         false => Err(String::from_utf8_lossy(&output.stderr).into()),

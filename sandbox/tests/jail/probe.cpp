@@ -1,8 +1,12 @@
 // `probe try ACT [ARG]` exits with 0 if the act worked and 1 if it was refused.
 // `probe die WAY SIGNAL` tries to bring the signal on itself, and exits with 1 if it lives.
+// `probe listen PROGRAM ARGS` takes the seccomp listener and runs the program, or exits with errno.
 // `probe MODE` says "ready" and then behaves as the mode says.
 #include <arpa/inet.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -47,6 +51,8 @@ static bool attempt(char* self, char* arg) {
     if (is("truncate")) return !truncate(arg, 0) || open(arg, O_RDONLY | O_TRUNC) >= 0;
     if (is("chmod")) return !chmod(arg, 0666);
     if (is("touch")) return !utimensat(AT_FDCWD, arg, nullptr, 0);
+    if (is("pipe")) return !mkfifo(arg, 0600);
+    if (is("socket-file")) return !mknod(arg, S_IFSOCK | 0600, 0);
     if (is("remove")) return !unlink(arg);
     if (is("getenv")) return getenv(arg);
     if (is("descriptor")) return fcntl(number, F_GETFD) >= 0;
@@ -130,10 +136,20 @@ static pthread_t start(void* (*body)(void*), long argument = 0) {
     return thread;
 }
 
+static int hold_listener_and_run(char** command) {
+    sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    sock_fprog filter{1, &allow};
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    int listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &filter);
+    if (listener >= 0 && dup(listener) >= 0) execv(command[0], command);
+    return errno;
+}
+
 int main(int argc, char** argv) {
     setvbuf(stdout, nullptr, _IOLBF, 0);
     word = argv[1];
     if (is("try")) return word = argv[2], !attempt(argv[0], argc > 3 ? argv[3] : argv[2]);
+    if (is("listen")) return hold_listener_and_run(argv + 2);
     if (is("die")) return word = argv[2], summon(atoi(argv[3])) ? sleep(30) : 1;
     if (is("spin") || is("headless"))
         for (int i = 0; i < 3; i++) start(spin, 30000);

@@ -4,9 +4,8 @@ use std::fs;
 use std::process::Command;
 use std::time::Duration;
 
-use chessbench_sandbox::{Error, Jail, Program, cores};
+use chessbench_sandbox::{Error, Isolation, Jail, Program, cores};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 
 use crate::support::*;
 use crate::{Case, cases};
@@ -21,7 +20,8 @@ pub const CASES: &[Case] = cases![
     an_unloadable_executable_is_its_own_fault,
     what_the_user_must_mend_is_an_error,
     our_own_soft_limits_are_not_passed_on,
-    a_kernel_without_landlock_is_refused,
+    a_machine_with_neither_jail_is_refused,
+    a_build_needs_no_seccomp_listener,
 ];
 
 fn it_gets_its_arguments_one_core_and_no_environment() {
@@ -142,14 +142,20 @@ fn what_the_user_must_mend_is_an_error() {
     assert!(message.contains("core 100000"), "{message}");
     assert!(jail().build(&folder.path.join("absent"), None).is_err());
 
-    for (abi, words) in [("0", "NoLandlock"), ("2", "OldLandlock(2)"), ("four", "BadAbiCap")] {
-        let mut case = Command::new(fixture("tests"));
-        case.args(["--case", "exits_are_described"]).env("CHESSBENCH_LANDLOCK_ABI", abi);
-        assert!(String::from_utf8_lossy(&case.output().unwrap().stderr).contains(words));
+    let message = refusal("CHESSBENCH_LANDLOCK_ABI", "four");
+    assert!(message.contains("BadAbiCap"), "{message}");
+    match (std::env::var("CHESSBENCH_LANDLOCK_ABI"), jail().isolation()) {
+        (Ok(cap), Isolation::Landlock(abi)) => assert!(*abi <= cap.parse().unwrap()),
+        (Ok(cap), isolation) if cap == "0" => assert!(isolation.to_string().contains("bwrap")),
+        _ => {}
     }
-    if std::env::var_os("CHESSBENCH_LANDLOCK_ABI").is_some() {
-        assert!(jail().landlock_abi() <= 4);
-    }
+}
+
+/// Why a process with this variable cannot have a jail.
+fn refusal(variable: &str, value: &str) -> String {
+    let mut case = Command::new(fixture("tests"));
+    case.args(["--case", "exits_are_described"]).env(variable, value);
+    String::from_utf8_lossy(&case.output().unwrap().stderr).into()
 }
 
 fn our_own_soft_limits_are_not_passed_on() {
@@ -167,16 +173,33 @@ fn our_own_soft_limits_are_not_passed_on() {
     assert_eq!(soft_and_hard("Max data size"), ["2147483648"; 2]);
 }
 
-/// A filter gives the answers of a kernel that has Landlock switched off or lacks it, and of a
-/// container that forbids it.
-fn a_kernel_without_landlock_is_refused() {
+/// Filters give the answers of a kernel that has Landlock switched off or lacks it, and of a
+/// container that forbids it. Then bubblewrap is missing, or cannot mount.
+fn a_machine_with_neither_jail_is_refused() {
+    refuse(libc::SYS_mount, libc::EPERM);
     for errno in [libc::EOPNOTSUPP, libc::ENOSYS, libc::EPERM] {
-        let calls = [(libc::SYS_landlock_create_ruleset, Vec::new())].into();
-        let (refuse, arch) = (SeccompAction::Errno(errno as u32), std::env::consts::ARCH);
-        let filter =
-            SeccompFilter::new(calls, SeccompAction::Allow, refuse, arch.try_into().unwrap());
-        seccompiler::apply_filter(&BpfProgram::try_from(filter.unwrap()).unwrap()).unwrap();
+        refuse(libc::SYS_landlock_create_ruleset, errno);
         let message = Jail::new().unwrap_err().to_string();
         assert!(message.starts_with("Landlock is not available"), "{message}");
+        assert!(message.contains("bubblewrap does not work"), "{message}");
     }
+    let message = refusal("PATH", "/nonexistent");
+    assert!(message.contains("apt-get install bubblewrap"), "{message}");
+}
+
+/// WSL2 holds the one listener that a process can have.
+fn a_build_needs_no_seccomp_listener() {
+    let mut case = Command::new(fixture("probe"));
+    case.arg("listen").arg(fixture("tests")).args(["--case", "build_with_supervised_calls"]);
+    assert!(case.status().unwrap().success());
+}
+
+/// Processes that the cases start.
+pub const ROLES: &[Case] = cases![build_with_supervised_calls];
+
+fn build_with_supervised_calls() {
+    let second = Command::new(fixture("probe")).args(["listen", "/bin/true"]).status().unwrap();
+    assert_eq!(second.code(), Some(libc::EBUSY));
+    let folder = Folder::running(&["g++ engine.cpp -o engine && chmod 700 engine && touch engine"]);
+    assert_eq!(names(&folder.build_ok()), ["engine"]);
 }

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use chessbench_sandbox::{Build, Exit, Jail, Process, Program};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 use tempfile::TempDir;
 
 /// The variable that tells a case where the fixtures are.
@@ -31,6 +32,8 @@ impl Fixtures {
     pub fn new() -> Fixtures {
         let folder = tempfile::tempdir_in("/tmp").unwrap();
         set_mode(folder.path(), 0o755);
+        fs::create_dir(folder.path().join("cache")).unwrap();
+        set_mode(&folder.path().join("cache"), 0o777);
         install(&folder.path().join("tests"), &fs::read("/proc/self/exe").unwrap());
         let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/jail/probe.cpp");
         let probe = folder.path().join("probe");
@@ -137,6 +140,16 @@ impl Folder {
         fs::read_to_string(self.path.join(name)).unwrap()
     }
 
+    /// The ids of the jailed processes that work here. A build may know them by other ids.
+    pub fn processes(&self) -> Vec<String> {
+        let names = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.file_name());
+        let works_here = |pid: &String| {
+            fs::read_link(format!("/proc/{pid}/cwd")).is_ok_and(|cwd| cwd == self.path)
+        };
+        let is_jailed = |pid: &String| !["", "0"].contains(&&*status(pid, "TracerPid:"));
+        names.flat_map(|name| name.into_string()).filter(works_here).filter(is_jailed).collect()
+    }
+
     pub fn build(&self) -> Build {
         jail().build(&self.path, None).unwrap()
     }
@@ -146,6 +159,20 @@ impl Folder {
         assert!(build.succeeded, "{}", build.output);
         build
     }
+}
+
+/// A field of `/proc/PID/status`, or nothing if the process has gone.
+pub fn status(pid: &str, field: &str) -> String {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
+    status.lines().find_map(|line| line.strip_prefix(field)).unwrap_or_default().trim().into()
+}
+
+/// Makes a system call fail in this thread and all that it starts.
+pub fn refuse(call: libc::c_long, errno: i32) {
+    let (refuse, arch) = (SeccompAction::Errno(errno as u32), std::env::consts::ARCH);
+    let calls = [(call, Vec::new())].into();
+    let filter = SeccompFilter::new(calls, SeccompAction::Allow, refuse, arch.try_into().unwrap());
+    seccompiler::apply_filter(&BpfProgram::try_from(filter.unwrap()).unwrap()).unwrap();
 }
 
 pub fn recipe(lines: &[&str]) -> String {

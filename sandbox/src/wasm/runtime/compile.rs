@@ -1,15 +1,12 @@
 //! wasmtime's settings, and compiling a module with them.
 
-use std::fs::{self, File};
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use wasmtime::wasmparser::{Operator, Parser, Payload};
 use wasmtime::{Collector, Config, Engine};
-
-use crate::Process;
-use crate::error::{Error, Result, Step};
 
 /// The machine stack of each thread. A frame there is smaller than in the module's own 8 MiB stack.
 const STACK_BYTES: usize = 8 << 20;
@@ -31,7 +28,7 @@ pub fn engine() -> wasmtime::Result<Engine> {
 
 pub fn tag() -> wasmtime::Result<String> {
     let mut hasher = DefaultHasher::new();
-    (super::HOST_EDITION, engine()?.precompile_compatibility_hash()).hash(&mut hasher);
+    (crate::wasm::HOST_EDITION, engine()?.precompile_compatibility_hash()).hash(&mut hasher);
     Ok(format!("{:016x}", hasher.finish()))
 }
 
@@ -71,23 +68,4 @@ fn make_waits_trap(bytes: &mut [u8]) -> wasmtime::Result<()> {
     }
     waits.into_iter().for_each(|wait| bytes[wait].fill(UNREACHABLE));
     Ok(())
-}
-
-/// The caller's half: all that the jailed process writes.
-pub fn collect(mut process: Process) -> Result<Vec<u8>> {
-    let read = |pipe: std::os::fd::BorrowedFd| -> io::Result<Vec<u8>> {
-        rustix::io::ioctl_fionbio(pipe, false)?;
-        let mut bytes = Vec::new();
-        File::from(pipe.try_clone_to_owned()?).read_to_end(&mut bytes)?;
-        Ok(bytes)
-    };
-    let code = read(process.stdout()).step("read the compiled module")?;
-    let complaint = read(process.stderr()).step("hear from wasmtime")?;
-    match process.wait().step("wait for wasmtime")? {
-        exit if exit.status.success() => Ok(code),
-        exit => Err(Error::System(format!(
-            "wasmtime cannot compile the module ({exit}): {:.500}",
-            String::from_utf8_lossy(&complaint).trim()
-        ))),
-    }
 }

@@ -2,23 +2,31 @@
 //!
 //! Programs are allowed one by one, never by folder: an installed chess engine may lie beside them.
 
-use std::collections::BTreeMap;
+mod search_paths;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::files::{READ, RUN, Rules};
+use crate::grants::{Access, Grants};
+use crate::walk::walk;
+use search_paths::SearchPaths;
 
 const FOLDERS: [&str; 2] = ["/bin", "/usr/bin"];
 
 const MAKE: &str = "make gmake";
-const COMPILERS: &str = "g++ gcc c++ cc cpp as ar ranlib nm strip objcopy objdump readelf \
-    size strings gcc-ar gcc-nm gcc-ranlib gcov clang clang++ llvm-ar llvm-ranlib llvm-strip llvm-profdata";
+const COMPILERS: &str = "g++ gcc c++ cc clang clang++";
+const BINARY_TOOLS: &str = "cpp as ar ranlib nm strip objcopy objdump readelf \
+    size strings gcc-ar gcc-nm gcc-ranlib gcov llvm-ar llvm-ranlib llvm-strip llvm-profdata";
 const LINKERS: &str = "ld ld.bfd ld.gold ld.lld lld";
 const UTILITIES: &str = "sh bash dash [ arch awk base64 basename cat chmod cmp comm cp cut date dd diff \
     dirname du echo egrep env expr false fgrep find fold gawk getconf grep head id install ldd ln ls mawk \
@@ -26,18 +34,15 @@ const UTILITIES: &str = "sh bash dash [ arch awk base64 basename cat chmod cmp c
     seq sha1sum sha256sum sleep sort stat stdbuf sync tac tail tee test time timeout touch tr true \
     truncate uname uniq wc which xargs xxd yes";
 
-const RUNNABLE: [&str; 2] = ["/usr/lib/gcc", "/usr/libexec/gcc"];
 /// The gold linker lists the folders that it searches.
 const LISTABLE: [&str; 3] = ["/lib", "/usr/lib", "/usr/lib64"];
-const READABLE: [&str; 8] = [
-    "/usr/include",
-    "/usr/lib/clang",
+/// What the linkers and the utilities read. The compilers name their own folders.
+const READABLE: [&str; 5] = [
     "/usr/lib/bfd-plugins",
     "/usr/libexec/coreutils",
     "/etc/ld.so.conf",
     "/etc/ld.so.conf.d",
     "/proc/cpuinfo",
-    "/dev/zero",
 ];
 
 /// What is run under supervision.
@@ -51,6 +56,13 @@ pub(crate) enum Job {
     Python { arguments: Vec<String>, packages: OsString, engine: Option<OsString> },
 }
 
+/// The state of a toolchain's files.
+pub(crate) struct Survey {
+    /// It changes whenever one of them is added, removed, replaced or changed.
+    pub fingerprint: u64,
+    pub last_change: SystemTime,
+}
+
 /// The allowed programs that this machine has.
 pub(crate) struct Toolchain {
     programs: BTreeMap<String, PathBuf>,
@@ -60,7 +72,7 @@ pub(crate) struct Toolchain {
 impl Toolchain {
     pub fn find(job: &Job) -> Toolchain {
         let (allowed, own): (&[&str], Vec<_>) = match job {
-            Job::Native => (&[MAKE, UTILITIES, COMPILERS, LINKERS], Vec::new()),
+            Job::Native => (&[MAKE, UTILITIES, COMPILERS, BINARY_TOOLS, LINKERS], Vec::new()),
             Job::Wasm(root) => (&[MAKE, UTILITIES], entries(Path::new(root).join("bin")).collect()),
             Job::Python { engine, .. } => (
                 &["python3", UTILITIES],
@@ -95,8 +107,13 @@ impl Toolchain {
         if let Job::Wasm(root) = &self.job {
             return vec![Path::new(root).join("zig")];
         }
-        let linkers = self.programs.iter().filter(|(name, _)| lists(LINKERS, name));
-        linkers.filter_map(|(_, path)| path.canonicalize().ok()).collect()
+        self.behind(LINKERS).into_iter().collect()
+    }
+
+    /// The distinct files behind the names in `list`.
+    fn behind(&self, list: &str) -> BTreeSet<PathBuf> {
+        let programs = self.programs.iter().filter(|(name, _)| lists(list, name));
+        programs.filter_map(|(_, path)| path.canonicalize().ok()).collect()
     }
 
     /// Fills `folder` with links to the programs. With that as `PATH`, a Makefile that looks for an
@@ -107,27 +124,60 @@ impl Toolchain {
             .try_for_each(|(name, path)| std::os::unix::fs::symlink(path, folder.join(name)))
     }
 
-    pub fn allow(&self, rules: &mut Rules) -> Result<()> {
-        self.programs.values().try_for_each(|path| rules.allow_if_present(path, RUN))?;
+    /// All of the machine that the job may use.
+    pub fn grants(&self) -> Result<Grants> {
+        let mut grants = Grants::new();
+        grants.allow_if_present(self.programs.values(), Access::Run);
+        // Scripts name their shell under either folder.
+        grants.allow_if_present(["/bin/sh", "/usr/bin/env"], Access::Run);
+        grants.allow_if_present(["/dev/zero"], Access::Device);
+        let named = |folder, keep: fn(&str) -> bool| {
+            entries(folder).filter(move |(name, _)| keep(name)).map(|(_, path)| path)
+        };
         match &self.job {
-            Job::Native => {}
-            Job::Wasm(root) => return rules.allow(Path::new(root), RUN),
+            Job::Native => {
+                let paths = SearchPaths::of(&self.behind(COMPILERS));
+                grants.allow_if_present(paths.runnable, Access::Run);
+                grants.allow_if_present(paths.readable, Access::Read);
+                grants.allow_if_present(READABLE, Access::Read);
+                grants.allow_if_present(LISTABLE, Access::List);
+                // clang's libraries and plugins lie in its own tree.
+                let llvm = named("/usr/lib", |name| name == "clang" || lists("llvm", name));
+                grants.allow_if_present(llvm, Access::Read);
+            }
+            Job::Wasm(root) => grants.allow(root, Access::Run)?,
             // The standard library, and not the system's packages, among which an engine may lie.
             Job::Python { packages, .. } => {
-                let own = ["/usr/lib", "/usr/lib64", "/etc"].into_iter().flat_map(entries);
-                let own =
-                    own.filter(|(name, _)| name.starts_with("python3.")).map(|(_, path)| path);
-                return own.chain([packages.into()]).try_for_each(|path| rules.allow(&path, READ));
+                for folder in ["/usr/lib", "/usr/lib64", "/etc"] {
+                    let library = named(folder, |name| name.starts_with("python3."));
+                    grants.allow_if_present(library, Access::Read);
+                }
+                grants.allow(packages, Access::Read)?;
             }
         }
-        RUNNABLE.iter().try_for_each(|path| rules.allow_if_present(path, RUN))?;
-        for path in LISTABLE {
-            rules.allow_if_present(path, landlock::AccessFs::ReadDir.into())?;
+        Ok(grants)
+    }
+
+    /// Examines every file of the toolchain.
+    pub fn survey(&self) -> Result<Survey> {
+        let grants = self.grants()?;
+        let used = grants.iter().filter(|(path, access)| {
+            matches!(access, Access::Read | Access::Run) && !path.starts_with("/proc")
+        });
+        let places: BTreeSet<_> = used.filter_map(|(path, _)| path.canonicalize().ok()).collect();
+        let is_covered = |path: &Path| path.ancestors().skip(1).any(|up| places.contains(up));
+        let mut survey = Survey { fingerprint: 0, last_change: SystemTime::UNIX_EPOCH };
+        for place in places.iter().filter(|place| !is_covered(place)) {
+            walk(place, |path, file| {
+                let mut hasher = DefaultHasher::new();
+                (path, file.ino(), file.len(), file.ctime(), file.ctime_nsec()).hash(&mut hasher);
+                survey.fingerprint = survey.fingerprint.wrapping_add(hasher.finish());
+                let since_epoch =
+                    Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32);
+                survey.last_change = survey.last_change.max(SystemTime::UNIX_EPOCH + since_epoch);
+            });
         }
-        let llvm =
-            entries("/usr/lib").filter(|(name, _)| lists("llvm", name)).map(|(_, path)| path);
-        llvm.chain(READABLE.map(PathBuf::from))
-            .try_for_each(|path| rules.allow_if_present(path, READ))
+        Ok(survey)
     }
 }
 

@@ -1,9 +1,11 @@
 //! The system calls that have no safe wrapper. The crate's only other unsafe code is that of the
 //! wasm host's memory.
 
+pub mod ptrace;
+
 use std::ffi::{CString, c_char};
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, BorrowedFd};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::ptr::{null, null_mut};
@@ -106,60 +108,21 @@ pub fn exec(program: BorrowedFd, arguments: &CStrings, password: u64) -> io::Err
     io::Error::last_os_error()
 }
 
-fn seccomp(filter: &[sock_filter], flags: libc::c_ulong) -> io::Result<i64> {
+/// Adds a seccomp filter to this thread.
+pub fn add_filter(filter: &[sock_filter]) -> io::Result<()> {
     let program = libc::sock_fprog {
         len: filter.len().try_into().map_err(io::Error::other)?,
         filter: filter.as_ptr().cast_mut().cast(),
     };
-    // Without this flag some kernels turn on speculation barriers, which slow a search.
-    let flags = flags | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
     // SAFETY: seccompiler's `sock_filter` is the kernel's, and the kernel only copies it.
-    check(unsafe {
-        libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program)
-    })
-}
-
-/// Adds a seccomp filter to this thread.
-pub fn add_filter(filter: &[sock_filter]) -> io::Result<()> {
-    seccomp(filter, 0).map(drop)
-}
-
-/// Adds a seccomp filter that hands calls to whoever holds the returned descriptor.
-pub fn add_listening_filter(filter: &[sock_filter]) -> io::Result<OwnedFd> {
-    let flags =
-        libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
-    // SAFETY: with this flag the result is a new descriptor that nothing else owns.
-    seccomp(filter, flags).map(|fd| unsafe { OwnedFd::from_raw_fd(fd as i32) })
-}
-
-/// Takes the next call that waits on a seccomp listener.
-pub fn receive_call(listener: BorrowedFd) -> io::Result<libc::seccomp_notif> {
-    // SAFETY: the kernel wants this structure zeroed, and writes no more than its size.
-    unsafe {
-        let mut call: libc::seccomp_notif = std::mem::zeroed();
-        check(libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call))?;
-        Ok(call)
-    }
-}
-
-/// Answers a call from [`receive_call`].
-pub fn answer_call(listener: BorrowedFd, mut answer: libc::seccomp_notif_resp) -> io::Result<()> {
-    // SAFETY: the request matches the structure.
-    check(unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &mut answer) })
-        .map(drop)
-}
-
-/// Gives a copy of `file` to the process that waits in the call `id`, and returns its number there.
-pub fn give_fd(listener: BorrowedFd, id: u64, file: BorrowedFd, flags: i32) -> io::Result<i64> {
-    let gift = libc::seccomp_notif_addfd {
-        id,
-        flags: 0,
-        srcfd: file.as_raw_fd() as u32,
-        newfd: 0,
-        newfd_flags: flags as u32,
+    let add = |flags: libc::c_ulong| {
+        check(unsafe {
+            libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program)
+        })
     };
-    // SAFETY: the request matches the structure.
-    check(unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &gift) })
+    // Without this flag some kernels turn on speculation barriers, which slow a search. gVisor does
+    // not know it.
+    add(libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW).or_else(|_| add(0)).map(drop)
 }
 
 /// The CPU time of all the threads that a process has had. It answers until the process is reaped.
@@ -174,7 +137,6 @@ pub fn cpu_time(pid: Pid) -> io::Result<Duration> {
 
 /// What the kernel tells of a child as it is reaped.
 pub struct Reaped {
-    pub pid: i32,
     pub status: ExitStatus,
     pub cpu_time: Duration,
     pub peak_memory_bytes: u64,
@@ -193,9 +155,8 @@ pub fn reap(which: i32, options: i32) -> io::Result<Option<Reaped>> {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             Err(error) => return Err(error),
             Ok(0) => return Ok(None),
-            Ok(pid) => {
+            Ok(_) => {
                 return Ok(Some(Reaped {
-                    pid: pid as i32,
                     status: ExitStatus::from_raw(status),
                     cpu_time: duration(usage.ru_utime) + duration(usage.ru_stime),
                     peak_memory_bytes: usage.ru_maxrss as u64 * 1024,

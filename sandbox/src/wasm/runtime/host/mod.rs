@@ -13,8 +13,8 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
 
-use super::Module;
-use super::wire::{self, Request};
+use crate::wasm::Module;
+use crate::wasm::wire::{self, Request};
 use threads::Threads;
 
 /// Answers requests until the caller goes.

@@ -13,8 +13,9 @@ use wasmtime::{
 use super::calls::{self, Ended};
 use super::memory::{self, Memory};
 use super::world::{Fuel, Wait, World};
+use crate::wasm::Module;
+use crate::wasm::runtime::compile;
 use crate::wasm::wire::{Death, Event, Reply, Request};
-use crate::wasm::{Module, compile};
 
 const PAGE_BYTES: u64 = 64 << 10;
 /// What each store starts with, which lasts for years.
