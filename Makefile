@@ -1,7 +1,7 @@
 # The system packages that the benchmark needs, and those that only its tests do.
-PACKAGES = g++ stockfish
+PACKAGES = g++ stockfish bubblewrap
 WASM_PACKAGES = python3-pip wasi-libc libclang-rt-19-dev-wasm32
-TEST_PACKAGES = $(PACKAGES) pgn-extract ethereal-chess glaurung toga2 gnuchess chromium chromium-driver \
+TEST_PACKAGES = $(PACKAGES) pgn-extract ethereal-chess glaurung toga2 gnuchess clang lld \
 	$(WASM_PACKAGES) nats-server openssl python3
 
 CHESSBENCH = cargo run --release --locked --quiet --
@@ -16,7 +16,8 @@ demo:
 
 test:
 	@scripts/install-packages $(TEST_PACKAGES)
-	cargo test --workspace --locked
+	@command -v ld.gold >/dev/null || scripts/install-packages binutils-gold
+	scripts/test
 
 # The linters and type checkers of the shell, Python and JavaScript here.
 lint-scripts:
