@@ -92,19 +92,7 @@ impl Builder {
     /// Fails unless this machine can build an engine for `backend` in the jail.
     pub fn checked(backend: Backend) -> Result<Builder, Error> {
         let jail = Jail::new()?.building_for(backend)?;
-        // TRIAL
-        let trial =
-            tempfile::tempdir().map_err(|error| Error::BrokenCompiler(error.to_string()))?;
-        let files =
-            [("Makefile", "all:\n\t@g++ -fsyntax-only a.cpp"), ("a.cpp", "#include <cstdint>\n")];
-        harness::write_sources(
-            trial.path(),
-            &files.map(|(path, text)| (path.into(), text.into())),
-        )?;
-        let build = jail.build(trial.path(), None)?;
-        if !build.succeeded {
-            return Err(Error::BrokenCompiler(build.output));
-        }
+        jail.check_toolchain()?;
         let compiler = jail.compiler().ok_or(Error::NoCompiler)?;
         Ok(Builder { jail, compiler, cpu: referee::measure_machine().cpu })
     }

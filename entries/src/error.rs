@@ -20,8 +20,6 @@ pub enum Error {
     Engine(#[from] engines::Error),
     #[error("g++ does not give its version")]
     NoCompiler,
-    #[error("the compiler does not work in the jail; `chessbench doctor` may say why\n{0}")]
-    BrokenCompiler(String),
 
     #[error("there is no run `{0}`; `chessbench run list` shows them all")]
     NoRun(String),

@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 use entries::{Forecast, GamesToPlay, RunSelection};
-use play::{Field, Goal, Placement, Played, Tournament};
+use play::{Field, Goal, Placement, PlayContext, Played, Tournament};
 use records::run::RunRecord;
 use report::{Layout, Leaderboard};
 use serde::Serialize;
@@ -93,12 +93,12 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
 
     let runs = generation::drive(context, &batch, corpus)?;
     let store = context.store()?;
-    let played = playing::place(&store, &tournament, engines_of(&runs), placement, "bench")
-        .context(
-            "the runs are kept, but their engines were not placed; repeat the command to carry on",
-        )?;
+    let place = |with: PlayContext| play::place(with, &tournament, engines_of(&runs), placement);
+    let played = playing::run(&store, "bench", place).context(
+        "the runs are kept, but their engines were not placed; repeat the command to carry on",
+    )?;
     if forever && !interrupt::flag().is_set() {
-        playing::compete(&store, &tournament, "bench")?;
+        playing::run(&store, "bench", |with| play::compete(with, &tournament))?;
     }
     report(context, &store, &tournament.pool, &runs, played)
 }
@@ -109,9 +109,9 @@ pub fn engines_of(runs: &[RunRecord]) -> Vec<String> {
 
 /// `bench --json`.
 #[derive(Serialize)]
-struct Benched<'a, B> {
+struct Benched<'a> {
     #[serde(flatten)]
-    board: B,
+    board: serde_json::Value,
     runs: &'a [RunRecord],
     placement: Played,
 }

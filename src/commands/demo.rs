@@ -35,7 +35,9 @@ pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
 
     let rules = Rules { controls: vec![CONTROL], ..Rules::default() };
     let (tournament, store) = (Tournament::new(rules), context.store()?);
-    let played = playing::place(&store, &tournament, bench::engines_of(&runs), PLACEMENT, "demo")?;
+    let engines = bench::engines_of(&runs);
+    let played =
+        playing::run(&store, "demo", |with| play::place(with, &tournament, engines, PLACEMENT))?;
     let status = bench::report(&context, &store, &tournament.pool, &runs, played)?;
     if !context.json {
         let home = shlex::try_quote(context.home.to_str().unwrap_or("HOME"))?;

@@ -46,8 +46,6 @@ pub fn exit_status(runs: &[RunRecord]) -> ExitCode {
 // SHIM: everything from here on. Use `entries` and `Context::runs`.
 pub use entries::check_listed;
 
-pub use crate::model::Request;
-
 pub fn find(store: &store::Store, name: &str) -> Result<RunRecord, entries::Error> {
     Context { home: store.home().to_owned(), json: false }.runs(store).find(name)
 }

@@ -124,7 +124,7 @@ fn show(context: &Context, store: &Store, args: &Show) -> anyhow::Result<()> {
     if context.json {
         return Ok(output::json(&details)?);
     }
-    output::say(output::facts(&report::facts(&run, &folder, &transcript)))?;
+    output::say(report::labelled(&report::facts(&run, &folder, &transcript)))?;
     details.sections().try_for_each(output::say)?;
     if !args.transcript && !args.sources {
         output::say("\n--transcript adds every reply, call and result, and --sources the code.")?;
