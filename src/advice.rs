@@ -30,9 +30,7 @@ fn advice(error: &anyhow::Error) -> Option<String> {
         (_, Some(play::Error::OtherBackend { engine, backend })) if backend.is_native() => format!(
             "; leave out --backend, or build {engine} for wasm with `engine rebuild` or `engine add`"
         ),
-        (_, Some(play::Error::OtherBackend { backend, .. })) => {
-            format!("; add --backend {backend}")
-        }
+        (_, Some(play::Error::OtherBackend { .. })) => "; add --backend wasm".into(),
         _ => return None,
     })
 }

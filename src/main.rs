@@ -16,7 +16,6 @@ mod playing;
 use std::{io, process::ExitCode};
 
 use clap::Parser;
-use playing as play; // SHIM
 
 use crate::{commands::Cli, context::Usage};
 

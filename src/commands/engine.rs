@@ -9,7 +9,7 @@ use crate::{
     advice::advise,
     context::{Context, Usage},
     flags::{self, BackendFlag},
-    generation, output, playing,
+    output, playing,
 };
 
 /// Add, rebuild, list, check and retire engines
@@ -133,7 +133,8 @@ impl Add {
 impl Rebuild {
     fn run(self, context: &Context) -> anyhow::Result<()> {
         let Rebuild { engine, backend, name } = self;
-        let run = generation::find(&context.store_to_read()?, &engine)
+        let found = context.runs(&context.store_to_read()?).find(&engine);
+        let run = found
             .context("only a run's engine has its sources here; `engine add` builds any folder")?;
         if let Some(engine) = run.engine.as_ref().filter(|_| run.model.backend == backend) {
             bail!(Usage(format!("`{engine}` is a {backend} engine already")));

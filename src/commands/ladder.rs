@@ -67,8 +67,8 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
 
 impl Play {
     fn run(self, store: &Store) -> anyhow::Result<()> {
-        let (Play { games, stockfish_nodes, reference_nodes, afresh, jobs }, jail) =
-            (self, Jail::new()?);
+        let Play { games, stockfish_nodes, reference_nodes, afresh, jobs } = self;
+        let jail = Jail::new()?;
         playing::register_anchors(store, &jail)?;
         let jobs = jobs.map_or_else(engines::default_jobs, NonZeroUsize::get);
         let options = LadderOptions { reference_nodes, stockfish_nodes, games, jobs, afresh };

@@ -6,11 +6,11 @@ mod progress;
 mod shims; // SHIM
 
 use play::PlayContext;
-pub use play::Played; // SHIM
 use sandbox::Jail;
 use store::Store;
 
-pub use self::{nats::NatsOptions, options::PlayOptions, progress::Progress, shims::*};
+use self::progress::Progress;
+pub use self::{nats::NatsOptions, options::PlayOptions, shims::*};
 use crate::{advice::advise, interrupt, output};
 
 /// Registers the anchors if the home lacks them, and says so if one cannot be had.

@@ -30,7 +30,7 @@ pub struct NatsOptions {
 
 impl NatsOptions {
     /// The workers behind the server, if one is named.
-    pub fn nats(self) -> anyhow::Result<Option<Arc<dyn Remote>>> {
+    pub fn remote(self) -> anyhow::Result<Option<Arc<dyn Remote>>> {
         Ok(self.server()?.map(|nats| Arc::new(nats) as _))
     }
 

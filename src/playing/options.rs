@@ -58,7 +58,7 @@ impl PlayOptions {
     /// An endless round robin of everyone, played as these flags say.
     pub fn tournament(&self, backend: Backend, server: NatsOptions) -> anyhow::Result<Tournament> {
         let tournament = Tournament::new(self.rules(backend)?);
-        Ok(Tournament { jobs: self.jobs(backend), remote: server.nats()?, ..tournament })
+        Ok(Tournament { jobs: self.jobs(backend), remote: server.remote()?, ..tournament })
     }
 
     pub fn rules(&self, backend: Backend) -> anyhow::Result<Rules> {
@@ -88,8 +88,6 @@ impl PlayOptions {
 }
 
 fn milliseconds(seconds: &str) -> Result<u32, &'static str> {
-    let seconds = seconds.parse().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds));
-    seconds
-        .map(|seconds: f64| (seconds * 1e3).round() as u32)
-        .ok_or("give seconds from 0.001 to 86400")
+    let seconds = seconds.parse::<f64>().ok().filter(|it| (0.001..=86_400.0).contains(it));
+    Ok((seconds.ok_or("give seconds from 0.001 to 86400")? * 1e3).round() as u32)
 }

@@ -59,7 +59,7 @@ fn an_export_is_whole_and_relative_and_tells_nothing_of_the_machine() {
     assert_eq!(json("data/standings.json"), bench.json(&["leaderboard", "--crosstable"]));
     assert_eq!(*file("game/1.pgn"), bench.ok(&["game", "1", "--pgn"]).stdout);
     assert_says(file("engine/illegal.html"), "Net = …&#x2f;big.nnue");
-    assert_says(file("method.html"), &brief::hash(records::Backend::Native).to_string());
+    assert_says(file("method.html"), &brief::STANDARD.hash(records::Backend::Native).to_string());
 }
 
 #[test]

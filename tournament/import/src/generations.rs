@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use llm::{Entry, Event, Reply, Settings, ToolCall, ToolResult};
 use records::{
     Digest,
-    run::{Model, RunRecord, Standing, Status},
+    run::{CountsAs, Model, RunRecord, Status},
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -95,7 +95,7 @@ pub(crate) fn read(folder: &Path) -> Result<ForeignRun, Error> {
     };
     let no_brief = (0, Digest::of(""));
     let mut record =
-        RunRecord::new(asked, Standing::Imported, config.max_turns, no_brief, manifest.started_at);
+        RunRecord::new(asked, CountsAs::Imported, config.max_turns, no_brief, manifest.started_at);
     record.status = match manifest.status.as_str() {
         "turn_limit" => Status::OutOfTurns,
         // The original does not say whose fault an error was.

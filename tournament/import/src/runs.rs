@@ -4,7 +4,7 @@ use engines::{Executable, executable_from};
 use harness::Folder;
 use records::{
     Digest, EngineRecord,
-    run::{FrozenBuild, Standing},
+    run::{CountsAs, FrozenBuild},
 };
 use sandbox::Jail;
 use store::Store;
@@ -49,7 +49,7 @@ pub(crate) fn install(
         known = engines::with_check(store, &jail, known)?;
     }
     (record.id, record.entrant) = (name.clone(), name.clone());
-    (record.standing, record.engine) = (Standing::Imported, built.as_ref().map(|_| name.clone()));
+    (record.standing, record.engine) = (CountsAs::Imported, built.as_ref().map(|_| name.clone()));
     // An import that was stopped may have got this far.
     if !store.run_ids()?.contains(&name) {
         store.start_run(&name)?;

@@ -96,7 +96,7 @@ fn prepare(
     let stored = store.game(id)?;
     let refuse = |why: &dyn ToString| Error::NotReplayable(id, why.to_string());
     let Some(rules) = &stored.spec.wasm else {
-        return Err(refuse(&"it was played in real time; only wasm games repeat"));
+        return Err(refuse(&"it was played in real time; only games of --backend wasm repeat"));
     };
     if stored.termination == Termination::Void {
         return Err(refuse(&"it is void, through a fault of the machine's"));

@@ -28,7 +28,7 @@ mod sheet;
 mod text;
 mod transcript;
 
-pub use board::{Board, Layout, Leaderboard, Model, Sample};
+pub use board::{Layout, Leaderboard, Model, Sample};
 pub use comparison::{Comparison, ComparisonError};
 pub use facts::{Turn, arguments, facts, turns};
 pub use run_details::RunDetails;

@@ -45,7 +45,8 @@ impl Site {
         }
         let engines = self.engines.iter().map(|known| &known.engine.name);
         files.extend(engines.map(|name| format!("engine/{}.html", slug(name))));
-        let runs = report::readable_runs(&self.store, |_| {})?;
+        let runs =
+            entries::Runs { store: &self.store, edition: &brief::STANDARD, warn: &|_| {} }.all()?;
         files.extend(runs.iter().map(|run| format!("run/{}.html", slug(&run.id))));
         let runs = Ledger::open_to_read(&self.store)?.runs()?;
         files.extend(runs.iter().map(|run| format!("puzzle/{}.html", slug(&run.name))));

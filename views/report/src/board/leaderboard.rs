@@ -1,6 +1,6 @@
 //! What a board holds, and how it is read from a home.
 
-use std::{collections::BTreeMap, io::Read};
+use std::{cell::RefCell, collections::BTreeMap, io::Read};
 
 use records::{TimeControl, run::RunRecord};
 use serde::Serialize;
@@ -51,8 +51,9 @@ impl Leaderboard {
         let filter = Filter { control, ..Filter::of_pool(pool) };
         let standings = standings::standings(store, &filter, options)?;
         let pools = if standings.games == 0 { store.pools()? } else { Vec::new() };
-        let mut unreadable = Vec::new();
-        let mut runs = crate::readable_runs(store, |error| unreadable.push(error.to_string()))?;
+        let unreadable = RefCell::new(Vec::new());
+        let warn = &|error: &harness::Error| unreadable.borrow_mut().push(error.to_string());
+        let mut runs = entries::Runs { store, edition: &brief::STANDARD, warn }.all()?;
         runs.retain(|run| brief::board_of(pool).is_none_or(|backend| run.model.backend == backend));
         Ok(Leaderboard {
             pool: filter.pool,
@@ -63,7 +64,7 @@ impl Leaderboard {
                 .filter(|other| other != pool || control.is_some())
                 .collect(),
             runs,
-            unreadable,
+            unreadable: unreadable.take(),
             ..Leaderboard::new(standings, None, options)
         })
     }

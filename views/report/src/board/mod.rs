@@ -13,7 +13,3 @@ pub use self::{
     leaderboard::Leaderboard,
     models::{Model, Sample},
 };
-
-// SHIM
-/// The old name of [`Leaderboard`].
-pub type Board = Leaderboard;

@@ -6,11 +6,13 @@ use crate::{Error, site::Site};
 impl Site {
     pub fn method(&self) -> Result<Vec<u8>, Error> {
         let tool = |tool: brief::Tool| json!({"name": tool.name, "description": tool.description, "arguments": tool.parameters["required"]});
-        let book = brief::book();
+        let (edition, book) = (&brief::STANDARD, brief::book());
+        let tools: Vec<_> =
+            edition.tools.iter().map(|it| tool(it.describe(Backend::Native))).collect();
         let page = json!({
-            "brief": {"version": brief::VERSION, "hash": brief::hash(Backend::Native)},
-            "system": brief::SYSTEM_PROMPT, "user": brief::USER_MESSAGE, "turns": brief::TURNS,
-            "tools": brief::tools(Backend::Native).map(tool), "controls": brief::TIME_CONTROLS, "limits": brief::LIMITS,
+            "brief": {"version": edition.version, "hash": edition.hash(Backend::Native)},
+            "system": edition.system_prompt, "user": edition.user_message, "turns": edition.turns,
+            "tools": tools, "controls": brief::TIME_CONTROLS, "limits": brief::LIMITS,
             "anchors": brief::ANCHORS.map(|anchor| (anchor.name, anchor.elo)),
             "book": {"lines": book.len(), "plies": book[0].moves.len()},
         });
