@@ -3,22 +3,14 @@ use std::path::{Path, PathBuf};
 
 use crate::context::Context;
 
-pub struct Config(models::Config);
+pub struct Config;
 
 impl Config {
     pub fn path(home: &Path) -> PathBuf {
         models::Config::path(home)
     }
 
-    pub fn load(home: &Path) -> anyhow::Result<Config> {
-        Ok(Config(Context { home: home.to_owned(), json: false }.config()?))
-    }
-}
-
-impl std::ops::Deref for Config {
-    type Target = models::Config;
-
-    fn deref(&self) -> &models::Config {
-        &self.0
+    pub fn load(home: &Path) -> Result<models::Config, models::Error> {
+        Context { home: home.to_owned(), json: false }.config()
     }
 }

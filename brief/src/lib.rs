@@ -20,15 +20,11 @@ pub use play::{
 };
 pub use tools::{Tool, ToolName};
 
-// SHIM: everything from here on.
+// SHIM: everything from here on, for tests/wasm.
 pub use shim::*;
 #[allow(missing_docs)]
 mod shim {
     use super::*;
-    pub const VERSION: u32 = STANDARD.version;
-    pub const SYSTEM_PROMPT: &str = STANDARD.system_prompt;
-    pub const USER_MESSAGE: &str = STANDARD.user_message;
-    pub const TURNS: u32 = STANDARD.turns;
     pub fn hash(backend: records::Backend) -> records::Digest {
         STANDARD.hash(backend)
     }

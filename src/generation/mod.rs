@@ -43,9 +43,5 @@ pub fn exit_status(runs: &[RunRecord]) -> ExitCode {
     if runs.iter().all(|run| run.engine.is_some()) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-// SHIM: everything from here on. Use `entries` and `Context::runs`.
+// SHIM: for `doctor`.
 pub use entries::check_listed;
-
-pub fn find(store: &store::Store, name: &str) -> Result<RunRecord, entries::Error> {
-    Context { home: store.home().to_owned(), json: false }.runs(store).find(name)
-}

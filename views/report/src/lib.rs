@@ -32,6 +32,5 @@ pub use board::{Layout, Leaderboard, Model, Sample};
 pub use comparison::{Comparison, ComparisonError};
 pub use facts::{Turn, arguments, facts, turns};
 pub use run_details::RunDetails;
-pub use runs::readable_runs; // SHIM
 pub use sheet::{Cell, Sheet, markdown};
 pub use text::{Table, clean, count, in_words, interval, labelled, result};

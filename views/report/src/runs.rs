@@ -115,13 +115,3 @@ pub fn copied_code(run: &RunRecord, matches: &[Match]) -> Option<String> {
         found.with
     ))
 }
-
-// SHIM
-#[doc(hidden)]
-pub fn readable_runs(
-    store: &store::Store,
-    warn: impl FnMut(&harness::Error),
-) -> Result<Vec<RunRecord>, store::Error> {
-    let warn = std::cell::RefCell::new(warn);
-    entries::Runs { store, edition: &brief::STANDARD, warn: &|it| warn.borrow_mut()(it) }.all()
-}
