@@ -30,6 +30,10 @@ pub fn leave_root() -> Result<bool> {
     if !getuid().is_root() || !held.contains(needed) {
         return Ok(false);
     }
+    // This keeps access to root's files. gVisor lacks it, and there the jail stays a root without powers.
+    if thread::set_capabilities_secure_bits(CapabilitiesSecureBits::NO_SETUID_FIXUP).is_err() {
+        return Ok(false);
+    }
     let id = SPARE_IDS + getpid().as_raw_pid() as u32;
     let (user, group) = (Uid::from_raw(id), Gid::from_raw(id));
     match thread::set_thread_res_gid(group, group, group) {
@@ -38,8 +42,6 @@ pub fn leave_root() -> Result<bool> {
         result => result.step("leave root's group")?,
     }
     thread::set_thread_groups(&[]).step("leave root's groups")?;
-    thread::set_capabilities_secure_bits(CapabilitiesSecureBits::NO_SETUID_FIXUP)
-        .step("keep access to root's files")?;
     thread::set_thread_res_uid(user, user, user).step("leave root")?;
     Ok(true)
 }
@@ -55,7 +57,8 @@ pub fn keep_capabilities(wanted: CapabilitySet) -> Result<()> {
         CapabilitySets { effective: kept, permitted: kept, inheritable },
     )
     .step("drop capabilities")?;
-    if !inheritable.is_empty() {
+    // Root keeps its capabilities across an exec without this.
+    if !inheritable.is_empty() && !getuid().is_root() {
         thread::configure_capability_in_ambient_set(inheritable, true)
             .step("keep access to root's files")?;
     }

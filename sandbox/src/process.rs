@@ -1,5 +1,6 @@
 //! A running engine and its end.
 
+use std::io::Write;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ExitStatus};
@@ -7,6 +8,7 @@ use std::time::Duration;
 use std::{fmt, io, thread};
 
 use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::Errno;
 use rustix::process::{
     Pid, PidfdFlags, Signal, WaitId, WaitIdOptions, kill_process, pidfd_open, waitid,
 };
@@ -43,7 +45,7 @@ impl Process {
         for pipe in &pipes {
             rustix::io::ioctl_fionbio(pipe, true).step("make a pipe non-blocking")?;
         }
-        let exit_fd = pidfd_open(child.pid, PidfdFlags::empty()).step("watch the program")?;
+        let exit_fd = exit_fd(child.pid).step("watch the program")?;
         Ok(Process { child, pipes, exit_fd })
     }
 
@@ -149,6 +151,22 @@ impl Process {
         }
         self.child.end.map(|(exit, _)| exit)
     }
+}
+
+/// A descriptor that becomes ready when the child `pid` exits. Older gVisors lack `pidfd_open`, so there a
+/// thread waits for the exit and writes to a pipe.
+fn exit_fd(pid: Pid) -> io::Result<OwnedFd> {
+    match pidfd_open(pid, PidfdFlags::empty()) {
+        Err(Errno::NOSYS) => {}
+        result => return Ok(result?),
+    }
+    let (exit_fd, mut writer) = io::pipe()?;
+    thread::Builder::new().spawn(move || {
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+        let _ = rustix::io::retry_on_intr(|| waitid(WaitId::Pid(pid), options));
+        writer.write_all(&[0])
+    })?;
+    Ok(exit_fd.into())
 }
 
 /// How a program ended. It displays as `exit status 1` or `signal 11 (SIGSEGV)`.

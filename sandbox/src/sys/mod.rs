@@ -63,9 +63,10 @@ pub fn reset_signals() {
 
 /// Marks every descriptor but the standard three to be closed by the next exec.
 pub fn close_others_on_exec() -> io::Result<()> {
+    // gVisor refuses a larger number for the last descriptor.
     // SAFETY: this only sets a flag, so every descriptor stays valid for its owner.
     check(unsafe {
-        libc::syscall(libc::SYS_close_range, 3u32, u32::MAX, libc::CLOSE_RANGE_CLOEXEC)
+        libc::syscall(libc::SYS_close_range, 3u32, i32::MAX, libc::CLOSE_RANGE_CLOEXEC)
     })
     .map(drop)
 }

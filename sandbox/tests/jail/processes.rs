@@ -17,6 +17,7 @@ pub const CASES: &[Case] = cases![
     a_pause_returns_in_every_state,
     cpu_time_counts_dead_threads_and_outlasts_the_exit,
     exits_are_described,
+    an_exit_is_noticed_without_pidfd,
     an_unloadable_executable_is_its_own_fault,
     what_the_user_must_mend_is_an_error,
     our_own_soft_limits_are_not_passed_on,
@@ -103,6 +104,11 @@ fn cpu_time_counts_dead_threads_and_outlasts_the_exit() {
 fn exits_are_described() {
     assert_eq!(await_exit(&mut probe(&["abort"])).to_string(), "signal 6 (SIGABRT)");
     assert_eq!(await_exit(&mut probe(&["try", "fork"])).to_string(), "exit status 1");
+}
+
+fn an_exit_is_noticed_without_pidfd() {
+    refuse(libc::SYS_pidfd_open, libc::ENOSYS);
+    exits_are_described();
 }
 
 fn an_unloadable_executable_is_its_own_fault() {
