@@ -170,7 +170,7 @@ async fn read(
             break Some(Fault { retry: false, ..Fault::new(FaultKind::Stream, message) });
         }
         let flow = reader.push(&chunk);
-        reader.progress.report(secrets, progress);
+        reader.partial.progress.report(secrets, progress);
         match flow {
             Flow::More => {}
             Flow::Linger(grace) => deadline = deadline.min(Instant::now() + grace),

@@ -8,9 +8,8 @@ use reqwest::Url;
 use serde_json::{Map, Value, json};
 
 use super::format::{Decoder, Flow, NO_WORDS, Request, WireFormat};
-use super::json::{append, arguments, list, note, repair_arguments, text};
+use super::json::{append, arguments, keep_text, list, repair_arguments, text};
 use super::partial_reply::{Call, End, PartialReply, read_usage};
-use crate::progress::StreamProgress;
 use crate::providers::Dialect;
 use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Protocol, Reply, Settings, Stop};
 
@@ -61,7 +60,7 @@ impl WireFormat for ChatCompletions {
     }
 
     fn decoder(&self) -> Box<dyn Decoder> {
-        Box::<Assembly>::default()
+        Box::<ReplyDecoder>::default()
     }
 
     fn description_path(&self, settings: &Settings) -> Option<String> {
@@ -120,7 +119,7 @@ fn echo(reply: &Reply, settings: &Settings) -> Value {
     if reply.calls.is_empty() && reply.text.trim().is_empty() {
         message["content"] = NO_WORDS.into();
     }
-    // These two want reasoning on every message with calls, even if the model gave none.
+    // Kimi and DeepSeek want reasoning on every message with calls, even if the model gave none.
     let insists = matches!(settings.dialect(), Dialect::Kimi | Dialect::DeepSeek)
         && settings.effort != Some(Effort::None);
     if insists && !reply.calls.is_empty() && message.get("reasoning_content").is_none() {
@@ -130,7 +129,7 @@ fn echo(reply: &Reply, settings: &Settings) -> Value {
 }
 
 #[derive(Default)]
-struct Assembly {
+struct ReplyDecoder {
     /// The texts, under the names that they came with.
     message: Map<String, Value>,
     details: Vec<Map<String, Value>>,
@@ -140,15 +139,10 @@ struct Assembly {
     by_index: HashMap<Option<u64>, usize>,
 }
 
-impl Decoder for Assembly {
-    fn event(
-        &mut self,
-        event: &Value,
-        partial: &mut PartialReply,
-        progress: &mut StreamProgress,
-    ) -> Flow {
-        note(&mut partial.model, &event["model"]);
-        note(&mut partial.served_by, &event["provider"]);
+impl Decoder for ReplyDecoder {
+    fn event(&mut self, event: &Value, partial: &mut PartialReply) -> Flow {
+        keep_text(&mut partial.model, &event["model"]);
+        keep_text(&mut partial.served_by, &event["provider"]);
         let choice = &event["choices"][0];
         for usage in [&choice["usage"], &event["usage"]].into_iter().filter(|it| it.is_object()) {
             read_usage(usage, ["prompt", "completion"], partial);
@@ -158,11 +152,11 @@ impl Decoder for Assembly {
         for key in ["content", "reasoning_content", "reasoning", "refusal"] {
             if let Some(fragment) = delta[key].as_str() {
                 append(&mut self.message, key, fragment);
-                progress.text(fragment);
+                partial.progress.text(fragment);
             }
         }
         list(&delta["reasoning_details"]).iter().for_each(|detail| self.detail(detail));
-        list(&delta["tool_calls"]).iter().for_each(|fragment| self.call(fragment, progress));
+        list(&delta["tool_calls"]).iter().for_each(|fragment| self.call(fragment, partial));
         if !choice["error"].is_null() {
             partial.end = End::Failed(Fault::from_event(choice));
             return Flow::Done;
@@ -195,7 +189,7 @@ impl Decoder for Assembly {
         }
         let mut raw_calls = Vec::new();
         for (mut call, mut raw) in self.calls {
-            // Both are needed to answer it.
+            // A call needs an id and a name, so that a result can refer to it.
             if call.id.is_empty() {
                 call.id =
                     format!("call_{}_{}", jiff::Timestamp::now().as_microsecond(), raw_calls.len());
@@ -219,7 +213,7 @@ impl Decoder for Assembly {
     }
 }
 
-impl Assembly {
+impl ReplyDecoder {
     /// Joins the fragments of a reasoning block, since its signature covers the whole text.
     fn detail(&mut self, detail: &Value) {
         let Some(fields) = detail.as_object() else { return };
@@ -242,7 +236,7 @@ impl Assembly {
         }
     }
 
-    fn call(&mut self, fragment: &Value, progress: &mut StreamProgress) {
+    fn call(&mut self, fragment: &Value, partial: &mut PartialReply) {
         let (id, name) = (text(&fragment["id"]), text(&fragment["function"]["name"]));
         let more = arguments(&fragment["function"]["arguments"]);
         let index = fragment["index"].as_u64();
@@ -272,7 +266,7 @@ impl Assembly {
         if let Some(content) = fragment.get("extra_content").filter(|it| !it.is_null()) {
             extra.insert("extra_content".into(), content.clone());
         }
-        progress.arguments(place, &call.name, &more);
+        partial.progress.arguments(place, &call.name, &more);
     }
 }
 

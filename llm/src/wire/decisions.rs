@@ -5,9 +5,8 @@ use reqwest::Url;
 use serde_json::{Map, Value, json};
 
 use super::format::{Decoder, Flow, Request, WireFormat};
-use super::json::{note, text};
+use super::json::{keep_text, text};
 use super::partial_reply::{End, PartialReply, read_usage};
-use crate::progress::StreamProgress;
 use crate::{BaseUrl, Message, Protocol, Settings, Stop};
 
 /// Our name for the one question of a request.
@@ -47,9 +46,9 @@ impl WireFormat for Decisions {
 }
 
 impl Decoder for Decisions {
-    fn event(&mut self, event: &Value, partial: &mut PartialReply, _: &mut StreamProgress) -> Flow {
-        note(&mut partial.model, &event["model"]);
-        note(&mut partial.served_by, &event["provider"]);
+    fn event(&mut self, event: &Value, partial: &mut PartialReply) -> Flow {
+        keep_text(&mut partial.model, &event["model"]);
+        keep_text(&mut partial.served_by, &event["provider"]);
         read_usage(&event["usage"], ["input", "output"], partial);
         partial.raw = event["answers"][QUESTION].clone();
         partial.text = text(&partial.raw["choice"]).to_owned();

@@ -7,7 +7,6 @@ use serde_json::Value;
 
 use super::partial_reply::PartialReply;
 use crate::capabilities::Capabilities;
-use crate::progress::StreamProgress;
 use crate::{BaseUrl, Conversation, Protocol, Settings};
 
 /// Stands in for the words of a turn that was cut off before it had any, which servers refuse to
@@ -65,12 +64,7 @@ pub(crate) enum Flow {
 
 /// Assembles one reply from its events.
 pub(crate) trait Decoder: Send {
-    fn event(
-        &mut self,
-        event: &Value,
-        partial: &mut PartialReply,
-        progress: &mut StreamProgress,
-    ) -> Flow;
+    fn event(&mut self, event: &Value, partial: &mut PartialReply) -> Flow;
 
     /// Puts the raw turn, its text and its calls into the partial reply.
     fn finish(self: Box<Self>, partial: &mut PartialReply);

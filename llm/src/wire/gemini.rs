@@ -7,9 +7,8 @@ use reqwest::Url;
 use serde_json::{Value, json};
 
 use super::format::{Decoder, Flow, Request, WireFormat};
-use super::json::{arguments, count, list, note, text};
+use super::json::{arguments, count, keep_text, list, text};
 use super::partial_reply::{Call, End, PartialReply};
-use crate::progress::StreamProgress;
 use crate::providers::Dialect;
 use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Protocol, Settings, Stop, Usage};
 
@@ -62,7 +61,7 @@ impl WireFormat for Gemini {
     }
 
     fn decoder(&self) -> Box<dyn Decoder> {
-        Box::<Assembly>::default()
+        Box::<ReplyDecoder>::default()
     }
 
     fn description_path(&self, settings: &Settings) -> Option<String> {
@@ -136,19 +135,14 @@ fn is_blank(part: &Value) -> bool {
 }
 
 #[derive(Default)]
-struct Assembly {
+struct ReplyDecoder {
     parts: Vec<Value>,
     token: Option<String>,
 }
 
-impl Decoder for Assembly {
-    fn event(
-        &mut self,
-        event: &Value,
-        partial: &mut PartialReply,
-        progress: &mut StreamProgress,
-    ) -> Flow {
-        note(&mut partial.model, &event["modelVersion"]);
+impl Decoder for ReplyDecoder {
+    fn event(&mut self, event: &Value, partial: &mut PartialReply) -> Flow {
+        keep_text(&mut partial.model, &event["modelVersion"]);
         let usage = &event["usageMetadata"];
         let reasoning = count(&usage["thoughtsTokenCount"]);
         partial.set_usage(Usage {
@@ -159,11 +153,11 @@ impl Decoder for Assembly {
             output: count(&usage["candidatesTokenCount"]).saturating_add(reasoning),
         });
         let candidate = &event["candidates"][0];
-        note(&mut self.token, &candidate["continuationToken"]);
+        keep_text(&mut self.token, &candidate["continuationToken"]);
         for part in list(&candidate["content"]["parts"]) {
-            progress.text(text(&part["text"]));
+            partial.progress.text(text(&part["text"]));
             if let Some(call) = call(part) {
-                progress.arguments(self.parts.len(), &call.name, &call.arguments);
+                partial.progress.arguments(self.parts.len(), &call.name, &call.arguments);
             }
             self.parts.push(part.clone());
         }
@@ -188,7 +182,7 @@ impl Decoder for Assembly {
     }
 }
 
-impl Assembly {
+impl ReplyDecoder {
     fn end(&self, reason: &str) -> End {
         let failed = |kind| End::Failed(Fault::new(kind, format!("it stopped with {reason}")));
         match reason {

@@ -43,7 +43,7 @@ pub(super) fn list(value: &Value) -> &[Value] {
 }
 
 /// Keeps `value` in `slot` if it is a string that says something.
-pub(super) fn note(slot: &mut Option<String>, value: &Value) {
+pub(super) fn keep_text(slot: &mut Option<String>, value: &Value) {
     if !text(value).is_empty() {
         *slot = Some(text(value).to_owned());
     }

@@ -6,9 +6,8 @@ use reqwest::Url;
 use serde_json::{Map, Value, json};
 
 use super::format::{Decoder, Flow, NO_WORDS, Request, WireFormat};
-use super::json::{append, arguments, count, list, note, object, text};
+use super::json::{append, arguments, count, keep_text, list, object, text};
 use super::partial_reply::{Call, End, PartialReply, read_cost};
-use crate::progress::StreamProgress;
 use crate::providers::Dialect;
 use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Protocol, Settings, Stop, Usage};
 
@@ -62,7 +61,7 @@ impl WireFormat for Messages {
                     "name": tool.name,
                     "description": tool.description,
                     "input_schema": tool.parameters,
-                    // Otherwise a whole file is held back until its last byte.
+                    // Without this, the vendor holds a call's arguments back until they are whole.
                     "eager_input_streaming": true,
                 })
             });
@@ -82,7 +81,7 @@ impl WireFormat for Messages {
     }
 
     fn decoder(&self) -> Box<dyn Decoder> {
-        Box::<Assembly>::default()
+        Box::<ReplyDecoder>::default()
     }
 
     fn description_path(&self, settings: &Settings) -> Option<String> {
@@ -146,30 +145,25 @@ fn echo(raw: &Value) -> Vec<Value> {
 }
 
 #[derive(Default)]
-struct Assembly {
+struct ReplyDecoder {
     /// Each block, and the JSON text of its input so far.
     blocks: BTreeMap<u64, (Map<String, Value>, String)>,
     /// The latest of each count, since they are cumulative.
     usage: Map<String, Value>,
 }
 
-impl Decoder for Assembly {
-    fn event(
-        &mut self,
-        event: &Value,
-        partial: &mut PartialReply,
-        progress: &mut StreamProgress,
-    ) -> Flow {
+impl Decoder for ReplyDecoder {
+    fn event(&mut self, event: &Value, partial: &mut PartialReply) -> Flow {
         let index = count(&event["index"]);
         match text(&event["type"]) {
             "message_start" => {
-                note(&mut partial.model, &event["message"]["model"]);
+                keep_text(&mut partial.model, &event["message"]["model"]);
                 self.count(&event["message"]["usage"]);
             }
             "content_block_start" => {
                 let block = &event["content_block"];
                 if block["type"] == "tool_use" {
-                    progress.arguments(index as usize, text(&block["name"]), "");
+                    partial.progress.arguments(index as usize, text(&block["name"]), "");
                 }
                 let block = block.as_object().cloned().unwrap_or_default();
                 self.blocks.insert(index, (block, String::new()));
@@ -183,12 +177,12 @@ impl Decoder for Assembly {
                 for key in ["text", "thinking", "signature"] {
                     if let Some(fragment) = event["delta"][key].as_str() {
                         append(block, key, fragment);
-                        progress.text(if key == "signature" { "" } else { fragment });
+                        partial.progress.text(if key == "signature" { "" } else { fragment });
                     }
                 }
                 if let Some(fragment) = event["delta"]["partial_json"].as_str() {
                     input.push_str(fragment);
-                    progress.arguments(
+                    partial.progress.arguments(
                         index as usize,
                         block.get("name").map_or("", text),
                         fragment,
@@ -230,7 +224,7 @@ impl Decoder for Assembly {
                 if input.is_empty() {
                     input = arguments(&block["input"]);
                 }
-                // The input must be an object; text that is none is kept in the call's flaw.
+                // The input must be an object. Text that is not one is kept in the call's flaw.
                 block["input"] = object(&input).unwrap_or_default().into();
             }
             if block["type"] == "tool_use" {
@@ -243,7 +237,7 @@ impl Decoder for Assembly {
     }
 }
 
-impl Assembly {
+impl ReplyDecoder {
     fn count(&mut self, usage: &Value) {
         let counts = usage.as_object().into_iter().flatten().filter(|count| !count.1.is_null());
         self.usage.extend(counts.map(|(key, value)| (key.clone(), value.clone())));

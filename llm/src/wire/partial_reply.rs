@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::json::{count, object};
+use crate::progress::StreamProgress;
 use crate::secret::Secrets;
 use crate::usage::add_known;
 use crate::{FailedAttempt, Fault, Flaw, Price, Reply, Stop, ToolCall, Usage};
@@ -47,8 +48,10 @@ impl Call {
     }
 }
 
-#[derive(Debug, Default)]
+/// As much of a reply as has arrived.
+#[derive(Default)]
 pub(crate) struct PartialReply {
+    pub progress: StreamProgress,
     pub raw: Value,
     pub text: String,
     pub reasoning: String,

@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use super::format::{Decoder, Flow, WireFormat};
 use super::json;
 use super::partial_reply::{End, PartialReply};
-use crate::progress::StreamProgress;
 use crate::sse::{Frame, Parser};
 use crate::{Fault, FaultKind};
 
@@ -13,15 +12,14 @@ use crate::{Fault, FaultKind};
 pub(crate) struct Reader {
     parser: Parser,
     decoder: Box<dyn Decoder>,
-    partial: PartialReply,
+    pub partial: PartialReply,
     flow: Flow,
-    pub progress: StreamProgress,
 }
 
 impl Reader {
     pub fn new(wire: &dyn WireFormat) -> Reader {
-        let (parser, partial, progress) = Default::default();
-        Reader { parser, decoder: wire.decoder(), partial, flow: Flow::More, progress }
+        let (parser, partial) = Default::default();
+        Reader { parser, decoder: wire.decoder(), partial, flow: Flow::More }
     }
 
     pub fn push(&mut self, bytes: &[u8]) -> Flow {
@@ -53,7 +51,7 @@ impl Reader {
         let fault = match json::parse(&frame.data) {
             _ if frame.data.trim() == "[DONE]" => None,
             Ok(event) => {
-                let flow = self.decoder.event(&event, &mut self.partial, &mut self.progress);
+                let flow = self.decoder.event(&event, &mut self.partial);
                 let body = event.get(0).unwrap_or(&event);
                 let is_error = !body["error"].is_null() || body["type"] == "error";
                 if !is_error && frame.name != "error" {

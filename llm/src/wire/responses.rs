@@ -4,9 +4,8 @@ use reqwest::Url;
 use serde_json::{Value, json};
 
 use super::format::{Decoder, Flow, Request, WireFormat};
-use super::json::{arguments, list, note, repair_arguments, text};
+use super::json::{arguments, keep_text, list, repair_arguments, text};
 use super::partial_reply::{Call, End, PartialReply, read_usage};
-use crate::progress::StreamProgress;
 use crate::providers::Dialect;
 use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Protocol, Settings, Stop};
 
@@ -43,7 +42,7 @@ impl WireFormat for Responses {
                     "name": tool.name,
                     "description": tool.description,
                     "parameters": tool.parameters,
-                    // No other vendor's calls are forced to fit their schema, so nor are these.
+                    // No other vendor's calls are forced to fit their schema, so these are not either.
                     "strict": false,
                 })
             });
@@ -65,7 +64,7 @@ impl WireFormat for Responses {
     }
 
     fn decoder(&self) -> Box<dyn Decoder> {
-        Box::<Assembly>::default()
+        Box::<ReplyDecoder>::default()
     }
 }
 
@@ -91,7 +90,8 @@ fn echo(raw: &Value, vendor: Dialect) -> Vec<Value> {
     let mut items: Vec<_> = list(raw).iter().filter(|item| item.is_object()).cloned().collect();
     // Reasoning must be followed by the item that it led to, which a cut turn may lack.
     while items.pop_if(|last| last["type"] == "reasoning").is_some() {}
-    // With nothing stored, a bare id cannot be looked up; nor may the items that refer to it be.
+    // The vendor stores nothing, so it could not look up reasoning by its id alone, nor the items that
+    // refer to that reasoning.
     let is_bare = |item: &Value| {
         item["type"] == "reasoning"
             && text(&item["encrypted_content"]).is_empty()
@@ -108,7 +108,7 @@ fn echo(raw: &Value, vendor: Dialect) -> Vec<Value> {
 }
 
 #[derive(Default)]
-struct Assembly {
+struct ReplyDecoder {
     /// Whole items only: the encrypted reasoning in an item's first event is incomplete.
     items: Vec<Value>,
     /// How many items have begun, and the name in the latest.
@@ -116,25 +116,20 @@ struct Assembly {
     calling: String,
 }
 
-impl Decoder for Assembly {
-    fn event(
-        &mut self,
-        event: &Value,
-        partial: &mut PartialReply,
-        progress: &mut StreamProgress,
-    ) -> Flow {
+impl Decoder for ReplyDecoder {
+    fn event(&mut self, event: &Value, partial: &mut PartialReply) -> Flow {
         let response = &event["response"];
-        note(&mut partial.model, &response["model"]);
+        keep_text(&mut partial.model, &response["model"]);
         match text(&event["type"]) {
             "response.output_item.added" => {
                 self.begun += 1;
                 if event["item"]["type"] == "function_call" {
                     self.calling = text(&event["item"]["name"]).to_owned();
-                    progress.arguments(self.begun, &self.calling, "");
+                    partial.progress.arguments(self.begun, &self.calling, "");
                 }
             }
             "response.function_call_arguments.delta" => {
-                progress.arguments(self.begun, &self.calling, text(&event["delta"]));
+                partial.progress.arguments(self.begun, &self.calling, text(&event["delta"]));
             }
             "response.output_item.done" => self.items.push(event["item"].clone()),
             kind @ ("response.completed" | "response.incomplete" | "response.failed") => {
@@ -145,7 +140,7 @@ impl Decoder for Assembly {
                 self.stop(&kind["response.".len()..], response, partial);
                 return Flow::Done;
             }
-            _ => progress.text(text(&event["delta"])),
+            _ => partial.progress.text(text(&event["delta"])),
         }
         Flow::More
     }
@@ -177,7 +172,7 @@ impl Decoder for Assembly {
     }
 }
 
-impl Assembly {
+impl ReplyDecoder {
     fn stop(&self, event: &str, response: &Value, partial: &mut PartialReply) {
         let status = response["status"].as_str().filter(|_| event == "completed").unwrap_or(event);
         let reason = response["incomplete_details"]["reason"].as_str().unwrap_or(status);

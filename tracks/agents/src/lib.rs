@@ -2,7 +2,7 @@
 //!
 //! There is one kind of agent. A [`Team`] says which there are, and what tools each holds. An agent
 //! answers a request in a conversation of its own, on the tool loop of `llm`, and sees nothing of
-//! another but the requests and results that pass between them. [`play`] plays a series; every move,
+//! another but the requests and results that pass between them. [`play()`] plays a series; every move,
 //! conversation, insight and script goes to the [`Archive`] as it comes, and a series that was
 //! stopped goes on from there.
 //!

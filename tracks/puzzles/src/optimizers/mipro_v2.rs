@@ -17,13 +17,13 @@ use super::{
 };
 use crate::{Demo, Error, Position, Prompt};
 
-/// The meta-model is shown this many batches of training, of this size, until it has said this often
-/// that it has nothing to add.
-const BATCHES: usize = 10;
-const BATCH: usize = 10;
-const ENOUGH: usize = 5;
+/// To summarise the training set, the meta-model is shown batches of it. That ends early once it has
+/// said `MOST_EMPTY_OBSERVATIONS` times that it has nothing to add.
+const SUMMARY_BATCHES: usize = 10;
+const SUMMARY_BATCH_SIZE: usize = 10;
+const MOST_EMPTY_OBSERVATIONS: usize = 5;
 /// How many bootstrapped demonstrations a proposal is shown.
-const SHOWN: usize = 3;
+const DEMOS_SHOWN: usize = 3;
 
 const TIPS: [&str; 6] = [
     "",
@@ -73,7 +73,7 @@ impl Default for Settings {
 }
 
 /// The size of a search.
-struct Plan {
+struct SearchSize {
     sets: usize,
     instructions: usize,
     trials: usize,
@@ -86,10 +86,10 @@ impl Settings {
         self.max_bootstrapped_demos + self.max_labeled_demos > 0
     }
 
-    fn plan(&self, examples: &Examples) -> Plan {
+    fn plan(&self, examples: &Examples) -> SearchSize {
         let all = examples.validation.len();
         if let (Some(sets), Some(trials)) = (self.num_candidates, self.num_trials) {
-            return Plan {
+            return SearchSize {
                 sets,
                 instructions: sets,
                 trials,
@@ -105,7 +105,7 @@ impl Settings {
         let (instructions, variables) =
             if self.has_demos() { (sets / 2, 2.0) } else { (sets, 1.0) };
         let trials = (2.0 * variables * (sets as f64).log2()).max(1.5 * sets as f64) as usize;
-        Plan {
+        SearchSize {
             sets,
             instructions,
             trials,
@@ -117,7 +117,7 @@ impl Settings {
     /// Without demonstrations in the prompt, a few are still bootstrapped for the proposals to see.
     fn walk(&self) -> bootstrap_few_shot::Settings {
         let max_bootstrapped_demos =
-            if self.has_demos() { self.max_bootstrapped_demos } else { SHOWN };
+            if self.has_demos() { self.max_bootstrapped_demos } else { DEMOS_SHOWN };
         bootstrap_few_shot::Settings {
             max_bootstrapped_demos,
             max_labeled_demos: self.max_labeled_demos,
@@ -128,7 +128,7 @@ impl Settings {
     fn search(
         &self,
         caller: &mut dyn ModelCaller,
-        (plan, sizes): (&Plan, Pair),
+        (plan, sizes): (&SearchSize, Pair),
         prompt: impl Fn(Pair) -> Prompt,
         validation: &[Position],
         random: &mut ChaCha8Rng,
@@ -174,7 +174,7 @@ fn examples_of<'a>(demos: impl Iterator<Item = &'a Demo>) -> String {
 /// What the training data is like, in two or three sentences.
 fn summary(caller: &mut dyn ModelCaller, train: &[Position]) -> Result<String, Error> {
     let (mut notes, mut had_enough) = (String::new(), 0);
-    for batch in train.chunks(BATCH).take(BATCHES) {
+    for batch in train.chunks(SUMMARY_BATCH_SIZE).take(SUMMARY_BATCHES) {
         let demos: Vec<_> = batch.iter().map(Demo::labelled).collect();
         let reply = caller.ask_meta_once(format!(
             "Here are examples from a data set, and the notes taken on it so far.\n\n{}\n{}\n\nAdd notes on \
@@ -184,7 +184,7 @@ fn summary(caller: &mut dyn ModelCaller, train: &[Position]) -> Result<String, E
             tagged("notes", &notes)
         ))?;
         match reply.trim_start().to_uppercase().starts_with("COMPLETE") {
-            true if had_enough + 1 == ENOUGH => break,
+            true if had_enough + 1 == MOST_EMPTY_OBSERVATIONS => break,
             true => had_enough += 1,
             false => notes = format!("{notes}\n{}", reply.trim()),
         }
@@ -203,7 +203,7 @@ fn propose(
     random: &mut ChaCha8Rng,
 ) -> Result<Option<String>, Error> {
     let onward = sets.iter().cycle().skip(index).take(sets.len()).flatten();
-    let demos = examples_of(onward.filter(|demo| demo.bootstrapped && index > 0).take(SHOWN));
+    let demos = examples_of(onward.filter(|demo| demo.bootstrapped && index > 0).take(DEMOS_SHOWN));
     let program = caller.ask_meta_once(format!(
         "{}\n{demos}\n\nDescribe what this program is for, and how it works.",
         task()
@@ -240,7 +240,7 @@ impl Algorithm for Settings {
             ("max_bootstrapped_demos", self.max_bootstrapped_demos, 0),
             ("max_labeled_demos", self.max_labeled_demos, 0),
         ])?;
-        let Plan { minibatch, validation, .. } = self.plan(examples);
+        let SearchSize { minibatch, validation, .. } = self.plan(examples);
         match minibatch && self.minibatch_size > validation {
             true => Err(format!("minibatch_size is over the {validation} positions of validation")),
             false => Ok(()),
@@ -258,11 +258,13 @@ impl Algorithm for Settings {
             false => ((1 + plan.trials) * plan.validation, (1 + plan.trials) * plan.validation),
         };
         let walks = plan.sets.saturating_sub(2) * self.walk().longest_walk(examples);
-        let (batches, rest) =
-            (examples.train.len().div_ceil(BATCH).min(BATCHES), 1 + 3 * plan.instructions);
+        let (batches, rest) = (
+            examples.train.len().div_ceil(SUMMARY_BATCH_SIZE).min(SUMMARY_BATCHES),
+            1 + 3 * plan.instructions,
+        );
         CallEstimate {
             target: (least, most + walks),
-            meta: (batches.min(ENOUGH) + rest, batches + rest),
+            meta: (batches.min(MOST_EMPTY_OBSERVATIONS) + rest, batches + rest),
         }
     }
 

@@ -22,11 +22,11 @@ use crate::{Demo, Error, Position, Prompt};
 pub struct Settings {
     /// The positions of a step.
     bsize: usize,
-    /// How often each is answered. A step makes one candidate more than this.
+    /// How often each position is answered. A step makes one candidate more than this.
     num_candidates: usize,
     max_steps: usize,
     max_demos: usize,
-    /// That of the softmax by which a prompt is picked from the pool.
+    /// The temperature of the softmax by which a prompt is picked from the pool.
     temperature: f64,
 }
 
@@ -40,12 +40,12 @@ impl Default for Settings {
 type Pool = Vec<(Prompt, f64)>;
 
 /// The sampled answers to one position, the right ones first.
-struct Bucket<'a> {
+struct SampledAnswers<'a> {
     position: &'a Position,
     answers: Vec<Answer>,
 }
 
-impl Bucket<'_> {
+impl SampledAnswers<'_> {
     fn best(&self) -> &Answer {
         &self.answers[0]
     }
@@ -55,7 +55,7 @@ impl Bucket<'_> {
     }
 
     /// How much there is to learn from it.
-    fn promise(&self) -> [f64; 3] {
+    fn instructiveness(&self) -> [f64; 3] {
         let (best, worst) = (score(self.best()), score(self.worst()));
         [best - worst, best, best - share(&self.answers)]
     }
@@ -86,15 +86,15 @@ impl Settings {
         &pool[*top.choose_weighted(random, weight).expect("the first has weight 1")].0
     }
 
-    /// Answers a batch several times over. Returns its buckets, the most promising first, and the
-    /// 10th and the 90th percentile of all the scores.
+    /// Answers a batch several times over. Returns each position's answers, the most instructive
+    /// first, and the 10th and the 90th percentile of all the scores.
     fn sample<'a>(
         &self,
         caller: &mut dyn ModelCaller,
         pool: &Pool,
         batch: &'a [Position],
         random: &mut ChaCha8Rng,
-    ) -> Result<(Vec<Bucket<'a>>, [f64; 2]), Error> {
+    ) -> Result<(Vec<SampledAnswers<'a>>, [f64; 2]), Error> {
         let repeated =
             batch.iter().flat_map(|position| std::iter::repeat_n(position, self.num_candidates));
         let questions: Vec<_> =
@@ -105,11 +105,13 @@ impl Settings {
         let bucket = |(position, answers): (&'a Position, &[Answer])| {
             let mut answers = answers.to_vec();
             answers.sort_by_key(|answer| !answer.is_right());
-            Bucket { position, answers }
+            SampledAnswers { position, answers }
         };
         let mut buckets: Vec<_> =
             batch.iter().zip(answers.chunks(self.num_candidates)).map(bucket).collect();
-        buckets.sort_by(|a, b| b.promise().partial_cmp(&a.promise()).expect("scores are numbers"));
+        buckets.sort_by(|a, b| {
+            b.instructiveness().partial_cmp(&a.instructiveness()).expect("scores are numbers")
+        });
         Ok((buckets, [0.1, 0.9].map(|share| percentile(&scores, share))))
     }
 
@@ -130,7 +132,7 @@ impl Settings {
         &self,
         caller: &mut dyn ModelCaller,
         mut prompt: Prompt,
-        (bucket, [low, high]): (&Bucket, [f64; 2]),
+        (bucket, [low, high]): (&SampledAnswers, [f64; 2]),
         random: &mut ChaCha8Rng,
     ) -> Result<Option<Prompt>, Error> {
         self.drop_demos(&mut prompt, random);
@@ -158,7 +160,7 @@ impl Settings {
     }
 }
 
-fn ask_for_a_rule(prompt: &Prompt, bucket: &Bucket) -> String {
+fn ask_for_a_rule(prompt: &Prompt, bucket: &SampledAnswers) -> String {
     let show = |tag, answer: &Answer| {
         let feedback = feedback(answer, bucket.position, false);
         tagged(tag, &format!("{}\nScore: {}\nFeedback: {feedback}", answer.text, score(answer)))
