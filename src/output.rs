@@ -6,7 +6,7 @@ use std::{
     io::{self, Write},
 };
 
-pub use report::{Table, clean, count, labelled as facts};
+pub use report::{Table, clean, count};
 use serde::Serialize;
 
 /// Prints a result, cleaned, and ends the line.

@@ -3,14 +3,13 @@
 mod nats;
 mod options;
 mod progress;
-mod shims; // SHIM
 
 use play::PlayContext;
 use sandbox::Jail;
 use store::Store;
 
 use self::progress::Progress;
-pub use self::{nats::NatsOptions, options::PlayOptions, shims::*};
+pub use self::{nats::NatsOptions, options::PlayOptions};
 use crate::{advice::advise, interrupt, output};
 
 /// Registers the anchors if the home lacks them, and says so if one cannot be had.
