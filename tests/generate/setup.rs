@@ -33,8 +33,8 @@ fn a_mistake_is_named_before_anything_is_created() {
     let dry_run = server.generate("--max-cost 5 --dry-run").replacen("generate", "bench", 1);
     refused(&bench, 0, &dry_run, "could not begin: no price is known");
     let mut unjailed = bench.command(&words(&server.generate("")));
-    let printed = Printed::from(unjailed.env("CHESSBENCH_LANDLOCK_ABI", "0").output().unwrap());
-    assert!(printed.stderr.contains("Landlock") && !bench.home().exists(), "{printed:?}");
+    let printed = Printed::from(unjailed.env("CHESSBENCH_LANDLOCK_ABI", "none").output().unwrap());
+    assert!(printed.stderr.contains("LANDLOCK") && !bench.home().exists(), "{printed:?}");
     assert_eq!(server.requests(), 0);
 }
 
