@@ -8,11 +8,12 @@ CHESSBENCH = cargo run --release --locked --quiet --
 
 .PHONY: demo test lint-scripts perf book ladder test-live
 
-# The whole benchmark on the bundled samples, with no key.
+# The whole benchmark on the bundled samples, with no key. It builds only what it runs.
 demo:
 	@scripts/install-packages $(PACKAGES)
-	cargo build --release --locked
-	$(CHESSBENCH) demo
+	cargo build --profile demo --no-default-features --locked
+	@cargo run --profile demo --no-default-features --locked --quiet -- demo
+	@echo "Those commands need the whole program: cargo install --locked --path ."
 
 test:
 	@scripts/install-packages $(TEST_PACKAGES)
@@ -45,7 +46,7 @@ ladder:
 	@scripts/install-packages $(PACKAGES)
 	$(CHESSBENCH) --home target/ladder ladder play
 	$(CHESSBENCH) --home target/ladder ladder export > target/ladder.jsonl
-	mv target/ladder.jsonl tournament/data/ladder.jsonl
+	mv target/ladder.jsonl tournament/engines/data/ladder.jsonl
 
 # Real turns against llama.cpp and SmolLM2-135M, and research in a real MediaWiki, on loopback.
 test-live:

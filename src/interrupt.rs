@@ -1,9 +1,6 @@
 //! Ctrl-C. The first asks for an orderly stop, and the second stops now.
 
-use std::sync::{
-    Arc, LazyLock,
-    atomic::{AtomicBool, Ordering},
-};
+use std::sync::{Arc, LazyLock, atomic::AtomicBool};
 
 use records::StopFlag;
 use signal_hook::{
@@ -11,7 +8,7 @@ use signal_hook::{
     flag,
 };
 
-static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
+static FLAG: LazyLock<StopFlag> = LazyLock::new(|| {
     let requested = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
         // Stopping now is safe: the kernel ends every engine, and the home is whole at any instant.
@@ -19,17 +16,10 @@ static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
             .and_then(|_| flag::register(signal, Arc::clone(&requested)))
             .expect("these signals can be caught");
     }
-    requested
+    requested.into()
 });
 
 /// The flag that the first Ctrl-C sets. Until this is first called, Ctrl-C ends the process at once.
-#[allow(dead_code)] // SHIM
 pub fn flag() -> StopFlag {
-    Arc::clone(&REQUESTED).into()
-}
-
-// SHIM
-/// Whether the user has asked to stop. Until this is first called, Ctrl-C ends the process at once.
-pub fn requested() -> bool {
-    REQUESTED.load(Ordering::Relaxed)
+    FLAG.clone()
 }

@@ -1,10 +1,12 @@
 //! The `chessbench` command line: parse, call a crate, print.
 
+// Without the `full` feature, helpers that only the other commands use are left over.
+#![cfg_attr(not(feature = "full"), allow(dead_code, unused_imports))]
+
 mod advice;
 mod bars;
 mod board;
 mod commands;
-mod config;
 mod context;
 mod flags;
 mod generation;

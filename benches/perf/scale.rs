@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::Context;
 use play::Rounds;
-use records::{Engine, EngineRecord, Program, Role};
+use records::{Engine, EngineRecord, Pool, Program, Role};
 use store::Store;
 
 use crate::{
@@ -38,7 +38,7 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
     report.figure("stored games", games as f64);
 
     let start = Instant::now();
-    let mut schedule = Rounds::load(&store, brief::STANDARD_POOL, &brief::TIME_CONTROLS)?;
+    let mut schedule = Rounds::load(&store, &Pool::STANDARD, &brief::TIME_CONTROLS)?;
     schedule.set_field(&names.iter().map(|name| (name.as_str(), true)).collect::<Vec<_>>());
     report.figure("seconds to load the schedule, once a tournament", start.elapsed().as_secs_f64());
     let start = Instant::now();

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use anyhow::ensure;
-use records::{BySide, Engine, EngineRecord, GameRecord, Program, Role};
+use records::{BySide, Engine, EngineRecord, GameRecord, Pool, Program, Role};
 use store::{Filter, Store};
 
 use crate::{
@@ -68,7 +68,7 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
             white: field[white].0.clone(),
             black: field[(white + step) % ENGINES].0.clone(),
         };
-        (game.spec.pool, game.spec.round) = (brief::STANDARD_POOL.to_owned(), round as u32 + 1);
+        (game.spec.pool, game.spec.round) = (Pool::STANDARD, round as u32 + 1);
         game.spec.control = brief::TIME_CONTROLS[round % 4];
         game
     };

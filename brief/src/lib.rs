@@ -14,21 +14,5 @@ mod play;
 mod tools;
 
 pub use edition::{Edition, STANDARD};
-pub use play::{
-    ANCHORS, Anchor, LIMITS, MEGALODON, STANDARD_POOL, STOCKFISH, TIME_CONTROLS, WASM_POOL,
-    board_of, book, pool,
-};
+pub use play::{ANCHORS, Anchor, LIMITS, MEGALODON, STOCKFISH, TIME_CONTROLS, book};
 pub use tools::{Tool, ToolName};
-
-// SHIM: everything from here on, for tests/wasm.
-pub use shim::*;
-#[allow(missing_docs)]
-mod shim {
-    use super::*;
-    pub fn hash(backend: records::Backend) -> records::Digest {
-        STANDARD.hash(backend)
-    }
-    pub fn tools(backend: records::Backend) -> [Tool; 3] {
-        std::array::from_fn(|at| STANDARD.tools[at].describe(backend))
-    }
-}

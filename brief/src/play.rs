@@ -1,22 +1,6 @@
 //! How engines are played and rated.
 
-use records::{Backend, Limits, Opening, TimeControl};
-
-/// The pool of the games that were played under exactly these rules.
-pub const STANDARD_POOL: &str = "standard";
-
-/// The pool of the wasm games that were played under these rules.
-pub const WASM_POOL: &str = "wasm";
-
-/// The pool that holds the board of `backend`.
-pub fn pool(backend: Backend) -> &'static str {
-    if backend.is_native() { STANDARD_POOL } else { WASM_POOL }
-}
-
-/// The back end whose board `pool` holds, if it holds one.
-pub fn board_of(pool: &str) -> Option<Backend> {
-    [Backend::Native, Backend::Wasm].into_iter().find(|&backend| self::pool(backend) == pool)
-}
+use records::{Limits, Opening, TimeControl};
 
 /// The four controls that every pairing rotates through.
 pub const TIME_CONTROLS: [TimeControl; 4] = [

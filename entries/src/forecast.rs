@@ -2,7 +2,7 @@
 
 use llm::Usage;
 use records::{
-    Backend, EngineRecord, Role, TimeControl,
+    Backend, EngineRecord, Pool, Role, TimeControl,
     run::{RunRecord, Tokens},
 };
 use serde::Serialize;
@@ -22,7 +22,7 @@ const NODES_PER_SECOND: f64 = 1e6;
 /// How the new engines would be placed on the board.
 pub struct GamesToPlay<'a> {
     /// The pool that the games go to.
-    pub pool: &'a str,
+    pub pool: &'a Pool,
     /// What the engines are built for.
     pub backend: Backend,
     /// The controls that the games rotate through.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
     Default,
     PartialEq,
     Eq,
+    Hash,
     Serialize,
     Deserialize,
     strum::Display,

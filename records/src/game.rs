@@ -3,13 +3,15 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{BySide, Engine, LogLine, Origin, Program, Side, Termination, TimeControl, WasmRules};
+use crate::{
+    BySide, Engine, LogLine, Origin, Pool, Program, Side, Termination, TimeControl, WasmRules,
+};
 
 /// One game to be played.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct GameSpec {
     /// The set of games that it is rated with.
-    pub pool: String,
+    pub pool: Pool,
     /// Which meeting of these two engines in this pool it is, from 1. The two games of a round
     /// share their opening and control, with colours swapped.
     pub round: u32,
@@ -32,7 +34,7 @@ pub struct GameSpec {
 impl GameSpec {
     /// A native game from the starting position, in round 0 of `pool`.
     pub fn new(
-        pool: impl Into<String>,
+        pool: impl Into<Pool>,
         engines: BySide<Engine>,
         control: TimeControl,
         limits: Limits,

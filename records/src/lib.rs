@@ -25,6 +25,7 @@ mod engine;
 mod game;
 mod log;
 mod origin;
+mod pool;
 pub mod run;
 mod side;
 mod stop;
@@ -38,7 +39,8 @@ pub use game::{
     Fault, GameRecord, GameResult, GameSpec, Limits, Machine, MoveRecord, Opening, Score,
 };
 pub use log::{LogLine, Stream};
-pub use origin::{IMPORT_POOL_PREFIX, Origin};
+pub use origin::Origin;
+pub use pool::{Pool, PoolKind};
 pub use side::{BySide, Side};
 pub use stop::StopFlag;
 pub use termination::Termination;

@@ -14,6 +14,3 @@ pub struct Origin {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub notes: BTreeMap<String, String>,
 }
-
-/// How the name of every pool of imported games begins.
-pub const IMPORT_POOL_PREFIX: &str = "import:";

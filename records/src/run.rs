@@ -119,10 +119,6 @@ pub struct Model {
     pub backend: Backend,
 }
 
-// SHIM
-#[doc(hidden)]
-pub use CountsAs as Standing;
-
 /// What a run counts as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]

@@ -3,10 +3,11 @@
 use std::fmt::Debug;
 
 use chessbench_records::{
-    Backend, Digest, GameResult, PositionForm, Program, Role, Score, Side, Stream, Termination,
-    TimeControl,
-    run::{Model, Standing, Status},
+    Backend, Digest, GameResult, Pool, PoolKind, PositionForm, Program, Role, Score, Side, Stream,
+    Termination, TimeControl,
+    run::{CountsAs, Model, Status},
 };
+use proptest::{prelude::*, test_runner::RngSeed};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use strum::VariantNames;
@@ -40,7 +41,7 @@ fn every_other_variant_keeps_its_name() {
     read_each::<PositionForm>("moves bare_fen");
     read_each::<Role>("entry sample anchor added rung imported guest");
     read_each::<Side>("white black");
-    read_each::<Standing>("entry sample non_standard withdrawn imported");
+    read_each::<CountsAs>("entry sample non_standard withdrawn imported");
     read_each::<Status>(
         "running interrupted cost_limit vendor_fault our_fault finished out_of_turns context_full \
          refused",
@@ -60,4 +61,31 @@ fn a_model_keeps_the_text_that_is_hashed_into_an_entrants_name() {
         serde_json::to_string(&model).unwrap(),
         r#"{"model":"a/b","base_url":null,"protocol":null,"effort":null,"temperature":null,"max_output_tokens":null}"#
     );
+}
+
+#[test]
+fn pools_are_read_into_their_parts() {
+    let rules = vec!["movetime:50".to_owned(), "max-plies:60".to_owned()];
+    let wasm_match = Pool::new(PoolKind::Match, Backend::Wasm, rules);
+    assert_eq!(read::<Pool>(json!("standard")), Pool::STANDARD);
+    assert_eq!(read::<Pool>(json!("agents")), Pool::AGENTS);
+    assert_eq!(read::<Pool>(json!("wasm")), Pool::board(Backend::Wasm));
+    assert_eq!(read::<Pool>(json!("match,wasm,movetime:50,max-plies:60")), wasm_match);
+    assert_eq!(read::<Pool>(json!("rollouts,depth:20,max-plies:400")).kind, PoolKind::Rollouts);
+    for (name, is_standard) in
+        [("import:a", true), ("import:a,wasm", false), ("import:a,import:b", false)]
+    {
+        let pool = read::<Pool>(json!(name));
+        assert!(pool.is_imported() && !pool.is_board(), "{name}");
+        assert_eq!(pool.is_imported_standard(), is_standard, "{name}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn any_name_of_a_pool_is_kept(name in "(standard|import:|match|agents|wasm|x|,|,){0,8}") {
+        read::<Pool>(json!(name));
+    }
 }

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use entries::{Forecast, GamesToPlay, RunSelection};
 use play::{Field, Goal, Placement, PlayContext, Played, Tournament};
-use records::run::RunRecord;
+use records::{Pool, run::RunRecord};
 use report::{Layout, Leaderboard};
 use serde::Serialize;
 use standings::FitOptions;
@@ -120,7 +120,7 @@ struct Benched<'a> {
 pub fn report(
     context: &Context,
     store: &Store,
-    pool: &str,
+    pool: &Pool,
     runs: &[RunRecord],
     played: Played,
 ) -> anyhow::Result<ExitCode> {

@@ -1,6 +1,7 @@
 use std::process::ExitCode;
 
 use anyhow::anyhow;
+use records::Pool;
 use report::{Comparison, ComparisonError, Leaderboard};
 use standings::FitOptions;
 
@@ -24,13 +25,13 @@ pub struct Args {
     b: String,
     /// Take the ratings from this pool [default: the board of --backend]
     #[arg(long, value_name = "POOL")]
-    pool: Option<String>,
+    pool: Option<Pool>,
     #[command(flatten)]
     backend: BackendFlag,
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let pool = args.pool.as_deref().unwrap_or(brief::pool(args.backend.backend));
+    let pool = &args.pool.clone().unwrap_or(Pool::board(args.backend.backend));
     let board =
         Leaderboard::of_pool(&context.store_to_report()?, pool, None, &FitOptions::default())?;
     let comparison = Comparison::new(&board, &args.a, &args.b).map_err(|error| match error {

@@ -1,16 +1,13 @@
-use std::{path::PathBuf, process::ExitCode};
+use std::process::ExitCode;
 
-use anyhow::{anyhow, ensure};
-use records::{Backend, Engine, Program};
-use referee::{Analyst, Launch};
+use anyhow::Context as _;
+use models::Config;
+use records::Backend;
 use sandbox::Jail;
 use serde::Serialize;
-use serde_json::json;
 
 use crate::{
-    config::Config,
     context::Context,
-    generation,
     output::{self, Table},
 };
 
@@ -23,6 +20,12 @@ use crate::{
   chessbench doctor
   chessbench --home /data/chessbench doctor --json")]
 pub struct Args {}
+
+#[derive(Serialize)]
+struct Report {
+    ready: bool,
+    checks: Vec<Finding>,
+}
 
 #[derive(Serialize)]
 struct Finding {
@@ -56,8 +59,8 @@ impl Finding {
 pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
     let jail = || Ok(format!("{}, with seccomp", Jail::new()?.isolation()));
     let machine = referee::measure_machine();
-    let cores = output::count(tournament::default_jobs() as u64, "core");
-    let findings = [
+    let cores = output::count(engines::default_jobs() as u64, "core");
+    let checks = vec![
         Finding::new("jail", true, jail()),
         Finding::new("compiler", true, trial_build(Backend::Native)),
         Finding::new("wasm", false, trial_build(Backend::Wasm)),
@@ -66,16 +69,12 @@ pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
         Finding::new("home", true, home(context)),
         Finding::new("settings", true, settings(context)),
     ];
-    let ready = findings.iter().all(|finding| finding.ok || !finding.required);
-    if context.json {
-        output::json(&json!({"ready": ready, "checks": findings}))?;
-    } else {
-        let mut table = Table::new(&["Part", "State", "Detail"]);
-        for finding in findings {
-            table.row([finding.name.to_owned(), finding.state().to_owned(), finding.detail]);
-        }
-        output::say(table)?;
+    let ready = checks.iter().all(|finding| finding.ok || !finding.required);
+    let mut table = Table::new(&["Part", "State", "Detail"]);
+    for finding in &checks {
+        table.row([finding.name, finding.state(), &finding.detail].map(str::to_owned));
     }
+    output::show(context.json, &Report { ready, checks }, table)?;
     Ok(if ready { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -89,55 +88,33 @@ fn trial_build(backend: Backend) -> anyhow::Result<String> {
 /// A home does without Stockfish if there is none, but stops at a false one unless it has its anchor.
 fn stockfish(context: &Context) -> Finding {
     let name = brief::STOCKFISH.name;
-    match tournament::find_stockfish() {
+    match engines::find_stockfish() {
         Err(missing) => Finding::new(name, false, Err(missing.into())),
         Ok(path) => {
-            let found = identify_stockfish(path);
+            let found = identify_stockfish(&path);
             let has_anchor = context.store_to_read().is_ok_and(|store| store.engine(name).is_ok());
             Finding::new(name, found.is_err() && !has_anchor, found)
         }
     }
 }
 
-/// Starts the executable in the jail, and asks its name.
-fn identify_stockfish(path: PathBuf) -> anyhow::Result<String> {
-    let name = brief::STOCKFISH.name;
-    let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-    // It runs where it lies, so it has no frozen program.
-    let engine = Engine::new(name, Program::Absent, file_name);
-    let running = Analyst::start(Launch::new(&Jail::new()?, path.clone()), engine, brief::LIMITS)
-        .map_err(|failure| {
-        let (path, detail) = (path.display(), failure.detail);
-        anyhow!("{path} does not answer as Stockfish: {detail}; name one in CHESSBENCH_STOCKFISH")
-    })?;
-    let id_name = running.name().unwrap_or_default().to_owned();
-    if !id_name.to_lowercase().contains(name) {
-        return Err(tournament::Error::NotStockfish { path, id_name }.into());
-    }
-    Ok(format!("{id_name} at {}", path.display()))
+fn identify_stockfish(path: &std::path::Path) -> anyhow::Result<String> {
+    Ok(format!("{} at {}", engines::identify_stockfish(&Jail::new()?, path)?, path.display()))
 }
 
 fn home(context: &Context) -> anyhow::Result<String> {
     let store = context.store_to_read()?;
     store.check()?;
-    let ledger = puzzles::Ledger::open_to_read(&store)?;
-    ledger.check()?;
-    let archive = agents::Archive::open_to_read(&store)?;
-    archive.check()?;
-    for (track, known) in
-        [("puzzles", ledger.runs()?.len()), ("agents", archive.all_series()?.len())]
+    #[cfg(feature = "full")]
     {
-        ensure!(
-            known > 0 || !store.home().join(track).exists(),
-            "{track}.sqlite3 holds nothing of the folder `{track}`; restore it from a backup, or move \
-             that folder out of the home"
-        );
+        puzzles::check_home(&store)?;
+        agents::check_home(&store)?;
     }
-    generation::check_listed(&store)?;
+    entries::check_listed(&store)?;
     let engines = store.engines()?;
     for known in &engines {
         if let (Some(digest), false) = (known.engine.program.digest(), known.retired) {
-            store.frozen(digest).map_err(|error| anyhow!("{}: {error}", known.engine.name))?;
+            store.frozen(digest).with_context(|| known.engine.name.clone())?;
         }
     }
     let engines = output::count(engines.len() as u64, "engine");
@@ -146,7 +123,7 @@ fn home(context: &Context) -> anyhow::Result<String> {
 }
 
 fn settings(context: &Context) -> anyhow::Result<String> {
-    Config::load(&context.home)?;
+    context.config()?;
     let path = Config::path(&context.home);
     Ok(if path.exists() { path.display().to_string() } else { "the defaults".to_owned() })
 }

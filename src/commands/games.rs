@@ -1,6 +1,6 @@
 use std::{io, process::ExitCode};
 
-use records::{Termination, TimeControl};
+use records::{Pool, Termination, TimeControl};
 use store::Filter;
 
 use crate::{context::Context, flags, output};
@@ -26,7 +26,7 @@ pub struct Args {
     control: Option<TimeControl>,
     /// Only games of this pool
     #[arg(long, value_name = "POOL")]
-    pool: Option<String>,
+    pool: Option<Pool>,
     /// Games with no result too: the void ones, and those in which neither engine started
     #[arg(long, conflicts_with = "forfeits")]
     all: bool,

@@ -1,7 +1,7 @@
 use std::{fs::File, io, path::PathBuf, process::ExitCode};
 
 use anyhow::Context as _;
-use records::TimeControl;
+use records::{Pool, TimeControl};
 use report::{Layout, Leaderboard};
 use standings::FitOptions;
 
@@ -24,7 +24,7 @@ use crate::{
 pub struct Args {
     /// Rate this pool's games, whatever its back end [default: the board of --backend]
     #[arg(long, value_name = "POOL")]
-    pool: Option<String>,
+    pool: Option<Pool>,
     #[command(flatten)]
     backend: BackendFlag,
     /// Rate only the games at this control
@@ -74,7 +74,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         Leaderboard::of_pgn(text, &fit).map_err(advise).with_context(cannot)?
     } else {
         let store = context.store_to_report()?;
-        let pool = args.pool.as_deref().unwrap_or(brief::pool(args.backend.backend));
+        let pool = &args.pool.clone().unwrap_or(Pool::board(args.backend.backend));
         let board = Leaderboard::of_pool(&store, pool, args.control, &fit)?;
         if args.by_control { board.with_controls(&store, &fit)? } else { board }
     };

@@ -1,5 +1,6 @@
 //! One file for each command. The comment on each `Args` is the command's help.
 
+#[cfg(feature = "full")]
 mod agents;
 mod bench;
 mod compare;
@@ -8,6 +9,7 @@ mod completions;
 mod demo;
 mod doctor;
 mod engine;
+#[cfg(feature = "full")]
 mod export;
 mod game;
 mod games;
@@ -16,12 +18,16 @@ mod head_to_head;
 mod import;
 mod ladder;
 mod leaderboard;
+#[cfg(feature = "full")]
 mod puzzles;
 mod reference;
 mod run;
+#[cfg(feature = "full")]
 mod serve;
+#[cfg(feature = "full")]
 mod toolchain;
 mod verify;
+#[cfg(feature = "full")]
 mod worker;
 
 use std::{path::PathBuf, process::ExitCode};
@@ -71,13 +77,19 @@ enum Command {
     Games(games::Args),
     Game(game::Args),
     Verify(verify::Args),
+    #[cfg(feature = "full")]
     Worker(worker::Args),
     Run(run::Args),
     Import(import::Args),
+    #[cfg(feature = "full")]
     Serve(serve::Args),
+    #[cfg(feature = "full")]
     Export(export::Args),
+    #[cfg(feature = "full")]
     Puzzles(puzzles::Args),
+    #[cfg(feature = "full")]
     Agents(agents::Args),
+    #[cfg(feature = "full")]
     Toolchain(toolchain::Args),
     Doctor(doctor::Args),
     Completions(completions::Args),
@@ -101,12 +113,18 @@ impl Cli {
             Command::Game(args) => game::run(&context, args),
             Command::Run(args) => run::run(&context, args),
             Command::Import(args) => import::run(&context, args),
+            #[cfg(feature = "full")]
             Command::Serve(args) => serve::run(&context, args),
+            #[cfg(feature = "full")]
             Command::Export(args) => export::run(&context, args),
             Command::Verify(args) => verify::run(&context, args),
+            #[cfg(feature = "full")]
             Command::Toolchain(args) => toolchain::run(&context, args),
+            #[cfg(feature = "full")]
             Command::Worker(args) => worker::run(args),
+            #[cfg(feature = "full")]
             Command::Puzzles(args) => puzzles::run(&context, args),
+            #[cfg(feature = "full")]
             Command::Agents(args) => agents::run(&context, args),
             Command::Doctor(args) => doctor::run(&context, args),
             Command::Completions(args) => completions::run(args),

@@ -1,7 +1,6 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use sandbox::wasm::{WasmSources, WasmToolchain};
-use serde_json::json;
 
 use crate::{context::Context, output};
 
@@ -23,14 +22,17 @@ pub struct Args {
     wasi_sdk: Option<PathBuf>,
 }
 
-pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let mut sources = WasmSources::default();
-    (sources.zig, sources.wasi_sdk) = (args.zig, args.wasi_sdk);
-    let toolchain = WasmToolchain::install(&sources, &|stage| output::note(stage))?;
-    let (compiler, folder) = (toolchain.description(), toolchain.root().display());
-    match context.json {
-        true => output::json(&json!({"compiler": compiler, "folder": folder.to_string()})),
-        false => output::say(format_args!("{compiler} is in {folder}.")),
-    }?;
+#[derive(serde::Serialize)]
+struct Installed<'a> {
+    compiler: &'a str,
+    folder: &'a str,
+}
+
+pub fn run(context: &Context, Args { zig, wasi_sdk }: Args) -> anyhow::Result<ExitCode> {
+    let toolchain =
+        WasmToolchain::install(&WasmSources { zig, wasi_sdk }, &|stage| output::note(stage))?;
+    let (compiler, folder) = (toolchain.description(), &*toolchain.root().to_string_lossy());
+    let text = format!("{compiler} is in {folder}.");
+    output::show(context.json, &Installed { compiler, folder }, text)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -42,6 +42,3 @@ pub fn drive(context: &Context, batch: &Batch, corpus: Corpus) -> anyhow::Result
 pub fn exit_status(runs: &[RunRecord]) -> ExitCode {
     if runs.iter().all(|run| run.engine.is_some()) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
-
-// SHIM: for `doctor`.
-pub use entries::check_listed;

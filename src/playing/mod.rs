@@ -1,5 +1,6 @@
 //! What the commands that play games share.
 
+#[cfg_attr(not(feature = "full"), path = "no_nats.rs")]
 mod nats;
 mod options;
 mod progress;

@@ -43,7 +43,7 @@ impl Store {
         let inserted = (self.db)
             .prepare_cached("INSERT INTO games VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
             .insert(params![
-                game.spec.pool,
+                game.spec.pool.to_string(),
                 engine(Side::White)?,
                 engine(Side::Black)?,
                 game.spec.round,

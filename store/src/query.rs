@@ -6,7 +6,7 @@ use std::{
     str::FromStr,
 };
 
-use records::{BySide, GameResult, Termination, TimeControl};
+use records::{BySide, GameResult, Pool, Termination, TimeControl};
 use rusqlite::{
     Row, params_from_iter,
     types::{Value, ValueRef},
@@ -19,7 +19,7 @@ use crate::{Error, GameId, Store};
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
     /// Only this pool.
-    pub pool: Option<String>,
+    pub pool: Option<Pool>,
     /// Only games in which all of these engines play.
     pub engines: Vec<String>,
     /// Only this control.
@@ -38,8 +38,8 @@ pub struct Filter {
 
 impl Filter {
     /// The games of one pool that have a result.
-    pub fn of_pool(pool: impl Into<String>) -> Filter {
-        Filter { pool: Some(pool.into()), ..Filter::default() }
+    pub fn of_pool(pool: &Pool) -> Filter {
+        Filter { pool: Some(pool.clone()), ..Filter::default() }
     }
 
     /// Only those of them in which this engine plays, too.
@@ -74,7 +74,7 @@ pub struct GameSummary {
     /// Its length, the opening's moves included.
     pub plies: u32,
     /// Its pool.
-    pub pool: String,
+    pub pool: Pool,
     /// Which meeting of the two engines in that pool it was.
     pub round: u32,
     /// How long it took.
@@ -202,15 +202,18 @@ impl Store {
     }
 
     /// The pools that hold games which are not void, in order of name.
-    pub fn pools(&self) -> Result<Vec<String>, Error> {
+    pub fn pools(&self) -> Result<Vec<Pool>, Error> {
         let sql = "SELECT DISTINCT pool FROM games WHERE termination <> 'void' ORDER BY pool";
-        Ok(self.db.prepare(sql)?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        self.db.prepare(sql)?.query_and_then([], |row| parsed(row, 0))?.collect()
     }
 
     /// Every control that a game was played at, in one pool or in any.
-    pub fn controls(&self, pool: Option<&str>) -> Result<BTreeSet<TimeControl>, Error> {
+    pub fn controls(&self, pool: Option<&Pool>) -> Result<BTreeSet<TimeControl>, Error> {
         let sql = "SELECT DISTINCT time_control FROM games WHERE ?1 IS NULL OR pool = ?1";
-        self.db.prepare(sql)?.query_and_then([pool], |row| parsed(row, 0))?.collect()
+        self.db
+            .prepare(sql)?
+            .query_and_then([pool.map(Pool::to_string)], |row| parsed(row, 0))?
+            .collect()
     }
 
     fn select<E: From<Error>>(
@@ -238,7 +241,7 @@ impl Store {
         }];
         let mut values = Vec::new();
         for (term, value) in [
-            ("pool = ?", filter.pool.clone()),
+            ("pool = ?", filter.pool.as_ref().map(Pool::to_string)),
             ("time_control = ?", filter.control.map(String::from)),
             ("termination = ?", filter.termination.map(|cause| cause.to_string())),
             ("result = ?", filter.result.map(|result| result.to_string())),
@@ -298,7 +301,7 @@ fn summary(row: &Row, names: &mut Names) -> Result<GameSummary, Error> {
         forfeited_by: row.get::<_, Option<i64>>(5)?.map(|id| names.get(id)).transpose()?,
         time_control: parsed(row, 6)?,
         plies: row.get(7)?,
-        pool: row.get(8)?,
+        pool: parsed(row, 8)?,
         round: row.get(9)?,
         duration_ms: row.get::<_, i64>(10)? as u64,
         overrun_ms: BySide { white: row.get(11)?, black: row.get(12)? },

@@ -85,7 +85,7 @@ fn a_place_in_the_schedule_is_filled_once_and_never_by_a_void_game() {
     let again = store.add_game(game("a", "b", 1, Termination::Timeout));
     assert!(matches!(again, Err(Error::GameExists)));
     store.add_game(game("b", "a", 1, Termination::Timeout)).unwrap();
-    assert_eq!(store.pools().unwrap(), ["standard"]);
+    assert_eq!(store.pools().unwrap(), ["standard".into()]);
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn filters_select_and_sum_the_right_games() {
     assert_eq!(rounds(all().played_by("A").played_by("anchor")), [3]);
     assert_eq!(rounds(only(|filter| filter.termination = Some(Checkmate))), [2]);
     assert!(rounds(only(|filter| filter.control = Some(TimeControl::MoveTime(200)))).is_empty());
-    assert!(rounds(Filter::of_pool("' OR 1 --")).is_empty());
+    assert!(rounds(Filter::of_pool(&"' OR 1 --".into())).is_empty());
 
     let counts = store.forfeit_counts(&all()).unwrap();
     let counts: Vec<_> = counts.iter().map(|sum| (&*sum.engine, sum.cause, sum.games)).collect();

@@ -86,8 +86,9 @@ fn a_standard_game_is_drawn_at_400_plies() {
     let longest = games.iter().max_by_key(|game| game.plies()).unwrap();
     assert_eq!((longest.plies(), longest.result), (400, Some(GameResult::Draw)));
     for control in brief::TIME_CONTROLS {
-        let is_at =
-            |game: &&GameRecord| game.spec.control == control && game.spec.pool == "standard";
+        let is_at = |game: &&GameRecord| {
+            game.spec.control == control && game.spec.pool == "standard".into()
+        };
         assert_eq!(games.iter().filter(is_at).count(), 2);
     }
 }

@@ -202,7 +202,8 @@ fn doctor_says_what_is_missing_and_how_to_mend_it() {
     assert_says(&stockfish.to_string(), "apt install stockfish");
     assert!(!arena.bench.home().exists());
 
-    let output = arena.command("doctor").env("CHESSBENCH_LANDLOCK_ABI", "0").output().unwrap();
+    let no_jail = [("CHESSBENCH_LANDLOCK_ABI", "0"), ("PATH", "/nonexistent")];
+    let output = arena.command("doctor").envs(no_jail).output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert_says(&String::from_utf8_lossy(&output.stdout), "Landlock");
 }

@@ -17,10 +17,10 @@ fn both_samples_and_a_threaded_engine_play_at_all_four_controls() {
     let arena = arena();
     let run = arena.json("generate replay/lanternfish --backend wasm");
     assert_eq!((&run["engine"], &run["backend"]), (&json!("lanternfish-wasm"), &json!("wasm")));
-    assert_eq!(run["brief_hash"], json!(brief::hash(Backend::Wasm)));
+    assert_eq!(run["brief_hash"], json!(brief::STANDARD.hash(Backend::Wasm)));
     assert_says(run["sittings"][0]["compiler"].as_str().unwrap(), "clang");
     assert_says(
-        brief::tools(Backend::Wasm)[2].description,
+        brief::STANDARD.tools[2].describe(Backend::Wasm).description,
         "`long`, `size_t` and pointers have 32",
     );
 

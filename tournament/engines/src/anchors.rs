@@ -1,9 +1,12 @@
 //! The two anchors, which every home gets without asking.
 
-use std::{env, path::PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
 use records::{Backend, Engine, EngineRecord, Limits, Program, Role};
-use referee::Analyst;
+use referee::{Analyst, Launch};
 use sandbox::Jail;
 use store::{Lock, Store};
 
@@ -52,14 +55,28 @@ pub fn register_anchors(store: &Store, jail: &Jail) -> Result<Option<NoStockfish
         let found = executable_from(store, &native, &path)?;
         let engine = found.freeze(store, &native, brief::STOCKFISH.name.to_owned())?;
         let record = with_check(store, jail, EngineRecord::new(engine, Role::Anchor))?;
-        // Anything else, pinned at 3626, would put every rating on a false scale.
-        let id_name = record.check.id_name.clone().unwrap_or_default();
-        if !id_name.to_lowercase().contains(brief::STOCKFISH.name) {
-            return Err(Error::NotStockfish { path, id_name });
-        }
+        stockfish_name(&path, record.check.id_name.as_deref())?;
         store.add_engine(&record)?;
     }
     Ok(None)
+}
+
+/// Starts the executable at `path` in the jail, and gives the name of the Stockfish that it is.
+pub fn identify_stockfish(jail: &Jail, path: &Path) -> Result<String, Error> {
+    let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+    // It runs where it lies, so it has no frozen program.
+    let engine = Engine::new(brief::STOCKFISH.name, Program::Absent, file_name);
+    let running = Analyst::start(Launch::new(jail, path.into()), engine, brief::LIMITS)
+        .map_err(|failure| Error::SilentStockfish { path: path.into(), detail: failure.detail })?;
+    stockfish_name(path, running.name())
+}
+
+/// Any other engine, pinned at 3626, would put every rating on a false scale.
+fn stockfish_name(path: &Path, id_name: Option<&str>) -> Result<String, Error> {
+    match id_name.unwrap_or_default().to_owned() {
+        name if name.to_lowercase().contains(brief::STOCKFISH.name) => Ok(name),
+        id_name => Err(Error::NotStockfish { path: path.into(), id_name }),
+    }
 }
 
 /// The home's Stockfish, which is registered if need be.

@@ -17,7 +17,9 @@ mod rungs;
 
 pub use add::{Added, NewEngine, add, rebuild};
 pub use admission::{admit, check, with_check};
-pub use anchors::{analyst, anchor_named, find_stockfish, register_anchors, stockfish};
+pub use anchors::{
+    analyst, anchor_named, find_stockfish, identify_stockfish, register_anchors, stockfish,
+};
 pub use cores::{ReservedCore, best_cores, default_jobs, reserve_core};
 pub use error::{Error, NoStockfish};
 pub use executable::{Executable, executable_from, has_makefile};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use records::{
-    BySide, Digest, Engine, GameRecord, GameResult, GameSpec, Origin, Program, Termination,
+    BySide, Digest, Engine, GameRecord, GameResult, GameSpec, Origin, Pool, Program, Termination,
     TimeControl, run::RunRecord,
 };
 use serde::Serialize;
@@ -26,8 +26,7 @@ impl ForeignGame {
     /// A game with only its players and its result filled in.
     pub fn new(id: String, players: BySide<String>, result: Option<GameResult>) -> ForeignGame {
         let engines = BySide::from_fn(|side| Engine::new(&players[side], Program::Absent, ""));
-        let spec =
-            GameSpec::new(brief::STANDARD_POOL, engines, TimeControl::Unknown, Default::default());
+        let spec = GameSpec::new(Pool::STANDARD, engines, TimeControl::Unknown, Default::default());
         let termination = result.map_or(Termination::Void, |_| Termination::Adjudicated);
         let game = GameRecord::new(spec, result, termination);
         ForeignGame { game, origin: Origin { id, ..Origin::default() }, pair: None }

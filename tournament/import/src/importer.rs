@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fs::File, io, mem};
 
-use records::{BySide, GameRecord, IMPORT_POOL_PREFIX, Program, Side, Termination};
+use records::{BySide, GameRecord, Program, Side, Termination};
 use referee::pgn::{MAX_PLAYERS, PgnError};
 use sandbox::Jail;
 use serde::Serialize;
@@ -157,11 +157,8 @@ impl<'a> Importer<'a> {
         for engine in [white, black] {
             engine.name = self.players.name(self.store, &engine.name)?;
         }
-        game.spec.pool = match game.spec.pool.as_str() {
-            brief::STANDARD_POOL => format!("{IMPORT_POOL_PREFIX}{}", self.label),
-            other => format!("{IMPORT_POOL_PREFIX}{},{other}", self.label),
-        };
-        self.report.pools.insert(game.spec.pool.clone());
+        game.spec.pool.imports.insert(0, self.label.clone());
+        self.report.pools.insert(game.spec.pool.to_string());
         origin.label.clone_from(&self.label);
         let pair = pair.filter(|_| game.termination != Termination::Void);
         if let Some(id) = self.store.imported_game(&origin)? {

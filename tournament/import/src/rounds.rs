@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use records::GameSpec;
+use records::{GameSpec, Pool};
 use store::{Filter, Store};
 
 use crate::Error;
@@ -13,7 +13,7 @@ type Pairing = [String; 3];
 
 #[derive(Default)]
 pub(crate) struct Rounds {
-    loaded_pools: HashSet<String>,
+    loaded_pools: HashSet<Pool>,
     last: HashMap<Pairing, u32>,
     /// The round of each game that waits for its partner, by pool, White, Black and source's mark.
     waiting: HashMap<[String; 4], u32>,
@@ -29,7 +29,10 @@ impl Rounds {
     ) -> Result<u32, Error> {
         if self.loaded_pools.insert(spec.pool.clone()) {
             store.for_each_game(&Filter::of_pool(&spec.pool).and_unscored(), |game| {
-                let last = self.last.entry(pairing(game.pool, game.white, game.black)).or_default();
+                let last = self
+                    .last
+                    .entry(pairing(game.pool.to_string(), game.white, game.black))
+                    .or_default();
                 *last = game.round.max(*last);
                 Ok::<_, Error>(())
             })?;
@@ -60,7 +63,7 @@ impl Rounds {
 }
 
 fn names(spec: &GameSpec) -> [String; 3] {
-    [&spec.pool, &spec.engines.white.name, &spec.engines.black.name].map(String::clone)
+    [spec.pool.to_string(), spec.engines.white.name.clone(), spec.engines.black.name.clone()]
 }
 
 fn pairing(pool: String, one: String, other: String) -> Pairing {

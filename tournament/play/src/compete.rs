@@ -59,7 +59,7 @@ pub fn compete(context: PlayContext, tournament: &Tournament) -> Result<Played, 
         context.observer.note(&missing.warning());
     }
     if tournament.schedule != Schedule::LeastPlayed
-        && brief::board_of(&tournament.pool).is_some()
+        && tournament.pool.is_board()
         && let Some(warning) = engines::register_rungs(context.store)?
     {
         context.observer.note(&warning.to_string());
@@ -298,7 +298,8 @@ impl<'a> Director<'a> {
         let opening = game
             .opening
             .unwrap_or_else(|| rules.book.opening(rules.seed, names, game.round).clone());
-        let mut spec = GameSpec::new(&self.tournament.pool, engines, game.control, rules.limits);
+        let mut spec =
+            GameSpec::new(self.tournament.pool.clone(), engines, game.control, rules.limits);
         (spec.round, spec.opening, spec.wasm) = (game.round, opening, rules.wasm(game.round));
         Job::new(self.store, &mut self.executables, spec)
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use rating::{Hypothesis, Pentanomial, Sprt, SprtError};
-use records::Side;
+use records::{Pool, Side};
 use serde::Serialize;
 use standings::{Estimate, Record};
 use store::{Filter, GameSummary};
@@ -56,7 +56,7 @@ pub struct MatchResult {
     /// Its opponent.
     pub b: String,
     /// The pool that holds the games.
-    pub pool: String,
+    pub pool: Pool,
     /// The first engine's results.
     #[serde(flatten)]
     pub record: Record,

@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, time::Duration};
 
 use engines::{Executables, Ladder, Link};
-use records::{BySide, Engine, GameSpec, Opening, Side, StopFlag, TimeControl};
+use records::{BySide, Engine, GameSpec, Opening, Pool, Side, StopFlag, TimeControl};
 use sandbox::Jail;
 use store::{Lock, Store};
 
@@ -160,7 +160,7 @@ impl UnfinishedLink {
             BySide::from_fn(|side| if side == upper { &self.upper } else { &self.lower }.clone());
         // With no control, both engines have node counts of their own, and this goes unused.
         let control = self.link.control.unwrap_or(TimeControl::Nodes(1));
-        let spec = GameSpec::new(brief::STANDARD_POOL, engines, control, brief::LIMITS);
+        let spec = GameSpec::new(Pool::STANDARD, engines, control, brief::LIMITS);
         GameSpec { round, opening: opening.clone(), ..spec }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
-use records::{BySide, GameSpec, Opening, Termination, TimeControl};
+use records::{BySide, GameSpec, Opening, Pool, Termination, TimeControl};
 use store::{Filter, GameId, GameSummary, Store};
 
 use crate::Error;
@@ -56,7 +56,7 @@ pub struct Rounds {
 
 impl Rounds {
     /// The rounds of a pool as it stands, with no field yet. There must be at least one control.
-    pub fn load(store: &Store, pool: &str, controls: &[TimeControl]) -> Result<Rounds, Error> {
+    pub fn load(store: &Store, pool: &Pool, controls: &[TimeControl]) -> Result<Rounds, Error> {
         let mut schedule = Rounds::new(controls);
         let mut lone_games = HashMap::new();
         let filter = Filter::of_pool(pool).and_unscored();

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use records::{Backend, Digest, Limits, Opening, TimeControl, WasmRules};
+use records::{Backend, Digest, Limits, Opening, Pool, PoolKind, TimeControl, WasmRules};
 
 use crate::Error;
 
@@ -108,18 +108,15 @@ impl Rules {
 
     /// The pool of a round robin under these rules: the standard one, or one named for the ways in
     /// which they differ, so that unlike games are never rated together by accident.
-    pub fn pool(&self) -> String {
+    pub fn pool(&self) -> Pool {
         let standard = self.controls.iter().all(|control| brief::TIME_CONTROLS.contains(control));
-        match self.differences(!standard).join(",") {
-            name if name.is_empty() => brief::STANDARD_POOL.to_owned(),
-            name => name,
-        }
+        Pool::new(PoolKind::Tournament, self.backend, self.differences(!standard))
     }
 
     /// The pool of a match under these rules. Each choice of controls is a test of its own.
-    pub fn match_pool(&self) -> String {
+    pub fn match_pool(&self) -> Pool {
         let differences = self.differences(self.controls != brief::TIME_CONTROLS);
-        [vec!["match".to_owned()], differences].concat().join(",")
+        Pool::new(PoolKind::Match, self.backend, differences)
     }
 
     /// How virtual time is counted in a round, if it is.
@@ -143,9 +140,7 @@ impl Rules {
             ("memory", ours.memory_mib, standard.memory_mib),
         ];
         let limits = limits.into_iter().filter(|(_, ours, standard)| ours != standard);
-        let backend = (!self.backend.is_native()).then(|| brief::pool(self.backend).to_owned());
-        (backend.into_iter())
-            .chain(controls.iter().map(TimeControl::to_string))
+        (controls.iter().map(TimeControl::to_string))
             .chain(self.book.difference())
             .chain(limits.map(|(name, value, _)| format!("{name}:{value}")))
             .collect()
@@ -174,20 +169,20 @@ mod tests {
         let rules =
             |controls: &[TimeControl]| Rules { controls: controls.to_vec(), ..Rules::default() };
         let quick = rules(&[TimeControl::MoveTime(50)]);
-        assert_eq!(Rules { seed: 9, ..Rules::default() }.pool(), "standard");
-        assert_eq!(quick.pool(), "standard");
-        assert_eq!(quick.match_pool(), "match,movetime:50");
-        assert_eq!(Rules::default().match_pool(), "match");
+        assert_eq!(Rules { seed: 9, ..Rules::default() }.pool().to_string(), "standard");
+        assert_eq!(quick.pool().to_string(), "standard");
+        assert_eq!(quick.match_pool().to_string(), "match,movetime:50");
+        assert_eq!(Rules::default().match_pool().to_string(), "match");
         assert_eq!(
-            rules(&[TimeControl::Nodes(9), TimeControl::MoveTime(50)]).pool(),
+            rules(&[TimeControl::Nodes(9), TimeControl::MoveTime(50)]).pool().to_string(),
             "movetime:50,nodes:9"
         );
         let hasty = Rules { limits: Limits { watchdog_ms: 5, ..brief::LIMITS }, ..quick.clone() };
-        assert_eq!(hasty.pool(), "move-timeout:5");
-        assert_eq!(Rules { backend: Backend::Wasm, ..hasty }.pool(), "wasm");
+        assert_eq!(hasty.pool().to_string(), "move-timeout:5");
+        assert_eq!(Rules { backend: Backend::Wasm, ..hasty }.pool().to_string(), "wasm");
         let limits = Limits { max_plies: 60, ..brief::LIMITS };
         assert_eq!(
-            Rules { limits, book: Book::new(vec![]), ..quick }.pool(),
+            Rules { limits, book: Book::new(vec![]), ..quick }.pool().to_string(),
             "no-openings,max-plies:60"
         );
     }

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use records::Pool;
+
 use crate::{Field, Remote, Rules, Schedule};
 
 /// A tournament: who plays, under which rules, in what order and for how long.
 #[derive(Clone, Debug)]
 pub struct Tournament {
     /// The pool that its games go to, and whose games it continues.
-    pub pool: String,
+    pub pool: Pool,
     /// How its games are played.
     pub rules: Rules,
     /// Who plays.

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use engines::Executables;
-use records::{GameRecord, IMPORT_POOL_PREFIX, Termination};
+use records::{GameRecord, Termination};
 use referee::Difference;
 use sandbox::Jail;
 use serde::Serialize;
@@ -37,10 +37,8 @@ pub struct Replay {
 pub fn wasm_games(store: &Store) -> Result<Vec<GameId>, Error> {
     let mut ids = Vec::new();
     for pool in store.pools()? {
-        if !pool.starts_with(IMPORT_POOL_PREFIX)
-            && pool.split(',').any(|part| part == brief::WASM_POOL)
-        {
-            store.for_each_game(&Filter::of_pool(pool).and_unscored(), |game| {
+        if !pool.is_imported() && !pool.backend.is_native() {
+            store.for_each_game(&Filter::of_pool(&pool).and_unscored(), |game| {
                 ids.extend((game.termination != Termination::Void).then_some(game.id));
                 Ok::<_, Error>(())
             })?;

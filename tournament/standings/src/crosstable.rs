@@ -5,9 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use engines::{Error, Ladder};
 use foldhash::HashMap;
 use rating::Results;
-use records::{
-    BySide, EngineRecord, GameResult, IMPORT_POOL_PREFIX, Role, Side, Termination, TimeControl,
-};
+use records::{BySide, EngineRecord, GameResult, Pool, Role, Side, Termination, TimeControl};
 use serde::Serialize;
 use store::{Filter, GameScore, Store};
 
@@ -114,8 +112,7 @@ impl Crosstable {
             let GameScore { result, round, forfeit, .. } = game;
             self.add(FinishedGame { ids, result, round: Some(round), forfeit });
         })?;
-        let pool = filter.pool.as_deref().unwrap_or_default();
-        let board = brief::board_of(pool);
+        let board = filter.pool.as_ref().filter(|pool| pool.is_board()).map(|pool| pool.backend);
         if board.is_none() {
             self.mark_unscored(store, filter)?;
         }
@@ -133,8 +130,7 @@ impl Crosstable {
         let has_played =
             |rung: &EngineRecord| self.players[self.ids[&rung.engine.name]].finished > 0;
         let rungs_play = engines.iter().filter(|known| known.role == Role::Rung).any(has_played);
-        // A comma marks the games of a bundle that were not played under the standard rules.
-        let is_imported_standard = pool.starts_with(IMPORT_POOL_PREFIX) && !pool.contains(',');
+        let is_imported_standard = filter.pool.as_ref().is_some_and(Pool::is_imported_standard);
         if board.is_some() || is_imported_standard && rungs_play {
             self.add_ladder(&Ladder::load(store)?, &engines, filter.control);
         }

@@ -130,7 +130,7 @@ pub fn standings(store: &Store, filter: &Filter, asked: &FitOptions) -> Result<S
     let mut table = Crosstable::new(asked.without_forfeits);
     let engines = table.load(store, filter)?;
     // A board is never put on another scale. Other pools may well be played without an anchor.
-    let defaults = match filter.pool.as_deref().and_then(brief::board_of) {
+    let defaults = match filter.pool.as_ref().filter(|pool| pool.is_board()) {
         Some(_) => table.anchor_pins(&engines),
         None => playing_anchors(&table),
     };

@@ -57,12 +57,6 @@ impl Archive {
         Ok(Archive { db, folder: store.home().join(NAME) })
     }
 
-    // SHIM
-    /// Reads the whole database, and fails at the first damage.
-    pub fn check(&self) -> Result<(), Error> {
-        store::check(&self.db).map_err(Error::of_archive)
-    }
-
     /// Every series, the earliest first.
     pub fn all_series(&self) -> Result<Vec<Series>, Error> {
         let read = |row: &Row| {

@@ -2,13 +2,13 @@
 
 use std::cell::RefCell;
 
-use records::{BySide, Engine, GameRecord, GameSpec, Limits, Side, TimeControl};
+use records::{BySide, Engine, GameRecord, GameSpec, Limits, Pool, Side, TimeControl};
 use referee::{Board, EnginePlayer, Player};
 use sandbox::Jail;
 use store::{Filter, GameId, Store};
 
 use crate::{
-    Error, Memory, Opponent, POOL,
+    Error, Memory, Opponent,
     agent::{self, Assignment},
     context::{MoveContext, SeriesContext, TeamContext, until_stopped},
     moves::StoredMoves,
@@ -36,7 +36,8 @@ impl<'a> SeriesContext<'a> {
         game: u32,
     ) -> Result<(GameId, GameRecord), Error> {
         let SeriesContext { archive, series, note, .. } = self;
-        let last = store.last_games(&Filter::of_pool(POOL).played_by(&ours.name), 1, 0)?.pop();
+        let last =
+            store.last_games(&Filter::of_pool(&Pool::AGENTS).played_by(&ours.name), 1, 0)?.pop();
         if let Some(stored) = last.filter(|last| last.round == game) {
             return Ok((stored.id, store.game_without_log(stored.id)?));
         }
@@ -48,7 +49,8 @@ impl<'a> SeriesContext<'a> {
             Opponent::Team(_) => TimeControl::Unknown,
         };
         let limits = Limits { max_plies: config.caps.plies, ..brief::LIMITS };
-        let spec = GameSpec { round: game, ..GameSpec::new(POOL, engines, control, limits) };
+        let spec =
+            GameSpec { round: game, ..GameSpec::new(Pool::AGENTS, engines, control, limits) };
 
         let (moves, pause) = (StoredMoves { archive, series, game }, &RefCell::new(None));
         let player = |side| {

@@ -44,5 +44,5 @@ pub use options::{OpponentOptions, SeriesOptions, TeamOptions, ToolOptions};
 pub use play::play;
 pub use results::{Details, Results, pgn};
 pub use search_server::SearchServer;
-pub use series::{Game, POOL, Page, Request, Script, Series};
+pub use series::{Game, Page, Request, Script, Series};
 pub use team::Team;

@@ -132,7 +132,7 @@ fn rating(store: &Store, series: &Series, games: &[Game]) -> Result<Option<Estim
     if games.is_empty() || !is_as_rated || games.iter().any(is_cut_short) {
         return Ok(None);
     }
-    let filter = Filter::of_pool(brief::STANDARD_POOL);
+    let filter = Filter::of_pool(&records::Pool::STANDARD);
     let board = standings::standings(store, &filter, &FitOptions::default())?;
     let theirs = board
         .engines

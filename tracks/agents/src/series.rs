@@ -1,14 +1,12 @@
 //! A series and its parts, as they are stored.
 
-use records::{GameRecord, GameResult, Side, Termination};
+use records::{GameRecord, GameResult, Pool, Side, Termination};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use store::{GameId, Store};
 
 use crate::{Config, Error};
 
-/// The pool of all the track's games.
-pub const POOL: &str = "agents";
 /// What the name of a series ends in if its scripts may start Stockfish.
 pub(crate) const WITH_ENGINE: &str = "-with-engine";
 /// What the names of the other team's agents begin with.
@@ -110,7 +108,7 @@ impl Game {
     /// which another game may have taken the id.
     pub fn record(&self, store: &Store, series: &Series) -> Result<Option<GameRecord>, Error> {
         let is_this = |GameRecord { spec, .. }: &GameRecord| {
-            (spec.pool == POOL && spec.round == self.number)
+            (spec.pool == Pool::AGENTS && spec.round == self.number)
                 && spec.engines[self.side].name == series.name
         };
         match store.game_without_log(self.id) {

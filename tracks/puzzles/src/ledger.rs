@@ -52,12 +52,6 @@ impl Ledger {
         Ok(Ledger { db, home: store.home().to_owned() })
     }
 
-    // SHIM
-    /// Reads the whole database, and fails at the first damage.
-    pub fn check(&self) -> Result<(), Error> {
-        store::check(&self.db).map_err(Error::of_ledger)
-    }
-
     /// Every finished run, the earliest first.
     pub fn runs(&self) -> Result<Vec<Run>, Error> {
         let mut select = self.db.prepare("SELECT run FROM runs ORDER BY seq")?;

@@ -52,7 +52,7 @@ pub use optimizers::Optimizer;
 pub use prompt::{Demo, Prompt};
 pub use puzzle::{Position, Puzzle};
 pub use regret::add_regret;
-pub use rollout::{POOL, RolloutPlan, RolloutResults, roll_out};
+pub use rollout::{RolloutPlan, RolloutResults, roll_out};
 pub use run::{Config, Details, Evaluation, Regret, Run, Summary};
 pub use scores::{Scores, Share};
 pub use set::{Fingerprint, Set};

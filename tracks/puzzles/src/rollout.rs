@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use records::{
-    BySide, Digest, Engine, GameRecord, GameSpec, Limits, Machine, Program, Side, Termination,
-    TimeControl,
+    Backend, BySide, Digest, Engine, GameRecord, GameSpec, Limits, Machine, Pool, PoolKind,
+    Program, Side, Termination, TimeControl,
 };
 use referee::{Answer, EnginePlayer, Failure, Launch, Log, Player, Turn};
 use sandbox::Jail;
@@ -17,9 +17,6 @@ use crate::{
     CallOptions, Error, Ledger, Phase, Position, Prompt, Spending, TargetOptions, Verdict,
     caller::Caller, prompt::FORMAT,
 };
-
-/// What the name of each pool of rollouts begins with.
-pub const POOL: &str = "rollouts";
 
 /// The games to play.
 #[derive(Clone, Debug)]
@@ -46,8 +43,9 @@ pub struct RolloutResults {
 }
 
 impl RolloutPlan {
-    fn pool(&self) -> String {
-        format!("{POOL},depth:{},max-plies:{}", self.depth, self.max_plies)
+    fn pool(&self) -> Pool {
+        let rules = [format!("depth:{}", self.depth), format!("max-plies:{}", self.max_plies)];
+        Pool::new(PoolKind::Rollouts, Backend::Native, rules.into())
     }
 
     /// Plays the game `number`, from 0.
@@ -102,7 +100,7 @@ pub fn roll_out(
     store.add_guest(&model)?;
 
     let engines = vec![model.name.clone(), opponent.name.clone()];
-    let filter = Filter { engines, ..Filter::of_pool(plan.pool()) };
+    let filter = Filter { engines, ..Filter::of_pool(&plan.pool()) };
     let stored = || store.last_games(&filter, u32::MAX, 0);
     let (finished, mut usage) = (stored()?.len(), Spending::default());
     for number in 0..finished.max(plan.games as usize) {

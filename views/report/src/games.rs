@@ -57,7 +57,7 @@ pub fn list(store: &Store, filter: &Filter, limit: u32) -> Result<String, Error>
             ending,
             game.plies.to_string(),
             game.time_control.to_string(),
-            game.pool.clone(),
+            game.pool.to_string(),
         ]);
     }
     let mut text = table.to_string();
@@ -96,6 +96,7 @@ fn why_none(store: &Store, filter: &Filter) -> Result<String, Error> {
     } else if pools.is_empty() {
         "No games yet; `chessbench compete` plays some.".to_owned()
     } else if filter.pool.as_ref().is_some_and(|pool| !pools.contains(pool)) {
+        let pools: Vec<_> = pools.iter().map(ToString::to_string).collect();
         format!("That pool has no games. These have: {}", pools.join("  "))
     } else {
         "No game matches.".to_owned()

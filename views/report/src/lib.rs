@@ -12,6 +12,7 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+#[cfg(feature = "tracks")]
 pub mod agents;
 mod board;
 mod comparison;
@@ -21,6 +22,7 @@ pub mod figures;
 pub mod game;
 pub mod games;
 pub mod outcomes;
+#[cfg(feature = "tracks")]
 pub mod puzzles;
 mod run_details;
 pub mod runs;

@@ -5,6 +5,7 @@ use play::{
     MatchResult, Placing, Played, Replay, SprtResult, SprtSettings, Verification, WorkerStatus,
 };
 use rating::Hypothesis;
+use records::Pool;
 use serde::Serialize;
 use standings::{Estimate, Record};
 use store::GameSummary;
@@ -19,7 +20,7 @@ pub const NO_WORKER: &str =
 #[derive(Serialize)]
 pub struct TournamentOutcome<'a> {
     /// The pool.
-    pub pool: &'a str,
+    pub pool: &'a Pool,
     /// How many games it has now.
     pub games: u64,
     /// What was added.
@@ -29,7 +30,7 @@ pub struct TournamentOutcome<'a> {
 
 /// What a tournament has played, and where to look next.
 pub fn of_tournament(&TournamentOutcome { pool, games, played }: &TournamentOutcome) -> String {
-    let flag = if pool == brief::STANDARD_POOL { String::new() } else { format!(" --pool {pool}") };
+    let flag = if *pool == Pool::STANDARD { String::new() } else { format!(" --pool {pool}") };
     let mut lines = vec![
         format!("Played {}. The pool `{pool}` now has {games}.", count(played.played, "game")),
         format!("Ratings: chessbench leaderboard{flag}"),

@@ -4,10 +4,9 @@ use agents::Archive;
 use puzzles::Ledger;
 use store::Filter;
 
-// SHIM: pages should import it from `site`.
-pub(crate) use crate::site::Site;
 use crate::{
     Error,
+    site::Site,
     slug::{Scope, board_slug, slug},
 };
 
@@ -117,8 +116,9 @@ impl Site {
     }
 
     fn scope(&self, name: &str) -> Result<Scope, Error> {
-        let pool = find(self.pools()?, |pool| name.split("--").next() == Some(&slug(pool)))?;
-        if name == slug(&pool) {
+        let pool =
+            find(self.pools()?, |pool| name.split("--").next() == Some(&slug(&pool.to_string())))?;
+        if name == slug(&pool.to_string()) {
             return Ok((pool, None));
         }
         let scopes = self

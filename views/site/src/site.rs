@@ -4,7 +4,7 @@ use std::{cell::RefCell, collections::HashMap, path::Path, rc::Rc};
 
 use minijinja::{Environment, value::Serde};
 use play::WorkerStatus;
-use records::{Digest, EngineRecord};
+use records::{Digest, EngineRecord, Pool, PoolKind};
 use report::Leaderboard;
 use serde::Serialize;
 use standings::FitOptions;
@@ -40,11 +40,11 @@ impl Site {
     }
 
     /// The pools with engines' games, the standard one first. A home without games has that one.
-    pub fn pools(&self) -> Result<Vec<String>, Error> {
+    pub fn pools(&self) -> Result<Vec<Pool>, Error> {
         let mut pools = self.store.pools()?;
-        pools.retain(|pool| has_board(pool));
-        pools.sort_by_key(|pool| (brief::board_of(pool).is_none(), pool != brief::STANDARD_POOL));
-        pools.extend(pools.is_empty().then(|| brief::STANDARD_POOL.to_owned()));
+        pools.retain(has_board);
+        pools.sort_by_key(|pool| (!pool.is_board(), *pool != Pool::STANDARD));
+        pools.extend(pools.is_empty().then_some(Pool::STANDARD));
         Ok(pools)
     }
 
@@ -83,6 +83,6 @@ impl Site {
 }
 
 /// Whether a pool's games are among engines. Those in which a model plays are never rated together.
-pub(crate) fn has_board(pool: &str) -> bool {
-    pool != agents::POOL && !pool.starts_with(puzzles::POOL)
+pub(crate) fn has_board(pool: &Pool) -> bool {
+    pool.is_imported() || matches!(pool.kind, PoolKind::Tournament | PoolKind::Match)
 }

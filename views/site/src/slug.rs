@@ -1,9 +1,9 @@
 //! Names as parts of addresses.
 
-use records::{Digest, TimeControl};
+use records::{Digest, Pool, TimeControl};
 
 /// A pool, and perhaps one of its controls.
-pub(crate) type Scope = (String, Option<TimeControl>);
+pub(crate) type Scope = (Pool, Option<TimeControl>);
 
 /// A name as part of a file's name, on any file system and in any address. Where that loses
 /// anything, a hash keeps it apart from other names.
@@ -19,7 +19,7 @@ pub(crate) fn slug(name: &str) -> String {
 pub(crate) fn board_slug((pool, control): &Scope) -> String {
     let control =
         control.map(|control| format!("--{}", control.to_string().replace([':', '+'], "-")));
-    slug(pool) + &control.unwrap_or_default()
+    slug(&pool.to_string()) + &control.unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ mod least_played;
 mod placement;
 mod rated_field;
 
+use records::Pool;
 use store::Store;
 
 pub(crate) use self::chooser::Chooser;
@@ -39,7 +40,7 @@ impl Schedule {
     pub(crate) fn chooser(
         self,
         store: &Store,
-        pool: &str,
+        pool: &Pool,
         jobs: usize,
     ) -> Result<Box<dyn Chooser>, Error> {
         let field = || RatedField::load(store, pool);

@@ -1,6 +1,6 @@
 //! A tournament's engines and their results so far, for the schedules that choose by results.
 
-use records::{BySide, Engine, GameRecord, Program, Role};
+use records::{BySide, Engine, GameRecord, Pool, Program, Role};
 use standings::{Crosstable, FinishedGame, PlayerId};
 use store::{Filter, Store};
 
@@ -24,7 +24,7 @@ pub(crate) struct Member {
 }
 
 impl RatedField {
-    pub fn load(store: &Store, pool: &str) -> Result<RatedField, Error> {
+    pub fn load(store: &Store, pool: &Pool) -> Result<RatedField, Error> {
         let mut table = Crosstable::default();
         let engines = table.load(store, &Filter::of_pool(pool))?;
         Ok(RatedField { pins: table.anchor_pins(&engines), table, members: Vec::new(), version: 0 })

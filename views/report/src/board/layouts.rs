@@ -58,7 +58,7 @@ impl Leaderboard {
     /// The engines to show, each sample under its model's entry. One that has no games here is
     /// shown only if it is waiting for them.
     pub fn lines(&self) -> Vec<&Standing> {
-        let is_standard = self.pool.as_deref().and_then(brief::board_of).is_some();
+        let is_standard = self.pool.as_ref().is_some_and(|pool| pool.is_board());
         let waits = |line: &Standing| {
             self.asked_for.contains(&line.name)
                 || (is_standard && !line.retired && !matches!(line.role, Some(Role::Imported)))

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, collections::BTreeMap, io::Read};
 
-use records::{TimeControl, run::RunRecord};
+use records::{Pool, TimeControl, run::RunRecord};
 use serde::Serialize;
 use standings::{Error, FitOptions, LeftOut, Standing, Standings};
 use store::{Filter, Store};
@@ -13,7 +13,7 @@ use super::models::Model;
 #[derive(Serialize)]
 pub struct Leaderboard {
     /// The pool that was rated, unless a file was.
-    pub(super) pool: Option<String>,
+    pub(super) pool: Option<Pool>,
     pub(super) time_control: Option<TimeControl>,
     pub(super) without_forfeits: bool,
     /// The ratings.
@@ -29,7 +29,7 @@ pub struct Leaderboard {
     pub(super) left_out: Option<LeftOut>,
     /// Where the games are, when there are none here.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(super) pools_with_games: Vec<String>,
+    pub(super) pools_with_games: Vec<Pool>,
     #[serde(skip)]
     pub(super) runs: Vec<RunRecord>,
     /// Why any run is missing from those.
@@ -44,7 +44,7 @@ impl Leaderboard {
     /// The board of one of the home's pools.
     pub fn of_pool(
         store: &Store,
-        pool: &str,
+        pool: &Pool,
         control: Option<TimeControl>,
         options: &FitOptions,
     ) -> Result<Leaderboard, Error> {
@@ -54,7 +54,7 @@ impl Leaderboard {
         let unreadable = RefCell::new(Vec::new());
         let warn = &|error: &harness::Error| unreadable.borrow_mut().push(error.to_string());
         let mut runs = entries::Runs { store, edition: &brief::STANDARD, warn }.all()?;
-        runs.retain(|run| brief::board_of(pool).is_none_or(|backend| run.model.backend == backend));
+        runs.retain(|run| !pool.is_board() || run.model.backend == pool.backend);
         Ok(Leaderboard {
             pool: filter.pool,
             time_control: control,

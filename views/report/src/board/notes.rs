@@ -1,5 +1,6 @@
 //! What is said above and below a board.
 
+use records::{Backend, Pool};
 use standings::{Estimate, FreedAnchor};
 
 use super::leaderboard::Leaderboard;
@@ -16,7 +17,8 @@ impl Leaderboard {
         let control = self.time_control.map(|control| format!(" at {control}")).unwrap_or_default();
         let forfeits = if self.without_forfeits { ", forfeits left out" } else { "" };
         let Some(pool) = &self.pool else { return format!("Rated {games}{forfeits}.") };
-        let next = match (self.standings.games, self.pools_with_games.join("`, `")) {
+        let others: Vec<_> = self.pools_with_games.iter().map(Pool::to_string).collect();
+        let next = match (self.standings.games, others.join("`, `")) {
             (1.., _) => String::new(),
             _ if self.pools_with_games.contains(pool) => {
                 " It has games at other controls.".to_owned()
@@ -49,12 +51,10 @@ impl Leaderboard {
             let reasons = reasons.into_iter().filter(|(games, _)| *games > 0);
             notes.extend(reasons.map(|(n, why)| format!("Left out: {} {why}.", count(n, "game"))));
         }
-        if standings.games > 0
-            && self.pool.as_ref().is_some_and(|pool| pool.starts_with(records::IMPORT_POOL_PREFIX))
-        {
+        if standings.games > 0 && self.pool.as_ref().is_some_and(Pool::is_imported) {
             notes.push("These games were refereed elsewhere.".to_owned());
         }
-        if standings.games > 0 && self.pool.as_deref() == Some(brief::WASM_POOL) {
+        if standings.games > 0 && self.pool == Some(Pool::board(Backend::Wasm)) {
             notes.push(
                 "These games were played in virtual time, with the anchors at fixed nodes, so their \
                  ratings are not comparable with native ones. `chessbench verify --all` replays them."

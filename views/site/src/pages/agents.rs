@@ -5,7 +5,7 @@ use records::Opening;
 use referee::Board;
 use serde_json::{Value, json};
 
-use crate::{Error, diagram::diagram, routes::Site};
+use crate::{Error, diagram::diagram, site::Site};
 
 impl Site {
     pub fn agents(&self) -> Result<Vec<u8>, Error> {

@@ -1,6 +1,6 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use records::{EngineRecord, Side, TimeControl};
+use records::{EngineRecord, Pool, Side, TimeControl};
 use report::in_words;
 use serde_json::{Value, json};
 use standings::Record;
@@ -25,7 +25,7 @@ impl Site {
     pub fn engine(&self, known: &EngineRecord) -> Result<Vec<u8>, Error> {
         let name = &known.engine.name;
         let filter = Filter::default().played_by(name);
-        let mut pools = BTreeMap::<String, Results>::new();
+        let mut pools = HashMap::<Pool, Results>::new();
         self.store.for_each_game(&filter, |game| {
             let (side, opponent) = if game.white == *name {
                 (Side::White, game.black)
@@ -45,18 +45,19 @@ impl Site {
         let mut pools: Vec<_> = pools.into_iter().collect();
         pools.sort_by_key(|(pool, results)| {
             (
-                brief::board_of(pool).is_none(),
-                pool != brief::STANDARD_POOL,
+                !pool.is_board(),
+                *pool != Pool::STANDARD,
                 std::cmp::Reverse(results.all.games),
+                pool.to_string(),
             )
         });
 
-        let pool = pools.iter().map(|(pool, _)| &**pool).find(|pool| has_board(pool));
-        let pool = pool.unwrap_or(brief::STANDARD_POOL);
-        let board = self.board(&(pool.to_owned(), None))?;
+        let pool = pools.iter().map(|(pool, _)| pool.clone()).find(has_board);
+        let pool = pool.unwrap_or(Pool::STANDARD);
+        let board = self.board(&(pool.clone(), None))?;
         let order: Vec<_> = board.standings.engines.iter().chain(&board.standings.rungs).collect();
         let line = order.iter().find(|line| line.name == *name);
-        let table = |(pool, results): &(String, Results)| {
+        let table = |(pool, results): &(Pool, Results)| {
             let mut opponents: Vec<_> = results.opponents.iter().collect();
             opponents
                 .sort_by_cached_key(|(name, _)| order.iter().position(|line| line.name == **name));

@@ -116,7 +116,7 @@ impl Site {
                 ("forfeited_by", Cell::Text(game.forfeited_by.unwrap_or_default())),
                 ("time_control", Cell::text(game.time_control)),
                 ("plies", Cell::figure(Some(game.plies))),
-                ("pool", Cell::Text(game.pool)),
+                ("pool", Cell::Text(game.pool.to_string())),
                 ("round", Cell::figure(Some(game.round))),
             ]);
             Ok::<_, Error>(())

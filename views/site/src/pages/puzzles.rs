@@ -8,7 +8,7 @@ use crate::{
     Error,
     chart::{Axis, pareto_front},
     diagram::diagram,
-    routes::Site,
+    site::Site,
 };
 
 /// A page with more boards than this would take seconds to open.

@@ -11,7 +11,7 @@ use crate::{
     Error,
     code::{self, Piece},
     private::hide_workspace,
-    routes::Site,
+    site::Site,
 };
 
 #[derive(Serialize)]

@@ -46,7 +46,7 @@ impl Site {
             Some(_) => self.store.controls(Some(pool))?,
         };
         let link = |label: String, to: Scope| json!({"label": label, "slug": board_slug(&to)});
-        let pools = self.pools()?.into_iter().map(|pool| link(pool.clone(), (pool, None)));
+        let pools = self.pools()?.into_iter().map(|pool| link(pool.to_string(), (pool, None)));
         let controls =
             controls.into_iter().map(|it| link(it.to_string(), (pool.clone(), Some(it))));
         let page = json!({
