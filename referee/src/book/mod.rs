@@ -1,7 +1,6 @@
 //! Reading opening books: PGN, EPD or FEN lines, and lines of moves.
 //!
-//! The movetext is read here and not by a general PGN reader, which passes over what it cannot
-//! parse and keeps no line numbers: a book with a mistyped move must be refused, never garbled.
+//! A book with a mistyped move must be refused, never garbled, so no unknown word is passed over.
 
 #[cfg(test)]
 mod tests;
@@ -13,12 +12,17 @@ use records::Opening;
 use shakmaty::Position;
 
 use self::words::{cells, is_gap, looks_like_move, may_be_move, starts_comment};
-use crate::{Board, IllegalLine};
+use crate::{
+    Board, IllegalLine,
+    pgn::syntax::{self, Movetext, Token},
+};
 
 /// The size of the largest book that is read, in MiB.
 pub const MAX_BOOK_MIB: u64 = 256;
 /// The most openings and moves that a book may hold together, which bounds the memory that it takes.
 const MAX_BOOK_ITEMS: usize = 10_000_000;
+/// How far to look for the end of a word. No move is as long.
+const MAX_WORD_BYTES: usize = 256;
 
 /// Why a book was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -50,7 +54,8 @@ fn read_at_most(text: &str, most_items: usize) -> Result<Vec<Opening>, BookError
         // Files that were joined carry a byte order mark in the middle too.
         reader.read_line(line.trim_start_matches('\u{feff}').trim())?;
     }
-    if let Some(line) = reader.comment_opened {
+    if reader.movetext.is_in_comment {
+        let line = reader.comment_opened;
         return Err(BookError::Malformed { line, what: "a comment is never closed" });
     }
     reader.end_opening()?;
@@ -65,10 +70,9 @@ struct Reader {
     most_items: usize,
     line: usize,
     current: Option<Current>,
-    /// The line on which the brace comment that we are in began.
-    comment_opened: Option<usize>,
-    /// How many variations we are in, and the line on which the outermost began.
-    depth: usize,
+    movetext: Movetext,
+    /// The lines on which the open comment and the outermost open variation began.
+    comment_opened: usize,
     variation_opened: usize,
 }
 
@@ -84,7 +88,7 @@ struct Current {
 
 impl Reader {
     fn read_line(&mut self, line: &str) -> Result<(), BookError> {
-        if self.comment_opened.is_some() {
+        if self.movetext.is_in_comment {
             return self.read_moves(line);
         }
         if self.current.as_ref().is_some_and(|current| !current.is_pgn) {
@@ -104,22 +108,24 @@ impl Reader {
     }
 
     fn read_tags(&mut self, mut rest: &str) -> Result<(), BookError> {
-        while let Some(tag) = rest.strip_prefix('[') {
-            let (name, value, after) = words::split_tag(tag)
-                .ok_or_else(|| self.malformed("a tag must look like [Event \"Test\"]"))?;
-            let name = name.to_ascii_uppercase();
+        while let Some(tag) = syntax::tag(rest.as_bytes()) {
+            let name = String::from_utf8_lossy(tag.name).trim().to_ascii_uppercase();
+            if !tag.is_whole || !name.starts_with(char::is_alphanumeric) {
+                return Err(self.malformed("a tag must look like [Event \"Test\"]"));
+            }
             // A game may be tags alone, so a name that comes again begins the next one too.
             let is_over = |game: &Current| game.board.plies() > 0 || game.tags.contains(&name);
             if self.current.as_ref().is_some_and(is_over) {
                 self.end_opening()?;
             }
             if name == "FEN" {
-                self.current()?.board = self.board(Some(value.trim()))?;
+                let fen = String::from_utf8_lossy(tag.value.unwrap_or_default());
+                self.current()?.board = self.board(Some(fen.trim()))?;
             }
             let current = self.current()?;
             current.tags.insert(name);
             current.is_pgn = true;
-            rest = after.trim_start();
+            rest = rest[tag.length..].trim_start();
         }
         self.read_moves(rest)
     }
@@ -134,27 +140,30 @@ impl Reader {
     }
 
     fn read_moves(&mut self, mut rest: &str) -> Result<(), BookError> {
-        loop {
-            if self.comment_opened.is_some() {
-                let Some((_, after)) = rest.split_once('}') else { return Ok(()) };
-                (self.comment_opened, rest) = (None, after);
+        while !rest.is_empty() {
+            let mut cell = rest;
+            if !self.movetext.is_in_comment {
+                rest = self.skip_gap(rest);
+                if rest.is_empty() || starts_comment(rest) {
+                    break;
+                }
+                let near = &rest[..rest.floor_char_boundary(MAX_WORD_BYTES)];
+                cell = near.split_once(is_gap).map_or(near, |(cell, _)| cell);
+                self.comment_opened = self.line;
             }
-            rest = self.skip_gap(rest);
-            if rest.is_empty() || starts_comment(rest) {
-                return Ok(());
+            if self.movetext.open_variations == 0 {
+                self.variation_opened = self.line;
             }
-            let ends_word = |c: char| is_gap(c) || "{}();".contains(c);
-            let (word, after) = rest.split_at(rest.find(ends_word).unwrap_or(rest.len()).max(1));
-            rest = after;
-            match word {
-                "{" => self.comment_opened = Some(self.line),
-                "(" if self.depth == 0 => (self.depth, self.variation_opened) = (1, self.line),
-                "(" => self.depth += 1,
-                ")" if self.depth > 0 => self.depth -= 1,
-                _ if self.depth > 0 => {}
-                _ => self.read_word(word)?,
+            let (token, length) = self.movetext.token(cell.as_bytes());
+            match token {
+                Token::Number => self.read_number(&rest[..length])?,
+                Token::Word => self.read_word(&rest[..length])?,
+                Token::Result(_) => self.end_opening()?,
+                Token::Comment | Token::Skipped => {}
             }
+            rest = &rest[length..];
         }
+        Ok(())
     }
 
     /// A semicolon begins a comment, unless a move follows it as in a spreadsheet's next cell. In
@@ -171,33 +180,25 @@ impl Reader {
 
     fn read_word(&mut self, word: &str) -> Result<(), BookError> {
         match word {
-            "*" | "1-0" | "0-1" | "1/2-1/2" | "½-½" => return self.end_opening(),
             "startpos" => return self.begin_anew(),
-            "position" | "moves" | "e.p." => return Ok(()),
-            _ if word.starts_with('$') => return Ok(()),
-            _ => {}
+            "position" | "moves" => return Ok(()),
+            _ => self.count_item()?,
         }
-        let (number, text) = words::split_number(word);
-        if let Some(number) = number {
-            self.read_number(number, word.contains(".."))?;
-        }
-        if text.is_empty() {
-            return Ok(());
-        }
-        self.count_item()?;
         let line = self.line;
         let board = &mut self.current()?.board;
-        match words::legal_move(text, board.position()) {
+        match words::legal_move(word, board.position()) {
             Some(legal) => board.play(legal),
-            None if looks_like_move(text) => {
-                return Err(BookError::Illegal { line, cause: board.illegal(text) });
+            None if looks_like_move(word) => {
+                return Err(BookError::Illegal { line, cause: board.illegal(word) });
             }
             None => return Err(BookError::NotAMove { line, word: word.to_owned() }),
         }
         Ok(())
     }
 
-    fn read_number(&mut self, found: u32, is_blacks: bool) -> Result<(), BookError> {
+    fn read_number(&mut self, word: &str) -> Result<(), BookError> {
+        let Ok(found) = word.trim_end_matches('.').parse() else { return self.read_word(word) };
+        let is_blacks = word.ends_with("..");
         if found == 1 && !is_blacks {
             self.begin_anew()?;
         }
@@ -243,7 +244,7 @@ impl Reader {
     }
 
     fn end_opening(&mut self) -> Result<(), BookError> {
-        if self.depth > 0 {
+        if self.movetext.open_variations > 0 {
             let line = self.variation_opened;
             return Err(BookError::Malformed { line, what: "a variation is never closed" });
         }

@@ -1,6 +1,8 @@
-//! The small pieces of a book's text: separators, tags, move numbers, moves and positions.
+//! What a book may hold that PGN may not: cells of a spreadsheet, remarks, UCI moves and positions.
 
-use shakmaty::{Chess, Move, san::SanPlus, uci::UciMove};
+use shakmaty::{Chess, Move, uci::UciMove};
+
+use crate::pgn::syntax::{Token, number_or_result, san};
 
 /// What stands between moves, in a text file or in a spreadsheet's cells.
 pub(super) fn is_gap(c: char) -> bool {
@@ -16,33 +18,10 @@ pub(super) fn starts_comment(text: &str) -> bool {
     text.starts_with(['#', ';', '%']) || text.starts_with("//")
 }
 
-/// A tag's name and value, and the rest of the line. `text` follows the opening bracket.
-pub(super) fn split_tag(text: &str) -> Option<(&str, &str, &str)> {
-    let (name, rest) = text.split_once('"')?;
-    let name = Some(name.trim()).filter(|name| name.starts_with(char::is_alphanumeric))?;
-    // Many programs leave a quote inside a value unescaped, so only one before a bracket ends it.
-    let mut escaped = false;
-    rest.char_indices().find_map(|(at, c)| {
-        let is_quote = c == '"' && !escaped;
-        escaped = c == '\\' && !escaped;
-        let after = is_quote.then(|| rest[at + 1..].trim_start().strip_prefix(']'))??;
-        Some((name, &rest[..at], after))
-    })
-}
-
-/// A word's move number, if it has one, and its move, bare of dots and of marks such as `!?`.
-pub(super) fn split_number(word: &str) -> (Option<u32>, &str) {
-    let numbered =
-        word.split_once('.').and_then(|(digits, text)| Some((digits.parse().ok()?, text)));
-    // `0.3` is a score in a spreadsheet's next cell.
-    let is_fraction = |text: &str| text.starts_with(char::is_numeric) && !text.starts_with("0-0");
-    let numbered = numbered.filter(|(_, text)| !is_fraction(text));
-    let (number, text) = numbered.map_or((None, word), |(number, text)| (Some(number), text));
-    (number, text.trim_start_matches('.').trim_end_matches(['!', '?']))
-}
-
-fn san(text: &str) -> Option<SanPlus> {
-    text.replace("0-0-0", "O-O-O").replace("0-0", "O-O").parse().ok()
+/// What follows the move number with which a word begins, if it begins with one.
+fn after_number(word: &str) -> Option<&str> {
+    let (token, length) = number_or_result(word.as_bytes());
+    matches!(token, Token::Number).then(|| &word[length..])
 }
 
 fn uci(text: &str) -> Option<UciMove> {
@@ -51,8 +30,9 @@ fn uci(text: &str) -> Option<UciMove> {
 
 /// Whether a word is written as a move is, legal or not.
 pub(super) fn looks_like_move(word: &str) -> bool {
-    let (_, text) = split_number(word);
-    san(text).is_some() || uci(text).is_some()
+    let text =
+        after_number(word).unwrap_or(word).trim_start_matches('.').trim_end_matches(['!', '?']);
+    san(text.as_bytes()).is_some() || uci(text).is_some()
 }
 
 /// Whether a word was meant as a move or its number, though it may be mistyped, as `e7e9` is. Such a
@@ -67,14 +47,14 @@ pub(super) fn may_be_move(word: &str) -> bool {
     let is_short = word.len() <= "Qa1xb2+".len();
     (names_square || in_capitals) && is_short
         || looks_like_move(word)
-        || split_number(word).0.is_some()
+        || after_number(word).is_some()
 }
 
 /// The move that `text` means, in standard algebraic or in UCI notation.
 pub(super) fn legal_move(text: &str, position: &Chess) -> Option<Move> {
     let by_uci = uci(text).and_then(|uci| uci.to_move(position).ok());
     // `B2c3` names a bishop, and is the UCI move of whatever stands on b2 only if no bishop fits.
-    san(text).and_then(|san| san.san.to_move(position).ok()).or(by_uci)
+    san(text.as_bytes()).and_then(|san| san.san.to_move(position).ok()).or(by_uci)
 }
 
 /// The line from its FEN on, unless that follows moves or lies in a comment. A name or a number in

@@ -1,18 +1,19 @@
 //! Telling the games of a PGN text apart, both for rating it and for importing it.
 //!
-//! `pgn_reader` gives a paragraph at a time. That is usually a game, but a blank line may stand inside
-//! one, a title between two, and a list of results may be nothing but tags.
+//! A blank line may stand inside a game, a title between two, and a list of results may be nothing
+//! but tags.
 
 use std::{
-    io::{self, Read},
+    io::{self, BufRead, BufReader, Read},
     mem,
-    ops::ControlFlow::{self, Break, Continue},
 };
 
-use pgn_reader::{Outcome, RawComment, RawTag, Reader, SanPlus, Skip, Visitor};
 use records::{BySide, GameResult, Side, Termination};
 
-const MAX_TAG_BYTES: usize = 16 << 10;
+use super::syntax::{self, Movetext, Token, san};
+
+const MAX_LINE_BYTES: usize = 64 << 20;
+const MAX_TAG_BYTES: usize = 32 << 10;
 /// The fit's time grows with the cube of the players.
 pub const MAX_PLAYERS: usize = 2000;
 
@@ -40,60 +41,85 @@ pub enum PgnError {
     Empty,
 }
 
-/// Receives the parts of each game in turn. `game` is its number.
-pub trait Listener {
-    /// Why the listener, or the reader, gives up.
-    type Error: From<PgnError>;
-
-    /// Any tag. `side` is the one whose player it names, if it does.
-    fn tag(
-        &mut self,
-        game: u64,
-        name: &[u8],
-        side: Option<Side>,
-        value: RawTag,
-    ) -> Result<(), Self::Error>;
-
-    /// A move of the main line.
-    fn san(&mut self, _game: u64, _written: SanPlus) -> Result<(), Self::Error> {
-        Ok(())
-    }
-
-    /// A comment on the main line.
-    fn comment(&mut self, _text: &[u8]) {}
-
-    /// The game is over. `is_cut` says that the text breaks off in it, whatever `result` its tags give.
-    fn end(
-        &mut self,
-        game: u64,
+/// A part of a game. Words and comments are those of the main line.
+pub enum Part<'a> {
+    Tag(Tag<'a>),
+    /// A move if [`san`] reads it, and otherwise an unknown word.
+    Word(&'a [u8]),
+    Comment(&'a [u8]),
+    /// `is_cut` says that the text breaks off in this game, whatever `result` its tags give.
+    End {
         result: Option<GameResult>,
         is_cut: bool,
-    ) -> Result<(), Self::Error>;
+    },
 }
 
-/// Reads a text in UTF-8 to its end.
-pub fn read_games<L: Listener>(text: impl Read, listener: &mut L) -> Result<(), L::Error> {
-    let text = LineFeeds { text, after_return: false };
-    let mut reader = Reader::build(text).set_supported_tag_line_length(MAX_TAG_BYTES).finish();
-    let mut splitter = Splitter::new(listener);
-    loop {
-        match reader.read_game(&mut splitter) {
-            Ok(Some(read)) => read?,
-            Ok(None) => return splitter.finish(false),
-            Err(cause) => {
-                let is_unclosed = cause.kind() == io::ErrorKind::InvalidData;
-                if is_unclosed && reader.has_more().is_ok_and(|more| !more) {
-                    return splitter.finish(true);
-                }
-                let game = splitter.number + u64::from(splitter.game.is_closed);
-                return Err(PgnError::Read { game, cause }.into());
-            }
-        }
+pub struct Tag<'a> {
+    pub name: &'a [u8],
+    /// With its escapes.
+    pub value: &'a [u8],
+    /// The side whose player it names, if it names one.
+    pub side: Option<Side>,
+}
+
+impl Tag<'_> {
+    /// The value without any backslash that stands before a quote or another backslash. The ids of
+    /// imported games hash this text.
+    pub fn unescaped(&self) -> Vec<u8> {
+        let is_escape = |at| matches!(self.value[at..], [b'\\', b'\\' | b'"', ..]);
+        (0..self.value.len()).filter(|&at| !is_escape(at)).map(|at| self.value[at]).collect()
+    }
+
+    /// The player that it names, unless it is empty or `?`.
+    pub fn player(&self, game: u64) -> Result<Option<String>, PgnError> {
+        let bytes = self.unescaped();
+        let garbled = |_| PgnError::Encoding { game, name: String::from_utf8_lossy(&bytes).into() };
+        let name = str::from_utf8(&bytes).map_err(garbled)?.trim();
+        Ok((!matches!(name, "" | "?")).then(|| name.to_owned()))
     }
 }
 
-struct Splitter<'a, L> {
-    listener: &'a mut L,
+/// Streams a text in UTF-8, and gives `visit` each part of each game with the game's number.
+pub fn read_games<E: From<PgnError>>(
+    text: impl Read,
+    mut visit: impl FnMut(u64, Part) -> Result<(), E>,
+) -> Result<(), E> {
+    let game = Seen { is_closed: true, ..Seen::default() };
+    let mut splitter = Splitter { game, ..Splitter::default() };
+    let (mut text, mut line) = (BufReader::with_capacity(64 << 10, text), Vec::new());
+    loop {
+        read_line(&mut text, &mut line).map_err(|cause| splitter.unreadable(cause))?;
+        if line.is_empty() {
+            return visit(splitter.number, splitter.last_end()?);
+        }
+        splitter.take_line(&line, &mut visit)?;
+    }
+}
+
+/// Reads one line, and makes its end a line feed whether the text has LF, CR or CR LF.
+fn read_line(text: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<()> {
+    line.clear();
+    while line.len() <= MAX_LINE_BYTES {
+        let ready = text.fill_buf()?;
+        let end = memchr::memchr2(b'\n', b'\r', ready);
+        let length = end.map_or(ready.len(), |at| at + 1);
+        line.extend(&ready[..length]);
+        text.consume(length);
+        if let Some(last @ b'\r') = line.last_mut() {
+            *last = b'\n';
+            let has_line_feed = text.fill_buf()?.starts_with(b"\n");
+            text.consume(has_line_feed.into());
+        }
+        if end.is_some() || length == 0 {
+            return Ok(());
+        }
+    }
+    Err(io::Error::other("a line is longer than 64 MiB"))
+}
+
+#[derive(Default)]
+struct Splitter {
+    movetext: Movetext,
     /// The number of the game being read, and what has been seen of it.
     number: u64,
     game: Seen,
@@ -101,68 +127,117 @@ struct Splitter<'a, L> {
     first_tag: Vec<u8>,
     /// Whether the game before it had a result after its moves.
     last_was_closed: Option<bool>,
+    /// Whether this paragraph has got past its tags.
+    is_past_tags: bool,
     /// Whether this paragraph is text between games.
     is_aside: bool,
     has_players: bool,
+    ends_in_tag: bool,
 }
 
 #[derive(Default)]
 struct Seen {
     players: BySide<bool>,
     has_moves: bool,
-    /// How many variations are open.
-    depth: u32,
     result: Option<GameResult>,
     /// Whether a result or `*` has come after its moves.
     is_closed: bool,
 }
 
-impl<'a, L: Listener> Splitter<'a, L> {
-    fn new(listener: &'a mut L) -> Self {
-        Splitter {
-            listener,
-            number: 0,
-            game: Seen { is_closed: true, ..Seen::default() },
-            first_tag: Vec::new(),
-            last_was_closed: None,
-            is_aside: true,
-            has_players: false,
+impl Splitter {
+    fn take_line<E: From<PgnError>>(
+        &mut self,
+        mut line: &[u8],
+        visit: &mut impl FnMut(u64, Part) -> Result<(), E>,
+    ) -> Result<(), E> {
+        if self.movetext.is_in_comment {
+            if line.starts_with(b"[White \"") {
+                return Err(PgnError::OpenComment(self.number.max(1)).into());
+            }
+        } else if matches!(line[0], b'\n' | b'[') || !self.is_past_tags {
+            line = self.take_tags(line, visit)?;
+            self.is_aside = self.game.is_closed;
+            self.is_past_tags = !line.is_empty() && line[0] != b'%';
         }
-    }
-
-    fn take_tag(&mut self, name: &[u8], value: RawTag) -> Result<(), L::Error> {
-        let side = match name {
-            name if name.eq_ignore_ascii_case(b"white") => Some(Side::White),
-            name if name.eq_ignore_ascii_case(b"black") => Some(Side::Black),
-            _ => None,
-        };
-        let Seen { players, has_moves, is_closed, .. } = self.game;
-        let is_repeated = side.is_some_and(|side| players[side])
-            || players.white && players.black && name == self.first_tag;
-        if has_moves || is_closed || is_repeated {
-            self.begin_game(name)?;
+        if line.starts_with(b"%") && !self.movetext.is_in_comment {
+            return Ok(());
         }
-        if let Some(side) = side {
-            (self.game.players[side], self.has_players) = (true, true);
-        } else if name.eq_ignore_ascii_case(b"result") {
-            self.game.result = result(value.as_bytes());
+        while let [first, rest @ ..] = line {
+            if first.is_ascii_whitespace() && !self.movetext.is_in_comment {
+                line = rest;
+                continue;
+            }
+            let (token, length) = self.movetext.token(line);
+            match token {
+                _ if self.is_aside => {}
+                Token::Word => {
+                    let word = self.take_word(&line[..length])?;
+                    visit(self.number, Part::Word(word))?;
+                }
+                Token::Comment => visit(self.number, Part::Comment(&self.movetext.comment))?,
+                Token::Result(written) => self.take_result(written)?,
+                Token::Number | Token::Skipped => {}
+            }
+            line = &line[length..];
         }
-        self.listener.tag(self.number, name, side, value)
-    }
-
-    fn begin_game(&mut self, first_tag: &[u8]) -> Result<(), L::Error> {
-        let last = mem::take(&mut self.game);
-        if self.number > 0 {
-            self.last_was_closed = Some(last.is_closed);
-            self.listener.end(self.number, last.result, false)?;
-        }
-        self.number += 1;
-        first_tag.clone_into(&mut self.first_tag);
         Ok(())
     }
 
-    fn take_outcome(&mut self, outcome: Outcome) -> Result<(), PgnError> {
-        let written = result(outcome.as_str().as_bytes());
+    /// Takes the tags with which a line begins, and returns the rest of it.
+    fn take_tags<'a, E: From<PgnError>>(
+        &mut self,
+        line: &'a [u8],
+        visit: &mut impl FnMut(u64, Part) -> Result<(), E>,
+    ) -> Result<&'a [u8], E> {
+        let mut rest = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_start();
+        while let Some(syntax::TagText { name, value, length, .. }) = syntax::tag(rest) {
+            if length > MAX_TAG_BYTES && value.is_some() {
+                return Err(self.unreadable(io::Error::other("unterminated tag")).into());
+            }
+            self.ends_in_tag = value.is_none() && !line.ends_with(b"\n");
+            rest = rest[length..].trim_ascii_start();
+            let Some(value) = value else { continue };
+            let side = match name {
+                name if name.eq_ignore_ascii_case(b"white") => Some(Side::White),
+                name if name.eq_ignore_ascii_case(b"black") => Some(Side::Black),
+                _ => None,
+            };
+            let Seen { players, has_moves, is_closed, result } = self.game;
+            let is_repeated = side.is_some_and(|side| players[side])
+                || players.white && players.black && name == self.first_tag;
+            if has_moves || is_closed || is_repeated {
+                if self.number > 0 {
+                    self.last_was_closed = Some(is_closed);
+                    visit(self.number, Part::End { result, is_cut: false })?;
+                }
+                self.number += 1;
+                (self.game, self.movetext.open_variations) = Default::default();
+                name.clone_into(&mut self.first_tag);
+            }
+            if let Some(side) = side {
+                (self.game.players[side], self.has_players) = (true, true);
+            } else if name.eq_ignore_ascii_case(b"result") {
+                self.game.result = result_tag(value);
+            }
+            visit(self.number, Part::Tag(Tag { name, value, side }))?;
+        }
+        Ok(rest)
+    }
+
+    /// Returns the word without a move number that touches it, as in `1e4`.
+    fn take_word<'a>(&mut self, mut word: &'a [u8]) -> Result<&'a [u8], PgnError> {
+        if matches!(word[0], b'1'..=b'9') {
+            word = &word[word.iter().take_while(|byte| byte.is_ascii_digit()).count()..];
+        }
+        if self.game.is_closed && san(word).is_some() {
+            return Err(PgnError::RunsOn(self.number));
+        }
+        // Only the first move is parsed here, which is what makes rating a file fast.
+        self.game.has_moves = self.game.has_moves || san(word).is_some();
+        Ok(word)
+    }
+
+    fn take_result(&mut self, written: Option<GameResult>) -> Result<(), PgnError> {
         let was_closed = mem::replace(&mut self.game.is_closed, true);
         match written {
             Some(_) if was_closed => Err(PgnError::RunsOn(self.number)),
@@ -173,117 +248,19 @@ impl<'a, L: Listener> Splitter<'a, L> {
         }
     }
 
-    fn is_main_line(&self) -> bool {
-        !self.is_aside && self.game.depth == 0
-    }
-
-    /// Ends the last game. Some files never put a result after the moves, so a last game without one
-    /// counts as cut short only if the game before it had one, or if the text `breaks_off` inside a tag
-    /// or a comment.
-    fn finish(self, breaks_off: bool) -> Result<(), L::Error> {
-        if !self.has_players {
-            return Err(PgnError::Empty.into());
-        }
+    /// The end of the last game. Some files never put a result after the moves, so a last game without
+    /// one counts as cut short only if the game before it had one, or if the text breaks off inside a
+    /// tag or a comment.
+    fn last_end(&self) -> Result<Part<'static>, PgnError> {
         let Seen { has_moves, result, is_closed, .. } = self.game;
+        let breaks_off = self.ends_in_tag || self.movetext.is_in_comment;
         let is_cut = !is_closed && (breaks_off || self.last_was_closed.unwrap_or(has_moves));
-        self.listener.end(self.number, result, is_cut)
-    }
-}
-
-type Flow<E> = ControlFlow<Result<(), E>>;
-
-fn flow<E>(step: Result<(), impl Into<E>>) -> Flow<E> {
-    step.map_or_else(|error| Break(Err(error.into())), Continue)
-}
-
-impl<L: Listener> Visitor for Splitter<'_, L> {
-    type Tags = ();
-    type Movetext = ();
-    type Output = Result<(), L::Error>;
-
-    fn begin_tags(&mut self) -> Flow<L::Error> {
-        Continue(())
+        if self.has_players { Ok(Part::End { result, is_cut }) } else { Err(PgnError::Empty) }
     }
 
-    fn tag(&mut self, _: &mut (), name: &[u8], value: RawTag) -> Flow<L::Error> {
-        flow(self.take_tag(name.trim_ascii(), value))
+    fn unreadable(&self, cause: io::Error) -> PgnError {
+        PgnError::Read { game: self.number + u64::from(self.game.is_closed), cause }
     }
-
-    fn begin_movetext(&mut self, _: ()) -> Flow<L::Error> {
-        self.is_aside = self.game.is_closed;
-        Continue(())
-    }
-
-    fn san(&mut self, _: &mut (), written: SanPlus) -> Flow<L::Error> {
-        if !self.is_main_line() {
-            return Continue(());
-        }
-        self.game.has_moves = true;
-        match self.game.is_closed {
-            true => flow(Err(PgnError::RunsOn(self.number))),
-            false => flow(self.listener.san(self.number, written)),
-        }
-    }
-
-    fn comment(&mut self, _: &mut (), comment: RawComment) -> Flow<L::Error> {
-        let mut later_lines = comment.as_bytes().split(|&byte| byte == b'\n').skip(1);
-        if later_lines.any(|line| line.starts_with(b"[White \"")) {
-            return flow(Err(PgnError::OpenComment(self.number.max(1))));
-        }
-        if self.is_main_line() {
-            self.listener.comment(comment.as_bytes());
-        }
-        Continue(())
-    }
-
-    // The reader's own skipping would end at a blank line.
-    fn begin_variation(&mut self, _: &mut ()) -> ControlFlow<Self::Output, Skip> {
-        self.game.depth = self.game.depth.saturating_add(1);
-        Continue(Skip(false))
-    }
-
-    fn end_variation(&mut self, _: &mut ()) -> Flow<L::Error> {
-        self.game.depth = self.game.depth.saturating_sub(1);
-        Continue(())
-    }
-
-    fn outcome(&mut self, _: &mut (), outcome: Outcome) -> Flow<L::Error> {
-        if self.is_main_line() { flow(self.take_outcome(outcome)) } else { Continue(()) }
-    }
-
-    fn end_game(&mut self, _: ()) -> Self::Output {
-        Ok(())
-    }
-}
-
-/// Makes every line end a line feed. With bare carriage returns, a file would read as one game.
-struct LineFeeds<R> {
-    text: R,
-    after_return: bool,
-}
-
-impl<R: Read> Read for LineFeeds<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.text.read(buffer)?;
-        if length == 0 || !self.after_return && !buffer[..length].contains(&b'\r') {
-            return Ok(length);
-        }
-        let mut kept = 0;
-        for at in 0..length {
-            let byte = buffer[at];
-            buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
-            kept += usize::from(!(self.after_return && byte == b'\n'));
-            self.after_return = byte == b'\r';
-        }
-        if kept == 0 { self.read(buffer) } else { Ok(kept) }
-    }
-}
-
-/// The player that a tag names, unless it is empty or `?`.
-pub fn player(game: u64, value: RawTag) -> Result<Option<String>, PgnError> {
-    let garbled = |_| PgnError::Encoding { game, name: value.decode_utf8_lossy().into_owned() };
-    let name = value.decode_utf8().map_err(garbled)?;
-    Ok(Some(name.trim()).filter(|name| !matches!(*name, "" | "?")).map(str::to_owned))
 }
 
 /// The forfeit that a `Termination` tag stands for, if it does for one.
@@ -298,7 +275,7 @@ pub fn forfeit(tag: &[u8]) -> Option<Termination> {
     causes.into_iter().find(|(words, _)| tag.eq_ignore_ascii_case(words.as_bytes())).map(|c| c.1)
 }
 
-fn result(text: &[u8]) -> Option<GameResult> {
+fn result_tag(text: &[u8]) -> Option<GameResult> {
     let text = str::from_utf8(text).ok()?;
     let (white, black) = text.split_once(['-', '–', '—', ':']).unwrap_or((text, text));
     let is_half = |points| matches!(points, "1/2" | "½" | "0.5" | "0,5");

@@ -1,13 +1,12 @@
 //! Reading and writing PGN.
 //!
-//! [`read_games`] is the reader of played games, for rating a file and for importing it. It streams,
-//! replays no move and passes over what it does not understand. Opening books go through
-//! [`read_book`](crate::read_book), whose grammar also covers EPD and spreadsheets and refuses any
-//! unknown word.
+//! `syntax` is the one reader of PGN's syntax. [`read_games`] uses it for files of played games, and
+//! [`read_book`](crate::read_book) for opening books.
 
 mod games;
+pub(crate) mod syntax;
 mod write;
 
-pub use games::{Listener, MAX_PLAYERS, PgnError, forfeit, player, read_games};
-pub use pgn_reader::{RawTag, SanPlus};
+pub use games::{MAX_PLAYERS, Part, PgnError, Tag, forfeit, read_games};
+pub use syntax::san;
 pub use write::pgn;

@@ -78,9 +78,9 @@ impl<'a> Importer<'a> {
                 self.add_games(|visit| competition.for_each_game(visit))
             }
             SourceKind::Pgn => {
-                let open = &|| File::open(path).map(decode);
-                self.check_games(|visit| pgn::for_each_game(open, visit))?;
-                self.add_games(|visit| pgn::for_each_game(open, visit))
+                let read = |visit: Visit| pgn::for_each_game(decode(File::open(path)?), visit);
+                self.check_games(read)?;
+                self.add_games(read)
             }
             SourceKind::Generations => {
                 let folders = generations::folders(path)?;

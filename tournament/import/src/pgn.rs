@@ -3,7 +3,7 @@
 use std::{
     collections::{BTreeMap, HashMap},
     fmt::Display,
-    io::{self, Read},
+    io::Read,
     mem,
 };
 
@@ -12,7 +12,7 @@ use records::{
 };
 use referee::{
     Board,
-    pgn::{Listener, PgnError, RawTag, SanPlus, forfeit, player, read_games},
+    pgn::{Part, PgnError, Tag, forfeit, read_games, san},
 };
 
 use crate::{
@@ -24,18 +24,27 @@ use crate::{
 const MAX_PLIES: usize = 18_000;
 const MAX_TAGS: usize = 200;
 
-pub(crate) fn for_each_game(
-    open: &dyn Fn() -> io::Result<Box<dyn Read>>,
-    visit: Visit,
-) -> Result<(), Error> {
-    read_games(open()?, &mut Games { visit, seen: HashMap::new(), game: Game::default() })
-}
-
-struct Games<'a> {
-    visit: Visit<'a>,
-    /// How often each game has occurred. Engines do play the very same game twice.
-    seen: HashMap<String, u32>,
-    game: Game,
+pub(crate) fn for_each_game(text: impl Read, visit: Visit) -> Result<(), Error> {
+    // How often each game has occurred. Engines do play the very same game twice.
+    let (mut seen, mut game) = (HashMap::new(), Game::default());
+    read_games(text, |number, part| match part {
+        Part::Tag(tag) => game.take_tag(number, &tag),
+        Part::Word(word) => game.take_word(number, word),
+        Part::Comment(text) => {
+            game.take_comment(&String::from_utf8_lossy(text));
+            Ok(())
+        }
+        Part::End { result, is_cut } => {
+            let board = game.take_board(number)?;
+            // Stored as it is, it would be counted a second time once the whole file is imported.
+            if is_cut && result.is_some() && board.termination().is_none() {
+                return Err(PgnError::Cut(number).into());
+            }
+            let id = fingerprint(&(&game.tags, result, board.to_opening().moves));
+            let count = seen.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1u32);
+            visit(mem::take(&mut game).into_foreign(format!("{id}/{count}"), &board, result))
+        }
+    })
 }
 
 /// The game being read.
@@ -55,62 +64,40 @@ fn refusal(game: u64, why: impl Display) -> Error {
     Error::Unplayable { game, why: why.to_string() }
 }
 
-impl Listener for Games<'_> {
-    type Error = Error;
-
-    fn tag(
-        &mut self,
-        game: u64,
-        name: &[u8],
-        side: Option<Side>,
-        value: RawTag,
-    ) -> Result<(), Error> {
-        let (name, text) = (String::from_utf8_lossy(name), value.decode_utf8_lossy());
-        self.game.tags.insert(name.to_lowercase(), text.trim().to_owned());
-        if self.game.tags.len() > MAX_TAGS {
+impl Game {
+    fn take_tag(&mut self, game: u64, tag: &Tag) -> Result<(), Error> {
+        let text = String::from_utf8_lossy(&tag.unescaped()).trim().to_owned();
+        self.tags.insert(String::from_utf8_lossy(tag.name).to_lowercase(), text);
+        if self.tags.len() > MAX_TAGS {
             return Err(refusal(game, format!("it has more than {MAX_TAGS} tags")));
         }
-        if let Some(side) = side {
-            self.game.names[side] = player(game, value)?.unwrap_or_default();
+        if let Some(side) = tag.side {
+            self.names[side] = tag.player(game)?.unwrap_or_default();
         }
         Ok(())
     }
 
-    fn san(&mut self, game: u64, written: SanPlus) -> Result<(), Error> {
-        let mut board = self.game.take_board(game)?;
+    fn take_word(&mut self, game: u64, word: &[u8]) -> Result<(), Error> {
+        let Some(written) = san(word) else { return Ok(()) };
+        let mut board = self.take_board(game)?;
         let side = board.side();
         let uci = board.play_san(written).map_err(|illegal| refusal(game, illegal))?;
         if board.plies() as usize > MAX_PLIES {
             return Err(refusal(game, format!("it has more than {MAX_PLIES} plies")));
         }
-        self.game.board = Some(board);
-        self.game.moves.push(MoveRecord::new(side, uci));
+        self.board = Some(board);
+        self.moves.push(MoveRecord::new(side, uci));
         Ok(())
     }
 
-    fn comment(&mut self, text: &[u8]) {
-        let (text, Game { book, moves, .. }) = (String::from_utf8_lossy(text), &mut self.game);
+    fn take_comment(&mut self, text: &str) {
         if text.trim() == "book" {
-            book.extend(moves.drain(..).map(|played| played.uci));
-        } else if let Some(played) = moves.last_mut() {
-            read_comment(&text, played);
+            self.book.extend(self.moves.drain(..).map(|played| played.uci));
+        } else if let Some(played) = self.moves.last_mut() {
+            read_comment(text, played);
         }
     }
 
-    fn end(&mut self, number: u64, result: Option<GameResult>, is_cut: bool) -> Result<(), Error> {
-        let mut game = mem::take(&mut self.game);
-        let board = game.take_board(number)?;
-        // Stored as it is, it would be counted a second time once the whole file is imported.
-        if is_cut && result.is_some() && board.termination().is_none() {
-            return Err(PgnError::Cut(number).into());
-        }
-        let id = fingerprint(&(&game.tags, result, board.to_opening().moves));
-        let count = self.seen.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
-        (self.visit)(game.into_foreign(format!("{id}/{count}"), &board, result))
-    }
-}
-
-impl Game {
     fn start(&self) -> Opening {
         Opening { fen: self.tags.get("fen").cloned(), moves: Vec::new() }
     }
@@ -212,8 +199,7 @@ mod tests {
 
     fn read(text: String) -> Result<Vec<ForeignGame>, Error> {
         let mut games = Vec::new();
-        let open = || Ok(Box::new(io::Cursor::new(text.clone())) as Box<dyn Read>);
-        for_each_game(&open, &mut |game| {
+        for_each_game(text.as_bytes(), &mut |game| {
             games.push(game);
             Ok(())
         })

@@ -4,7 +4,7 @@ use std::{hash::BuildHasher, io::Read, mem};
 
 use foldhash::{HashMap, fast::FixedState};
 use records::{BySide, GameResult, Side};
-use referee::pgn::{Listener, MAX_PLAYERS, PgnError, RawTag, forfeit, player, read_games};
+use referee::pgn::{MAX_PLAYERS, Part, PgnError, Tag, forfeit, read_games};
 use serde::Serialize;
 
 use crate::{
@@ -34,7 +34,14 @@ pub fn standings_of_pgn(
 fn tally(text: impl Read, asked: &FitOptions) -> Result<PgnTally, Error> {
     let mut tally =
         PgnTally { table: Crosstable::new(asked.without_forfeits), ..PgnTally::default() };
-    read_games(text, &mut tally)?;
+    read_games(text, |game, part| {
+        match part {
+            Part::Tag(tag) => tally.take_tag(game, &tag)?,
+            Part::End { result, is_cut } => tally.end_game(result, is_cut),
+            Part::Word(_) | Part::Comment(_) => {}
+        }
+        Ok::<_, PgnError>(())
+    })?;
     Ok(tally)
 }
 
@@ -56,33 +63,22 @@ struct Game {
 }
 
 impl PgnTally {
-    fn id(&mut self, game: u64, value: RawTag) -> Result<Option<PlayerId>, PgnError> {
-        if let Some(&id) = self.ids.get(value.as_bytes()) {
+    fn id(&mut self, game: u64, tag: &Tag) -> Result<Option<PlayerId>, PgnError> {
+        if let Some(&id) = self.ids.get(tag.value) {
             return Ok(id);
         }
-        let written = value.as_bytes().to_vec();
-        let id = player(game, value)?.map(|name| self.table.id(&name));
+        let id = tag.player(game)?.map(|name| self.table.id(&name));
         if self.table.players.len() > MAX_PLAYERS {
             return Err(PgnError::TooManyPlayers);
         }
-        self.ids.insert(written, id);
+        self.ids.insert(tag.value.to_vec(), id);
         Ok(id)
     }
-}
 
-impl Listener for PgnTally {
-    type Error = Error;
-
-    fn tag(
-        &mut self,
-        game: u64,
-        name: &[u8],
-        side: Option<Side>,
-        value: RawTag,
-    ) -> Result<(), Error> {
-        let text = value.as_bytes().trim_ascii();
-        if let Some(side) = side {
-            self.game.ids[side] = self.id(game, value)?;
+    fn take_tag(&mut self, game: u64, tag: &Tag) -> Result<(), PgnError> {
+        let (name, text) = (tag.name, tag.value.trim_ascii());
+        if let Some(side) = tag.side {
+            self.game.ids[side] = self.id(game, tag)?;
         } else if name.eq_ignore_ascii_case(b"round") && text.iter().any(u8::is_ascii_digit) {
             self.game.round = Some(FixedState::default().hash_one(text) as u32);
         } else if name.eq_ignore_ascii_case(b"termination") {
@@ -91,22 +87,17 @@ impl Listener for PgnTally {
         Ok(())
     }
 
-    fn end(&mut self, _: u64, result: Option<GameResult>, is_cut: bool) -> Result<(), Error> {
+    fn end_game(&mut self, result: Option<GameResult>, is_cut: bool) {
         let Game { ids, round, forfeit } = mem::take(&mut self.game);
         match (ids.white.zip(ids.black), result) {
             _ if is_cut => self.left_out.unfinished += 1,
             (Some((white, black)), Some(result)) if white != black => {
-                self.table.add(FinishedGame {
-                    ids: BySide { white, black },
-                    result,
-                    round,
-                    forfeit,
-                });
+                let ids = BySide { white, black };
+                self.table.add(FinishedGame { ids, result, round, forfeit });
             }
             (Some(_), None) => self.left_out.unfinished += 1,
             _ => self.left_out.unnamed += 1,
         }
-        Ok(())
     }
 }
 
