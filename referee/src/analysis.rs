@@ -17,12 +17,10 @@ pub struct Analyst {
 pub struct Candidate {
     /// The move in UCI notation.
     pub uci: String,
-    /// Its score.
     pub score: Score,
 }
 
 impl Analyst {
-    /// Starts the engine.
     pub fn start(launch: Launch, engine: Engine, limits: Limits) -> Result<Analyst, Failure> {
         let mut engine = EnginePlayer::new(launch, engine, limits).patient();
         let name = engine.start(&mut Log::new())?;

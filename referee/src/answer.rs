@@ -18,13 +18,10 @@ pub struct Spent {
 pub struct Answer {
     /// The move, meant to be in UCI notation.
     pub text: String,
-    /// How long it took.
     pub spent: Spent,
     /// The player's opinion of the position.
     pub score: Option<Score>,
-    /// How deep it searched.
     pub depth: Option<u32>,
-    /// How many nodes it searched.
     pub nodes: Option<u64>,
 }
 
@@ -48,7 +45,6 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// A failure with no offending text.
     pub fn new(cause: Termination, detail: impl ToString) -> Failure {
         Failure { cause, detail: detail.to_string(), text: None }
     }
@@ -58,7 +54,6 @@ impl Failure {
         Failure::new(Termination::Void, detail)
     }
 
-    /// Whether nobody is to blame.
     pub(crate) fn is_void(&self) -> bool {
         self.cause == Termination::Void
     }

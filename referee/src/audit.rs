@@ -20,11 +20,8 @@ pub fn audit(game: &GameRecord) -> Result<(), String> {
             (ours.side, &ours.uci) == (played.side, &played.uci) && gap <= number as u64 + 1
         });
         if !agrees {
-            return Err(format!(
-                "its move {}, `{:.10}`, breaks the rules or the clock",
-                number + 1,
-                played.uci
-            ));
+            let (number, uci) = (number + 1, &played.uci);
+            return Err(format!("its move {number}, `{uci:.10}`, breaks the rules or the clock"));
         }
     }
     if let Some(to_move) = replay.turn().map(|turn| turn.board.side()) {

@@ -9,22 +9,10 @@ use shakmaty::{
 /// A position or a move that the rules of chess do not allow.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum IllegalLine {
-    /// The start is not a legal position.
     #[error("`{fen:.100}` is not a legal position: {reason}")]
-    Position {
-        /// The text that was given.
-        fen: String,
-        /// What is wrong with it.
-        reason: String,
-    },
-    /// A move cannot be played.
+    Position { fen: String, reason: String },
     #[error("`{text:.40}` is not a legal move in {fen}")]
-    Move {
-        /// The text that was given.
-        text: String,
-        /// The position.
-        fen: String,
-    },
+    Move { text: String, fen: String },
 }
 
 /// A position and the moves that led to it.
@@ -63,12 +51,10 @@ impl Board {
         Ok(board)
     }
 
-    /// The present position.
     pub fn position(&self) -> &Chess {
         &self.position
     }
 
-    /// The present position as a FEN.
     pub fn fen(&self) -> String {
         fen(&self.position)
     }
@@ -78,7 +64,6 @@ impl Board {
         self.position.turn().fold_wb(Side::White, Side::Black)
     }
 
-    /// How many moves have been played.
     pub fn plies(&self) -> u32 {
         self.moves.len() as u32
     }
@@ -97,13 +82,11 @@ impl Board {
         self.moves.iter().enumerate().map(write).collect()
     }
 
-    /// The start and the moves, as an opening.
     pub fn to_opening(&self) -> Opening {
         let moves = self.move_list.split_whitespace().map(str::to_owned).collect();
         Opening { fen: self.start_fen.clone(), moves }
     }
 
-    /// Plays a move given in UCI notation.
     pub fn play_uci(&mut self, text: &str) -> Result<(), IllegalLine> {
         let legal = text.parse().ok().and_then(|uci: UciMove| uci.to_move(&self.position).ok());
         self.play(legal.ok_or_else(|| self.illegal(text))?);

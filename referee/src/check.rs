@@ -43,6 +43,7 @@ const BUSY: &str = "d2d4 g8f6 c2c4 e7e6 g1f3 d7d5 b1c3 c7c6 c1g5 f8b4 e2e3 d8a5"
 const MOVES_IN_A_ROW: usize = 4;
 
 const MOVE_MS: u32 = 50;
+const MOVE_TIME: TimeControl = TimeControl::MoveTime(MOVE_MS);
 const CLOCK: TimeControl = TimeControl::Clock { initial_ms: 2_000, increment_ms: 20 };
 
 /// The grace while checking, long enough that a slow engine still shows whether it knows the rules.
@@ -56,11 +57,9 @@ pub fn check(
     engine: &Engine,
     limits: Limits,
 ) -> Result<(CheckReport, PositionForm), Failure> {
-    let mut engine = engine.clone();
-    engine.position_form = PositionForm::Moves;
     let mut examiner = Examiner {
         launch,
-        engine,
+        engine: Engine { position_form: PositionForm::Moves, ..engine.clone() },
         limits: Limits { grace_ms: PATIENCE_MS, max_plies: u32::MAX, ..limits },
         player: None,
         report: CheckReport::default(),
@@ -68,9 +67,11 @@ pub fn check(
     if examiner.handshake()? {
         examiner.positions()?;
         for (name, lines) in RULES {
-            examiner.all_legal(name, lines, TimeControl::MoveTime(MOVE_MS))?;
+            let outcome = examiner.try_lines(lines, MOVE_TIME);
+            examiner.record(name, outcome)?;
         }
-        examiner.all_legal("go with clocks", &[BUSY], CLOCK)?;
+        let outcome = examiner.try_lines(&[BUSY], CLOCK);
+        examiner.record("go with clocks", outcome)?;
         examiner.move_time(limits.grace_ms)?;
     }
     Ok((examiner.report, examiner.engine.position_form))
@@ -109,10 +110,9 @@ impl Examiner<'_> {
     }
 
     fn positions(&mut self) -> Result<(), Failure> {
-        let control = TimeControl::MoveTime(MOVE_MS);
-        let with_moves = FORCED.map(|line| self.try_line(line, control));
+        let with_moves = FORCED.map(|line| self.try_line(line, MOVE_TIME));
         self.use_form(PositionForm::BareFen);
-        let with_fen = self.try_lines(&FORCED, control);
+        let with_fen = self.try_lines(&FORCED, MOVE_TIME);
         let only_fen = with_fen.is_ok() && with_moves.iter().all(Result::is_err);
         if !only_fen {
             self.use_form(PositionForm::Moves);
@@ -131,7 +131,7 @@ impl Examiner<'_> {
     }
 
     fn move_time(&mut self, grace_ms: u32) -> Result<(), Failure> {
-        let answers = self.play_on(BUSY, TimeControl::MoveTime(MOVE_MS), MOVES_IN_A_ROW);
+        let answers = self.play_on(BUSY, MOVE_TIME, MOVES_IN_A_ROW);
         if self.record("go movetime", answered(answers.first().cloned()))? {
             self.record("moves in a row", answered(answers.clone()))?;
         }
@@ -141,16 +141,6 @@ impl Examiner<'_> {
             self.add("overrun", took <= u128::from(MOVE_MS + grace_ms), detail);
         }
         Ok(())
-    }
-
-    fn all_legal(
-        &mut self,
-        name: &str,
-        lines: &[&str],
-        control: TimeControl,
-    ) -> Result<bool, Failure> {
-        let outcome = self.try_lines(lines, control);
-        self.record(name, outcome)
     }
 
     fn try_lines(&mut self, lines: &[&str], control: TimeControl) -> Result<String, Failure> {

@@ -3,20 +3,6 @@
 //! A [`Game`] holds the rules and the clocks, and advances one answer at a time. A [`Player`] gives
 //! the answers; [`EnginePlayer`] is the player that is a UCI engine in the jail. [`play`] joins them and
 //! turns a `GameSpec` into a `GameRecord`. Nothing here knows a database.
-//!
-//! ```
-//! use chessbench_referee::{Answer, Game};
-//! use records::{GameResult, Limits, Opening, TimeControl};
-//!
-//! let limits =
-//!     Limits { max_plies: 400, grace_ms: 100, handshake_ms: 1, watchdog_ms: 1, memory_mib: 1 };
-//! let mut game = Game::new(&Opening::default(), TimeControl::MoveTime(50), limits)?;
-//! for text in ["f2f3", "e7e5", "g2g4", "d8h4"] {
-//!     game.answer(Ok(Answer::new(text)));
-//! }
-//! assert_eq!(game.ending().and_then(|ending| ending.result), Some(GameResult::BlackWins));
-//! # Ok::<(), chessbench_referee::IllegalLine>(())
-//! ```
 
 mod analysis;
 mod answer;

@@ -58,7 +58,6 @@ impl Log {
         Log { virtual_time: Some(Duration::ZERO), ..Log::new() }
     }
 
-    /// Lets virtual time pass.
     pub(crate) fn pass(&mut self, time: Duration) {
         self.virtual_time = self.virtual_time.map(|now| now + time);
     }

@@ -12,9 +12,7 @@ pub struct Difference {
     pub ply: u32,
     /// What differs: `move`, `clock`, `report`, `line` or `ending`.
     pub what: &'static str,
-    /// What the record has.
     pub stored: String,
-    /// What the replay has.
     pub replayed: String,
 }
 

@@ -74,8 +74,10 @@ pub(crate) fn decode_record(blob: &[u8]) -> Result<GameRecord, Error> {
 }
 
 pub(crate) fn decode_log(blob: &[u8]) -> Result<Vec<LogLine>, Error> {
-    read_log(&zstd::decode_all(blob).map_err(Error::damaged)?)
-        .ok_or_else(|| Error::damaged("a line of a game's log cannot be read"))
+    let bytes = zstd::decode_all(blob).map_err(Error::damaged)?;
+    let own = |(line, text): (LogLine, &[u8])| LogLine { text: text.to_vec(), ..line };
+    let log: Option<_> = read_lines(&bytes).map(|line| line.map(own)).collect();
+    log.ok_or_else(|| Error::damaged("a line of a game's log cannot be read"))
 }
 
 fn compress(bytes: &[u8]) -> Vec<u8> {
@@ -105,11 +107,6 @@ fn write_log(log: &[LogLine]) -> Vec<u8> {
         }
     }
     bytes
-}
-
-fn read_log(bytes: &[u8]) -> Option<Vec<LogLine>> {
-    let own = |(line, text): (LogLine, &[u8])| LogLine { text: text.to_vec(), ..line };
-    read_lines(bytes).map(|line| line.map(own)).collect()
 }
 
 /// Each line with its text apart, so that a log can be checked without being copied.
@@ -157,6 +154,6 @@ mod tests {
         let line = |text: &str| LogLine { at_us: 7, ply: 3, side, stream, text: text.into() };
         let written = write_log(&[line("one\ntwo"), line("three")]);
         assert_eq!(written, b"7 3 b# one\n0 3 b# two\n0 3 b# three\n");
-        assert_eq!(read_log(&written).unwrap(), ["one", "two", "three"].map(line));
+        assert_eq!(decode_log(&compress(&written)).unwrap(), ["one", "two", "three"].map(line));
     }
 }

@@ -1,7 +1,7 @@
 //! The registered engines. None is ever removed, since games refer to them.
 
 use records::{Engine, EngineRecord, Program, Role};
-use rusqlite::OptionalExtension;
+use rusqlite::{OptionalExtension, Transaction, types::FromSql};
 
 use crate::{Error, Store, check_name, error::is_duplicate, from_json, nearest};
 
@@ -31,18 +31,14 @@ impl Store {
     pub fn replace_anchor(&self, record: &EngineRecord) -> Result<(), Error> {
         let name = &record.engine.name;
         let transaction = self.write()?;
-        let played: bool = transaction.query_row(
-            "SELECT EXISTS (SELECT 1 FROM games WHERE ? IN (white, black))",
-            [self.engine_id(name)?],
-            |row| row.get(0),
-        )?;
+        let sql = "SELECT EXISTS (SELECT 1 FROM games WHERE ? IN (white, black))";
+        let played: bool = transaction.query_row(sql, [self.engine_id(name)?], |row| row.get(0))?;
         if self.engine(name)?.role != Role::Anchor {
             return Err(Error::EngineExists(name.clone()));
         } else if played {
             return Err(Error::AnchorPlayed(name.clone()));
         }
-        self.rewrite(record)?;
-        Ok(transaction.commit()?)
+        rewrite(transaction, record)
     }
 
     /// Fills in the record of an engine that was known only by its imported results.
@@ -51,17 +47,14 @@ impl Store {
         if self.engine(&record.engine.name)?.engine.program != Program::Absent {
             return Err(Error::EngineExists(record.engine.name.clone()));
         }
-        self.rewrite(record)?;
-        Ok(transaction.commit()?)
+        rewrite(transaction, record)
     }
 
     /// Takes an engine out of play, or brings it back.
     pub fn set_retired(&self, name: &str, retired: bool) -> Result<EngineRecord, Error> {
         let transaction = self.write()?;
-        let mut record = self.engine(name)?;
-        record.retired = retired;
-        self.rewrite(&record)?;
-        transaction.commit()?;
+        let record = EngineRecord { retired, ..self.engine(name)? };
+        rewrite(transaction, &record)?;
         Ok(record)
     }
 
@@ -80,26 +73,21 @@ impl Store {
         self.engine_column("SELECT id FROM engines WHERE name = ?", name)
     }
 
-    fn engine_column<T: rusqlite::types::FromSql>(
-        &self,
-        sql: &str,
-        name: &str,
-    ) -> Result<T, Error> {
-        if let Some(found) =
-            self.db.prepare_cached(sql)?.query_row([name], |row| row.get(0)).optional()?
-        {
+    fn engine_column<T: FromSql>(&self, sql: &str, name: &str) -> Result<T, Error> {
+        let mut select = self.db.prepare_cached(sql)?;
+        if let Some(found) = select.query_row([name], |row| row.get(0)).optional()? {
             return Ok(found);
         }
         let engines = self.engines()?;
         let nearest = nearest(name, engines.iter().map(|record| record.engine.name.as_str()));
         Err(Error::NoEngine { name: name.to_owned(), nearest: nearest.map(str::to_owned) })
     }
+}
 
-    fn rewrite(&self, record: &EngineRecord) -> Result<(), Error> {
-        let update = "UPDATE engines SET record = ? WHERE name = ?";
-        self.db.execute(update, [&to_json(record)?, &record.engine.name])?;
-        Ok(())
-    }
+fn rewrite(transaction: Transaction, record: &EngineRecord) -> Result<(), Error> {
+    let update = "UPDATE engines SET record = ? WHERE name = ?";
+    transaction.execute(update, [&to_json(record)?, &record.engine.name])?;
+    Ok(transaction.commit()?)
 }
 
 fn to_json(record: &EngineRecord) -> Result<String, Error> {

@@ -8,9 +8,7 @@ use rusqlite::{ErrorCode, ffi};
 
 use crate::GameId;
 
-/// Why the home could not be read or written.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error("cannot use {}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },

@@ -1,9 +1,30 @@
 //! Storing and loading whole games.
 
+use std::{fmt, num::ParseIntError, str::FromStr};
+
 use records::{GameRecord, Origin, Side};
 use rusqlite::{OptionalExtension, params};
+use serde::{Deserialize, Serialize};
 
-use crate::{Error, GameId, GameSummary, Store, codec, error::is_duplicate};
+use crate::{EncodedGame, Error, GameSummary, Store, codec, error::is_duplicate};
+
+/// A stored game's number. Games are numbered from 1 as they finish.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct GameId(pub(crate) i64);
+
+impl fmt::Display for GameId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl FromStr for GameId {
+    type Err = ParseIntError;
+
+    fn from_str(text: &str) -> Result<GameId, ParseIntError> {
+        text.parse().map(GameId)
+    }
+}
 
 impl Store {
     /// Stores a game in one transaction. A second game for the same pool, colours and round is
@@ -18,7 +39,7 @@ impl Store {
     /// Stores several games in one transaction: all of them, or none.
     pub fn add_games(
         &self,
-        games: impl IntoIterator<Item = impl Into<codec::EncodedGame>>,
+        games: impl IntoIterator<Item = impl Into<EncodedGame>>,
     ) -> Result<Vec<GameId>, Error> {
         let transaction = self.write()?;
         let ids =
@@ -31,12 +52,11 @@ impl Store {
     pub fn imported_game(&self, origin: &Origin) -> Result<Option<GameId>, Error> {
         let sql = "SELECT game FROM imported_games WHERE label = ? AND id = ?";
         let mut select = self.db.prepare_cached(sql)?;
-        Ok(select
-            .query_row([&origin.label, &origin.id], |row| row.get(0).map(GameId))
-            .optional()?)
+        let id = select.query_row([&origin.label, &origin.id], |row| row.get(0));
+        Ok(id.optional()?.map(GameId))
     }
 
-    fn insert(&self, encoded: codec::EncodedGame) -> Result<GameId, Error> {
+    fn insert(&self, encoded: EncodedGame) -> Result<GameId, Error> {
         let game = &encoded.game;
         let engine = |side| self.engine_id(&game.spec.engines[side].name);
         let overrun_ms = |side| game.worst_overrun(side).as_millis() as i64;
@@ -71,12 +91,9 @@ impl Store {
         Ok(GameId(id))
     }
 
-    /// Loads a whole game.
     pub fn game(&self, id: GameId) -> Result<GameRecord, Error> {
         let log = self.blob("SELECT log FROM game_details WHERE game = ?", id)?;
-        let mut game = self.game_without_log(id)?;
-        game.log = codec::decode_log(&log)?;
-        Ok(game)
+        Ok(GameRecord { log: codec::decode_log(&log)?, ..self.game_without_log(id)? })
     }
 
     /// Loads a game but for its raw log, which is most of its size.

@@ -2,21 +2,12 @@
 //!
 //! Any number of processes may hold a [`Store`] on one home. Readers never wait for the writer,
 //! and whatever a method has stored survives a crash or a power cut.
-//!
-//! ```
-//! # let home = tempfile::tempdir()?;
-//! let store = chessbench_store::Store::open(home.path())?;
-//! let digest = store.freeze(b"an executable")?;
-//! assert_eq!(std::fs::read(store.frozen(digest)?)?, b"an executable");
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
 
 mod codec;
 mod database;
 mod engines;
 mod error;
 mod frozen;
-mod game_id;
 mod games;
 mod lock;
 mod names;
@@ -28,7 +19,7 @@ mod text;
 pub use codec::{EncodedGame, pack, unpack};
 pub use database::{check, from_json, to_json};
 pub use error::Error;
-pub use game_id::GameId;
+pub use games::GameId;
 pub use lock::Lock;
 pub use names::{check_name, nearest};
 pub use open::Store;

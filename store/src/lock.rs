@@ -31,7 +31,6 @@ impl Lock {
         }
     }
 
-    /// Waits for the lock.
     pub fn wait(home: impl AsRef<Path>, name: &str) -> Result<Lock, Error> {
         let (file, path) = open(home.as_ref(), name)?;
         file.lock().map_err(Error::io(&path))?;

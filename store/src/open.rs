@@ -18,7 +18,6 @@ const MAIN: &str = "chessbench";
 /// empty one. The earlier release then refuses the home, where it would else take it for damaged.
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
 
-/// An open home.
 #[derive(Debug)]
 pub struct Store {
     home: PathBuf,
@@ -69,7 +68,6 @@ impl Store {
         check(&self.db)
     }
 
-    /// The home's folder.
     pub fn home(&self) -> &Path {
         &self.home
     }

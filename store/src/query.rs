@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt::Display,
+    rc::Rc,
     str::FromStr,
 };
 
@@ -18,15 +19,11 @@ use crate::{Error, GameId, Store};
 /// Which games a query is about. The default is every game that has a result.
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
-    /// Only this pool.
     pub pool: Option<Pool>,
     /// Only games in which all of these engines play.
     pub engines: Vec<String>,
-    /// Only this control.
     pub control: Option<TimeControl>,
-    /// Only games that ended this way.
     pub termination: Option<Termination>,
-    /// Only games with this result.
     pub result: Option<GameResult>,
     /// Only games in which the first of `engines` scored these half points.
     pub half_points: Option<u8>,
@@ -42,13 +39,12 @@ impl Filter {
         Filter { pool: Some(pool.clone()), ..Filter::default() }
     }
 
-    /// Only those of them in which this engine plays, too.
+    /// Narrows the filter to games in which this engine plays.
     pub fn played_by(mut self, engine: impl Into<String>) -> Filter {
         self.engines.push(engine.into());
         self
     }
 
-    /// Those with no result as well.
     pub fn and_unscored(self) -> Filter {
         Filter { with_unscored: true, ..self }
     }
@@ -57,27 +53,18 @@ impl Filter {
 /// One line of a list of games.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct GameSummary {
-    /// The game's number.
     pub id: GameId,
-    /// White's name.
     pub white: String,
-    /// Black's name.
     pub black: String,
-    /// The result, if it has one.
     pub result: Option<GameResult>,
-    /// How it ended.
     pub termination: Termination,
-    /// Who lost it by forfeit.
     pub forfeited_by: Option<String>,
-    /// Its control.
     pub time_control: TimeControl,
     /// Its length, the opening's moves included.
     pub plies: u32,
-    /// Its pool.
     pub pool: Pool,
     /// Which meeting of the two engines in that pool it was.
     pub round: u32,
-    /// How long it took.
     pub duration_ms: u64,
     /// The most by which each side overran a per-move time.
     pub overrun_ms: BySide<u32>,
@@ -86,13 +73,10 @@ pub struct GameSummary {
 /// What a rating needs of a game that has a result.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GameScore<'a> {
-    /// The engines' names.
     pub names: BySide<&'a str>,
-    /// The result.
     pub result: GameResult,
     /// Whether the loser forfeited it.
     pub forfeit: bool,
-    /// Its control.
     pub time_control: TimeControl,
     /// Which meeting of the two engines in its pool it was.
     pub round: u32,
@@ -103,11 +87,8 @@ pub struct GameScore<'a> {
 /// How often an engine forfeited in one way.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct ForfeitCount {
-    /// Who forfeited.
     pub engine: String,
-    /// Why.
     pub cause: Termination,
-    /// How many games it lost so.
     pub games: u64,
 }
 
@@ -138,12 +119,11 @@ impl Store {
                  black_overrun_ms FROM games WHERE {condition} ORDER BY id"
         ))?;
         let mut rows = select.query(params_from_iter(values))?;
-        let mut names = Names::new(self);
+        let mut names = Names::default();
         while let Some(row) = rows.next()? {
-            let places = [names.place(row.get(0)?)?, names.place(row.get(1)?)?];
-            let [white, black] = places.map(|place| names.known[place].as_str());
+            let (white, black) = (names.get(self, row.get(0)?)?, names.get(self, row.get(1)?)?);
             visit(GameScore {
-                names: BySide { white, black },
+                names: BySide { white: &white, black: &black },
                 result: parsed(row, 2)?,
                 forfeit: row.get_ref(3)? != ValueRef::Null,
                 time_control: parsed(row, 4)?,
@@ -175,10 +155,9 @@ impl Store {
         let mut select =
             self.db.prepare_cached(&format!("SELECT {COLUMNS} FROM games WHERE id = ?"))?;
         let mut rows = select.query([id.0])?;
-        summary(rows.next()?.ok_or(Error::NoGame(id))?, &mut Names::new(self))
+        summary(self, rows.next()?.ok_or(Error::NoGame(id))?, &mut Names::default())
     }
 
-    /// How many games match.
     pub fn count_games(&self, filter: &Filter) -> Result<u64, Error> {
         let (condition, values) = self.condition(filter)?;
         let sql = format!("SELECT count(*) FROM games WHERE {condition}");
@@ -210,10 +189,8 @@ impl Store {
     /// Every control that a game was played at, in one pool or in any.
     pub fn controls(&self, pool: Option<&Pool>) -> Result<BTreeSet<TimeControl>, Error> {
         let sql = "SELECT DISTINCT time_control FROM games WHERE ?1 IS NULL OR pool = ?1";
-        self.db
-            .prepare(sql)?
-            .query_and_then([pool.map(Pool::to_string)], |row| parsed(row, 0))?
-            .collect()
+        let mut select = self.db.prepare(sql)?;
+        select.query_and_then([pool.map(Pool::to_string)], |row| parsed(row, 0))?.collect()
     }
 
     fn select<E: From<Error>>(
@@ -226,9 +203,9 @@ impl Store {
         let sql = format!("SELECT {COLUMNS} FROM games WHERE {condition} {order}");
         let mut select = self.db.prepare(&sql).map_err(Error::from)?;
         let mut rows = select.query(params_from_iter(values)).map_err(Error::from)?;
-        let mut names = Names::new(self);
+        let mut names = Names::default();
         while let Some(row) = rows.next().map_err(Error::from)? {
-            visit(summary(row, &mut names)?)?;
+            visit(summary(self, row, &mut names)?)?;
         }
         Ok(())
     }
@@ -264,41 +241,31 @@ impl Store {
 }
 
 /// Engines' names by id, each looked up once: much quicker than three joins on every row.
-struct Names<'a> {
-    store: &'a Store,
-    known: Vec<String>,
-    places: BTreeMap<i64, usize>,
-}
+#[derive(Default)]
+struct Names(BTreeMap<i64, Rc<str>>);
 
-impl Names<'_> {
-    fn new(store: &Store) -> Names<'_> {
-        Names { store, known: Vec::new(), places: BTreeMap::new() }
-    }
-
-    /// Where the name stands in `known`.
-    fn place(&mut self, id: i64) -> Result<usize, Error> {
-        if let Some(&place) = self.places.get(&id) {
-            return Ok(place);
+impl Names {
+    fn get(&mut self, store: &Store, id: i64) -> Result<Rc<str>, Error> {
+        if let Some(name) = self.0.get(&id) {
+            return Ok(name.clone());
         }
         let sql = "SELECT name FROM engines WHERE id = ?";
-        self.known.push(self.store.db.query_row(sql, [id], |row| row.get(0))?);
-        Ok(*self.places.entry(id).or_insert(self.known.len() - 1))
-    }
-
-    fn get(&mut self, id: i64) -> Result<String, Error> {
-        self.place(id).map(|place| self.known[place].clone())
+        let name: Rc<str> = store.db.query_row(sql, [id], |row| row.get(0))?;
+        self.0.insert(id, name.clone());
+        Ok(name)
     }
 }
 
-fn summary(row: &Row, names: &mut Names) -> Result<GameSummary, Error> {
+fn summary(store: &Store, row: &Row, names: &mut Names) -> Result<GameSummary, Error> {
+    let mut name = |id| names.get(store, id).map(|name| name.to_string());
     let has_result = row.get_ref(3)? != ValueRef::Null;
     Ok(GameSummary {
         id: GameId(row.get(0)?),
-        white: names.get(row.get(1)?)?,
-        black: names.get(row.get(2)?)?,
+        white: name(row.get(1)?)?,
+        black: name(row.get(2)?)?,
         result: has_result.then(|| parsed(row, 3)).transpose()?,
         termination: parsed(row, 4)?,
-        forfeited_by: row.get::<_, Option<i64>>(5)?.map(|id| names.get(id)).transpose()?,
+        forfeited_by: row.get::<_, Option<i64>>(5)?.map(name).transpose()?,
         time_control: parsed(row, 6)?,
         plies: row.get(7)?,
         pool: parsed(row, 8)?,

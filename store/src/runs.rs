@@ -51,7 +51,6 @@ impl Store {
         Ok(select.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
-    /// The folder of the run `id`.
     pub fn run_dir(&self, id: &str) -> PathBuf {
         self.home().join(id)
     }

@@ -24,9 +24,7 @@ const MAX_BOOK_ITEMS: usize = 10_000_000;
 /// How far to look for the end of a word. No move is as long.
 const MAX_WORD_BYTES: usize = 256;
 
-/// Why a book was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum BookError {
     #[error("line {line}: {cause}")]
     Illegal { line: usize, cause: IllegalLine },

@@ -19,7 +19,6 @@ pub const MAX_PLAYERS: usize = 2000;
 
 /// Why a PGN file cannot be read. Games are numbered from 1.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum PgnError {
     #[error("game {game}: {cause}")]
     Read { game: u64, cause: io::Error },

@@ -25,16 +25,12 @@ pub fn pgn(game: &GameRecord, id: &str) -> Result<String, IllegalLine> {
     pieces.extend(format!("{{{}}}", ending_comment(game)).split(' ').map(str::to_owned));
     pieces.push(result.clone());
 
-    let tags = tags(game, &board, id, result).into_iter();
-    let tags: String =
-        tags.map(|(name, value)| format!("[{name} \"{}\"]\n", escape(&value))).collect();
-    Ok(format!("{tags}\n{}\n\n", wrap(&pieces)))
+    Ok(format!("{}\n{}\n\n", tags(game, &board, id, result), wrap(&pieces)))
 }
 
-fn tags(game: &GameRecord, board: &Board, id: &str, result: String) -> Vec<(String, String)> {
-    let spec = &game.spec;
-    let mut tags: Vec<(String, String)> = Vec::new();
-    let mut tag = |name: &str, value: String| tags.push((name.to_owned(), value));
+fn tags(game: &GameRecord, board: &Board, id: &str, result: String) -> String {
+    let (spec, mut tags) = (&game.spec, String::new());
+    let mut tag = |name: &str, value: String| tags += &format!("[{name} \"{}\"]\n", escape(&value));
     tag("Event", format!("chessbench {}", spec.pool));
     tag("Site", "?".to_owned());
     let started = |form, unknown: &str| {

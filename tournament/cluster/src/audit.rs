@@ -1,6 +1,6 @@
 //! Whether a worker's records may be stored.
 
-use records::{GameRecord, Side};
+use records::{GameRecord, GameSpec, Side};
 use store::{EncodedGame, Store};
 
 use crate::{messages::Order, platform};
@@ -8,11 +8,7 @@ use crate::{messages::Order, platform};
 /// Fails unless the games are those that were ordered, and each follows the rules when it is replayed.
 pub(crate) fn check(order: &Order, encoded: &[EncodedGame]) -> Result<(), String> {
     let games = || encoded.iter().map(|encoded| &encoded.game);
-    let asked = |game: &GameRecord| {
-        let mut spec = game.spec.clone();
-        spec.time_percent = None;
-        spec
-    };
+    let asked = |game: &GameRecord| GameSpec { time_percent: None, ..game.spec.clone() };
     if !games().map(asked).eq(order.games.iter().cloned()) {
         return Err("its games are not those that were ordered".to_owned());
     }

@@ -22,6 +22,8 @@ use tokio::{io::AsyncReadExt, runtime::Runtime};
 
 /// A message that is not acknowledged or renewed for this long is delivered again.
 pub(crate) const LEASE: Duration = Duration::from_secs(10);
+/// How often a worker sends a heartbeat, and renews its leases.
+pub(crate) const HEARTBEAT: Duration = Duration::from_secs(1);
 /// How long to wait before trying the server again.
 pub(crate) const RETRY: Duration = Duration::from_millis(500);
 /// The server drops messages and objects of this age. A coordinator sends again what it still needs.
@@ -41,7 +43,6 @@ pub(crate) type NatsError = async_nats::Error;
 pub struct Nats {
     /// Its address, or several with commas between. One may hold `user:password@` or `token@`.
     pub url: String,
-    /// A token.
     pub token: Option<String>,
     /// A user and a password.
     pub login: Option<(String, String)>,

@@ -1,11 +1,12 @@
 //! The tournament's side: which orders are open, and what becomes of each.
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet},
-    sync::mpsc::Receiver,
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    sync::mpsc::{self, Receiver},
     time::{Duration, Instant},
 };
 
+use futures_util::StreamExt;
 use play::{Error, Job, Observer, Remote, Runner, RunnerEvent, WorkerStatus};
 use records::StopFlag;
 use store::Store;
@@ -13,11 +14,10 @@ use tokio::{runtime::Handle, time::timeout};
 
 use crate::{
     Nats, audit,
-    connection::{Connection, LEASE, NatsError, RETRY},
+    connection::{Connection, HEARTBEAT, LEASE, NatsError, RETRY, WORKERS},
     mailbox::{BATCH, Mailbox, Report},
     messages::{Order, Outcome},
     platform::Platform,
-    roster::{self, HEARTBEAT, Roster},
 };
 
 /// An order is set aside when this many reports of it have been refused.
@@ -43,12 +43,28 @@ impl Remote for Nats {
         observer: &mut dyn Observer,
         stop: &StopFlag,
     ) -> Result<Option<Box<dyn Runner + 'a>>, Error> {
-        Ok(match Connection::open(self, |text| observer.note(text), stop)? {
-            Some(connection) => {
-                Some(Box::new(Coordinator::start(store, self, connection, observer)?))
+        let Some(connection) = Connection::open(self, |text| observer.note(text), stop)? else {
+            return Ok(None);
+        };
+        let failed = |error: NatsError| Error::Remote(format!("cannot use {self}: {error}"));
+        let mut coordinator = Coordinator::new(store, connection).map_err(failed)?;
+        // Workers may have finished orders while no coordinator ran.
+        let (runtime, mut recovered) = (coordinator.runtime(), 0);
+        loop {
+            let reports = coordinator.mailbox.receive(Duration::ZERO);
+            let reports = runtime.block_on(reports).map_err(failed)?;
+            if reports.is_empty() {
+                break;
             }
-            None => None,
-        })
+            for report in reports {
+                recovered += coordinator.recover(report)?;
+            }
+        }
+        if recovered > 0 {
+            let note = format!("Stored what workers had finished meanwhile: {recovered} in all.");
+            observer.note(&note);
+        }
+        Ok(Some(Box::new(coordinator)))
     }
 }
 
@@ -60,7 +76,8 @@ struct Coordinator<'a> {
     speed: u64,
     open: HashMap<String, OpenOrder>,
     heartbeats: Receiver<WorkerStatus>,
-    roster: Roster,
+    /// Each worker's last heartbeat, and when it came.
+    roster: BTreeMap<String, (WorkerStatus, Instant)>,
     roster_shown: Option<Instant>,
     /// The notes that the user has been given, so that none is repeated.
     said: HashSet<String>,
@@ -69,43 +86,26 @@ struct Coordinator<'a> {
 }
 
 impl<'a> Coordinator<'a> {
-    /// Stores what workers finished while no coordinator ran.
-    fn start(
-        store: &'a Store,
-        nats: &Nats,
-        connection: Connection,
-        observer: &mut dyn Observer,
-    ) -> Result<Coordinator<'a>, Error> {
-        let failed = |error: NatsError| Error::Remote(format!("cannot use {nats}: {error}"));
-        let heartbeats = roster::listen(&connection).map_err(failed)?;
-        let mut coordinator = Coordinator {
+    fn new(store: &'a Store, connection: Connection) -> Result<Coordinator<'a>, NatsError> {
+        let mut messages = connection.runtime.block_on(connection.client.subscribe(WORKERS))?;
+        let (sender, heartbeats) = mpsc::channel();
+        connection.runtime.spawn(async move {
+            while let Some(message) = messages.next().await {
+                let _ = serde_json::from_slice(&message.payload).map(|status| sender.send(status));
+            }
+        });
+        Ok(Coordinator {
             store,
             platform: Platform::here(),
             speed: referee::measure_machine_closely().speed,
             open: HashMap::new(),
             heartbeats,
-            roster: Roster::default(),
+            roster: BTreeMap::new(),
             roster_shown: None,
             said: HashSet::new(),
             stopping: false,
             mailbox: Mailbox::new(store, connection),
-        };
-        let (runtime, mut recovered) = (coordinator.runtime(), 0);
-        loop {
-            let reports =
-                runtime.block_on(coordinator.mailbox.receive(Duration::ZERO)).map_err(failed)?;
-            if reports.is_empty() {
-                break;
-            }
-            for report in reports {
-                recovered += coordinator.recover(report)?;
-            }
-        }
-        if recovered > 0 {
-            observer
-                .note(&format!("Stored what workers had finished meanwhile: {recovered} in all."));
-        }
-        Ok(coordinator)
+        })
     }
 
     fn runtime(&self) -> Handle {
@@ -153,8 +153,7 @@ impl<'a> Coordinator<'a> {
             Ok(Outcome::Declined(reason)) => {
                 open.decliners.insert(worker.clone());
                 let waited = open.first_declined.get_or_insert_with(Instant::now).elapsed();
-                let by_all =
-                    self.roster.workers().all(|known| open.decliners.contains(&known.name));
+                let by_all = self.roster.keys().all(|name| open.decliners.contains(name));
                 self.mailbox.recheck_engines(&open.order);
                 let give_up =
                     (by_all && waited > DECLINE_WAIT).then_some("every worker declines it");
@@ -179,17 +178,19 @@ impl<'a> Coordinator<'a> {
         for mut status in self.heartbeats.try_iter() {
             status.relative_speed = status.speed as f64 / self.speed.max(1) as f64;
             status.in_hand.retain(|round| round.order.starts_with(&self.mailbox.home));
-            self.roster.hear(status);
+            self.roster.insert(status.name.clone(), (status, Instant::now()));
         }
+        // A worker with no jobs is leaving.
+        self.roster.retain(|_, (status, _)| status.jobs > 0);
         if self.roster_shown.is_some_and(|shown| shown.elapsed() < HEARTBEAT) {
             return None;
         }
         let is_first = self.roster_shown.replace(Instant::now()).is_none();
         self.speed = self.speed.max(referee::measure_machine().speed);
-        self.roster.drop_silent_workers();
-        let workers: Vec<_> = self.roster.workers().cloned().collect();
+        self.roster.retain(|_, (_, heard)| heard.elapsed() < LEASE);
+        let workers: Vec<_> = self.roster.values().map(|(status, _)| status.clone()).collect();
         play::publish_workers(self.store, &workers);
-        let rounds = self.roster.workers().flat_map(|worker| &worker.in_hand);
+        let rounds = workers.iter().flat_map(|worker| &worker.in_hand);
         let held: HashSet<_> = rounds.filter_map(|round| round.order.rsplit('.').next()).collect();
         // While reports are waiting, one of them may be what became of such an order.
         if is_idle {
@@ -210,7 +211,7 @@ impl Runner for Coordinator<'_> {
     /// The queue holds a little more than the workers can take, so that none waits for the next
     /// order, and no more, so that the schedule follows the results.
     fn has_room(&self) -> bool {
-        let jobs: usize = self.roster.workers().map(|worker| worker.jobs as usize).sum();
+        let jobs: usize = self.roster.values().map(|(status, _)| status.jobs as usize).sum();
         self.open.len() < jobs + 2 + jobs / 8
     }
 
@@ -222,10 +223,8 @@ impl Runner for Coordinator<'_> {
         let games = jobs.into_iter().map(|job| job.spec).collect();
         let order = Order { games, platform: self.platform.clone(), speed: self.speed };
         let (decliners, first_declined) = Default::default();
-        self.open.insert(
-            order.id(),
-            OpenOrder { order, posted: None, decliners, first_declined, refusals: 0 },
-        );
+        let open = OpenOrder { order, posted: None, decliners, first_declined, refusals: 0 };
+        self.open.insert(open.order.id(), open);
     }
 
     fn events(&mut self, wait: Duration) -> Result<Vec<RunnerEvent>, Error> {
@@ -234,11 +233,9 @@ impl Runner for Coordinator<'_> {
         let is_idle = received.as_ref().is_ok_and(|reports| reports.len() < BATCH) || self.stopping;
         match received {
             Ok(reports) => {
-                events.extend(
-                    self.said
-                        .remove(LOST)
-                        .then(|| RunnerEvent::Note("the NATS server is back".into())),
-                );
+                if self.said.remove(LOST) {
+                    events.push(RunnerEvent::Note("the NATS server is back".into()));
+                }
                 events.extend(reports.into_iter().flat_map(|report| self.take(report)));
             }
             Err(error) => {
@@ -261,9 +258,8 @@ impl Runner for Coordinator<'_> {
     }
 
     fn close(&mut self) {
-        let _ = self
-            .runtime()
-            .block_on(async { timeout(2 * HEARTBEAT, self.mailbox.acknowledge()).await });
+        let (runtime, acknowledge) = (self.runtime(), self.mailbox.acknowledge());
+        let _ = runtime.block_on(async { timeout(2 * HEARTBEAT, acknowledge).await });
     }
 }
 

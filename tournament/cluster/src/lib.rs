@@ -20,7 +20,6 @@ mod coordinator;
 mod mailbox;
 mod messages;
 mod platform;
-mod roster;
 mod worker;
 mod worker_core;
 mod worker_link;

@@ -19,7 +19,7 @@ pub(crate) const OUTCOME_HEADER: &str = "Chessbench-Outcome";
 pub(crate) const OBJECT_HEADER: &str = "Chessbench-Object";
 
 /// The games of a round, for one worker to play.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Order {
     pub games: Vec<GameSpec>,
     /// The coordinator's machine, which the engines are known to run on.
@@ -50,19 +50,12 @@ pub(crate) enum Outcome {
 }
 
 impl Outcome {
-    pub fn kind(&self) -> &'static str {
+    /// The value of a report's [`OUTCOME_HEADER`], and its payload.
+    pub fn into_report(self) -> (&'static str, Vec<u8>) {
         match self {
-            Outcome::Played(_) => "played",
-            Outcome::Declined(_) => "declined",
-            Outcome::KillsWorkers => "deadly",
-        }
-    }
-
-    pub fn into_payload(self) -> Vec<u8> {
-        match self {
-            Outcome::Played(games) => store::pack(games),
-            Outcome::Declined(reason) => reason.into_bytes(),
-            Outcome::KillsWorkers => Vec::new(),
+            Outcome::Played(games) => ("played", store::pack(games)),
+            Outcome::Declined(reason) => ("declined", reason.into_bytes()),
+            Outcome::KillsWorkers => ("deadly", Vec::new()),
         }
     }
 
@@ -75,9 +68,7 @@ impl Outcome {
             Some("deadly") => Ok(Outcome::KillsWorkers),
             _ => {
                 same_version(message, "the worker", "the coordinator")?;
-                store::unpack(payload)
-                    .map(Outcome::Played)
-                    .ok_or("its records cannot be read".to_owned())
+                Ok(Outcome::Played(store::unpack(payload).ok_or("its records cannot be read")?))
             }
         }
     }

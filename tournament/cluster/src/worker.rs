@@ -9,8 +9,7 @@ use sandbox::Jail;
 use store::{Lock, Store};
 
 use crate::{
-    connection::Connection,
-    roster::HEARTBEAT,
+    connection::{Connection, HEARTBEAT},
     worker_core::WorkerCore,
     worker_link::{WorkerLink, WorkerOptions},
 };
@@ -35,12 +34,8 @@ pub fn work(
     let Some(connection) = Connection::open(&options.nats, note, stop)? else { return Ok(()) };
     let link = WorkerLink::new(options, connection, note);
     let numbers: Vec<_> = cores.iter().map(|(core, _)| core.to_string()).collect();
-    note(&format!(
-        "{} takes games from {}, on core {}.",
-        options.name,
-        options.nats,
-        numbers.join(", ")
-    ));
+    let WorkerOptions { name, nats, .. } = options;
+    note(&format!("{name} takes games from {nats}, on core {}.", numbers.join(", ")));
     thread::scope(|scope| {
         let spawn = |&(core, _): &(usize, Lock)| {
             let mut core = WorkerCore::new(&link, jail, core)?;

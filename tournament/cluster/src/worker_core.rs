@@ -8,12 +8,12 @@ use play::{CorePlayer, Error, Job};
 use records::{Digest, GameRecord, GameSpec, Machine, Side, StopFlag, Termination};
 use sandbox::Jail;
 use store::Store;
+use tokio::time::timeout;
 
 use crate::{
-    connection::NatsError,
+    connection::{HEARTBEAT, NatsError},
     messages::{self, Order, Outcome},
     platform,
-    roster::HEARTBEAT,
     worker_link::WorkerLink,
 };
 
@@ -30,11 +30,7 @@ pub(crate) struct WorkerCore<'a> {
 }
 
 impl<'a> WorkerCore<'a> {
-    pub fn new(
-        link: &'a WorkerLink<'a>,
-        jail: &Jail,
-        core: usize,
-    ) -> Result<WorkerCore<'a>, Error> {
+    pub fn new(link: &'a WorkerLink<'a>, jail: &Jail, core: usize) -> Result<Self, Error> {
         let player = CorePlayer::new(Store::open(&link.options.cache)?, jail, Some(core));
         Ok(WorkerCore { link, core, player, executables: Executables::new(jail) })
     }
@@ -55,18 +51,15 @@ impl<'a> WorkerCore<'a> {
         let (link, runtime) = (self.link, &self.link.connection.runtime);
         let outcome = match message.info().is_ok_and(|info| info.delivered > MAX_LOST_LEASES) {
             true => Outcome::KillsWorkers,
-            false => self.play(message).map_or_else(Outcome::Declined, Outcome::Played),
+            false => self.play(message).unwrap_or_else(|why| Outcome::Declined(why.to_string())),
         };
-        let complaint = match &outcome {
-            Outcome::Declined(reason) => Some(format!("declined games: {reason}")),
-            _ => None,
-        };
-        if complaint.is_some() {
+        let mut complaint = None;
+        if let Outcome::Declined(reason) = &outcome {
+            complaint = Some(format!("declined games: {reason}"));
             // It must be off the queue before the coordinator can put it back.
-            let _ = runtime
-                .block_on(async { tokio::time::timeout(HEARTBEAT, message.double_ack()).await });
+            let _ = runtime.block_on(async { timeout(HEARTBEAT, message.double_ack()).await });
         }
-        let (kind, payload) = (outcome.kind(), outcome.into_payload());
+        let (kind, payload) = outcome.into_report();
         while let Err(error) = runtime.block_on(link.report(message, kind, &payload)) {
             link.complain(format!("keeping a report until the NATS server takes it ({error})"));
         }
@@ -76,11 +69,10 @@ impl<'a> WorkerCore<'a> {
         complaint.into_iter().for_each(|text| link.complain(text));
     }
 
-    /// The records of an order's games, or why it is declined.
-    fn play(&mut self, message: &Message) -> Result<Vec<store::EncodedGame>, String> {
+    /// Plays an order's games. Any error is a reason to decline it.
+    fn play(&mut self, message: &Message) -> Result<Outcome, Box<dyn std::error::Error>> {
         messages::same_version(message, "the coordinator", "the worker")?;
-        let order: Order =
-            serde_json::from_slice(&message.payload).map_err(|error| error.to_string())?;
+        let order: Order = serde_json::from_slice(&message.payload)?;
         let GameSpec { engines, control, wasm, .. } =
             order.games.first().ok_or("the order is empty")?;
         let round = format!("{} - {} ({control})", engines.white.name, engines.black.name);
@@ -90,10 +82,7 @@ impl<'a> WorkerCore<'a> {
         order.games.iter().try_for_each(|game| self.admits(&order, game))?;
         self.fetch(&programs)?;
 
-        let machine = self
-            .player
-            .measure(referee::measure_machine_closely)
-            .map_err(|error| error.to_string())?;
+        let machine = self.player.measure(referee::measure_machine_closely)?;
         let is_unscaled = wasm.is_some() || self.link.platform.is(&order.platform);
         let scale =
             if is_unscaled { None } else { platform::time_percent(order.speed, machine.speed)? };
@@ -101,22 +90,17 @@ impl<'a> WorkerCore<'a> {
         let machine = Machine { worker: Some(self.link.options.name.clone()), ..machine };
         let mut games = Vec::new();
         for spec in &order.games {
-            let mut scaled = spec.clone();
-            scaled.time_percent = scale;
-            let game = self.play_one(scaled, &machine);
-            let game = game.map_err(|error| error.to_string())?;
+            let game = self.play_one(GameSpec { time_percent: scale, ..spec.clone() }, &machine)?;
             if let Err(reason) = self.link.platform.is_blameless(&order.platform, &game) {
                 self.link.state().unfit.insert(programs, reason.clone());
-                return Err(reason);
+                return Err(reason.into());
             }
             let (white, black) = (&spec.engines.white.name, &spec.engines.black.name);
-            (self.link.note)(&format!(
-                "{white} - {black} ({control}): {}",
-                game.termination.words()
-            ));
+            let ending = game.termination.words();
+            (self.link.note)(&format!("{white} - {black} ({control}): {ending}"));
             games.push(game.into());
         }
-        Ok(games)
+        Ok(Outcome::Played(games))
     }
 
     fn play_one(&mut self, spec: GameSpec, machine: &Machine) -> Result<GameRecord, Error> {

@@ -14,18 +14,14 @@ use records::{Digest, Machine};
 
 use crate::{
     Nats,
-    connection::{Connection, NatsError, ORDERS, REPORTS, RETRY, WORKERS},
+    connection::{Connection, HEARTBEAT, NatsError, ORDERS, REPORTS, RETRY, WORKERS},
     messages::{self, OBJECT_HEADER, OUTCOME_HEADER, WORKER_HEADER},
     platform::Platform,
-    roster::HEARTBEAT,
 };
 
-/// How a worker is set up.
-#[derive(Clone, Debug)]
 pub struct WorkerOptions {
-    /// Its server.
     pub nats: Nats,
-    /// What it is called. No two may share a name.
+    /// No two workers may share a name.
     pub name: String,
     /// How many games it plays at once, each on a core of its own.
     pub jobs: usize,
@@ -36,7 +32,7 @@ pub struct WorkerOptions {
 }
 
 impl WorkerOptions {
-    /// One on every core, named for its machine and its process.
+    /// A worker that plays on every core, and is named for its machine and its process.
     pub fn new(nats: Nats) -> Result<WorkerOptions, Error> {
         let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
         // Machines that share a home folder must not share their cores' locks.
@@ -74,21 +70,16 @@ impl<'a> WorkerLink<'a> {
         note: &'a (dyn Fn(&str) + Sync),
     ) -> Self {
         let state = Mutex::new(State { machine: referee::measure_machine(), ..State::default() });
-        WorkerLink {
-            options,
-            connection,
-            platform: Platform::here(),
-            state,
-            downloading: Mutex::default(),
-            note,
-        }
+        let (platform, downloading) = (Platform::here(), Mutex::default());
+        WorkerLink { options, connection, platform, state, downloading, note }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().expect("nothing panics while it is held")
     }
 
-    /// Tells the coordinators that this worker is alive, and renews our leases. The next heartbeat makes up for one that is lost.
+    /// Tells the coordinators that this worker is alive, and renews our leases. The next heartbeat makes
+    /// up for one that is lost.
     pub fn heartbeat(&self, jobs: usize) {
         let (Machine { cpu, speed, .. }, orders) = {
             let state = self.state();
@@ -153,11 +144,8 @@ impl<'a> WorkerLink<'a> {
             headers.insert(OBJECT_HEADER, name.as_str());
         }
         let subject = format!("{REPORTS}.{}", messages::address(order));
-        let sent = self.connection.jetstream.publish_with_headers(
-            subject,
-            headers,
-            payload.to_vec().into(),
-        );
+        let jetstream = &self.connection.jetstream;
+        let sent = jetstream.publish_with_headers(subject, headers, payload.to_vec().into());
         if let Err(error) = sent.await?.await {
             self.connection.queue(REPORTS).await?;
             return Err(error.into());

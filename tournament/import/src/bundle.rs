@@ -19,10 +19,11 @@ use std::{
 use harness::Folder;
 use records::{Digest, Engine, GameRecord, GameSpec, Origin, Program, Side, run::RunRecord};
 use serde::{Deserialize, Serialize};
-use store::{Filter, Store};
+use store::{Filter, Store, to_json};
 
 use crate::{
     Error,
+    error::unreadable,
     foreign::{
         ForeignGame, ForeignRun, MAX_SOURCE_BYTES, MAX_SOURCE_FILES, Recipe, Visit, fingerprint,
     },
@@ -66,21 +67,21 @@ pub fn write_bundle(store: &Store, run: &RunRecord, out: impl Write) -> Result<u
     let mut encoder = zstd::Encoder::new(out, 9).map_err(Error::Bundle)?;
     encoder.include_checksum(true).map_err(Error::Bundle)?;
     let mut archive = tar::Builder::new(encoder);
-    let mut add = |path: &str, bytes: &[u8]| {
+    let mut add = |path: &str, text: &str| {
         let mut header = tar::Header::new_gnu();
-        header.set_size(bytes.len() as u64);
+        header.set_size(text.len() as u64);
         header.set_mode(0o644);
-        archive.append_data(&mut header, path, bytes).map_err(Error::Bundle)
+        archive.append_data(&mut header, path, text.as_bytes()).map_err(Error::Bundle)
     };
     let folder = Folder::new(store.run_dir(&run.id));
     let engine = run.engine.as_ref().map(|name| store.engine(name)).transpose()?;
     let engine = engine.map(|known| known.engine);
-    add(INDEX, &json(&Index { version: VERSION, run: run.clone(), engine }))?;
+    add(INDEX, &to_json(&Index { version: VERSION, run: run.clone(), engine }))?;
     let transcript = folder.transcript()?;
-    let lines = transcript.entries().iter().flat_map(|entry| [json(entry), b"\n".to_vec()]);
-    add(TRANSCRIPT, &lines.flatten().collect::<Vec<_>>())?;
+    let lines = transcript.entries().iter().map(|entry| to_json(entry) + "\n");
+    add(TRANSCRIPT, &lines.collect::<String>())?;
     for (path, text) in folder.sources(run)? {
-        add(&format!("sources/{path}"), text.as_bytes())?;
+        add(&format!("sources/{path}"), &text)?;
     }
     let mut games = 0;
     if let Some(name) = &run.engine {
@@ -92,20 +93,16 @@ pub fn write_bundle(store: &Store, run: &RunRecord, out: impl Write) -> Result<u
                 game.spec.engines[side].readable.clear();
             }
             games += 1;
-            add(&format!("games/{}.json", summary.id), &json(&game))
+            add(&format!("games/{}.json", summary.id), &to_json(&game))
         })?;
     }
     archive.into_inner().and_then(zstd::Encoder::finish).map_err(Error::Bundle)?;
     Ok(games)
 }
 
-fn json(value: &impl Serialize) -> Vec<u8> {
-    serde_json::to_vec(value).expect("what was stored as JSON is JSON")
-}
-
 /// Visits the bundle's games, and returns its run.
 pub(crate) fn read(path: &Path, visit: Visit) -> Result<ForeignRun, Error> {
-    let file = File::open(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
+    let file = File::open(path).map_err(unreadable(path))?;
     let (bytes, room) = (zstd::Decoder::new(file).map_err(damaged)?, Cell::new(MAX_HEADER_BYTES));
     let mut archive = tar::Archive::new(LimitedReader { bytes, room: &room });
     let entries = archive.entries().map_err(damaged)?;

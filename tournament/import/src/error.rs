@@ -1,8 +1,10 @@
-use std::{io, path::PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 /// Why a source could not be imported, or a bundle not written.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error(transparent)]
     Store(#[from] store::Error),
@@ -30,4 +32,8 @@ impl From<rusqlite::Error> for Error {
     fn from(cause: rusqlite::Error) -> Error {
         Error::Invalid(format!("its database cannot be read: {cause}"))
     }
+}
+
+pub(crate) fn unreadable(path: &Path) -> impl Fn(io::Error) -> Error {
+    |cause| Error::Read { path: path.to_owned(), cause }
 }

@@ -18,6 +18,7 @@ use walkdir::WalkDir;
 
 use crate::{
     Error,
+    error::unreadable,
     foreign::{ForeignRun, MAX_SOURCE_BYTES, MAX_SOURCE_FILES, Recipe},
 };
 
@@ -68,8 +69,9 @@ pub(crate) fn folders(root: &Path) -> Result<Vec<PathBuf>, Error> {
     let mut folders = Vec::new();
     for entry in walk.filter_entry(is_shown) {
         let entry = entry.map_err(|cause| unreadable(root)(cause.into()))?;
-        folders
-            .extend((entry.depth() == 2 && entry.file_type().is_dir()).then(|| entry.into_path()));
+        if entry.depth() == 2 && entry.file_type().is_dir() {
+            folders.push(entry.into_path());
+        }
     }
     Ok(folders)
 }
@@ -104,10 +106,7 @@ pub(crate) fn read(folder: &Path) -> Result<ForeignRun, Error> {
     };
     record.detail = manifest.error;
     (record.spent.turns, record.spent.seconds) = (turns, seconds.map_or(0.0, |s| s.as_secs_f64()));
-    let line = |event| {
-        let json = serde_json::to_string(&Entry { at: manifest.started_at, event });
-        json.expect("a transcript is plain data") + "\n"
-    };
+    let line = |event| store::to_json(&Entry { at: manifest.started_at, event }) + "\n";
     let transcript = events.into_iter().map(line).collect::<String>().into_bytes();
     let (sources, executable) = files(folder)?;
     let recipe = match executable {
@@ -195,10 +194,6 @@ fn optional(path: &Path) -> Result<Option<String>, Error> {
         Some(_) => fs::read_to_string(path).map(Some).map_err(unreadable(path)),
         None => Ok(None),
     }
-}
-
-fn unreadable(path: &Path) -> impl Fn(std::io::Error) -> Error {
-    |cause| Error::Read { path: path.to_owned(), cause }
 }
 
 fn damaged<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Error {

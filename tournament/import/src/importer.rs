@@ -38,7 +38,6 @@ pub struct Imported {
     pub engines: Vec<String>,
     /// The runs that were new.
     pub runs: Vec<String>,
-    /// What the user should know.
     pub warnings: Vec<String>,
 }
 
@@ -102,9 +101,8 @@ impl<'a> Importer<'a> {
         }
     }
 
-    /// What was done.
     pub fn finish(self) -> Imported {
-        Imported { engines: self.players.into_added(), ..self.report }
+        Imported { engines: self.players.added, ..self.report }
     }
 
     fn add_run(&mut self, run: ForeignRun, note: &dyn Fn(&str)) -> Result<(), Error> {

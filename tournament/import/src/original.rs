@@ -85,15 +85,14 @@ impl Competition {
         // Older databases lack some columns.
         let text = |column| row.get::<_, String>(column).unwrap_or_default();
         let json = |column| serde_json::from_str::<Value>(&text(column)).unwrap_or_default();
-        let (id, ids) = (
-            text("game_id"),
-            BySide { white: text("white_engine_id"), black: text("black_engine_id") },
-        );
+        let id = text("game_id");
+        let ids = BySide { white: text("white_engine_id"), black: text("black_engine_id") };
         let side_of = |engine: &str| Side::BOTH.into_iter().find(|&side| ids[side] == engine);
         let errors = self.errors.get(&id).map_or(&[][..], Vec::as_slice);
         let blamed = errors.iter().rev().find_map(|(engine, _)| engine.clone());
         let blamed = side_of(&blamed.unwrap_or_else(|| text("forfeiting_engine_id")));
-        let result = result(&text("status"), &text("result"), &text("reason"), blamed);
+        let reason = text("reason");
+        let result = result(&text("status"), &text("result"), &reason, blamed);
 
         let names =
             BySide::from_fn(|side| self.names.get(&ids[side]).unwrap_or(&ids[side]).clone());
@@ -117,7 +116,6 @@ impl Competition {
         self.read_moves(&id, game, &side_of)?;
         self.read_log(&id, game, &side_of)?;
 
-        let reason = text("reason");
         game.termination = termination(game, &reason, blamed.is_some());
         let fen = Board::after(game).map(|board| board.fen()).unwrap_or_default();
         let (cause, loser) = (game.termination, game.forfeited_by());

@@ -7,9 +7,7 @@ use std::{
     mem,
 };
 
-use records::{
-    BySide, Fault, GameResult, MoveRecord, Opening, Score, Side, Termination, TimeControl,
-};
+use records::{BySide, Fault, GameResult, MoveRecord, Opening, Score, Termination, TimeControl};
 use referee::{
     Board,
     pgn::{Part, PgnError, Tag, forfeit, read_games, san},
@@ -248,6 +246,18 @@ mod tests {
         let games = read("[White \"a\"]\n[Black \"b\"]\n\n1. e4 1-0".to_owned()).unwrap();
         let hash = records::Digest::of(r#"[{"black":"b","white":"a"},"1-0",["e2e4"]]"#);
         assert_eq!(games[0].origin.id, format!("{hash:.32}/1"));
+    }
+
+    #[test]
+    fn tags_and_moves_are_read_as_the_ids_of_stored_games_require() {
+        let tags = [r#"[Event "the "big" one"]"#, r#"[Site "a\\\\b \"c\" d\e"]"#].join("\n");
+        let moves = "1e4 e5!? 2.Nf3$1 ♘f6 g8-f6 Nc6 ; a6\n% a6\n3.Bb5...a6 4.0–0 5.1-0";
+        let games = read(format!("{tags}\n[White \"a\n[Black \"b\"]\n\n{moves}")).unwrap();
+        let ForeignGame { game, origin, .. } = &games[0];
+        assert_eq!(Vec::from_iter(origin.notes.values()), ["b", "the", r#"a\b "c" d\e"#, "a"]);
+        let played = Vec::from_iter(game.moves.iter().map(|played| played.uci.as_str()));
+        assert_eq!(played, ["e2e4", "e7e5", "g1f3", "b8c6", "f1b5", "a7a6", "e1g1"]);
+        assert_eq!(game.result, Some(GameResult::WhiteWins));
     }
 
     #[test]

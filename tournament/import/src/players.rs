@@ -12,7 +12,7 @@ pub(crate) struct Players {
     label: String,
     /// The home's name for each id of the source.
     names: HashMap<String, String>,
-    added: Vec<String>,
+    pub added: Vec<String>,
 }
 
 impl Players {
@@ -56,10 +56,6 @@ impl Players {
             break;
         }
         Ok(self.names[id].clone())
-    }
-
-    pub fn into_added(self) -> Vec<String> {
-        self.added
     }
 }
 

@@ -29,10 +29,8 @@ impl Rounds {
     ) -> Result<u32, Error> {
         if self.loaded_pools.insert(spec.pool.clone()) {
             store.for_each_game(&Filter::of_pool(&spec.pool).and_unscored(), |game| {
-                let last = self
-                    .last
-                    .entry(pairing(game.pool.to_string(), game.white, game.black))
-                    .or_default();
+                let pairing = pairing([game.pool.to_string(), game.white, game.black]);
+                let last = self.last.entry(pairing).or_default();
                 *last = game.round.max(*last);
                 Ok::<_, Error>(())
             })?;
@@ -40,8 +38,7 @@ impl Rounds {
         if let Some(round) = pair.as_ref().and_then(|pair| self.take_partner(spec, pair)) {
             return Ok(round);
         }
-        let [pool, white, black] = names(spec);
-        let last = self.last.entry(pairing(pool, white, black)).or_default();
+        let last = self.last.entry(pairing(names(spec))).or_default();
         *last += 1;
         let round = *last;
         self.remember(spec, pair, round);
@@ -66,6 +63,6 @@ fn names(spec: &GameSpec) -> [String; 3] {
     [spec.pool.to_string(), spec.engines.white.name.clone(), spec.engines.black.name.clone()]
 }
 
-fn pairing(pool: String, one: String, other: String) -> Pairing {
+fn pairing([pool, one, other]: [String; 3]) -> Pairing {
     if one < other { [pool, one, other] } else { [pool, other, one] }
 }

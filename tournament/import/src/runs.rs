@@ -11,6 +11,7 @@ use store::Store;
 
 use crate::{
     Error,
+    error::unreadable,
     foreign::{ForeignRun, Recipe},
 };
 
@@ -70,8 +71,7 @@ fn executable(
         Recipe::NoEngine => None,
         Recipe::Take(path) => Some(executable_from(store, jail, &path)?),
         Recipe::Make => {
-            let unusable = |cause| Error::Read { path: std::env::temp_dir(), cause };
-            let folder = tempfile::tempdir().map_err(unusable)?;
+            let folder = tempfile::tempdir().map_err(unreadable(&std::env::temp_dir()))?;
             harness::write_sources(folder.path(), sources)?;
             Some(executable_from(store, jail, folder.path())?)
         }

@@ -14,13 +14,10 @@ const GENERATIONS: &str = "generations";
 /// Something to import.
 #[derive(Clone, Debug)]
 pub struct Source {
-    /// What it is.
     pub kind: SourceKind,
-    /// Where it lies.
     pub path: PathBuf,
 }
 
-/// The kinds of source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SourceKind {
     /// The original ChessBench's `competition.sqlite3`.
@@ -29,7 +26,6 @@ pub enum SourceKind {
     Generations,
     /// One run with its games, as another home wrote it.
     Bundle,
-    /// A PGN file.
     Pgn,
 }
 

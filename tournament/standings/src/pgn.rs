@@ -3,7 +3,7 @@
 use std::{hash::BuildHasher, io::Read, mem};
 
 use foldhash::{HashMap, fast::FixedState};
-use records::{BySide, GameResult, Side};
+use records::{BySide, GameResult};
 use referee::pgn::{MAX_PLAYERS, Part, PgnError, Tag, forfeit, read_games};
 use serde::Serialize;
 
