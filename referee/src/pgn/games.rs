@@ -188,7 +188,9 @@ impl Splitter {
         line: &'a [u8],
         visit: &mut impl FnMut(u64, Part) -> Result<(), E>,
     ) -> Result<&'a [u8], E> {
-        let mut rest = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_start();
+        // A later byte order mark hides the tag after it. The ids of imported games depend on that.
+        let unmarked = line.strip_prefix("\u{feff}".as_bytes()).filter(|_| self.number == 0);
+        let mut rest = unmarked.unwrap_or(line).trim_ascii_start();
         while let Some(syntax::TagText { name, value, length, .. }) = syntax::tag(rest) {
             if length > MAX_TAG_BYTES && value.is_some() {
                 return Err(self.unreadable(io::Error::other("unterminated tag")).into());

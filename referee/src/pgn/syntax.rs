@@ -8,7 +8,6 @@ use shakmaty::san::SanPlus;
 
 /// How much of a comment is kept.
 const MAX_COMMENT_BYTES: usize = 1 << 20;
-const DASHES: [&str; 3] = ["-", "–", "—"];
 
 /// What stands in square brackets, such as `[White "Tal"]`.
 pub(crate) struct TagText<'a> {
@@ -112,7 +111,7 @@ pub(crate) fn number_or_result(text: &[u8]) -> (Token, usize) {
     // `0.3` is a score, such as one in a spreadsheet's next cell.
     let after = &text[digits + dots..];
     let is_fraction = after.first().is_some_and(u8::is_ascii_digit)
-        && !after.starts_with(b"0-0")
+        && san(&after[..word_end(after, 0)]).is_none()
         && result(after).is_none();
     match is_fraction {
         true => (Token::Word, word_end(text, digits + dots)),
@@ -129,7 +128,7 @@ fn result(text: &[u8]) -> Option<(Token, usize)> {
     ];
     results.into_iter().find_map(|(white, black, result)| {
         let rest = text.strip_prefix(white.as_bytes())?;
-        let rest = DASHES.iter().find_map(|dash| rest.strip_prefix(dash.as_bytes()))?;
+        let rest = ["-", "–", "—"].iter().find_map(|dash| rest.strip_prefix(dash.as_bytes()))?;
         let rest = rest.strip_prefix(black.as_bytes())?;
         Some((Token::Result(Some(result)), text.len() - rest.len()))
     })

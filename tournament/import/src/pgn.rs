@@ -258,6 +258,9 @@ mod tests {
         let played = Vec::from_iter(game.moves.iter().map(|played| played.uci.as_str()));
         assert_eq!(played, ["e2e4", "e7e5", "g1f3", "b8c6", "f1b5", "a7a6", "e1g1"]);
         assert_eq!(game.result, Some(GameResult::WhiteWins));
+
+        let joined = read("\u{feff}[Event \"e\"]\n[White \"a\"]\n\n1-0\n\n".repeat(2)).unwrap();
+        assert_eq!([0, 1].map(|game| joined[game].origin.notes.len()), [2, 1]);
     }
 
     #[test]

@@ -195,6 +195,7 @@ mod tests {
         );
         assert!(error(b"[White \"Zo\xeb\"]\n").contains("is not UTF-8"));
         assert!(error(b"name,elo\na,1500\n").contains("no game"));
+        assert!(error(&vec![0; 65 << 20]).contains("a line is longer than 64 MiB"));
         let crowd: String = (0..2000).map(|n| game.replace("\"a\"", &format!("\"{n}\""))).collect();
         assert!(error(crowd.as_bytes()).contains("more than 2000 players"));
     }
