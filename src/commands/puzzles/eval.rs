@@ -102,7 +102,7 @@ pub fn eval(context: &Context, args: Eval) -> anyhow::Result<()> {
         return Ok(output::show(context.json, &forecast, words::forecast(&forecast))?);
     }
     let runs = experiment.evaluate(calls(args.concurrency.into(), args.continue_on_error))?;
-    let text = words::describe_all(&runs, experiment.home());
+    let text = words::describe_all(&runs, &experiment.home);
     Ok(output::show(context.json, &Evaluation::of(&runs), text)?)
 }
 

@@ -128,7 +128,7 @@ fn explain(error: Error) -> anyhow::Error {
         Error::ConfigKey { .. } | Error::Conflict(..) | Error::SameFile => {
             Usage(error.to_string()).into()
         }
-        Error::NeedsMetaModel(_) => anyhow!("{error} with --meta-model"),
+        Error::DecisionMetaModel => anyhow!("{error} with --meta-model"),
         Error::Exists(_) => anyhow!("{error}; pass --overwrite to replace it"),
         Error::NothingFits(_) => {
             anyhow!("{error}. Without --uniform N they must also fit the paper's strata")

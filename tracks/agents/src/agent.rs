@@ -7,12 +7,12 @@ use llm::{
     Budget, Client, Ending, Event, Exhausted, Journal, Progress, Task, ToolCall, ToolFault,
     ToolResult, Tools, Transcript,
 };
+use referee::Board;
 use serde_json::Value;
 
 use crate::{
-    Error, Memory,
-    archive::NewRequest,
-    context::{MoveContext, SeriesContext},
+    Error, Memory, Request,
+    context::{SeriesContext, TeamContext},
     memory::AgentMemory,
     prompts,
     team::{Role, Tool},
@@ -25,12 +25,16 @@ const REFLECTION_TURNS: u32 = 2;
 /// One request to one agent of a team.
 #[derive(Clone, Copy)]
 pub(crate) struct Assignment<'a> {
-    pub role: Role,
-    pub request: &'a str,
+    team: TeamContext<'a>,
+    board: &'a Board,
+    role: Role,
+    request: &'a str,
     /// Names the conversation, and is the same when that is resumed.
-    pub path: &'a str,
+    path: &'a str,
+    /// What the paths of all the conversations for this move begin with. They share one budget of calls.
+    root: &'a str,
     /// How many times the request was passed on to get here.
-    pub depth: u32,
+    depth: u32,
 }
 
 /// How a request ended.
@@ -43,37 +47,36 @@ pub(crate) struct Outcome {
     pub was_cut: bool,
 }
 
-/// Has an agent answer a request.
-pub(crate) async fn ask(
-    context: &MoveContext<'_>,
-    assignment: Assignment<'_>,
-) -> Result<Outcome, Error> {
-    let (team, role) = (context.team, assignment.role);
-    if team.lineup.memory == Memory::Insightful {
-        reflect(context, assignment).await?;
+impl<'a> Assignment<'a> {
+    /// A request to the chess agent, which begins the team's work on a position.
+    pub fn new(team: TeamContext<'a>, board: &'a Board, request: &'a str, path: &'a str) -> Self {
+        Assignment { team, board, role: Role::Chess, request, path, root: path, depth: 0 }
     }
-    let agent = Agent::new(context, assignment, role.result(), team.lineup.team.tools(role));
-    let user = prompts::with_memory(assignment.request, &agent.memory, team.lineup, role)?;
-    let client = if role == Role::Research { &team.clients.helper } else { &team.clients.main };
-    agent.run(client, role.prompt().to_owned(), user).await
-}
 
-/// Has an agent draw an insight from what it has done since its last one. The request describes how
-/// things stand now.
-pub(crate) async fn reflect(
-    context: &MoveContext<'_>,
-    assignment: Assignment<'_>,
-) -> Result<(), Error> {
-    let path = &format!("{}-reflection", assignment.path);
-    let agent = Agent::new(context, Assignment { path, ..assignment }, &tool_specs::INSIGHT, &[]);
-    let Some(done) = agent.memory.unreflected()? else { return Ok(()) };
-    let (system, user) = prompts::reflection(assignment.role, done, assignment.request);
-    agent.run(&context.team.clients.helper, system, user).await.map(drop)
+    pub async fn ask(self) -> Result<Outcome, Error> {
+        let Assignment { team, role, request, .. } = self;
+        if team.lineup.memory == Memory::Insightful {
+            self.reflect().await?;
+        }
+        let agent = Agent::new(self, role.result(), team.lineup.team.tools(role));
+        let user = prompts::with_memory(request, &agent.memory, team.lineup, role)?;
+        let client = if role == Role::Research { &team.clients.helper } else { &team.clients.main };
+        agent.run(client, role.prompt(), &user).await
+    }
+
+    /// Has the agent draw an insight from what it has done since its last one. The request describes
+    /// how things stand now.
+    pub async fn reflect(self) -> Result<(), Error> {
+        let path = &format!("{}-reflection", self.path);
+        let agent = Agent::new(Assignment { path, ..self }, &tool_specs::INSIGHT, &[]);
+        let Some(done) = agent.memory.unreflected()? else { return Ok(()) };
+        let (system, user) = prompts::reflection(self.role, done, self.request);
+        agent.run(&self.team.clients.helper, &system, &user).await.map(drop)
+    }
 }
 
 /// An agent during one conversation.
 struct Agent<'a> {
-    context: &'a MoveContext<'a>,
     assignment: Assignment<'a>,
     memory: AgentMemory<'a>,
     /// The tool with which it gives its result.
@@ -89,17 +92,12 @@ struct Agent<'a> {
 }
 
 impl<'a> Agent<'a> {
-    fn new(
-        context: &'a MoveContext<'a>,
-        assignment: Assignment<'a>,
-        closing: &'static ToolSpec,
-        tools: &'static [Tool],
-    ) -> Agent<'a> {
-        let SeriesContext { archive, series, .. } = context.team.shared;
-        let agent = format!("{}{}", context.team.prefix, assignment.role);
+    fn new(assignment: Assignment<'a>, closing: &'static ToolSpec, tools: &'static [Tool]) -> Self {
+        let SeriesContext { archive, series, .. } = assignment.team.shared;
+        let agent = format!("{}{}", assignment.team.prefix, assignment.role);
         let memory = AgentMemory { archive, series, agent };
         let (id, delegated, illegal_moves, pause) = Default::default();
-        Agent { context, assignment, memory, closing, tools, id, delegated, illegal_moves, pause }
+        Agent { assignment, memory, closing, tools, id, delegated, illegal_moves, pause }
     }
 
     fn is_playing(&self) -> bool {
@@ -110,21 +108,23 @@ impl<'a> Agent<'a> {
         self.closing.name == tool_specs::INSIGHT.name
     }
 
-    async fn run(
-        mut self,
-        client: &Client,
-        system: String,
-        user: String,
-    ) -> Result<Outcome, Error> {
-        let SeriesContext { archive, series, note, .. } = self.context.team.shared;
-        let Assignment { request, path, depth, .. } = self.assignment;
+    async fn run(mut self, client: &Client, system: &str, user: &str) -> Result<Outcome, Error> {
+        let Assignment { team, board, request, path, depth, .. } = self.assignment;
+        let SeriesContext { archive, series, note, .. } = team.shared;
         let file = archive.journal(series, path);
         let folder = file.parent().expect("a journal lies in its series' folder");
         fs::create_dir_all(folder).map_err(Error::file(folder))?;
         let mut journal = Journal::open(&file)?;
-        let (game, ply) = (self.context.team.game, self.context.board.plies() + 1);
-        let (agent, is_reflection) = (&self.memory.agent, self.is_reflecting());
-        let new = NewRequest { path, game, ply, agent, is_reflection, depth, request };
+        let new = Request {
+            path: path.to_owned(),
+            game: team.game,
+            ply: board.plies() + 1,
+            agent: self.memory.agent.clone(),
+            is_reflection: self.is_reflecting(),
+            depth,
+            request: request.to_owned(),
+            ..Request::default()
+        };
         let id = archive.add_request(series, new)?;
         self.id = id;
         self.sync_with(journal.transcript())?;
@@ -156,10 +156,10 @@ impl<'a> Agent<'a> {
     }
 
     /// A conversation that is resumed keeps the prompt and the tools that it began with.
-    fn task(&self, system: String, user: String, transcript: &Transcript) -> Task {
+    fn task(&self, system: &str, user: &str, transcript: &Transcript) -> Task {
         let specs = self.tools.iter().map(|tool| tool.spec()).chain([self.closing]);
-        let (system, user, tools) = match transcript.entries().first().map(|it| it.event.clone()) {
-            Some(Event::Start { system, user, tools, .. }) => (system, user, tools),
+        let (system, user, tools) = match transcript.entries().first().map(|it| &it.event) {
+            Some(Event::Start { system, user, tools, .. }) => (&**system, &**user, tools.clone()),
             _ => (system, user, specs.map(ToolSpec::schema).collect()),
         };
         // The budget that it shares with its team is checked in `may_go_on`.
@@ -167,7 +167,7 @@ impl<'a> Agent<'a> {
         let max_turns = Some(if self.is_reflecting() { REFLECTION_TURNS } else { calls });
         let budget = Budget { max_turns, max_cost_usd: None };
         let closing_tool = Some(self.closing.name.to_owned());
-        Task { closing_tool, ..Task::new(&system, &user, tools, budget) }
+        Task { closing_tool, ..Task::new(system, user, tools, budget) }
     }
 
     /// Updates the agent and the archive from the conversation so far, and returns any result.
@@ -191,6 +191,16 @@ impl<'a> Agent<'a> {
         Ok(result)
     }
 
+    /// Checks the budget of the chess agent, or that of its helpers and tools. These have fewer
+    /// calls, so that the chess agent can always make each of its tries.
+    fn check_budget(&self, is_chess_agent: bool) -> Result<Result<(), Exhausted>, Error> {
+        let SeriesContext { archive, series, max_cost_usd, .. } = self.assignment.team.shared;
+        let caps = series.config.caps;
+        let reserved = if is_chess_agent { 0 } else { caps.illegal_retries + 2 };
+        let max_turns = Some(caps.calls_per_move.saturating_sub(reserved));
+        Ok(Budget { max_turns, max_cost_usd }.check(archive.spent(series, self.assignment.root)?))
+    }
+
     fn is_out_of_tries(&self) -> bool {
         self.illegal_moves.len() as u32 > self.memory.series.config.caps.illegal_retries
     }
@@ -202,7 +212,7 @@ impl<'a> Agent<'a> {
             return ToolResult::error("You have had all your tries.");
         }
         if self.is_playing() && arguments["resign"] != true {
-            let (board, named) = (self.context.board, text(&arguments, "move").to_owned());
+            let (board, named) = (self.assignment.board, text(&arguments, "move").to_owned());
             let Some(legal) = board.read_move(named.trim()) else {
                 let explanation = prompts::illegal_move(board, &named);
                 self.illegal_moves.push(named);
@@ -214,24 +224,21 @@ impl<'a> Agent<'a> {
     }
 
     async fn use_tool(&mut self, tool: Tool, arguments: Value) -> Result<ToolResult, Error> {
-        let SeriesContext { archive, series, python, .. } = self.context.team.shared;
-        if self.context.check_budget(false)? == Err(Exhausted::Turns) {
-            return Ok(ToolResult::error(format!(
-                "The calls for this move are used up. Call {} now.",
-                self.closing.name
-            )));
+        if self.check_budget(false)? == Err(Exhausted::Turns) {
+            let closing = self.closing.name;
+            let text = format!("The calls for this move are used up. Call {closing} now.");
+            return Ok(ToolResult::error(text));
         }
-        let server =
-            || series.config.search_server.as_ref().expect("a team that researches has one");
+        let shared = self.assignment.team.shared;
         let field = |name| text(&arguments, name);
         match tool {
             Tool::Ask(role) => self.delegate(role, &arguments).await,
-            Tool::Search => server().search(archive, series, field("query")).await,
-            Tool::ReadPage => server().read(archive, series, field("address")).await,
+            Tool::Search => shared.search(field("query")).await,
+            Tool::ReadPage => shared.read_page(field("address")).await,
             Tool::WriteScript => self.memory.write_script(self.id, field("name"), field("code")),
             Tool::ReadScript => self.memory.read_script(field("name")),
             Tool::RunScript => {
-                let python = python.expect("a team that scripts has Python");
+                let python = shared.python.expect("a team that scripts has Python");
                 self.memory.run_script(python, field("name"), field("input"))
             }
         }
@@ -240,19 +247,17 @@ impl<'a> Agent<'a> {
     async fn delegate(&mut self, role: Role, arguments: &Value) -> Result<ToolResult, Error> {
         let Assignment { path, depth, .. } = self.assignment;
         if depth >= self.memory.series.config.caps.depth {
-            return Ok(ToolResult::error(
-                "The request cannot be passed on any further. Answer it yourself.",
-            ));
+            let text = "The request cannot be passed on any further. Answer it yourself.";
+            return Ok(ToolResult::error(text));
         }
         self.delegated += 1;
-        let (request, path) =
-            (&format!("{arguments:#}"), &format!("{path}-{role}{}", self.delegated));
-        let assignment = Assignment { role, request, path, depth: depth + 1 };
-        let result = match Box::pin(ask(self.context, assignment)).await?.result {
+        let request = &format!("{arguments:#}");
+        let path = &format!("{path}-{role}{}", self.delegated);
+        let assignment = Assignment { role, request, path, depth: depth + 1, ..self.assignment };
+        let no_report = "Your colleague was stopped before reporting. Go on without them.";
+        let result = match Box::pin(assignment.ask()).await?.result {
             Some(result) => ToolResult::ok(format!("{result:#}")),
-            None => ToolResult::error(
-                "Your colleague was stopped before reporting. Go on without them.",
-            ),
+            None => ToolResult::error(no_report),
         };
         Ok(result.with_attachment(path.as_str().into()))
     }
@@ -261,9 +266,8 @@ impl<'a> Agent<'a> {
 impl Tools for Agent<'_> {
     async fn call(&mut self, call: &ToolCall) -> Result<ToolResult, ToolFault> {
         let tool = self.tools.iter().copied().find(|tool| tool.spec().name == call.name);
-        let Some(spec) =
-            tool.map(Tool::spec).or((call.name == self.closing.name).then_some(self.closing))
-        else {
+        let closing = (call.name == self.closing.name).then_some(self.closing);
+        let Some(spec) = tool.map(Tool::spec).or(closing) else {
             return Ok(ToolResult::error(format!("You have no tool named `{:.100}`.", call.name)));
         };
         match (spec.read_arguments(&call.arguments), tool) {
@@ -282,7 +286,7 @@ impl Tools for Agent<'_> {
 
     fn may_go_on(&mut self) -> Result<(), String> {
         let used_up = Err("the calls or the tries for this move are used up".to_owned());
-        let pause = match self.context.check_budget(self.is_playing()) {
+        let pause = match self.check_budget(self.is_playing()) {
             Ok(_) if self.is_out_of_tries() => return used_up,
             Ok(Ok(())) => return Ok(()),
             Ok(Err(Exhausted::Turns)) => return used_up,

@@ -28,11 +28,9 @@ pub(crate) fn analyse(
         board.play_uci(&played.uci).map_err(Error::paused)?;
         (best, worth) = judge(analyst, &board, depth, side)?;
         curve.push(worth);
-        losses.extend((played.side == side).then_some(if was_best {
-            0
-        } else {
-            (before - worth).max(0)
-        }));
+        if played.side == side {
+            losses.push(if was_best { 0 } else { (before - worth).max(0) });
+        }
     }
     Ok(Game {
         id,

@@ -23,17 +23,6 @@ pub struct Archive {
     folder: PathBuf,
 }
 
-/// What is known of a [`Request`] when it begins.
-pub(crate) struct NewRequest<'a> {
-    pub path: &'a str,
-    pub game: u32,
-    pub ply: u32,
-    pub agent: &'a str,
-    pub is_reflection: bool,
-    pub depth: u32,
-    pub request: &'a str,
-}
-
 /// Checks the track's part of a home: its database is undamaged, and was not lost while its folder stayed.
 pub fn check_home(store: &Store) -> Result<(), Error> {
     let archive = Archive::open_to_read(store)?;
@@ -45,7 +34,6 @@ pub fn check_home(store: &Store) -> Result<(), Error> {
 }
 
 impl Archive {
-    /// Opens it, creating it if need be.
     pub fn open(store: &Store) -> Result<Archive, Error> {
         let db = store.track(NAME, MIGRATIONS).map_err(Error::of_archive)?;
         Ok(Archive { db, folder: store.home().join(NAME) })
@@ -59,27 +47,21 @@ impl Archive {
 
     /// Every series, the earliest first.
     pub fn all_series(&self) -> Result<Vec<Series>, Error> {
-        let read = |row: &Row| {
-            Ok(Series {
-                id: row.get(0)?,
-                name: row.get(1)?,
-                config: from_json(&row.get::<_, String>(2)?)?,
-            })
-        };
-        self.select("SELECT id, name, config FROM series ORDER BY id", [], read)
+        self.select("SELECT id, name, config FROM series ORDER BY id", [], |row| {
+            let (id, name, config): (_, _, String) = row.try_into()?;
+            Ok(Series { id, name, config: from_json(&config)? })
+        })
     }
 
     /// The series with this name, in any letter case. The error suggests the nearest.
     pub fn series(&self, name: &str) -> Result<Series, Error> {
-        let all = self.all_series()?;
-        let labelled = format!("{name}{WITH_ENGINE}");
-        let names = || all.iter().map(|series| &*series.name);
-        let nearest = || {
-            let meant = names().find(|known| known.eq_ignore_ascii_case(&labelled));
-            meant.or_else(|| store::nearest(name, names())).map(str::to_owned)
-        };
-        let found = all.iter().find(|series| series.name.eq_ignore_ascii_case(name)).cloned();
-        found.ok_or_else(|| Error::NoSeries { name: name.to_owned(), nearest: nearest() })
+        let (all, labelled) = (self.all_series()?, format!("{name}{WITH_ENGINE}"));
+        let named = |name| all.iter().find(|series| series.name.eq_ignore_ascii_case(name));
+        named(name).cloned().ok_or_else(|| {
+            let meant = named(&labelled).map(|series| &*series.name);
+            let nearest = meant.or_else(|| store::nearest(name, all.iter().map(|it| &*it.name)));
+            Error::NoSeries { name: name.to_owned(), nearest: nearest.map(str::to_owned) }
+        })
     }
 
     /// Its finished games, in order.
@@ -96,10 +78,9 @@ impl Archive {
 
     /// Its requests and reflections, in the order in which they began.
     pub fn requests(&self, series: &Series) -> Result<Vec<Request>, Error> {
-        self.requests_where("series = ? ORDER BY id", [series.id])
+        self.requests_where("series = ? ORDER BY id", params![series.id])
     }
 
-    /// The whole conversation of a request.
     pub fn transcript(&self, series: &Series, request: &Request) -> Result<Transcript, Error> {
         Ok(Transcript::read(self.journal(series, &request.path))?)
     }
@@ -135,11 +116,7 @@ impl Archive {
         condition: &str,
         values: impl Params,
     ) -> Result<Vec<Request>, Error> {
-        self.select(
-            &format!("SELECT requests.* FROM requests WHERE {condition}"),
-            values,
-            read_request,
-        )
+        self.select(&format!("SELECT * FROM requests WHERE {condition}"), values, read_request)
     }
 
     /// The file of the conversation `path`.
@@ -151,27 +128,23 @@ impl Archive {
         self.folder.join(&series.name)
     }
 
-    pub(crate) fn find(&self, name: &str) -> Result<Option<Series>, Error> {
-        Ok(self.all_series()?.into_iter().find(|series| series.name.eq_ignore_ascii_case(name)))
-    }
-
-    /// Fails unless the series `name` is new, or has these very settings.
-    pub(crate) fn check_settings(&self, name: &str, config: &Config) -> Result<(), Error> {
+    /// Fails unless the series `name` is new, or has these very settings. Returns its name in the
+    /// letter case that it was first given.
+    pub(crate) fn check_settings(&self, name: &str, config: &Config) -> Result<String, Error> {
+        let known = self.all_series()?.into_iter().find(|it| it.name.eq_ignore_ascii_case(name));
         let folder = self.folder.join(name);
-        let problem = match self.find(name)?.map(|known| known.config.differences(config)) {
-            Some(differences) if !differences.is_empty() => {
-                format!("the series `{name}` has other settings: {}", differences.join("; "))
-            }
+        Err(Error::NameTaken(match known {
+            Some(known) => match known.config.differences(config).join("; ").as_str() {
+                "" => return Ok(known.name),
+                differences => format!("the series `{name}` has other settings: {differences}"),
+            },
             // Its conversations would be taken for answers to the new games' positions.
             None if folder.exists() => {
-                format!(
-                    "{} is left from a series that {NAME}.sqlite3 does not hold",
-                    folder.display()
-                )
+                let folder = folder.display();
+                format!("{folder} is left from a series that {NAME}.sqlite3 does not hold")
             }
-            _ => return Ok(()),
-        };
-        Err(Error::NameTaken(problem))
+            None => return Ok(name.to_owned()),
+        }))
     }
 
     /// The series `name`, which is added if it is new. [Check its settings](Self::check_settings) first.
@@ -182,7 +155,6 @@ impl Archive {
         Ok(Series { config: config.clone(), ..self.series(name)? })
     }
 
-    /// Runs a statement that returns no rows.
     pub(crate) fn execute(&self, sql: &str, values: impl Params) -> Result<(), Error> {
         self.db.execute(sql, values)?;
         Ok(())
@@ -194,10 +166,10 @@ impl Archive {
     }
 
     /// Adds a request unless it is being resumed, and returns its id.
-    pub(crate) fn add_request(&self, series: &Series, new: NewRequest) -> Result<i64, Error> {
+    pub(crate) fn add_request(&self, series: &Series, new: Request) -> Result<i64, Error> {
         let sql = "INSERT INTO requests (series, path, game, ply, agent, kind, depth, request) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
             ON CONFLICT DO UPDATE SET path = path RETURNING id";
-        let NewRequest { path, game, ply, agent, is_reflection, depth, request } = new;
+        let Request { path, game, ply, agent, is_reflection, depth, request, .. } = new;
         let kind = if is_reflection { "reflection" } else { "request" };
         let values = params![series.id, path, game, ply, agent, kind, depth, request];
         Ok(self.db.query_row(sql, values, |row| row.get(0))?)

@@ -3,6 +3,7 @@
 use records::{Digest, Side, TimeControl, run::Model};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use strum::{Display, EnumString, VariantNames};
 
 use crate::{SearchServer, Team};
 
@@ -14,7 +15,6 @@ use crate::{SearchServer, Team};
 pub struct Config {
     /// The team under test.
     pub lineup: Lineup,
-    /// Whom it plays.
     pub opponent: Opponent,
     /// Whether colours alternate. If not, the team has White.
     pub alternate: bool,
@@ -23,16 +23,13 @@ pub struct Config {
     /// Where research is done, if any is.
     #[serde(rename = "library")]
     pub search_server: Option<SearchServer>,
-    /// Its limits.
     pub caps: Caps,
 }
 
 /// A team, with its memory and its models.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lineup {
-    /// Its agents.
     pub team: Team,
-    /// What they remember.
     pub memory: Memory,
     /// The model of the agents that play and program.
     pub model: Model,
@@ -42,16 +39,7 @@ pub struct Lineup {
 
 /// What an agent remembers from one request to the next.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
+    Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, EnumString, VariantNames,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
@@ -68,9 +56,8 @@ pub enum Memory {
 pub enum Opponent {
     /// A registered engine.
     Engine {
-        /// Its name.
         name: String,
-        /// Its control. A team has no clock.
+        /// The engine's alone, since a team has no clock.
         control: TimeControl,
     },
     /// Another team, which shares nothing with the first.
@@ -133,12 +120,10 @@ fn differences(path: &str, own: &Value, asked: &Value) -> Vec<String> {
             let within = |(key, value)| differences(&format!("{path}.{key}"), value, &asked[key]);
             own.iter().flat_map(within).collect()
         }
-        _ => vec![format!(
-            "{} is {}, not {}",
-            path.trim_start_matches('.'),
-            words(own),
-            words(asked)
-        )],
+        _ => {
+            let setting = path.trim_start_matches('.');
+            vec![format!("{setting} is {}, not {}", words(own), words(asked))]
+        }
     }
 }
 

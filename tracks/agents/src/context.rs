@@ -1,8 +1,6 @@
-//! What the games of a series share, and what a team's agents share during one move.
+//! What the games of a series share, and what a team's agents share during one game.
 
-use llm::{Budget, Exhausted};
 use records::StopFlag;
-use referee::Board;
 use sandbox::Python;
 
 use crate::{Archive, Error, Lineup, Series, options::Clients};
@@ -40,25 +38,4 @@ pub(crate) struct TeamContext<'a> {
     pub clients: &'a Clients,
     /// What the names of its agents begin with.
     pub prefix: &'static str,
-}
-
-/// A team at work on one move.
-pub(crate) struct MoveContext<'a> {
-    pub team: TeamContext<'a>,
-    pub board: &'a Board,
-    /// What the paths of all its conversations begin with. They share one budget of calls.
-    pub root: &'a str,
-}
-
-impl MoveContext<'_> {
-    /// Checks the budget of the chess agent, or that of its helpers and tools. These have fewer
-    /// calls, so that the chess agent can always make each of its tries.
-    pub fn check_budget(&self, is_chess_agent: bool) -> Result<Result<(), Exhausted>, Error> {
-        let SeriesContext { archive, series, max_cost_usd, .. } = self.team.shared;
-        let caps = series.config.caps;
-        let reserved = if is_chess_agent { 0 } else { caps.illegal_retries + 2 };
-        let max_turns = Some(caps.calls_per_move.saturating_sub(reserved));
-        let budget = Budget { max_turns, max_cost_usd };
-        Ok(budget.check(archive.spent(series, self.root)?))
-    }
 }

@@ -2,7 +2,6 @@ use std::{io, path::PathBuf};
 
 /// Why a series could not begin or go on. None of these counts against a model.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error("{0}")]
     Setup(String),
@@ -38,8 +37,6 @@ pub enum Error {
          move it away instead, the games and conversations stay, but no series can go on"
     )]
     Damaged(String),
-    #[error("cannot use {}: {cause}", path.display())]
-    File { path: PathBuf, cause: io::Error },
     #[error(transparent)]
     Journal(#[from] llm::JournalError),
     #[error(transparent)]
@@ -58,7 +55,7 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Error {
-        move |cause| Error::File { path: path.into(), cause }
+        move |cause| store::Error::Io { path: path.into(), cause }.into()
     }
 
     /// Damage to the track's own database needs other advice than damage to the home's main one.

@@ -1,7 +1,5 @@
 //! One game of a series, through the referee.
 
-use std::cell::RefCell;
-
 use records::{BySide, Engine, GameRecord, GameSpec, Limits, Pool, Side, TimeControl};
 use referee::{Board, EnginePlayer, Player};
 use sandbox::Jail;
@@ -9,13 +7,11 @@ use store::{Filter, GameId, Store};
 
 use crate::{
     Error, Memory, Opponent,
-    agent::{self, Assignment},
-    context::{MoveContext, SeriesContext, TeamContext, until_stopped},
-    moves::StoredMoves,
+    agent::Assignment,
+    context::{SeriesContext, TeamContext, until_stopped},
     player::{Mover, ResumablePlayer},
     prompts,
     series::OPPONENT_PREFIX,
-    team::Role,
 };
 
 impl<'a> SeriesContext<'a> {
@@ -35,13 +31,12 @@ impl<'a> SeriesContext<'a> {
         [ours, theirs]: &[Engine; 2],
         game: u32,
     ) -> Result<(GameId, GameRecord), Error> {
-        let SeriesContext { archive, series, note, .. } = self;
         let last =
             store.last_games(&Filter::of_pool(&Pool::AGENTS).played_by(&ours.name), 1, 0)?.pop();
         if let Some(stored) = last.filter(|last| last.round == game) {
             return Ok((stored.id, store.game_without_log(stored.id)?));
         }
-        let config = &series.config;
+        let config = &self.series.config;
         let engines =
             BySide::from_fn(|side| if side == config.side(game) { ours } else { theirs }.clone());
         let control = match config.opponent {
@@ -52,7 +47,6 @@ impl<'a> SeriesContext<'a> {
         let spec =
             GameSpec { round: game, ..GameSpec::new(Pool::AGENTS, engines, control, limits) };
 
-        let (moves, pause) = (StoredMoves { archive, series, game }, &RefCell::new(None));
         let player = |side| {
             let mover = match self.team(game, side) {
                 Some(team) => Mover::Team(team),
@@ -61,13 +55,13 @@ impl<'a> SeriesContext<'a> {
                     Mover::Engine(Box::new(EnginePlayer::new(launch, theirs.clone(), limits)))
                 }
             };
-            Ok::<_, Error>(ResumablePlayer { mover, moves, note, pause })
+            Ok::<_, Error>(ResumablePlayer { mover, shared: self, game, pause: None })
         };
-        let (white, black): (&mut dyn Player, &mut dyn Player) =
-            (&mut player(Side::White)?, &mut player(Side::Black)?);
-        let record = referee::play(spec, BySide { white, black }, referee::measure_machine())
-            .map_err(Error::paused)?;
-        pause.take().map_or(Ok(()), Err)?;
+        let (mut white, mut black) = (player(Side::White)?, player(Side::Black)?);
+        let players = BySide::<&mut dyn Player> { white: &mut white, black: &mut black };
+        let record =
+            referee::play(spec, players, referee::measure_machine()).map_err(Error::paused)?;
+        white.pause.or(black.pause).map_or(Ok(()), Err)?;
         if let (None, Some(fault)) = (record.result, record.faults.first()) {
             return Err(Error::paused(&fault.detail));
         }
@@ -83,11 +77,7 @@ impl<'a> SeriesContext<'a> {
             let Some(team) = team else { continue };
             let request = &prompts::game_over(game, record, board, side);
             let root = &format!("game{game}/{}end", team.prefix);
-            let assignment = Assignment { role: Role::Chess, request, path: root, depth: 0 };
-            until_stopped(
-                self.stop,
-                agent::reflect(&MoveContext { team, board, root }, assignment),
-            )?;
+            until_stopped(self.stop, Assignment::new(team, board, request, root).reflect())?;
         }
         Ok(())
     }

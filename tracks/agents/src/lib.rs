@@ -5,14 +5,6 @@
 //! another but the requests and results that pass between them. [`play()`] plays a series; every move,
 //! conversation, insight and script goes to the [`Archive`] as it comes, and a series that was
 //! stopped goes on from there.
-//!
-//! ```
-//! use chessbench_agents::Team;
-//!
-//! let team: Team = "full".parse()?;
-//! assert!(team.researches() && team.scripts());
-//! # Ok::<(), strum::ParseError>(())
-//! ```
 
 mod agent;
 mod analysis;

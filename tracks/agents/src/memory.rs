@@ -30,9 +30,9 @@ impl AgentMemory<'_> {
     /// Those of its latest requests on which it has not yet reflected.
     pub fn unreflected(&self) -> Result<Option<String>, Error> {
         let reflected = self.latest("reflection", 1)?.pop().map_or(0, |last| last.id);
-        Ok(in_words(
-            self.latest("request", HISTORY)?.into_iter().filter(|it| it.id > reflected).collect(),
-        ))
+        let mut requests = self.latest("request", HISTORY)?;
+        requests.retain(|request| request.id > reflected);
+        Ok(in_words(requests))
     }
 
     /// Makes the insight of a reflection searchable.
@@ -48,15 +48,12 @@ impl AgentMemory<'_> {
     pub fn insights(&self, situation: &str) -> Result<Option<String>, Error> {
         // Only letters and digits reach the query, and in quotes, so that none is read as its syntax.
         let words = situation.rsplit(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 1);
-        let query: Vec<_> = words
-            .take(QUERY_WORDS)
-            .map(|word| format!("\"{word}\""))
-            .chain(["\"\"".into()])
-            .collect();
+        let quoted = words.take(QUERY_WORDS).chain([""]).map(|word| format!("\"{word}\""));
+        let query = quoted.collect::<Vec<_>>().join(" OR ");
         let matching =
             "id IN (SELECT insights.rowid FROM insights JOIN requests ON id = insights.rowid
             WHERE insights MATCH ? AND series = ? AND agent = ? ORDER BY rank LIMIT ?) ORDER BY id";
-        let values = params![query.join(" OR "), self.series.id, self.agent, RELEVANT];
+        let values = params![query, self.series.id, self.agent, RELEVANT];
         let mut found = self.archive.requests_where(matching, values)?;
         found.extend(self.latest("reflection", LATEST)?);
         found.dedup_by_key(|reflection| reflection.id);
@@ -73,33 +70,26 @@ impl AgentMemory<'_> {
     fn latest(&self, kind: &str, count: u32) -> Result<Vec<Request>, Error> {
         let condition =
             "series = ? AND agent = ? AND kind = ? AND result IS NOT NULL ORDER BY id DESC LIMIT ?";
-        let mut latest = self
-            .archive
-            .requests_where(condition, params![self.series.id, self.agent, kind, count])?;
+        let values = params![self.series.id, self.agent, kind, count];
+        let mut latest = self.archive.requests_where(condition, values)?;
         latest.reverse();
         Ok(latest)
     }
 }
 
 fn in_words(requests: Vec<Request>) -> Option<String> {
-    let describe = |it: Request| {
-        // A long request is cut to its end, where a request for a move has the position.
-        let asked =
-            &it.request[it.request.ceil_char_boundary(it.request.len().saturating_sub(CLIP / 2))..];
-        let fields = it.result.iter().filter_map(Value::as_object).flatten();
-        let answer = fields.map(|(name, value)| {
-            format!(
-                "\n  {name}: {:.CLIP$}",
-                value.as_str().map_or(value.to_string(), str::to_owned)
-            )
-        });
-        format!(
-            "In game {} you were asked: {}\nYou answered:{}",
-            it.game,
-            asked.replace('\n', " "),
-            answer.collect::<String>()
-        )
-    };
-    (!requests.is_empty())
-        .then(|| requests.into_iter().map(describe).collect::<Vec<_>>().join("\n\n"))
+    let described: Vec<_> = requests.iter().map(describe).collect();
+    (!described.is_empty()).then(|| described.join("\n\n"))
+}
+
+fn describe(Request { game, request, result, .. }: &Request) -> String {
+    // A long request is cut to its end, where a request for a move has the position.
+    let start = request.ceil_char_boundary(request.len().saturating_sub(CLIP / 2));
+    let asked = request[start..].replace('\n', " ");
+    let mut words = format!("In game {game} you were asked: {asked}\nYou answered:");
+    for (name, value) in result.iter().filter_map(Value::as_object).flatten() {
+        let value = value.as_str().map_or(value.to_string(), str::to_owned);
+        words += &format!("\n  {name}: {value:.CLIP$}");
+    }
+    words
 }

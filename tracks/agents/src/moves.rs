@@ -12,15 +12,7 @@ use referee::{Answer, Spent};
 use rusqlite::{OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use crate::{Archive, Error, Series};
-
-/// The moves of one game.
-#[derive(Clone, Copy)]
-pub(crate) struct StoredMoves<'a> {
-    pub archive: &'a Archive,
-    pub series: &'a Series,
-    pub game: u32,
-}
+use crate::{Error, context::SeriesContext};
 
 /// An engine's move with the time that it took. The database holds only the move, so this is a file.
 #[derive(Serialize, Deserialize)]
@@ -33,20 +25,20 @@ struct EngineMove {
     nodes: Option<u64>,
 }
 
-impl StoredMoves<'_> {
+impl SeriesContext<'_> {
     /// The move that was made at `ply`, if the game got that far. A move without a file, such as a
     /// team's or one that version 0.1 stored, took no time.
-    pub fn get(&self, ply: u32) -> Result<Option<Answer>, Error> {
+    pub fn stored_move(&self, game: u32, ply: u32) -> Result<Option<Answer>, Error> {
         let sql = "SELECT uci FROM moves WHERE series = ? AND game = ? AND ply = ?";
-        let values = params![self.series.id, self.game, ply];
+        let values = params![self.series.id, game, ply];
         let stored = self.archive.db.query_row(sql, values, |row| row.get::<_, String>(0));
         let Some(text) = stored.optional()? else { return Ok(None) };
-        let timed = match fs::read(self.file(ply)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            read => read
-                .and_then(|bytes| Ok(serde_json::from_slice::<Option<EngineMove>>(&bytes)?))
-                .map_err(Error::file(self.file(ply)))?,
-        };
+        let path = self.move_file(game, ply);
+        let timed: Option<EngineMove> = match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            read => read.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)),
+        }
+        .map_err(Error::file(path))?;
         Ok(Some(match timed.filter(|timed| timed.uci == text) {
             Some(EngineMove { charged, excused, score, depth, nodes, .. }) => {
                 Answer { text, spent: Spent { charged, excused }, score, depth, nodes }
@@ -56,12 +48,12 @@ impl StoredMoves<'_> {
     }
 
     /// Stores a move. Its time is written first, so that a kill cannot leave a move without it.
-    pub fn add(&self, ply: u32, answer: &Answer) -> Result<(), Error> {
+    pub fn store_move(&self, game: u32, ply: u32, answer: &Answer) -> Result<(), Error> {
         if *answer != Answer::new(&answer.text) {
             let Answer { spent: Spent { charged, excused }, score, depth, nodes, .. } = *answer;
             let timed =
                 EngineMove { uci: answer.text.clone(), charged, excused, score, depth, nodes };
-            let path = self.file(ply);
+            let path = self.move_file(game, ply);
             let write = || {
                 fs::create_dir_all(path.parent().expect("it lies in the folder of its game"))?;
                 let mut file = File::create(&path)?;
@@ -70,11 +62,11 @@ impl StoredMoves<'_> {
             };
             write().map_err(Error::file(&path))?;
         }
-        let values = params![self.series.id, self.game, ply, answer.text];
+        let values = params![self.series.id, game, ply, answer.text];
         self.archive.execute("INSERT INTO moves VALUES (?, ?, ?, ?)", values)
     }
 
-    fn file(&self, ply: u32) -> PathBuf {
-        self.archive.folder(self.series).join(format!("game{}/ply{ply}-engine.json", self.game))
+    fn move_file(&self, game: u32, ply: u32) -> PathBuf {
+        self.archive.folder(self.series).join(format!("game{game}/ply{ply}-engine.json"))
     }
 }

@@ -17,34 +17,27 @@ pub(crate) fn engine(
     let name = match &options.engine {
         Some(name) => {
             engines::register_anchors(store, jail)?.inspect(|missing| note(&missing.warning()));
-            registered_engine(store, jail, name)?
+            engines::register_rungs(store)?;
+            let engine = store.engine(name)?.engine;
+            if engine.program.backend() == Backend::Wasm {
+                return Err(Error::WasmOpponent(engine.name));
+            }
+            engines::launch(store, jail, &engine)?;
+            engine.name
         }
         None => weakest_stockfish(store, jail)?,
     };
     Ok(Opponent::Engine { name, control: options.control })
 }
 
-/// Checks that a team can play the engine or rung `name`, and returns that name as it is registered.
-fn registered_engine(store: &Store, jail: &Jail, name: &str) -> Result<String, Error> {
-    engines::register_rungs(store)?;
-    let engine = store.engine(name)?.engine;
-    if engine.program.backend() == Backend::Wasm {
-        return Err(Error::WasmOpponent(engine.name));
-    }
-    engines::launch(store, jail, &engine)?;
-    Ok(engine.name)
-}
-
 /// Registers the home's Stockfish at `UCI_Elo` 1320, or at the least that its version allows, and
 /// returns its name, which ends in that number.
 fn weakest_stockfish(store: &Store, jail: &Jail) -> Result<String, Error> {
     let mut engine = engines::stockfish(store, jail)?.engine;
-    let mut trial =
-        EnginePlayer::new(engines::launch(store, jail, &engine)?, engine.clone(), brief::LIMITS)
-            .patient();
-    trial
-        .start(&mut Log::new())
-        .map_err(|failure| Error::Setup(format!("Stockfish does not start: {failure}")))?;
+    let launch = engines::launch(store, jail, &engine)?;
+    let mut trial = EnginePlayer::new(launch, engine.clone(), brief::LIMITS).patient();
+    let failed = |failure| Error::Setup(format!("Stockfish does not start: {failure}"));
+    trial.start(&mut Log::new()).map_err(failed)?;
     let elo = trial.option_minimum("UCI_Elo").ok_or(Error::NoUciElo)?.max(1320);
     engine.name = format!("stockfish-uci-elo-{elo}");
     engine

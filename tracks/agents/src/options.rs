@@ -9,17 +9,12 @@ use crate::{Caps, Error, Lineup, Memory, SearchServer, Team};
 const WIKIPEDIA: &str = "https://en.wikipedia.org/w/api.php";
 
 /// A series to play or to resume.
-#[derive(Clone, Debug)]
 pub struct SeriesOptions {
     /// The name of the series. The default is made from its settings.
     pub name: Option<String>,
-    /// The team under test.
     pub team: TeamOptions,
-    /// Whom it plays.
     pub opponent: OpponentOptions,
-    /// What its agents may use.
     pub tools: ToolOptions,
-    /// Its limits.
     pub caps: Caps,
     /// Whether colours alternate. If not, the team has White.
     pub alternate: bool,
@@ -29,12 +24,8 @@ pub struct SeriesOptions {
     pub analysis_depth: u32,
 }
 
-/// The team under test.
-#[derive(Clone, Debug)]
 pub struct TeamOptions {
-    /// Its agents.
     pub team: Team,
-    /// What they remember.
     pub memory: Memory,
     /// Its model, whose limit on cost is for the whole series.
     pub model: ModelSpec,
@@ -43,22 +34,18 @@ pub struct TeamOptions {
 }
 
 /// Another team if one is named, else the engine that is named, else Stockfish at its weakest.
-#[derive(Clone, Debug)]
 pub struct OpponentOptions {
     /// A registered engine, an anchor or a rung.
     pub engine: Option<String>,
-    /// The engine's control.
     pub control: TimeControl,
-    /// The other team.
     pub team: Option<Team>,
-    /// Its memory. The default is that of the team under test.
+    /// The other team's. The default is that of the team under test.
     pub memory: Option<Memory>,
-    /// Its model. The default is that of the team under test.
+    /// The other team's. The default is that of the team under test.
     pub model: Option<String>,
 }
 
 /// What scripts and research can reach.
-#[derive(Clone, Debug)]
 pub struct ToolOptions {
     /// Whether scripts may start Stockfish.
     pub allow_engine: bool,
@@ -69,7 +56,6 @@ pub struct ToolOptions {
 }
 
 /// The clients of one team's models.
-#[derive(Clone, Debug)]
 pub(crate) struct Clients {
     /// The model that plays and programs.
     pub main: Client,
@@ -105,11 +91,10 @@ impl SeriesOptions {
 
     /// The team under test and then any other team, each with its clients.
     pub(crate) fn teams(&self, config: &models::Config) -> Result<Vec<(Lineup, Clients)>, Error> {
-        let (TeamOptions { team, memory, model, helper_model }, other) =
-            (&self.team, &self.opponent);
-        let companion =
-            |name: &Option<String>| name.as_ref().map(|it| model.companion(it, config)).transpose();
-        let (helper, rival) = (companion(helper_model)?, companion(&other.model)?);
+        let TeamOptions { team, memory, model, helper_model } = &self.team;
+        let companion = |name: &String| model.companion(name, config);
+        let helper = helper_model.as_ref().map(companion).transpose()?;
+        let rival = self.opponent.model.as_ref().map(companion).transpose()?;
         let client =
             |spec: &ModelSpec| spec.check_tools().and_then(|()| spec.client(model.cost_limit()));
         let connect = |(team, memory, spec): (Team, Memory, &ModelSpec)| {
@@ -119,9 +104,9 @@ impl SeriesOptions {
             let helper = helper.as_ref().map(|helper| helper.settings.identity());
             Ok((Lineup { team, memory, model: spec.settings.identity(), helper }, clients))
         };
-        let (their_memory, rival) =
-            (other.memory.unwrap_or(*memory), rival.as_ref().unwrap_or(model));
-        let theirs = other.team.map(|team| (team, their_memory, rival));
+        let their_memory = self.opponent.memory.unwrap_or(*memory);
+        let theirs =
+            self.opponent.team.map(|it| (it, their_memory, rival.as_ref().unwrap_or(model)));
         [(*team, *memory, model)].into_iter().chain(theirs).map(connect).collect()
     }
 }

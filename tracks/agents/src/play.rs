@@ -7,7 +7,7 @@ use sandbox::{Jail, Python};
 use store::{Lock, Store};
 
 use crate::{
-    Archive, Config, Error, Game, Opponent, Results, Series, SeriesOptions, ToolOptions, analysis,
+    Archive, Config, Error, Game, Opponent, Results, SeriesOptions, analysis,
     context::{SeriesContext, until_stopped},
     opponent,
     series::WITH_ENGINE,
@@ -30,48 +30,39 @@ pub fn play(
 ) -> Result<Results, Error> {
     options.check()?;
     let search_server = options.search_server()?;
-    let (mut lineups, clients): (Vec<_>, Vec<_>) = options.teams(settings)?.into_iter().unzip();
+    let (mut lineups, ref clients): (Vec<_>, Vec<_>) = options.teams(settings)?.into_iter().unzip();
     let (lineup, jail, store) = (lineups.remove(0), &Jail::new()?, &Store::open(home)?);
     let opponent = match lineups.pop() {
         Some(theirs) => Opponent::Team(Box::new(theirs)),
         None => opponent::engine(store, jail, &options.opponent, note)?,
     };
-    let SeriesOptions {
-        name, team, tools: ToolOptions { allow_engine, .. }, caps, alternate, ..
-    } = options;
+    let SeriesOptions { name, team, caps, alternate, .. } = options;
+    let allow_engine = options.tools.allow_engine;
     let config = &Config { lineup, opponent, alternate, allow_engine, search_server, caps };
-    let name =
-        full_name(&name.unwrap_or_else(|| config.default_name(&team.model.label())), config)?;
+    let name = name.unwrap_or_else(|| config.default_name(&team.model.label()));
+    let name = full_name(&name, config)?;
 
     let _lock = Lock::take(store, &format!("series-{}", name.to_lowercase()), "the same series")?;
-    let archive = Archive::open(store)?;
-    archive.check_settings(&name, config)?;
+    let archive = &Archive::open(store)?;
+    let name = archive.check_settings(&name, config)?;
     let python = python(jail, config, note)?;
     if let Some(server) = &config.search_server {
         until_stopped(stop, server.check())?;
     }
     let mut analyst = engines::analyst(store, jail)?;
-    let (series, engines) = register(store, &archive, &name, config)?;
+    let (engines, series) = (&players(store, &name, config)?, &archive.find_or_add(&name, config)?);
     let (python, max_cost_usd) = (python.as_ref(), team.model.cost_limit());
-    let context = SeriesContext {
-        archive: &archive,
-        series: &series,
-        clients: &clients,
-        python,
-        max_cost_usd,
-        note,
-        stop,
-    };
-    for number in archive.games(&series)?.len() as u32 + 1..=options.games {
-        let (id, record) = context.play_game(store, jail, &engines, number)?;
+    let context = SeriesContext { archive, series, clients, python, max_cost_usd, note, stop };
+    for number in archive.games(series)?.len() as u32 + 1..=options.games {
+        let (id, record) = context.play_game(store, jail, engines, number)?;
         context.reflect_on_game(number, &record)?;
         let (depth, side) = (options.analysis_depth, config.side(number));
         let game = analysis::analyse(&mut analyst, depth, id, &record, side)?;
-        archive.add_game(&series, &game)?;
+        archive.add_game(series, &game)?;
         let Game { result, termination, plies, .. } = game;
         note(&format!("game {number} ends {result} at ply {plies} ({})", termination.words()));
     }
-    Results::of(store, &archive, series)
+    Results::of(store, archive, series.clone())
 }
 
 fn full_name(name: &str, config: &Config) -> Result<String, Error> {
@@ -86,14 +77,8 @@ fn full_name(name: &str, config: &Config) -> Result<String, Error> {
     Ok(name)
 }
 
-/// The series and its two players, which are stored unless they are already.
-fn register(
-    store: &Store,
-    archive: &Archive,
-    name: &str,
-    config: &Config,
-) -> Result<(Series, [Engine; 2]), Error> {
-    let name = archive.find(name)?.map_or(name.to_owned(), |known| known.name);
+/// The two players of the series `name`, which are stored unless they are already.
+fn players(store: &Store, name: &str, config: &Config) -> Result<[Engine; 2], Error> {
     let guest = |name: String| {
         let engine = Engine::new(name, Program::Absent, "");
         store.add_guest(&engine).map(|()| engine)
@@ -102,8 +87,7 @@ fn register(
         Opponent::Engine { name, .. } => store.engine(name)?.engine,
         Opponent::Team(_) => guest(format!("{name}{OPPONENT}"))?,
     };
-    let ours = guest(name)?;
-    Ok((archive.find_or_add(&ours.name, config)?, [ours, opponent]))
+    Ok([guest(name.to_owned())?, opponent])
 }
 
 /// Sets Python up if a team needs it, and checks that it runs in the jail.
@@ -111,11 +95,8 @@ fn python(jail: &Jail, config: &Config, note: &dyn Fn(&str)) -> Result<Option<Py
     if !config.lineups().any(|lineup| lineup.team.scripts()) {
         return Ok(None);
     }
-    let engine = config
-        .allow_engine
-        .then(engines::find_stockfish)
-        .transpose()
-        .map_err(engines::Error::from)?;
+    let engine = config.allow_engine.then(engines::find_stockfish).transpose();
+    let engine = engine.map_err(engines::Error::from)?;
     let python =
         |seconds: u32| Python::new(jail, Duration::from_secs(seconds.into()), engine.clone(), note);
     let folder = tempfile::tempdir().map_err(Error::file(std::env::temp_dir()))?;

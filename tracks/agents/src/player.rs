@@ -1,18 +1,14 @@
 //! The players that the referee is given: a team, or an engine, with its moves stored.
 
-use std::cell::RefCell;
-
 use llm::Ending;
 use records::Termination;
 use referee::{Answer, Board, EnginePlayer, Failure, Log, Player, Turn};
 
 use crate::{
     Error, Lineup,
-    agent::{self, Assignment, Outcome},
-    context::{MoveContext, TeamContext, until_stopped},
-    moves::StoredMoves,
+    agent::{Assignment, Outcome},
+    context::{SeriesContext, TeamContext, until_stopped},
     prompts,
-    team::Role,
     tool_specs::text,
 };
 
@@ -25,28 +21,29 @@ pub(crate) enum Mover<'a> {
 /// A player whose moves are stored as it makes them, and replayed when the game is resumed.
 pub(crate) struct ResumablePlayer<'a> {
     pub mover: Mover<'a>,
-    pub moves: StoredMoves<'a>,
-    pub note: &'a dyn Fn(&str),
+    pub shared: SeriesContext<'a>,
+    pub game: u32,
     /// Why the game must pause. The referee is only told that the game is void.
-    pub pause: &'a RefCell<Option<Error>>,
+    pub pause: Option<Error>,
 }
 
 impl ResumablePlayer<'_> {
     /// The outer error pauses the game, and the inner one loses it.
     fn answer(&mut self, turn: Turn, log: &mut Log) -> Result<Result<Answer, Failure>, Error> {
-        let (game, ply, side) = (self.moves.game, turn.board.plies() + 1, turn.board.side());
-        if let Some(answer) = self.moves.get(ply)? {
+        let (game, ply, side) = (self.game, turn.board.plies() + 1, turn.board.side());
+        if let Some(answer) = self.shared.stored_move(game, ply)? {
             return Ok(Ok(answer));
         }
         let answer = match &mut self.mover {
-            Mover::Team(team) => {
-                move_or_loss(until_stopped(team.shared.stop, ask_for_move(*team, turn.board))?)
-            }
+            Mover::Team(team) => move_or_loss(ask_for_move(*team, turn.board)?),
             Mover::Engine(engine) => engine.think(turn, log),
         };
         if let Ok(answer) = &answer {
-            self.moves.add(ply, answer)?;
-            (self.note)(&format!("game {game}, ply {ply}: {side} plays {:.10}", answer.text));
+            self.shared.store_move(game, ply, answer)?;
+            (self.shared.note)(&format!(
+                "game {game}, ply {ply}: {side} plays {:.10}",
+                answer.text
+            ));
         }
         Ok(answer)
     }
@@ -63,8 +60,7 @@ impl Player for ResumablePlayer<'_> {
     }
 
     fn think(&mut self, turn: Turn, log: &mut Log) -> Result<Answer, Failure> {
-        self.answer(turn, log)
-            .unwrap_or_else(|error| Err(Failure::void(self.pause.borrow_mut().insert(error))))
+        self.answer(turn, log).unwrap_or_else(|error| Err(Failure::void(self.pause.insert(error))))
     }
 
     fn finish(&mut self, log: &mut Log) {
@@ -74,15 +70,15 @@ impl Player for ResumablePlayer<'_> {
     }
 }
 
-async fn ask_for_move(team: TeamContext<'_>, board: &Board) -> Result<Outcome, Error> {
+fn ask_for_move(team: TeamContext<'_>, board: &Board) -> Result<Outcome, Error> {
     let request = &prompts::move_request(team.game, board);
     let first = format!("game{}/ply{}", team.game, board.plies() + 1);
     // A refusal pauses the game and closes that conversation. On resuming, the team begins the move
     // again under another path, with all its calls, so that no number of refusals loses a game.
     let (mut root, mut refusals) = (first.clone(), 0);
     loop {
-        let assignment = Assignment { role: Role::Chess, request, path: &root, depth: 0 };
-        let outcome = agent::ask(&MoveContext { team, board, root: &root }, assignment).await?;
+        let assignment = Assignment::new(team, board, request, &root);
+        let outcome = until_stopped(team.shared.stop, assignment.ask())?;
         if outcome.ending != Ending::Refused {
             return Ok(outcome);
         }

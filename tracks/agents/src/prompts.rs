@@ -2,7 +2,7 @@
 
 use records::{GameRecord, Side};
 use referee::Board;
-use shakmaty::Position;
+use shakmaty::{Position, Square};
 
 use crate::{
     Error, Lineup, Memory,
@@ -63,12 +63,9 @@ fn sections(parts: Vec<(&str, Option<String>)>) -> String {
 
 /// Why a move is not legal, and which are.
 pub(crate) fn illegal_move(board: &Board, named: &str) -> String {
-    let (chess, square) =
-        (board.position(), named.get(..2).and_then(|it| it.parse::<shakmaty::Square>().ok()));
-    let reason = match square
-        .filter(|_| named.len() >= 4)
-        .map(|square| (square, chess.board().piece_at(square)))
-    {
+    let chess = board.position();
+    let square = named.get(..2).filter(|_| named.len() >= 4).and_then(|it| it.parse().ok());
+    let reason = match square.map(|square: Square| (square, chess.board().piece_at(square))) {
         None => "it does not name two squares".to_owned(),
         Some((square, None)) => format!("there is no piece on {square}"),
         Some((square, Some(piece))) if piece.color != chess.turn() => {
@@ -79,8 +76,6 @@ pub(crate) fn illegal_move(board: &Board, named: &str) -> String {
             format!("the piece on {square} cannot go there, or would leave your king in check")
         }
     };
-    format!(
-        "`{named:.40}` is not legal: {reason}. The legal moves are: {}",
-        board.legal_moves().join(" ")
-    )
+    let legal = board.legal_moves().join(" ");
+    format!("`{named:.40}` is not legal: {reason}. The legal moves are: {legal}")
 }

@@ -10,20 +10,17 @@ use store::{Filter, Store};
 use crate::{Archive, Error, Game, Opponent, Page, Request, Script, Series};
 
 /// A series with its figures. The costs include any other team's, and the rest describe the team under test.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Results {
-    /// The series.
     #[serde(flatten)]
     pub series: Series,
-    /// Its finished games.
     pub games: Vec<Game>,
-    /// Their results.
     pub record: Record,
     /// The share of the moves that the team tried which were illegal.
     pub illegal_rate: Option<f64>,
     /// What it has cost, a game that is not finished included. A cost that is not known is `None`.
     pub cost_usd: Option<f64>,
-    /// The cost of each game, by its number.
+    /// By the number of the game.
     pub cost_by_game: BTreeMap<u32, Option<f64>>,
     /// The cost of each agent, its reflections included.
     pub cost_by_agent: BTreeMap<String, Option<f64>>,
@@ -32,21 +29,16 @@ pub struct Results {
 }
 
 /// A series with its figures, and all that its agents asked, wrote and read.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Details {
-    /// The series and its figures.
     #[serde(flatten)]
     pub results: Results,
-    /// Its requests and reflections, in the order in which they began.
     pub requests: Vec<Request>,
-    /// Every version of each script, the earliest first.
     pub scripts: Vec<Script>,
-    /// The pages that were read.
     pub pages: Vec<Page>,
 }
 
 impl Details {
-    /// Reads the series with this name.
     pub fn read(store: &Store, name: &str) -> Result<Details, Error> {
         let archive = Archive::open_to_read(store)?;
         let series = archive.series(name)?;
@@ -77,17 +69,16 @@ impl Results {
         archive.all_series()?.into_iter().map(|it| Results::of(store, &archive, it)).collect()
     }
 
-    /// Computes them from what is stored.
     pub fn of(store: &Store, archive: &Archive, series: Series) -> Result<Results, Error> {
         let (games, requests) = (archive.games(&series)?, archive.requests(&series)?);
         let mut record = Record::default();
         games.iter().for_each(|game| record.add(game.result.half_points(game.side), 1));
-        let moves = || requests.iter().filter(|it| it.agent == "chess" && !it.is_reflection);
-        let illegal: u32 = moves().map(|it| it.illegal).sum();
-        let made = moves()
-            .filter(|it| it.result.as_ref().is_some_and(|result| result["resign"] != true))
-            .count();
-        let tried = made as u32 + illegal;
+        let (mut illegal, mut tried) = (0, 0);
+        for turn in requests.iter().filter(|it| it.agent == "chess" && !it.is_reflection) {
+            let moved = turn.result.as_ref().is_some_and(|result| result["resign"] != true);
+            illegal += turn.illegal;
+            tried += turn.illegal + u32::from(moved);
+        }
         Ok(Results {
             illegal_rate: (tried > 0).then(|| f64::from(illegal) / f64::from(tried)),
             cost_usd: costs(&requests, |_| ()).remove(&()).unwrap_or(Some(0.0)),
@@ -134,12 +125,8 @@ fn rating(store: &Store, series: &Series, games: &[Game]) -> Result<Option<Estim
     }
     let filter = Filter::of_pool(&records::Pool::STANDARD);
     let board = standings::standings(store, &filter, &FitOptions::default())?;
-    let theirs = board
-        .engines
-        .iter()
-        .chain(&board.rungs)
-        .find(|line| line.name == *name)
-        .map(|line| line.estimate);
+    let mut lines = board.engines.iter().chain(&board.rungs);
+    let theirs = lines.find(|line| line.name == *name).map(|line| line.estimate);
     let Some(Estimate { elo: Some(pin), low: Some(low), high: Some(high) }) = theirs else {
         return Ok(None);
     };
@@ -154,9 +141,6 @@ fn rating(store: &Store, series: &Series, games: &[Game]) -> Result<Option<Estim
             own.elo.map_or(end + error, |elo| elo + (end - elo).hypot(error).copysign(end - elo))
         })
     };
-    Ok(Some(Estimate {
-        elo: own.elo,
-        low: widen(own.low, low - pin),
-        high: widen(own.high, high - pin),
-    }))
+    let (low, high) = (widen(own.low, low - pin), widen(own.high, high - pin));
+    Ok(Some(Estimate { elo: own.elo, low, high }))
 }

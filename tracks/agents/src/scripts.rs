@@ -18,29 +18,22 @@ impl AgentMemory<'_> {
         let sql = "SELECT name, code, max(scripts.id) FROM scripts JOIN requests ON requests.id = request_id
             WHERE series = ? AND agent = ? GROUP BY name";
         let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get(1)?));
-        Ok(self
-            .archive
-            .select(sql, params![self.series.id, self.agent], read)?
-            .into_iter()
-            .collect())
+        let scripts = self.archive.select(sql, params![self.series.id, self.agent], read)?;
+        Ok(scripts.into_iter().collect())
     }
 
     /// Keeps a new version, unless the latest is the same.
     pub fn write_script(&self, request: i64, name: &str, code: &str) -> Result<ToolResult, Error> {
         let (scripts, name) = (self.scripts()?, file_name(name));
         let stem = name.trim_end_matches(".py");
-        if !(1..=60).contains(&stem.len())
-            || !stem.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        {
-            return Ok(ToolResult::error(
-                "A script's name is up to 60 letters, digits and underscores, and .py.",
-            ));
-        } else if code.len() > MAX_CODE_BYTES
-            || scripts.len() == MAX_SCRIPTS && !scripts.contains_key(&name)
-        {
-            return Ok(ToolResult::error(format!(
-                "You may keep {MAX_SCRIPTS} scripts of 256 KiB each."
-            )));
+        let is_word = stem.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let has_room = scripts.len() != MAX_SCRIPTS || scripts.contains_key(&name);
+        if !is_word || !(1..=60).contains(&stem.len()) {
+            let rule = "A script's name is up to 60 letters, digits and underscores, and .py.";
+            return Ok(ToolResult::error(rule));
+        } else if code.len() > MAX_CODE_BYTES || !has_room {
+            let rule = format!("You may keep {MAX_SCRIPTS} scripts of 256 KiB each.");
+            return Ok(ToolResult::error(rule));
         } else if scripts.get(&name).is_none_or(|latest| latest != code) {
             let insert = "INSERT INTO scripts (request_id, name, code) VALUES (?, ?, ?)";
             self.archive.execute(insert, params![request, name, code])?;
@@ -49,10 +42,8 @@ impl AgentMemory<'_> {
     }
 
     pub fn read_script(&self, name: &str) -> Result<ToolResult, Error> {
-        Ok(self
-            .scripts()?
-            .remove(&file_name(name))
-            .map_or_else(|| no_script(name), |code| ToolResult::ok(code + "\n")))
+        let code = self.scripts()?.remove(&file_name(name));
+        Ok(code.map_or_else(|| no_script(name), |code| ToolResult::ok(code + "\n")))
     }
 
     /// Runs one in a fresh folder that holds them all.

@@ -24,65 +24,51 @@ pub enum SearchServer {
 type Hit = (String, String);
 
 impl SearchServer {
-    fn server(&self) -> &Url {
+    fn url(&self) -> &BaseUrl {
         let (SearchServer::Wiki(url) | SearchServer::Searxng(url)) = self;
-        url.as_url()
+        url
     }
 
     async fn ask(&self, query: &[(&str, &str)]) -> Result<Value, String> {
-        let mut url = self.server().clone();
+        let mut url = self.url().as_url().clone();
         url.query_pairs_mut().extend_pairs(query).append_pair("format", "json");
-        match self {
-            SearchServer::Wiki(_) => drop(
-                url.query_pairs_mut().extend_pairs([("action", "query"), ("formatversion", "2")]),
-            ),
-            SearchServer::Searxng(_) => url.set_path(&format!(
-                "{}/search",
-                url.path().trim_end_matches('/').trim_end_matches("/search")
-            )),
+        if let SearchServer::Wiki(_) = self {
+            url.query_pairs_mut().extend_pairs([("action", "query"), ("formatversion", "2")]);
+        } else {
+            let root = url.path().trim_end_matches('/').trim_end_matches("/search");
+            url.set_path(&format!("{root}/search"));
         }
-        let (_, body) = web::fetch(url, self.server()).await?;
+        let (_, body) = web::fetch(url, self.url().as_url()).await?;
         let answer: Value = serde_json::from_str(&body).or(Err("its answer is not JSON"))?;
         answer["error"]["info"].as_str().map_or(Ok(()), |error| Err(format!("{error:.300}")))?;
         Ok(answer)
     }
 
     pub(crate) async fn hits(&self, query: &str) -> Result<Vec<Hit>, String> {
-        let (answer, list, [address, words]) = match self {
-            SearchServer::Wiki(_) => {
-                let answer = self
-                    .ask(&[("list", "search"), ("srwhat", "text"), ("srsearch", query)])
-                    .await?;
-                (answer, "/query/search", ["title", "snippet"])
-            }
-            SearchServer::Searxng(_) => {
-                (self.ask(&[("q", query)]).await?, "/results", ["url", "content"])
-            }
+        let (query, list, [address, words]): (&[_], _, _) = match self {
+            SearchServer::Wiki(_) => (
+                &[("list", "search"), ("srwhat", "text"), ("srsearch", query)],
+                "/query/search",
+                ["title", "snippet"],
+            ),
+            SearchServer::Searxng(_) => (&[("q", query)], "/results", ["url", "content"]),
         };
+        let answer = self.ask(query).await?;
         let hits =
             answer.pointer(list).and_then(Value::as_array).ok_or("its answer holds no results")?;
-        Ok(hits
-            .iter()
-            .take(RESULTS)
-            .map(|hit| (text(hit, address).to_owned(), html2text(text(hit, words))))
-            .collect())
+        let read = |hit| (text(hit, address).to_owned(), html2text(text(hit, words)));
+        Ok(hits.iter().take(RESULTS).map(read).collect())
     }
 
     pub(crate) async fn page(&self, address: &str) -> Result<String, String> {
         if let SearchServer::Wiki(_) = self {
-            let query = [
-                ("prop", "extracts"),
-                ("explaintext", "1"),
-                ("redirects", "1"),
-                ("titles", address),
-            ];
-            let extract =
-                self.ask(&query).await?["query"]["pages"][0]["extract"].as_str().map(str::to_owned);
-            return extract.ok_or("there is no text under that title".to_owned());
+            let as_text = [("prop", "extracts"), ("explaintext", "1"), ("redirects", "1")];
+            let answer = self.ask(&[&as_text[..], &[("titles", address)]].concat()).await?;
+            let extract = answer["query"]["pages"][0]["extract"].as_str();
+            return Ok(extract.ok_or("there is no text under that title")?.to_owned());
         }
-        match web::fetch(Url::parse(address).map_err(|error| error.to_string())?, self.server())
-            .await?
-        {
+        let url = Url::parse(address).map_err(|error| error.to_string())?;
+        match web::fetch(url, self.url().as_url()).await? {
             (kind, body) if kind.contains("html") => Ok(html2text(&body)),
             (kind, body) if kind.starts_with("text/") => Ok(body),
             (kind, _) => Err(format!("it is {kind:.40}, and not text")),
@@ -91,8 +77,7 @@ impl SearchServer {
 
     /// Fails unless it answers a search.
     pub(crate) async fn check(&self) -> Result<(), Error> {
-        let (SearchServer::Wiki(url) | SearchServer::Searxng(url)) = self;
-        let failed = |reason| Error::Search { server: url.to_string(), reason };
+        let failed = |reason| Error::Search { server: self.url().to_string(), reason };
         self.hits("chess").await.map(drop).map_err(failed)
     }
 }

@@ -19,12 +19,11 @@ pub struct Series {
     pub(crate) id: i64,
     /// Its name, which is also that of its team in the games.
     pub name: String,
-    /// Its settings.
     pub config: Config,
 }
 
 /// One request that an agent was given, or one reflection of its own.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Default, Serialize)]
 pub struct Request {
     #[serde(skip)]
     pub(crate) id: i64,
@@ -40,32 +39,24 @@ pub struct Request {
     pub is_reflection: bool,
     /// How many times it was passed on to reach this agent.
     pub depth: u32,
-    /// What was asked.
     pub request: String,
-    /// The result, if there is one.
     pub result: Option<Value>,
-    /// Its calls to the model.
     pub calls: u32,
     /// How many of its moves were illegal.
     pub illegal: u32,
-    /// What those calls cost, if that is known.
+    /// What its calls cost, if that is known.
     pub cost_usd: Option<f64>,
 }
 
-/// One version of a script.
+/// One version of a script, with the agent that wrote it and the move that it was written for.
 #[derive(Clone, Debug, Serialize)]
 pub struct Script {
-    /// The agent that wrote it.
     pub agent: String,
-    /// In which game.
     pub game: u32,
-    /// For which ply.
     pub ply: u32,
-    /// Its file name.
     pub name: String,
     /// Which version it is, from 1.
     pub version: u32,
-    /// Its text.
     pub code: String,
 }
 
@@ -87,11 +78,8 @@ pub struct Game {
     pub number: u32,
     /// The team's colour.
     pub side: Side,
-    /// The result.
     pub result: GameResult,
-    /// How it ended.
     pub termination: Termination,
-    /// Its length.
     pub plies: u32,
     /// The engine and the depth of the figures below.
     pub analyst: String,

@@ -1,21 +1,13 @@
 //! The teams, as data: which agents there are, what each is told, and what tools it holds.
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantNames};
 
 use crate::tool_specs::{self, ToolSpec};
 
 /// Which agents play together.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
+    Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, EnumString, VariantNames,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
@@ -33,7 +25,7 @@ pub enum Team {
 }
 
 /// What an agent is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum Role {
     Chess,
@@ -70,19 +62,13 @@ impl Team {
     }
 
     /// Whether any of its agents searches and reads pages.
-    pub fn researches(self) -> bool {
-        self.holds(Role::Chess, Tool::Search)
+    pub(crate) fn researches(self) -> bool {
+        matches!(self, Team::Research | Team::Full | Team::Mega)
     }
 
     /// Whether any of its agents runs Python.
-    pub fn scripts(self) -> bool {
-        self.holds(Role::Chess, Tool::RunScript)
-    }
-
-    fn holds(self, role: Role, wanted: Tool) -> bool {
-        let leads_to =
-            |&tool| tool == wanted || matches!(tool, Tool::Ask(other) if self.holds(other, wanted));
-        self.tools(role).iter().any(leads_to)
+    pub(crate) fn scripts(self) -> bool {
+        matches!(self, Team::Scripting | Team::Full | Team::Mega)
     }
 }
 

@@ -24,10 +24,8 @@ use Kind::{Flag, Required, Text};
 impl ToolSpec {
     pub fn schema(&self) -> ToolSchema {
         let property = |&(name, kind, about): &(&str, Kind, &str)| {
-            (
-                name.to_owned(),
-                json!({"type": if kind == Flag { "boolean" } else { "string" }, "description": about}),
-            )
+            let kind = if kind == Flag { "boolean" } else { "string" };
+            (name.to_owned(), json!({"type": kind, "description": about}))
         };
         let properties: Map<_, _> = self.fields.iter().map(property).collect();
         let required: Vec<_> = properties.keys().collect();
@@ -39,10 +37,8 @@ impl ToolSpec {
     pub fn read_arguments(&self, arguments: &Value) -> Result<Value, String> {
         let field = |&(name, kind, _): &(&str, Kind, &str)| {
             let value = match (kind, &arguments[name]) {
-                (Flag, value) => json!(
-                    value == true
-                        || value.as_str().is_some_and(|it| it.eq_ignore_ascii_case("true"))
-                ),
+                (Flag, Value::String(text)) => json!(text.eq_ignore_ascii_case("true")),
+                (Flag, value) => json!(value == true),
                 (Required, Value::Null) => {
                     return Err(format!("`{name}` is missing. Call {} again with it.", self.name));
                 }

@@ -33,15 +33,8 @@ async fn follow(mut url: Url, server: &Url) -> Result<(String, String), String> 
         }
         let mut response =
             http.build().map_err(causes)?.get(url.clone()).send().await.map_err(causes)?;
-        let header = |name| {
-            response
-                .headers()
-                .get(name)
-                .and_then(|it| it.to_str().ok())
-                .unwrap_or_default()
-                .to_owned()
-        };
-        let (kind, location) = (header(CONTENT_TYPE), header(LOCATION));
+        let header = |name| response.headers().get(name)?.to_str().ok().map(str::to_owned);
+        let [kind, location] = [CONTENT_TYPE, LOCATION].map(|it| header(it).unwrap_or_default());
         if response.status().is_redirection() {
             url = url.join(&location).map_err(|error| error.to_string())?;
             continue;
@@ -78,11 +71,8 @@ fn is_public(address: IpAddr) -> bool {
                 v4.octets(),
                 [0 | 224.., ..] | [100, 64..128, ..] | [192, 0, 0, _] | [198, 18..20, ..]
             );
-            !(is_reserved
-                || v4.is_private()
-                || v4.is_loopback()
-                || v4.is_link_local()
-                || v4.is_documentation())
+            let is_local = v4.is_private() || v4.is_loopback() || v4.is_link_local();
+            !(is_reserved || is_local || v4.is_documentation())
         }
         // Global unicast, less the ranges that tunnel to IPv4 or are set aside.
         IpAddr::V6(v6) => match v6.segments() {

@@ -33,7 +33,6 @@ pub enum Verdict {
 /// A verdict, and the move that it is about.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Judgement {
-    /// The verdict.
     pub verdict: Verdict,
     /// The move in UCI notation, if the reply names one legal move.
     #[serde(rename = "move")]
@@ -49,25 +48,21 @@ impl Judgement {
 /// One position of the test set, with the model's answer to it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AnswerRow {
-    /// The position.
     #[serde(flatten)]
     pub position: Position,
-    /// Its puzzle's rating.
+    /// The rating and the themes are those of its puzzle.
     pub rating: Option<u32>,
-    /// Its puzzle's themes.
     pub themes: Vec<String>,
     /// The reply, or why there is none.
     pub reply: String,
     /// Whether the reply stopped at the cap on tokens.
     pub cut: bool,
-    /// The verdict on it.
     #[serde(flatten)]
     pub judgement: Judgement,
     /// Its tokens, if the vendor reported them.
     pub tokens: Option<Usage>,
     /// Its cost, if that is known.
     pub cost_usd: Option<f64>,
-    /// How long it took.
     pub seconds: f64,
     /// The centipawns that it gives away, once that has been measured.
     pub regret_cp: Option<i32>,

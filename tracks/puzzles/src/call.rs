@@ -24,11 +24,9 @@ pub enum Phase {
 /// What some calls have used. A figure that is not known for each of them is `None`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spending {
-    /// How many there were.
     pub calls: u64,
-    /// How many of them failed for good.
+    /// How many calls failed for good.
     pub errors: u64,
-    /// Their tokens.
     pub tokens: Option<Usage>,
     /// Their cost, that of failed attempts included.
     pub cost_usd: Option<f64>,
@@ -38,13 +36,8 @@ pub struct Spending {
 
 impl Default for Spending {
     fn default() -> Spending {
-        Spending {
-            calls: 0,
-            errors: 0,
-            tokens: Some(Usage::default()),
-            cost_usd: Some(0.0),
-            seconds: 0.0,
-        }
+        let (tokens, cost_usd) = (Some(Usage::default()), Some(0.0));
+        Spending { calls: 0, errors: 0, tokens, cost_usd, seconds: 0.0 }
     }
 }
 

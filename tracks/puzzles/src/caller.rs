@@ -1,13 +1,13 @@
 //! Asking models, many calls at once, and never paying for one twice.
 
-use std::{cell::Cell, collections::BTreeMap};
+use std::collections::BTreeMap;
 
-use futures_util::{StreamExt, stream};
+use futures_util::{StreamExt, stream::FuturesUnordered};
 use llm::{Budget, Client, Conversation, Spent};
 use records::{Digest, StopFlag};
 
 use crate::{
-    Error, Judgement, Ledger, Phase, Position, Prompt, Spending, Verdict,
+    Error, Judgement, Ledger, Phase, Spending, Verdict,
     call::{Call, CallKeys},
     optimizers::{Answer, ModelCaller, Question},
     prompt,
@@ -29,11 +29,9 @@ pub struct CallOptions {
 /// How far a run has got.
 #[derive(Clone, Copy, Debug)]
 pub struct Progress {
-    /// What it is doing.
     pub phase: Phase,
-    /// The calls that it has made.
     pub calls: u32,
-    /// What they are known to have cost.
+    /// What the calls so far are known to have cost.
     pub cost_usd: f64,
 }
 
@@ -55,8 +53,8 @@ pub(crate) struct Caller<'a> {
     spent_before: f64,
     keys: CallKeys,
     pub spending: BTreeMap<Phase, Spending>,
-    made: Cell<u32>,
-    known_cost: Cell<f64>,
+    made: u32,
+    known_cost: f64,
 }
 
 impl<'a> Caller<'a> {
@@ -73,7 +71,8 @@ impl<'a> Caller<'a> {
         Caller { clients, options, ledger, scope, spent_before, keys, spending, made, known_cost }
     }
 
-    /// Makes `count` calls, or finds them in the ledger.
+    /// Makes `count` calls, or finds them in the ledger. Those in flight are waited for when the run
+    /// must stop.
     fn call(
         &mut self,
         phase: Phase,
@@ -86,55 +85,49 @@ impl<'a> Caller<'a> {
             let key = self.keys.next(phase, client.settings().temperature, &conversation(index));
             let stored = self.ledger.call(self.scope, &key)?;
             let cost = stored.as_ref().and_then(|call| call.cost_usd).unwrap_or(0.0);
-            self.known_cost.update(|known| known + cost);
+            self.known_cost += cost;
             match stored.filter(|call| self.is_final(phase, call)) {
                 Some(call) => *place = call,
                 None => missing.push(PendingCall { index, key, wasted: cost }),
             }
         }
-        self.made.update(|made| made + (count - missing.len()) as u32);
-        llm::block_on(self.make(phase, client, missing, conversation, &mut calls))?;
+        self.made += (count - missing.len()) as u32;
+        let ask = async |pending: PendingCall| {
+            let completion = client.complete(&conversation(pending.index), |_| {}).await;
+            (Call::new(completion, pending.wasted), pending)
+        };
+        let (mut missing, mut status) = (missing.into_iter(), Ok(()));
+        llm::block_on(async {
+            let mut in_flight = FuturesUnordered::new();
+            loop {
+                let has_room = in_flight.len() < self.options.concurrency.max(1);
+                if has_room
+                    && status.is_ok()
+                    && let Some(pending) = missing.next()
+                {
+                    status = self.before_call(phase).map(|()| in_flight.push(ask(pending)));
+                } else if let Some((call, pending)) = in_flight.next().await {
+                    status = status.and(self.store_call(phase, &pending, &call));
+                    calls[pending.index] = call;
+                } else {
+                    return status;
+                }
+            }
+        })?;
         calls.iter().for_each(|call| self.spending.entry(phase).or_default().add(call));
         Ok(calls)
     }
 
-    /// Puts each missing call into its place. Those in flight are waited for when the run must stop.
-    async fn make(
-        &self,
-        phase: Phase,
-        client: &Client,
-        missing: Vec<PendingCall>,
-        conversation: impl Fn(usize) -> Conversation,
-        calls: &mut [Call],
-    ) -> Result<(), Error> {
-        let halt: Cell<Option<Error>> = Cell::default();
-        let may_begin = |_: &PendingCall| {
-            let reason = halt.take().or_else(|| self.before_call(phase).err());
-            let go_on = reason.is_none();
-            halt.set(reason);
-            go_on
-        };
-        let ask = async |it: PendingCall| {
-            let completion = client.complete(&conversation(it.index), |_| {}).await;
-            (Call::new(completion, it.wasted), it)
-        };
-        let in_flight = stream::iter(missing.into_iter().take_while(may_begin)).map(ask);
-        let mut in_flight =
-            std::pin::pin!(in_flight.buffer_unordered(self.options.concurrency.max(1)));
-        while let Some((call, missing)) = in_flight.next().await {
-            let trouble = self.store_call(phase, &missing, &call).err();
-            halt.set(halt.take().or(trouble));
-            calls[missing.index] = call;
-        }
-        halt.take().map_or(Ok(()), Err)
-    }
-
     /// Stores a call the moment that it ends, and fails if it is a reason to begin no more.
-    fn store_call(&self, phase: Phase, missing: &PendingCall, call: &Call) -> Result<(), Error> {
-        let cost = call.cost_usd.map_or(0.0, |cost| cost - missing.wasted);
-        self.made.update(|made| made + 1);
-        self.known_cost.update(|known| known + cost);
-        self.ledger.add_call(self.scope, &missing.key, call)?;
+    fn store_call(
+        &mut self,
+        phase: Phase,
+        pending: &PendingCall,
+        call: &Call,
+    ) -> Result<(), Error> {
+        self.made += 1;
+        self.known_cost += call.cost_usd.map_or(0.0, |cost| cost - pending.wasted);
+        self.ledger.add_call(self.scope, &pending.key, call)?;
         match (&call.error, call.cost_usd) {
             (Some(fault), _) if !self.is_final(phase, call) => {
                 Err(Error::Stopped(format!("the provider failed: {fault}")))
@@ -154,14 +147,13 @@ impl<'a> Caller<'a> {
     fn check_budget(&self, cost_usd: Option<f64>) -> Result<(), Error> {
         let budget = Budget { max_turns: None, max_cost_usd: self.clients.max_cost_usd };
         let cost_usd = cost_usd.map(|cost| self.spent_before + cost);
-        budget.check(Spent { turns: self.made.get(), cost_usd }).map_err(Error::OverBudget)
+        budget.check(Spent { turns: self.made, cost_usd }).map_err(Error::OverBudget)
     }
 
     /// Reports progress, and fails if no further call may begin.
     fn before_call(&self, phase: Phase) -> Result<(), Error> {
-        let (calls, cost_usd) = (self.made.get(), self.known_cost.get());
-        self.check_budget(Some(cost_usd))?;
-        (self.options.progress)(Progress { phase, calls, cost_usd });
+        self.check_budget(Some(self.known_cost))?;
+        (self.options.progress)(Progress { phase, calls: self.made, cost_usd: self.known_cost });
         if self.options.stop.is_set() {
             return Err(Error::Stopped("interrupted".to_owned()));
         }
@@ -180,7 +172,7 @@ impl<'a> Caller<'a> {
         let is_choice = is_decision_model(target);
         let conversation = |at: usize| questions[at].0.conversation(questions[at].1, is_choice);
         let calls = self.call(phase, &client, questions.len(), conversation)?;
-        let judge = |(call, (_, position)): (Call, &(&Prompt, &Position))| {
+        let judge = |(call, (_, position)): (Call, &Question)| {
             let text = if is_choice { prompt::answer(&call.text) } else { call.text.clone() };
             let judgement = match call.error {
                 Some(_) => Judgement::without_move(Verdict::Error),

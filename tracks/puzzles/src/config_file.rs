@@ -16,7 +16,7 @@ pub fn read_config(
     path: &Path,
     keys: &ConfigKeys,
 ) -> Result<BTreeMap<String, Vec<OsString>>, Error> {
-    let unreadable = |problem| Error::UnreadableConfig { path: path.to_owned(), problem };
+    let unreadable = |problem| Error::Invalid(format!("cannot use {}: {problem}", path.display()));
     let refuse = |problem| Error::ConfigKey { path: path.to_owned(), problem };
     let text = store::read_text(path, 1).map_err(|error| unreadable(error.to_string()))?;
     let table: toml::Table =

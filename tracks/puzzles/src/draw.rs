@@ -21,7 +21,6 @@ use crate::{
 };
 
 /// What to draw.
-#[derive(Clone, Debug)]
 pub struct DrawOptions {
     /// A CSV file, which may be compressed with zstd, or an address to download it from. The
     /// default is Lichess's.
@@ -41,24 +40,20 @@ pub struct DrawOptions {
 }
 
 /// Two sets that were drawn, and share no puzzle.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Serialize)]
 pub struct DrawnSets {
-    /// The sets.
     #[serde(flatten)]
     pub sets: WrittenSets,
     /// How many puzzles each was meant to have. They have fewer if the source ran short.
     #[serde(skip)]
     pub wanted: usize,
-    /// The file that they came from.
     pub source: SourceSummary,
 }
 
 /// What identifies a file of puzzles.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Serialize)]
 pub struct SourceSummary {
-    /// Its hash.
     pub sha256: Digest,
-    /// How many rows it has.
     pub rows: u64,
 }
 
@@ -125,28 +120,26 @@ pub fn draw(
         source.into()
     };
     if options.uniform.is_some_and(|size| size > MAX_PUZZLES) {
-        return Err(Error::Settings(format!("a set holds at most {MAX_PUZZLES} puzzles")));
+        return Err(Error::Invalid(format!("a set holds at most {MAX_PUZZLES} puzzles")));
     }
     let (file, mut buckets, mut rows) = (path.display().to_string(), options.buckets(), 0);
-    let sha256 =
-        source::for_each_row(&file, File::open(path).map_err(Error::file(path))?, |row| {
-            rows += 1;
-            let Some(pair) = options.stratum(row)?.and_then(|stratum| buckets.get_mut(&stratum))
-            else {
-                return Ok(());
-            };
-            // Not SHA-256, which would be most of the work on a processor without instructions for it.
-            let lot = xxh3_128_with_seed(row.moves(), xxh3_64_with_seed(row.fen(), options.seed));
-            if pair.iter().any(|bucket| bucket.wants(&lot)) {
-                let (puzzle, mate) = row.puzzle()?;
-                let bucket = &mut pair[usize::from(mate && options.uniform.is_none())];
-                bucket.kept.insert(lot, puzzle);
-                if bucket.kept.len() > 2 * bucket.quota {
-                    bucket.kept.pop_last();
-                }
+    let bytes = File::open(path).map_err(Error::file(path))?;
+    let sha256 = source::for_each_row(&file, bytes, |row| {
+        rows += 1;
+        let pair = options.stratum(row)?.and_then(|stratum| buckets.get_mut(&stratum));
+        let Some(pair) = pair else { return Ok(()) };
+        // Not SHA-256, which would be most of the work on a processor without instructions for it.
+        let lot = xxh3_128_with_seed(row.moves(), xxh3_64_with_seed(row.fen(), options.seed));
+        if pair.iter().any(|bucket| bucket.wants(&lot)) {
+            let (puzzle, mate) = row.puzzle()?;
+            let bucket = &mut pair[usize::from(mate && options.uniform.is_none())];
+            bucket.kept.insert(lot, puzzle);
+            if bucket.kept.len() > 2 * bucket.quota {
+                bucket.kept.pop_last();
             }
-            Ok(())
-        })?;
+        }
+        Ok(())
+    })?;
 
     let wanted = buckets.values().flatten().map(|bucket| bucket.quota).sum();
     let (mut sets, mut ids) = ([Vec::new(), Vec::new()], HashSet::new());
@@ -160,13 +153,10 @@ pub fn draw(
         set.into_iter().map(|(_, puzzle)| puzzle).collect::<Vec<_>>()
     });
     if rows == 0 {
-        return Err(Error::Data { file, problem: "it holds no puzzle".to_owned() });
+        return Err(Error::data(file, "it holds no puzzle"));
     } else if train.is_empty() {
         return Err(Error::NothingFits(file));
     }
-    Ok(DrawnSets {
-        sets: files.write(&train, &test)?,
-        wanted,
-        source: SourceSummary { sha256, rows },
-    })
+    let source = SourceSummary { sha256, rows };
+    Ok(DrawnSets { sets: files.write(&train, &test)?, wanted, source })
 }

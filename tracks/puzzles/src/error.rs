@@ -1,27 +1,18 @@
-use std::{io, path::PathBuf};
+use std::{fmt::Display, io, path::PathBuf};
 
 /// Why puzzles could not be read, or a run could not go on. A wrong answer is never one of these.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
-    #[error("{}: {cause}", path.display())]
-    File { path: PathBuf, cause: io::Error },
-    #[error("{file}: {problem}")]
-    Data { file: String, problem: String },
-    #[error("{file}, line {line}: {problem}")]
-    Row { file: String, line: u64, problem: String },
     #[error("{0}")]
-    Settings(String),
+    Invalid(String),
     #[error("{setting:.80}: {reason}")]
     OptimizerSetting { setting: String, reason: String },
     #[error("{0:.80}: the method is not a setting")]
     MethodAsSetting(String),
     #[error("{0} cannot be used with {1}")]
     Conflict(&'static str, &'static str),
-    #[error("{0}")]
-    NeedsMetaModel(&'static str),
-    #[error("cannot use {}: {problem}", path.display())]
-    UnreadableConfig { path: PathBuf, problem: String },
+    #[error("a decision model writes no prompts; name another")]
+    DecisionMetaModel,
     #[error("cannot use {}: {problem}", path.display())]
     ConfigKey { path: PathBuf, problem: String },
     #[error("{0}: it has no two puzzles that fit; check the filters, a theme's spelling too")]
@@ -30,8 +21,6 @@ pub enum Error {
     Exists(PathBuf),
     #[error("the source and the two sets need three different files")]
     SameFile,
-    #[error("cannot write {}: {reason}", path.display())]
-    Unwritable { path: PathBuf, reason: String },
     #[error("{0}; `chessbench compete` plays games to mine")]
     TooFewGames(String),
     #[error("there is no puzzle run `{name}`; {}", nearest.as_ref().map_or("`chessbench puzzles list` shows them all".to_owned(), |name| format!("did you mean `{name}`?")))]
@@ -66,7 +55,11 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Error {
-        move |cause| Error::File { path: path.into(), cause }
+        move |cause| Error::data(path.into().display(), cause)
+    }
+
+    pub(crate) fn data(file: impl Display, problem: impl Display) -> Error {
+        Error::Invalid(format!("{file}: {problem}"))
     }
 
     /// Damage to the track's own database needs other advice than damage to the home's main one.

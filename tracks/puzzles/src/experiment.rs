@@ -17,14 +17,13 @@ use crate::{
     AnswerRow, CallOptions, Config, Error, Ledger, Optimizer, Phase, Position, Prompt, Puzzle, Run,
     Scores, Set, TargetOptions,
     caller::Caller,
-    optimizers::{Examples, OptimizerInput},
+    optimizers::{Algorithm, Examples, Study},
+    prompt::FORMAT,
     target::{Clients, Target, is_decision_model},
 };
 
 /// What to run, once for each seed.
-#[derive(Clone, Debug)]
 pub struct ExperimentOptions {
-    /// The model that is tested.
     pub target: TargetOptions,
     /// The test set. The default is the one that ships.
     pub test: Option<PathBuf>,
@@ -41,9 +40,9 @@ pub struct ExperimentOptions {
 }
 
 /// Runs that differ only in their seed, with their models and sets.
-#[derive(Clone, Debug)]
 pub struct Experiment {
-    pub(crate) home: PathBuf,
+    /// Where its runs are stored.
+    pub home: PathBuf,
     pub(crate) target: Target,
     meta: Option<ModelSpec>,
     test: Set,
@@ -60,8 +59,7 @@ impl Experiment {
         home: &Path,
         config: &models::Config,
     ) -> Result<Experiment, Error> {
-        let ExperimentOptions { target: named, test, limit, seeds, optimizer, train, meta_model } =
-            options;
+        let ExperimentOptions { target: named, optimizer, meta_model, .. } = options;
         if optimizer.is_some() && named.prompt.is_some() {
             return Err(Error::Conflict("`optimizer`", "`prompt`"));
         }
@@ -69,29 +67,24 @@ impl Experiment {
         let needs_meta = optimizer.as_ref().is_some_and(Optimizer::needs_meta_model);
         let meta =
             needs_meta.then(|| named.meta(meta_model.as_deref(), &target, config)).transpose()?;
-        let test = test.as_deref().map_or_else(|| Ok(Set::mined_test()), Set::open)?;
-        let train = train.as_deref().map_or_else(|| Ok(Set::mined_train()), Set::open)?;
-        let (limit, optimizer) =
-            (limit.map_or(usize::MAX, NonZeroUsize::get), optimizer.map(|it| (it, train)));
-        let (home, seeds) =
-            (Store::open_to_read(home)?.home().to_owned(), seeds.into_iter().collect());
+        let test = options.test.as_deref().map_or_else(|| Ok(Set::mined_test()), Set::open)?;
+        let train = options.train.as_deref().map_or_else(|| Ok(Set::mined_train()), Set::open)?;
+        let limit = options.limit.map_or(usize::MAX, NonZeroUsize::get);
+        let (optimizer, seeds) =
+            (optimizer.map(|it| (it, train)), BTreeSet::from_iter(options.seeds));
+        let home = Store::open_to_read(home)?.home().to_owned();
         Ok(Experiment { home, target, meta, test, limit, optimizer, seeds })
-    }
-
-    /// The home in which its runs are stored.
-    pub fn home(&self) -> &Path {
-        &self.home
     }
 
     /// Makes or resumes the run of each seed, and stores it.
     pub fn evaluate(&self, options: CallOptions) -> Result<Vec<Run>, Error> {
         // What is wrong with any seed is found before the first is paid for.
         for &seed in &self.seeds {
-            self.prepare(&self.config(seed), &mut ChaCha8Rng::seed_from_u64(seed))?;
+            self.prepare(&self.config(seed))?;
         }
         let clients = self.target.connect(self.meta.as_ref())?;
         if clients.meta.as_ref().is_some_and(is_decision_model) {
-            return Err(Error::NeedsMetaModel("a decision model writes no prompts; name another"));
+            return Err(Error::DecisionMetaModel);
         }
         let (store, mut runs) = (Store::open(&self.home)?, Vec::new());
         for &seed in &self.seeds {
@@ -110,19 +103,17 @@ impl Experiment {
         spent_before: f64,
     ) -> Result<Run, Error> {
         let config = self.config(seed);
-        let mut random = ChaCha8Rng::seed_from_u64(seed);
-        let prepared = self.prepare(&config, &mut random)?;
         store::check_name(&config.name())?;
         let _lock =
             Lock::take(store, &format!("puzzles-{:.16}", config.scope()), "the same puzzle run")?;
         let ledger = Ledger::open(store)?;
         let earlier = ledger.runs()?.into_iter().find(|run| run.name == config.name());
         let mut caller = Caller::new(clients, options, &ledger, config.scope(), spent_before);
-        let prompt = match &prepared {
-            Some((optimizer, examples)) => optimizer.compile(OptimizerInput {
+        let prompt = match self.prepare(&config)? {
+            Some((algorithm, examples, random)) => algorithm.compile(&mut Study {
                 caller: &mut caller,
-                examples,
-                random: &mut random,
+                examples: &examples,
+                random,
             })?,
             None => self.target.first_prompt(),
         };
@@ -156,9 +147,7 @@ impl Experiment {
             meta: self.meta.as_ref().map(|meta| meta.settings.identity()),
             optimizer: self.optimizer.as_ref().map(|(optimizer, _)| optimizer.clone()),
             transfer: self.target.prompt.as_ref().map(|(_, source)| source.clone()),
-            prompt_hash: Digest::of(
-                json!([crate::prompt::FORMAT, self.target.first_prompt()]).to_string(),
-            ),
+            prompt_hash: Digest::of(json!([FORMAT, self.target.first_prompt()]).to_string()),
             seed,
             train: self.optimizer.as_ref().map(|(_, train)| train.fingerprint.clone()),
             test: self.test.fingerprint.clone(),
@@ -169,12 +158,10 @@ impl Experiment {
     /// Splits the training set as the paper does: a quarter of its puzzles go to validation. This is
     /// all that an optimizer is given, and it must hold no position of the test set.
     fn examples(&self, train: &Set, random: &mut ChaCha8Rng) -> Result<Examples, Error> {
-        let placement = |position: Position| position.fen.rsplitn(3, ' ').last().map(str::to_owned);
-        let tested: HashSet<_> = self.test.positions().into_iter().map(placement).collect();
-        if let Some(shared) =
-            train.positions().into_iter().find(|it| tested.contains(&placement(it.clone())))
-        {
-            return Err(Error::Settings(format!(
+        let placement = |it: &Position| it.fen.rsplitn(3, ' ').last().map(str::to_owned);
+        let tested: HashSet<_> = self.test.positions().iter().map(placement).collect();
+        if let Some(shared) = train.positions().iter().find(|it| tested.contains(&placement(it))) {
+            return Err(Error::Invalid(format!(
                 "the training puzzle {:.40} has a position of the test set; take it out of one of them",
                 shared.puzzle
             )));
@@ -187,16 +174,16 @@ impl Experiment {
         Ok(Examples { train, validation })
     }
 
-    /// The optimizer with its examples, once it is known that it can run.
+    /// The optimizer, once it is known that it can run, with its examples and its randomness.
     pub(crate) fn prepare(
         &self,
         config: &Config,
-        random: &mut ChaCha8Rng,
-    ) -> Result<Option<(&Optimizer, Examples)>, Error> {
+    ) -> Result<Option<(&dyn Algorithm, Examples, ChaCha8Rng)>, Error> {
         let Some((optimizer, train)) = &self.optimizer else { return Ok(None) };
-        let examples = self.examples(train, random)?;
-        optimizer.check(&examples, config.is_choice(), config.meta.is_some())?;
-        Ok(Some((optimizer, examples)))
+        let mut random = ChaCha8Rng::seed_from_u64(config.seed);
+        let examples = self.examples(train, &mut random)?;
+        optimizer.check(&examples, config.is_choice())?;
+        Ok(Some((optimizer.algorithm(), examples, random)))
     }
 
     /// Asks the test set under `prompt`.

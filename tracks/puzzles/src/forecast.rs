@@ -1,14 +1,12 @@
 //! Counting the calls of an experiment before any is made.
 
-use rand::SeedableRng;
-use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 use store::Store;
 
 use crate::{Config, Error, Experiment, Ledger, Phase, call::CallKeys, optimizers::CallEstimate};
 
 /// The calls that an experiment makes.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Forecast {
     /// The least and the most calls to the target.
     pub target_calls: [u64; 2],
@@ -20,7 +18,7 @@ pub struct Forecast {
 }
 
 /// The calls of one run: those of its optimizer, those of its test, and how many of all are stored.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Serialize)]
 struct RunForecast {
     seed: u64,
     compile: CallEstimate,
@@ -47,19 +45,15 @@ impl Experiment {
     }
 
     fn forecast_run(&self, ledger: &Ledger, config: Config) -> Result<RunForecast, Error> {
-        let prepared = self.prepare(&config, &mut ChaCha8Rng::seed_from_u64(config.seed))?;
-        let compile = prepared.map(|(optimizer, examples)| optimizer.estimate_calls(&examples));
+        let compile = self.prepare(&config)?.map(|(it, examples, _)| it.estimate_calls(&examples));
         let (scope, mut keys) = (config.scope(), CallKeys::default());
-        let mut stored = ledger.count_calls(scope, Phase::CompileTarget)?
-            + ledger.count_calls(scope, Phase::CompileMeta)?;
+        let mut stored = ledger.count_compile_calls(scope)?;
         // The test's calls can be looked up only once its prompt is known.
         let prompt = match config.optimizer {
             None => Some(self.target.first_prompt()),
-            Some(_) => ledger
-                .runs()?
-                .into_iter()
-                .find(|run| run.config.scope() == scope)
-                .map(|run| run.prompt),
+            Some(_) => {
+                ledger.runs()?.into_iter().find(|it| it.config.scope() == scope).map(|it| it.prompt)
+            }
         };
         if let Some(prompt) = prompt {
             for (_, position) in self.questions() {

@@ -4,14 +4,13 @@ use std::{fs, path::PathBuf};
 
 use records::Digest;
 use rusqlite::{Connection, OptionalExtension, params};
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
 use store::{Store, to_json};
 
 use crate::{
-    AnswerRow, Error, Phase, Run, Spending,
+    AnswerRow, Error, Run, Spending,
     call::Call,
-    file_format::{pretty, with_format},
-    run::FOLDER,
+    run::{FILE_FORMAT, FOLDER},
 };
 
 const NAME: &str = "puzzles";
@@ -38,7 +37,6 @@ pub fn check_home(store: &Store) -> Result<(), Error> {
 }
 
 impl Ledger {
-    /// Opens it, creating it if need be.
     pub fn open(store: &Store) -> Result<Ledger, Error> {
         let db = store.track(NAME, MIGRATIONS).map_err(Error::of_ledger)?;
         // Hundreds of answers may come in a second. A kill loses none, and a power cut only the last few.
@@ -80,9 +78,9 @@ impl Ledger {
         let folder = run.folder(&self.home);
         fs::create_dir_all(&folder).map_err(Error::file(&folder))?;
         let files = [
-            ("compiled.json", with_format(&run.prompt)),
+            ("compiled.json", pretty(&Versioned { format: FILE_FORMAT, fields: &run.prompt })),
             ("results.json", pretty(&rows)),
-            ("run_config.json", with_format(&run.config)),
+            ("run_config.json", pretty(&Versioned { format: FILE_FORMAT, fields: &run.config })),
             ("summary.json", pretty(&run.summary())),
         ];
         let write = |(name, text)| {
@@ -103,10 +101,11 @@ impl Ledger {
         Ok(())
     }
 
-    pub(crate) fn count_calls(&self, scope: Digest, phase: Phase) -> Result<usize, Error> {
-        let count = "SELECT count(*) FROM calls WHERE scope = ? AND key GLOB ? AND call ->> 'error' IS NULL";
-        let values = [short(scope), format!("{phase}-*")];
-        Ok(self.db.query_row(count, values, |row| row.get::<_, u32>(0))? as usize)
+    /// How many calls an optimizer has made in a scope, to either model, that did not fail.
+    pub(crate) fn count_compile_calls(&self, scope: Digest) -> Result<usize, Error> {
+        let count = "SELECT count(*) FROM calls
+            WHERE scope = ? AND key GLOB 'compile_*' AND call ->> 'error' IS NULL";
+        Ok(self.db.query_row(count, [short(scope)], |row| row.get::<_, u32>(0))? as usize)
     }
 
     /// What all the calls of a scope have used.
@@ -126,20 +125,27 @@ impl Ledger {
         search: impl FnOnce() -> Result<(String, i32), Error>,
     ) -> Result<(String, i32), Error> {
         let select = "SELECT move, cp FROM analyses WHERE engine = ? AND depth = ? AND fen = ?";
-        if let Some(known) = self
-            .db
-            .query_row(select, params![engine, depth, fen], |row| row.try_into())
-            .optional()?
-        {
+        let stored = self.db.query_row(select, params![engine, depth, fen], |row| row.try_into());
+        if let Some(known) = stored.optional()? {
             return Ok(known);
         }
         let (best, cp) = search()?;
-        self.db.execute(
-            "REPLACE INTO analyses VALUES (?, ?, ?, ?, ?)",
-            params![engine, depth, fen, best, cp],
-        )?;
+        let replace = "REPLACE INTO analyses VALUES (?, ?, ?, ?, ?)";
+        self.db.execute(replace, params![engine, depth, fen, best, cp])?;
         Ok((best, cp))
     }
+}
+
+/// A file that has its `format` before its other fields.
+#[derive(Serialize)]
+struct Versioned<T> {
+    format: u64,
+    #[serde(flatten)]
+    fields: T,
+}
+
+fn pretty(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("a run is plain data") + "\n"
 }
 
 fn short(scope: Digest) -> String {

@@ -4,15 +4,6 @@
 //! [`Optimizer`] compile a [`Prompt`] from training puzzles, and then scores it on test puzzles.
 //! Every call is stored in the [`Ledger`] as it comes, and a run is a function of its calls, so a run
 //! that was stopped is simply made again, at no cost up to where it stopped.
-//!
-//! ```
-//! use chessbench_puzzles::{Set, Verdict};
-//!
-//! let csv = "PuzzleId,FEN,Moves\nfool,rnbqkbnr/pppp1ppp/8/4p3/8/5P2/PPPPP1PP/RNBQKBNR w KQkq - 0 2,g2g4 d8h4";
-//! let position = &Set::read("example", csv.as_bytes())?.positions()[0];
-//! assert_eq!(position.judge(r#"{"move": "Qh4#"}"#).verdict, Verdict::Correct);
-//! # Ok::<(), chessbench_puzzles::Error>(())
-//! ```
 
 mod answer;
 mod call;
@@ -22,7 +13,6 @@ mod download;
 mod draw;
 mod error;
 mod experiment;
-mod file_format;
 mod forecast;
 mod ledger;
 mod mine;

@@ -158,25 +158,20 @@ fn themes(puzzle: &Puzzle) -> Vec<String> {
 }
 
 /// What a second search makes of some sets.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Confirmation {
-    /// How many puzzles were searched.
     pub puzzles: usize,
-    /// In how many each of the solver's moves is the only good one.
+    /// In how many puzzles each of the solver's moves is the only good one.
     pub confirmed: usize,
-    /// The engine that searched.
     pub engine: String,
-    /// Its depth.
     pub depth: u32,
-    /// The other puzzles.
     #[serde(rename = "doubts")]
     pub unconfirmed: Vec<Unconfirmed>,
 }
 
 /// A puzzle that the search does not confirm.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Unconfirmed {
-    /// The puzzle's id.
     pub puzzle: String,
     /// The first of the solver's turns at which its move is not the only good one.
     pub turn: usize,

@@ -6,7 +6,7 @@ use llm::{Conversation, Message};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Error, Position, file_format::FILE_FORMAT, puzzle::board};
+use crate::{Error, Position, puzzle::board, run::FILE_FORMAT};
 
 const MAX_FILE_MIB: u64 = 16;
 
@@ -15,23 +15,17 @@ pub(crate) const FORMAT: &str = "Each message gives a chess position: its FEN, t
     the legal moves in UCI notation. Reply with one JSON object and nothing else, in the form \
     {\"move\": \"e2e4\"}, where the move is one of the legal moves.";
 
-const BASE_INSTRUCTION: &str = "Find the best move for the side to move.";
-
 /// An instruction, and examples that come before the question. The default is the baseline.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Prompt {
-    /// What the model is told to do.
     pub instruction: String,
-    /// The examples, in order.
     pub demos: Vec<Demo>,
 }
 
 /// A question with its answer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Demo {
-    /// The position, as it is asked.
     pub question: String,
-    /// The answer.
     pub answer: String,
     /// Whether the answer is in the model's own words, and not just the reference move.
     pub bootstrapped: bool,
@@ -39,14 +33,14 @@ pub struct Demo {
 
 impl Default for Prompt {
     fn default() -> Prompt {
-        Prompt::of(BASE_INSTRUCTION)
+        Prompt::of("Find the best move for the side to move.")
     }
 }
 
 impl Prompt {
     /// Reads a run's `compiled.json`, or a file like it.
     pub fn open(path: &Path) -> Result<Prompt, Error> {
-        let unusable = |problem: String| Error::Data { file: path.display().to_string(), problem };
+        let unusable = |problem: String| Error::data(path.display(), problem);
         let text = store::read_text(path, MAX_FILE_MIB).map_err(|cause| match cause.kind() {
             ErrorKind::Other => {
                 unusable(format!("a prompt's file may hold at most {MAX_FILE_MIB} MiB"))
@@ -86,11 +80,8 @@ impl Prompt {
 
 impl Demo {
     pub(crate) fn labelled(position: &Position) -> Demo {
-        Demo {
-            question: position.question(),
-            answer: answer(&position.reference),
-            bootstrapped: false,
-        }
+        let answer = answer(&position.reference);
+        Demo { question: position.question(), answer, bootstrapped: false }
     }
 
     pub(crate) fn bootstrapped(position: &Position, reply: &str) -> Demo {

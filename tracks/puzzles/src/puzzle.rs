@@ -8,15 +8,12 @@ use shakmaty::Position as _;
 /// A puzzle as Lichess writes them: the position before the opponent's move, and the line from there.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Puzzle {
-    /// Its name.
     pub id: String,
     /// The position before the first move, which is the opponent's.
     pub fen: String,
     /// The moves in UCI notation. The solver has the second, the fourth and so on.
     pub moves: Vec<String>,
-    /// Its rating, if it has one.
     pub rating: Option<u32>,
-    /// Its themes.
     pub themes: Vec<String>,
     /// The game that it came from.
     pub game: String,
@@ -47,13 +44,8 @@ impl Puzzle {
             let fen = board.fen();
             board.play_uci(&two[1]).expect("the puzzle was checked");
             let reference = board.to_opening().moves.pop().expect("a move was just played");
-            Position {
-                puzzle: self.id.clone(),
-                turn: index + 1,
-                length: self.length(),
-                fen,
-                reference,
-            }
+            let (puzzle, length) = (self.id.clone(), self.length());
+            Position { puzzle, turn: index + 1, length, fen, reference }
         };
         self.moves.chunks(2).enumerate().map(turn).collect()
     }
@@ -68,7 +60,6 @@ pub struct Position {
     pub turn: usize,
     /// How many turns the solver has.
     pub length: usize,
-    /// The position.
     pub fen: String,
     /// The move that solves it, in UCI notation.
     pub reference: String,

@@ -55,10 +55,8 @@ pub fn add_regret(
         regrets.push(f64::from(regret));
     }
     if regrets.is_empty() {
-        return Err(Error::Settings(format!(
-            "`{}` has no answer in a puzzle of {min_length} moves or more",
-            run.name
-        )));
+        let problem = format!("`{name}` has no answer in a puzzle of {min_length} moves or more");
+        return Err(Error::Invalid(problem));
     }
     regrets.sort_by(f64::total_cmp);
     let median_cp = regrets[total / 2].midpoint(regrets[(total - 1) / 2]);
@@ -69,10 +67,8 @@ pub fn add_regret(
 }
 
 fn best(analyst: &mut Analyst, board: &Board, depth: u32) -> Result<(String, i32), Error> {
-    let best = analyst
-        .best_moves(board, depth, 1)?
-        .pop()
-        .ok_or_else(|| Failure::void("no move was scored"))?;
+    let best = analyst.best_moves(board, depth, 1)?.pop();
+    let best = best.ok_or_else(|| Failure::void("no move was scored"))?;
     Ok(match best.score {
         Score::Cp(cp) => (best.uci, cp),
         Score::Mate(moves) => (best.uci, MATE_CP * moves.signum()),

@@ -19,9 +19,7 @@ use crate::{
 };
 
 /// The games to play.
-#[derive(Clone, Debug)]
 pub struct RolloutPlan {
-    /// The model, and its prompt.
     pub target: TargetOptions,
     /// How deeply Stockfish searches.
     pub depth: u32,
@@ -32,7 +30,7 @@ pub struct RolloutPlan {
 }
 
 /// The games of one model and prompt, including those that were stored before.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Serialize)]
 pub struct RolloutResults {
     /// The games, the earliest first.
     pub games: Vec<GameSummary>,

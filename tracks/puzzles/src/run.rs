@@ -13,29 +13,25 @@ use crate::{Fingerprint, Optimizer, Phase, Prompt, Scores, Spending};
 
 /// The folder of a home that holds the runs' files.
 pub(crate) const FOLDER: &str = "puzzles";
+/// The format of those files. It rises when one can no longer be read as before, and not for a new field.
+pub(crate) const FILE_FORMAT: u64 = 1;
 
 /// The settings of a run.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Config {
     /// What the model is called in reports.
     pub label: String,
-    /// The model and its parameters.
     pub target: Model,
-    /// The meta-model, if the optimizer has one.
     pub meta: Option<Model>,
-    /// The optimizer and its settings.
     pub optimizer: Option<Optimizer>,
     /// The run or the file that its prompt came from, if it was given one.
     pub transfer: Option<String>,
     /// The hash of the prompt that it began with, the fixed part included.
     pub prompt_hash: Digest,
-    /// The seed.
     pub seed: u64,
-    /// The training set, if there is an optimizer.
     pub train: Option<Fingerprint>,
-    /// The test set.
     pub test: Fingerprint,
-    /// How many of its positions are asked.
+    /// How many positions of the test set are asked.
     pub positions: usize,
 }
 
@@ -70,18 +66,14 @@ impl Config {
     }
 }
 
-/// A finished run.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Run {
     /// Its name, which follows from its configuration.
     pub name: String,
-    /// What was run.
     pub config: Config,
     /// The prompt that was tested.
     pub prompt: Prompt,
-    /// How it did.
     pub scores: Scores,
-    /// What each phase used.
     pub usage: BTreeMap<Phase, Spending>,
     /// Its regret, once that has been measured.
     pub regret: Option<Regret>,
@@ -121,26 +113,22 @@ impl Run {
         }
     }
 
-    /// Its figures with its configuration and its prompt.
     pub fn details(&self) -> Details<'_> {
         Details { summary: self.summary(), config: &self.config, prompt: &self.prompt }
     }
 }
 
 /// A run's regret, in centipawns.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Regret {
-    /// The engine.
     pub engine: String,
-    /// Its depth.
     pub depth: u32,
     /// Only puzzles with at least this many moves of the solver's were measured.
     pub min_length: usize,
-    /// How many positions were.
+    /// How many positions were measured.
     pub positions: usize,
     /// The mean, in which a few missed mates and illegal moves outweigh all else.
     pub mean_cp: f64,
-    /// The median.
     pub median_cp: f64,
 }
 
@@ -178,7 +166,6 @@ pub struct Evaluation<'a> {
 }
 
 impl Evaluation<'_> {
-    /// Sums up `runs`.
     pub fn of(runs: &[Run]) -> Evaluation<'_> {
         let mean = |of: fn(&Run) -> Option<f64>| {
             runs.iter().map(of).sum::<Option<f64>>().map(|sum| sum / runs.len() as f64)

@@ -16,7 +16,6 @@ const Z: f64 = 1.959_964;
 pub struct Scores {
     /// The positions that got their reference move.
     pub positions: Share,
-    /// The puzzles that were solved.
     pub puzzles: Share,
     /// The positions, if any mate is accepted.
     pub positions_any_mate: Share,
@@ -24,7 +23,6 @@ pub struct Scores {
     pub puzzles_any_mate: Share,
     /// The puzzles by the top of their band of ratings.
     pub by_rating: BTreeMap<u32, Share>,
-    /// The puzzles by theme.
     pub by_theme: BTreeMap<String, Share>,
     /// The rating of the puzzles that it solves half the time, on the Elo curve.
     pub rating: Option<Estimate>,
@@ -37,15 +35,10 @@ pub struct Scores {
 /// A share of right answers, with its 95% interval. It has no figures if nothing was asked.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Share {
-    /// How many were right.
     pub right: u64,
-    /// Out of how many.
     pub of: u64,
-    /// The fraction.
     pub accuracy: Option<f64>,
-    /// The low end of the interval.
     pub low: Option<f64>,
-    /// The high end.
     pub high: Option<f64>,
 }
 
@@ -74,29 +67,37 @@ impl Share {
     }
 }
 
+/// The answers to one puzzle.
+type Attempt<'a> = &'a [AnswerRow];
+
+fn strict(row: &AnswerRow) -> bool {
+    row.judgement.verdict == Verdict::Correct
+}
+
+fn lenient(row: &AnswerRow) -> bool {
+    strict(row) || row.judgement.verdict == Verdict::OtherMate
+}
+
+fn positions(puzzles: &[Attempt], is_right: fn(&AnswerRow) -> bool) -> Share {
+    let right = |rows: Attempt| rows.iter().filter(|row| is_right(row)).count() as u64;
+    Share::of(&Vec::from_iter(puzzles.iter().map(|rows| (right(rows), rows.len() as u64))))
+}
+
+fn solved(puzzles: &[Attempt], is_right: fn(&AnswerRow) -> bool) -> Share {
+    Share::of(&Vec::from_iter(puzzles.iter().map(|rows| (rows.iter().all(is_right).into(), 1))))
+}
+
+fn solved_in_each<K: Ord>(groups: BTreeMap<K, Vec<Attempt>>) -> BTreeMap<K, Share> {
+    groups.into_iter().map(|(key, puzzles)| (key, solved(&puzzles, strict))).collect()
+}
+
 impl Scores {
     pub(crate) fn of(rows: &[AnswerRow]) -> Scores {
-        let puzzles: Vec<&[AnswerRow]> = rows.chunk_by(|_, next| next.position.turn > 1).collect();
-        let whole: Vec<_> =
-            puzzles.iter().copied().filter(|rows| rows.len() == rows[0].position.length).collect();
-        let strict = |row: &AnswerRow| row.judgement.verdict == Verdict::Correct;
-        let lenient = |row: &AnswerRow| strict(row) || row.judgement.verdict == Verdict::OtherMate;
-        let positions = |is_right: &dyn Fn(&AnswerRow) -> bool| {
-            let count = |rows: &&[AnswerRow]| {
-                (rows.iter().filter(|row| is_right(row)).count() as u64, rows.len() as u64)
-            };
-            Share::of(&puzzles.iter().map(count).collect::<Vec<_>>())
-        };
-        let solved = |puzzles: &[&[AnswerRow]], is_right: &dyn Fn(&AnswerRow) -> bool| {
-            Share::of(
-                &puzzles
-                    .iter()
-                    .map(|rows| (rows.iter().all(is_right).into(), 1))
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let (mut by_rating, mut by_theme, mut rated) =
-            (BTreeMap::new(), BTreeMap::new(), Vec::new());
+        let puzzles: Vec<Attempt> = rows.chunk_by(|_, next| next.position.turn > 1).collect();
+        let mut whole = puzzles.clone();
+        whole.retain(|rows| rows.len() == rows[0].position.length);
+        let (mut by_rating, mut by_theme) = (BTreeMap::new(), BTreeMap::new());
+        let (mut rated, mut verdicts) = (Vec::new(), BTreeMap::new());
         for &rows in &whole {
             if let Some(rating) = rows[0].rating {
                 by_rating.entry(rating.next_multiple_of(BAND)).or_insert_with(Vec::new).push(rows);
@@ -106,22 +107,16 @@ impl Scores {
                 by_theme.entry(theme.clone()).or_insert_with(Vec::new).push(rows);
             }
         }
-        let mut verdicts = BTreeMap::new();
-        rows.iter()
-            .for_each(|row| *verdicts.entry(row.judgement.verdict.to_string()).or_default() += 1);
+        for row in rows {
+            *verdicts.entry(row.judgement.verdict.to_string()).or_default() += 1;
+        }
         Scores {
-            positions: positions(&strict),
-            puzzles: solved(&whole, &strict),
-            positions_any_mate: positions(&lenient),
-            puzzles_any_mate: solved(&whole, &lenient),
-            by_rating: by_rating
-                .into_iter()
-                .map(|(top, some)| (top, solved(&some, &strict)))
-                .collect(),
-            by_theme: by_theme
-                .into_iter()
-                .map(|(theme, some)| (theme, solved(&some, &strict)))
-                .collect(),
+            positions: positions(&puzzles, strict),
+            puzzles: solved(&whole, strict),
+            positions_any_mate: positions(&puzzles, lenient),
+            puzzles_any_mate: solved(&whole, lenient),
+            by_rating: solved_in_each(by_rating),
+            by_theme: solved_in_each(by_theme),
             rating: (!rated.is_empty()).then(|| rating(&rated)),
             verdicts,
             cut: rows.iter().filter(|row| row.cut).count() as u64,

@@ -15,7 +15,6 @@ pub(crate) const MAX_PUZZLES: usize = 100_000;
 pub struct Set {
     /// The puzzles, each of them legal, in the file's order.
     pub puzzles: Vec<Puzzle>,
-    /// What identifies them.
     pub fingerprint: Fingerprint,
 }
 
@@ -28,7 +27,6 @@ pub struct Fingerprint {
     pub sha256: Digest,
     /// The hash of its positions, moves, ratings and themes, which stays when a spreadsheet saves it.
     pub content: Digest,
-    /// How many puzzles it holds.
     pub puzzles: usize,
 }
 
@@ -45,7 +43,6 @@ impl Set {
             .expect("it is legal")
     }
 
-    /// Reads the file at `path`.
     pub fn open(path: &Path) -> Result<Set, Error> {
         let mut set =
             Set::read(&path.display().to_string(), File::open(path).map_err(Error::file(path))?)?;
@@ -69,10 +66,7 @@ impl Set {
             Ok(())
         })?;
         if puzzles.is_empty() {
-            return Err(Error::Data {
-                file: name.to_owned(),
-                problem: "it holds no puzzle".to_owned(),
-            });
+            return Err(Error::data(name, "it holds no puzzle"));
         }
         let describe = |it: &Puzzle| {
             format!("{} {} {}\n", line(it), it.rating.unwrap_or(0), it.themes.join(" "))

@@ -1,6 +1,7 @@
 //! Writing a training set and a test set.
 
 use std::{
+    fmt::Display,
     fs::Permissions,
     io::Write,
     os::unix::fs::PermissionsExt,
@@ -13,33 +14,23 @@ use tempfile::NamedTempFile;
 use crate::{Error, Puzzle, Set};
 
 /// Where two new sets go.
-#[derive(Clone, Debug)]
 pub struct SetFiles {
-    /// The file of the training set.
     pub train: PathBuf,
-    /// The file of the test set.
     pub test: PathBuf,
     /// Whether files that exist are replaced.
     pub overwrite: bool,
 }
 
-/// Two sets that were written.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Serialize)]
 pub struct WrittenSets {
-    /// The training set.
     pub train: WrittenSet,
-    /// The test set.
     pub test: WrittenSet,
 }
 
-/// A set that was written.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Serialize)]
 pub struct WrittenSet {
-    /// Its path.
     pub file: String,
-    /// How many puzzles it holds.
     pub puzzles: usize,
-    /// How many questions they make.
     pub positions: usize,
 }
 
@@ -87,6 +78,6 @@ fn draft(path: &Path) -> Result<NamedTempFile, Error> {
     file.map_err(|error| unwritable(path, error.kind()))
 }
 
-fn unwritable(path: &Path, reason: impl ToString) -> Error {
-    Error::Unwritable { path: path.to_owned(), reason: reason.to_string() }
+fn unwritable(path: &Path, reason: impl Display) -> Error {
+    Error::Invalid(format!("cannot write {}: {reason}", path.display()))
 }

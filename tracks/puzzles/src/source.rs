@@ -89,19 +89,15 @@ pub(crate) fn for_each_row(
     bytes: impl Read,
     mut visit: impl FnMut(&RawRow) -> Result<(), String>,
 ) -> Result<Digest, Error> {
-    let unreadable = |problem: &dyn ToString| Error::Data {
-        file: file.to_owned(),
-        problem: problem.to_string(),
-    };
     let mut hashed = BufReader::with_capacity(1 << 16, Hashed { bytes, hasher: Sha256::new() });
-    let (head, rest) = text_of(&mut hashed).map_err(|error| unreadable(&error))?;
-    let layout = Layout::find(&head).map_err(|problem| unreadable(&problem))?;
+    let (head, rest) = text_of(&mut hashed).map_err(|error| Error::data(file, error))?;
+    let layout = Layout::find(&head).map_err(|problem| Error::data(file, problem))?;
     let text = ShortRows { text: (&head[layout.start..]).chain(rest), since_row: 0 };
     let mut reader = csv::ReaderBuilder::new();
     let mut reader =
         reader.has_headers(false).flexible(true).delimiter(layout.delimiter).from_reader(text);
     let (mut record, mut line) = (ByteRecord::new(), layout.lines_before);
-    while reader.read_byte_record(&mut record).map_err(|error| unreadable(&error))? {
+    while reader.read_byte_record(&mut record).map_err(|error| Error::data(file, error))? {
         reader.get_mut().since_row = 0;
         // The reader counts line feeds, which a file with bare carriage returns lacks, and it has
         // counted that of a row's own end only if no carriage return came before it.
@@ -109,7 +105,7 @@ pub(crate) fn for_each_row(
         line = (line + 1).max(layout.lines_before + at_next);
         if record.iter().any(|field| !field.trim_ascii().is_empty()) {
             let row = RawRow { record: &record, columns: layout.columns };
-            visit(&row).map_err(|problem| Error::Row { file: file.to_owned(), line, problem })?;
+            visit(&row).map_err(|problem| Error::data(format!("{file}, line {line}"), problem))?;
         }
     }
     drop(reader);
@@ -152,14 +148,7 @@ impl Layout {
         for (lines_before, line) in (0..).zip(head.split_inclusive(|&byte| byte == line_end)) {
             for delimiter in *b",;\t|" {
                 let fields: Vec<_> = line.split(|&byte| byte == delimiter).collect();
-                let letters = |field: &&[u8]| {
-                    field
-                        .iter()
-                        .filter(|byte| byte.is_ascii_alphabetic())
-                        .map(u8::to_ascii_lowercase)
-                        .collect()
-                };
-                let names: Vec<Vec<u8>> = fields.iter().map(letters).collect();
+                let names: Vec<_> = fields.iter().copied().map(letters).collect();
                 let columns =
                     COLUMNS.map(|(name, _)| names.iter().position(|it| it == name.as_bytes()));
                 if columns[1].is_some() && columns[2].is_some() {
@@ -177,6 +166,10 @@ impl Layout {
             "it has no header with the columns FEN and Moves; give a CSV file of puzzles, as Lichess writes them",
         )
     }
+}
+
+fn letters(field: &[u8]) -> Vec<u8> {
+    field.iter().filter(|byte| byte.is_ascii_alphabetic()).map(u8::to_ascii_lowercase).collect()
 }
 
 struct Hashed<R> {
@@ -200,11 +193,10 @@ impl<R: Read> Read for ShortRows<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.text.read(buffer)?;
         self.since_row += length as u64;
-        match self.since_row > 2 * HEAD_BYTES {
-            true => Err(io::Error::other(
-                "a row is over 512 KiB long; look for a quote that is never closed",
-            )),
-            false => Ok(length),
+        if self.since_row > 2 * HEAD_BYTES {
+            let problem = "a row is over 512 KiB long; look for a quote that is never closed";
+            return Err(io::Error::other(problem));
         }
+        Ok(length)
     }
 }

@@ -10,7 +10,6 @@ use store::Store;
 use crate::{Error, Ledger, Prompt};
 
 /// The model that is to be tested, as the user named it.
-#[derive(Clone, Debug)]
 pub struct TargetOptions {
     /// `provider/model`, or a short name from the home's settings.
     pub model: String,
@@ -23,7 +22,6 @@ pub struct TargetOptions {
 }
 
 /// The model that is tested.
-#[derive(Clone, Debug)]
 pub(crate) struct Target {
     pub spec: ModelSpec,
     /// What it is called in reports.
@@ -83,11 +81,8 @@ impl Target {
     pub fn connect(&self, meta: Option<&ModelSpec>) -> Result<Clients, Error> {
         let max_cost_usd = self.spec.cost_limit();
         let client = |spec: &ModelSpec| spec.client(max_cost_usd);
-        Ok(Clients {
-            target: client(&self.spec)?,
-            meta: meta.map(client).transpose()?,
-            max_cost_usd,
-        })
+        let (target, meta) = (client(&self.spec)?, meta.map(client).transpose()?);
+        Ok(Clients { target, meta, max_cost_usd })
     }
 }
 

@@ -1,6 +1,7 @@
 //! The agent track's words and tables.
 
 use agents::{Opponent, Results};
+use standings::Record;
 
 use crate::{Cell, Sheet, figures::dollars, in_words, labelled};
 
@@ -26,13 +27,10 @@ fn illegal(results: &Results) -> Option<String> {
 pub fn series_sheet(all: &[Results]) -> Sheet {
     let mut sheet = Sheet::default();
     for results in all {
-        let (config, record) = (&results.series.config, results.record);
+        let (config, Record { wins, draws, losses, .. }) = (&results.series.config, results.record);
         sheet.row([
             ("Series", Cell::text(&results.series.name)),
-            (
-                "W-D-L",
-                Cell::figure(Some(format!("{}-{}-{}", record.wins, record.draws, record.losses))),
-            ),
+            ("W-D-L", Cell::Figure(format!("{wins}-{draws}-{losses}"))),
             ("Rating", Cell::figure(results.rating.map(in_words))),
             ("Cost", Cell::figure(Some(dollars(results.cost_usd)))),
             ("Loss, cp", Cell::figure(average_loss(results))),
@@ -49,34 +47,25 @@ pub fn series_sheet(all: &[Results]) -> Sheet {
 
 /// A series' figures, as labels and their texts.
 pub fn series_facts(results: &Results) -> Vec<(String, String)> {
-    let (config, record) = (&results.series.config, results.record);
+    let (config, Record { wins, draws, losses, .. }) = (&results.series.config, results.record);
     let mut analysts: Vec<_> = results.games.iter().map(|game| &*game.analyst).collect();
     analysts.dedup();
+    let warning = "ALLOWED: any script could ask Stockfish".to_owned();
     let facts = [
         ("model", Some(config.lineup.model.name.clone())),
         ("helper model", config.lineup.helper.as_ref().map(|helper| helper.name.clone())),
         ("team", Some(format!("{}, with {} memory", config.lineup.team, config.lineup.memory))),
-        (
-            "engine",
-            config.allow_engine.then(|| "ALLOWED: any script could ask Stockfish".to_owned()),
-        ),
+        ("engine", config.allow_engine.then_some(warning)),
         ("opponent", Some(opponent(results))),
-        (
-            "results",
-            Some(format!("{} won, {} drawn, {} lost", record.wins, record.draws, record.losses)),
-        ),
+        ("results", Some(format!("{wins} won, {draws} drawn, {losses} lost"))),
         ("rating", results.rating.map(in_words)),
         ("illegal moves", illegal(results)),
         ("analysis", (!analysts.is_empty()).then(|| analysts.join(", then "))),
         ("cost", Some(dollars(results.cost_usd))),
     ];
-    let agents =
-        results.cost_by_agent.iter().map(|(agent, cost)| (format!("  {agent}"), dollars(*cost)));
-    facts
-        .into_iter()
-        .filter_map(|(label, text)| Some((label.to_owned(), text?)))
-        .chain(agents)
-        .collect()
+    let facts = facts.into_iter().filter_map(|(label, text)| Some((label.to_owned(), text?)));
+    let agents = results.cost_by_agent.iter();
+    facts.chain(agents.map(|(agent, cost)| (format!("  {agent}"), dollars(*cost)))).collect()
 }
 
 /// One row for each finished game of a series.
@@ -92,10 +81,7 @@ pub fn series_games(results: &Results) -> Sheet {
             ("Plies", Cell::figure(Some(game.plies))),
             ("Loss, cp", Cell::figure(game.average_loss_cp.map(|loss| format!("{loss:.0}")))),
             ("Blunders", Cell::figure(Some(game.blunders))),
-            (
-                "Cost",
-                Cell::figure(results.cost_by_game.get(&game.number).map(|cost| dollars(*cost))),
-            ),
+            ("Cost", Cell::figure(results.cost_by_game.get(&game.number).copied().map(dollars))),
         ]);
     }
     sheet

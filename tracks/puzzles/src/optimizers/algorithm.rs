@@ -6,11 +6,9 @@ use serde::Serialize;
 use crate::{Error, Judgement, Position, Prompt, Verdict};
 
 /// The least and the most calls that an optimizer makes. They differ if the answers decide how many.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Default, Serialize)]
 pub(crate) struct CallEstimate {
-    /// To the target.
     pub target: (usize, usize),
-    /// To the meta-model.
     pub meta: (usize, usize),
 }
 
@@ -20,16 +18,16 @@ pub(crate) struct Examples {
     pub validation: Vec<Position>,
 }
 
-/// All that an optimizer has to work with.
-pub(crate) struct OptimizerInput<'a> {
+/// One run of an optimizer: all that it has to work with.
+pub(crate) struct Study<'a> {
     pub caller: &'a mut dyn ModelCaller,
     pub examples: &'a Examples,
-    pub random: &'a mut ChaCha8Rng,
+    pub random: ChaCha8Rng,
 }
 
 pub(crate) type Question<'a> = (&'a Prompt, &'a Position);
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Answer {
     pub text: String,
     pub judgement: Judgement,
@@ -54,33 +52,36 @@ pub(crate) trait ModelCaller {
     ) -> Result<Vec<String>, Error>;
 }
 
-impl dyn ModelCaller + '_ {
-    /// Each prompt's answers to all of `positions`.
-    pub(super) fn answers(
+impl Study<'_> {
+    /// A prompt's answers to `positions`.
+    pub fn answers(
         &mut self,
-        prompts: &[Prompt],
+        prompt: &Prompt,
         positions: &[Position],
-    ) -> Result<Vec<Vec<Answer>>, Error> {
-        let of = |prompt| positions.iter().map(move |position| (prompt, position));
-        let answers = self.ask_target(&prompts.iter().flat_map(of).collect::<Vec<_>>(), false)?;
-        Ok(answers.chunks(positions.len()).map(<[Answer]>::to_vec).collect())
+    ) -> Result<Vec<Answer>, Error> {
+        let questions: Vec<_> = positions.iter().map(|position| (prompt, position)).collect();
+        self.caller.ask_target(&questions, false)
     }
 
-    /// Each prompt's share of right answers.
-    pub(super) fn scores(
+    /// Each prompt's share of right answers. All are asked in one batch.
+    pub fn scores(
         &mut self,
         prompts: &[Prompt],
         positions: &[Position],
     ) -> Result<Vec<f64>, Error> {
-        Ok(self.answers(prompts, positions)?.iter().map(|answers| share(answers)).collect())
+        let of = |prompt| positions.iter().map(move |position| (prompt, position));
+        let questions: Vec<_> = prompts.iter().flat_map(of).collect();
+        Ok(self.caller.ask_target(&questions, false)?.chunks(positions.len()).map(share).collect())
     }
 
-    pub(super) fn score(&mut self, prompt: &Prompt, positions: &[Position]) -> Result<f64, Error> {
-        Ok(self.scores(std::slice::from_ref(prompt), positions)?[0])
+    /// The earliest of the prompts that score best.
+    pub fn best(&mut self, mut prompts: Vec<Prompt>, on: &[Position]) -> Result<Prompt, Error> {
+        let scores = self.scores(&prompts, on)?;
+        Ok(prompts.swap_remove(first_best(scores)))
     }
 
-    pub(super) fn ask_meta_once(&mut self, request: String) -> Result<String, Error> {
-        Ok(self.ask_meta(&[request], None)?.remove(0))
+    pub fn ask_meta(&mut self, request: String) -> Result<String, Error> {
+        Ok(self.caller.ask_meta(&[request], None)?.remove(0))
     }
 }
 
@@ -89,8 +90,9 @@ pub(super) fn share(answers: &[Answer]) -> f64 {
 }
 
 /// The place of the highest score, and of the earliest among equals.
-pub(super) fn first_best(scores: &[f64]) -> usize {
-    (0..scores.len()).fold(0, |best, at| if scores[at] > scores[best] { at } else { best })
+pub(super) fn first_best(scores: impl IntoIterator<Item = f64>) -> usize {
+    let best = scores.into_iter().enumerate().reduce(|a, b| if b.1 > a.1 { b } else { a });
+    best.map_or(0, |(at, _)| at)
 }
 
 /// Fails unless each of these settings lies between its least value and 10,000.
@@ -101,11 +103,11 @@ pub(super) fn in_range(settings: &[(&str, usize, usize)]) -> Result<(), String> 
     }
 }
 
-pub(super) trait Algorithm {
+pub(crate) trait Algorithm {
     /// Fails, saying why, if it cannot run with these settings and examples.
     fn check(&self, examples: &Examples) -> Result<(), String>;
 
     fn estimate_calls(&self, examples: &Examples) -> CallEstimate;
 
-    fn compile(&self, study: OptimizerInput) -> Result<Prompt, Error>;
+    fn compile(&self, study: &mut Study) -> Result<Prompt, Error>;
 }

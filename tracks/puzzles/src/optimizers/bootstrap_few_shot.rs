@@ -4,7 +4,7 @@ use rand::{SeedableRng, seq::IndexedRandom};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use super::algorithm::{Algorithm, CallEstimate, Examples, ModelCaller, OptimizerInput, in_range};
+use super::algorithm::{Algorithm, CallEstimate, Examples, Study, in_range};
 use crate::{Demo, Error, Position, Prompt};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,7 +32,7 @@ impl Settings {
     /// Walks `train` in order until enough of it has been answered rightly.
     pub(super) fn bootstrap(
         &self,
-        caller: &mut dyn ModelCaller,
+        study: &mut Study,
         train: &[Position],
     ) -> Result<Vec<Demo>, Error> {
         let teaching = labelled(train, self.max_labeled_demos);
@@ -44,10 +44,8 @@ impl Settings {
                 let others = teaching.iter().filter(|demo| demo.question != question).cloned();
                 let teacher = Prompt::default().with(others.collect());
                 for round in 0..self.max_rounds {
-                    found = caller
-                        .ask_target(&[(&teacher, position)], round > 0)?
-                        .pop()
-                        .filter(|it| it.is_right());
+                    let answers = study.caller.ask_target(&[(&teacher, position)], round > 0)?;
+                    found = answers.into_iter().find(|answer| answer.is_right());
                     if found.is_some() {
                         break;
                     }
@@ -82,10 +80,7 @@ impl Algorithm for Settings {
         CallEstimate { target: (least, self.longest_walk(examples)), meta: (0, 0) }
     }
 
-    fn compile(
-        &self,
-        OptimizerInput { caller, examples, .. }: OptimizerInput,
-    ) -> Result<Prompt, Error> {
-        Ok(Prompt::default().with(self.bootstrap(caller, &examples.train)?))
+    fn compile(&self, study: &mut Study) -> Result<Prompt, Error> {
+        Ok(Prompt::default().with(self.bootstrap(study, &study.examples.train)?))
     }
 }

@@ -5,12 +5,10 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    algorithm::{
-        Algorithm, CallEstimate, Examples, ModelCaller, OptimizerInput, first_best, in_range,
-    },
+    algorithm::{Algorithm, CallEstimate, Examples, Study, in_range},
     bootstrap_few_shot::{self, labelled},
 };
-use crate::{Demo, Error, Position, Prompt};
+use crate::{Demo, Error, Prompt};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -41,25 +39,25 @@ impl Settings {
 }
 
 /// `count` sets: none, labelled ones, a walk of `train` as it is, and then walks of shuffled copies
-/// that stop at a random number of successes. `random` gives the generator of each of those.
+/// that stop at a random number of successes. `generator` gives each of those its randomness.
 pub(super) fn demo_sets(
-    caller: &mut dyn ModelCaller,
-    train: &[Position],
+    study: &mut Study,
     walk: bootstrap_few_shot::Settings,
     count: usize,
-    mut random: impl FnMut(u64) -> ChaCha8Rng,
+    generator: fn(&mut Study, u64) -> ChaCha8Rng,
 ) -> Result<Vec<Vec<Demo>>, Error> {
+    let train = &study.examples.train;
     let set = |index: usize| match index {
         0 => Ok(Vec::new()),
         1 => Ok(labelled(train, walk.max_labeled_demos)),
-        2 => walk.bootstrap(caller, train),
+        2 => walk.bootstrap(study, train),
         _ => {
-            let (mut random, mut shuffled) = (random(index as u64 - 3), train.to_vec());
+            let (mut random, mut shuffled) = (generator(study, index as u64 - 3), train.to_vec());
             shuffled.shuffle(&mut random);
             let most = walk.max_bootstrapped_demos;
             let max_bootstrapped_demos = random.random_range(most.min(1)..=most);
             bootstrap_few_shot::Settings { max_bootstrapped_demos, ..walk }
-                .bootstrap(caller, &shuffled)
+                .bootstrap(study, &shuffled)
         }
     };
     (0..count).map(set).collect()
@@ -77,16 +75,10 @@ impl Algorithm for Settings {
         CallEstimate { target: (scoring, scoring + walks), meta: (0, 0) }
     }
 
-    fn compile(
-        &self,
-        OptimizerInput { caller, examples, .. }: OptimizerInput,
-    ) -> Result<Prompt, Error> {
+    fn compile(&self, study: &mut Study) -> Result<Prompt, Error> {
         let count = self.num_candidate_programs + 3;
-        let sets =
-            demo_sets(caller, &examples.train, self.walk(), count, ChaCha8Rng::seed_from_u64)?;
-        let mut candidates: Vec<_> =
-            sets.into_iter().map(|demos| Prompt::default().with(demos)).collect();
-        let scores = caller.scores(&candidates, &examples.validation)?;
-        Ok(candidates.swap_remove(first_best(&scores)))
+        let sets = demo_sets(study, self.walk(), count, |_, seed| ChaCha8Rng::seed_from_u64(seed))?;
+        let candidates = sets.into_iter().map(|demos| Prompt::default().with(demos));
+        study.best(candidates.collect(), &study.examples.validation)
     }
 }

@@ -1,15 +1,12 @@
 //! GEPA: the meta-model rewrites an instruction from a few of its mistakes. Any instruction that is
 //! the best at some position of validation may be the next parent.
 
-use rand::seq::{IndexedRandom, SliceRandom};
+use rand::{RngExt, distr::weighted::WeightedIndex, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    algorithm::{
-        Algorithm, Answer, CallEstimate, Examples, ModelCaller, OptimizerInput, first_best,
-        in_range, share,
-    },
+    algorithm::{Algorithm, Answer, CallEstimate, Examples, Study, first_best, in_range, share},
     meta::{feedback, tagged, tagged_or_whole, task},
     mipro_v2::AutoLevel,
 };
@@ -96,17 +93,15 @@ impl Settings {
         batch: &[Position],
         answers: &[Answer],
     ) -> Option<String> {
-        let is_readable = |it: &(_, &Answer)| {
-            !matches!(it.1.judgement.verdict, Verdict::Unparseable | Verdict::Error)
-        };
-        let show = |(position, answer): (&Position, &Answer)| {
-            let feedback = feedback(answer, position, self.reveal_reference);
-            tagged(
-                "example",
-                &format!("{}\nAnswer: {}\nFeedback: {feedback}", position.question(), answer.text),
-            )
-        };
-        let shown: Vec<_> = batch.iter().zip(answers).filter(is_readable).map(show).collect();
+        let mut shown = Vec::new();
+        for (position, answer) in batch.iter().zip(answers) {
+            if !matches!(answer.judgement.verdict, Verdict::Unparseable | Verdict::Error) {
+                let (question, reply) = (position.question(), &answer.text);
+                let feedback = feedback(answer, position, self.reveal_reference);
+                let text = format!("{question}\nAnswer: {reply}\nFeedback: {feedback}");
+                shown.push(tagged("example", &text));
+            }
+        }
         (!shown.is_empty()).then(|| {
             format!(
                 "{}\n{}\n\nUnder that instruction it gave these answers.\n{}\n\nWrite an instruction to replace \
@@ -130,66 +125,48 @@ impl Algorithm for Settings {
     }
 
     fn estimate_calls(&self, examples: &Examples) -> CallEstimate {
-        let (calls, pass, size) =
-            (self.calls(examples), examples.validation.len(), self.reflection_minibatch_size);
-        let most = calls.saturating_add(pass + 2 * size - 1);
-        CallEstimate {
-            target: (calls.max(pass), most),
-            meta: (0, calls.saturating_sub(pass).div_ceil(2 * size)),
-        }
+        let (calls, pass) = (self.calls(examples), examples.validation.len());
+        let iteration = 2 * self.reflection_minibatch_size;
+        let target = (calls.max(pass), calls.saturating_add(pass + iteration - 1));
+        CallEstimate { target, meta: (0, calls.saturating_sub(pass).div_ceil(iteration)) }
     }
 
-    fn compile(
-        &self,
-        OptimizerInput { caller, examples, random }: OptimizerInput,
-    ) -> Result<Prompt, Error> {
-        let mut spent = 0;
-        let run = |caller: &mut dyn ModelCaller,
-                   spent: &mut usize,
-                   prompt: &Prompt,
-                   positions: &[Position]| {
-            *spent += positions.len();
-            Ok::<_, Error>(caller.answers(std::slice::from_ref(prompt), positions)?.remove(0))
-        };
+    fn compile(&self, study: &mut Study) -> Result<Prompt, Error> {
+        let Examples { train, validation } = study.examples;
         let mut pool = vec![Prompt::default()];
-        let mut results = vec![run(caller, &mut spent, &pool[0], &examples.validation)?];
-        let means = |results: &[Vec<Answer>]| {
-            results.iter().map(|answers| share(answers)).collect::<Vec<_>>()
-        };
-        let (mut batches, mut weights) = (Vec::new(), vec![1]);
-        while spent < self.calls(examples) {
-            let parent = match self.candidate_selection_strategy {
-                Selection::CurrentBest => first_best(&means(&results)),
-                Selection::Pareto => {
-                    let places = Vec::from_iter(0..pool.len());
-                    *places
-                        .choose_weighted(random, |&at| weights[at])
-                        .expect("some candidate is kept")
-                }
-            };
+        let mut results = vec![study.answers(&pool[0], validation)?];
+        let best = |results: &[Vec<Answer>]| first_best(results.iter().map(|it| share(it)));
+        let (mut spent, mut batches, mut weights) = (validation.len(), Vec::new(), vec![1]);
+        while spent < self.calls(study.examples) {
+            let parent = &pool[match self.candidate_selection_strategy {
+                Selection::CurrentBest => best(&results),
+                Selection::Pareto => study
+                    .random
+                    .sample(WeightedIndex::new(&weights).expect("some candidate is kept")),
+            }];
             if batches.is_empty() {
-                batches = self.epoch(&examples.train, random);
+                batches = self.epoch(train, &mut study.random);
             }
             let batch = batches.pop().expect("an epoch has a batch");
-            let answers = run(caller, &mut spent, &pool[parent], &batch)?;
-            let is_perfect = self.skip_perfect_score && answers.iter().all(Answer::is_right);
-            let Some(request) =
-                self.reflection(&pool[parent], &batch, &answers).filter(|_| !is_perfect)
-            else {
+            let answers = study.answers(parent, &batch)?;
+            spent += batch.len();
+            if self.skip_perfect_score && answers.iter().all(Answer::is_right) {
                 continue;
-            };
-            let reply = caller.ask_meta_once(request)?;
-            let Some(child) = tagged_or_whole(&reply, "instruction").map(Prompt::of) else {
-                continue;
-            };
-            if share(&run(caller, &mut spent, &child, &batch)?) > share(&answers) {
-                results.push(run(caller, &mut spent, &child, &examples.validation)?);
+            }
+            let Some(request) = self.reflection(parent, &batch, &answers) else { continue };
+            let reply = study.ask_meta(request)?;
+            let Some(instruction) = tagged_or_whole(&reply, "instruction") else { continue };
+            let child = Prompt::of(instruction);
+            spent += batch.len();
+            if share(&study.answers(&child, &batch)?) > share(&answers) {
+                results.push(study.answers(&child, validation)?);
+                spent += validation.len();
                 pool.push(child);
                 let solved =
                     results.iter().map(|answers| answers.iter().map(Answer::is_right).collect());
                 weights = pareto_weights(&solved.collect::<Vec<_>>());
             }
         }
-        Ok(pool.swap_remove(first_best(&means(&results))))
+        Ok(pool.swap_remove(best(&results)))
     }
 }

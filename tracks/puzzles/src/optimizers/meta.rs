@@ -39,9 +39,6 @@ pub fn feedback(answer: &Answer, position: &Position, reveals: bool) -> String {
         Verdict::Illegal => "The move is illegal or ambiguous.",
         Verdict::Wrong | Verdict::OtherMate => "The move is legal, but is not the solution.",
     };
-    if reveals {
-        format!("{kind} The solution is {}.", position.reference)
-    } else {
-        kind.to_owned()
-    }
+    let solution = &position.reference;
+    if reveals { format!("{kind} The solution is {solution}.") } else { kind.to_owned() }
 }

@@ -7,9 +7,7 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    algorithm::{
-        Algorithm, CallEstimate, Examples, ModelCaller, OptimizerInput, first_best, in_range,
-    },
+    algorithm::{Algorithm, CallEstimate, Examples, Study, first_best, in_range, share},
     bootstrap_few_shot,
     bootstrap_random_search::demo_sets,
     meta::{tagged, tagged_or_whole, task},
@@ -87,15 +85,10 @@ impl Settings {
     }
 
     fn plan(&self, examples: &Examples) -> SearchSize {
-        let all = examples.validation.len();
+        let validation = examples.validation.len();
         if let (Some(sets), Some(trials)) = (self.num_candidates, self.num_trials) {
-            return SearchSize {
-                sets,
-                instructions: sets,
-                trials,
-                validation: all,
-                minibatch: self.minibatch,
-            };
+            let minibatch = self.minibatch;
+            return SearchSize { sets, instructions: sets, trials, validation, minibatch };
         }
         let (sets, most) = match self.auto.unwrap_or(AutoLevel::Heavy) {
             AutoLevel::Light => (6, 100),
@@ -105,13 +98,8 @@ impl Settings {
         let (instructions, variables) =
             if self.has_demos() { (sets / 2, 2.0) } else { (sets, 1.0) };
         let trials = (2.0 * variables * (sets as f64).log2()).max(1.5 * sets as f64) as usize;
-        SearchSize {
-            sets,
-            instructions,
-            trials,
-            validation: all.min(most),
-            minibatch: all.min(most) > 50,
-        }
+        let validation = validation.min(most);
+        SearchSize { sets, instructions, trials, validation, minibatch: validation > 50 }
     }
 
     /// Without demonstrations in the prompt, a few are still bootstrapped for the proposals to see.
@@ -125,43 +113,37 @@ impl Settings {
         }
     }
 
+    /// The best pair, of `sizes` instructions and sets. `prompt` puts a pair together.
     fn search(
         &self,
-        caller: &mut dyn ModelCaller,
-        (plan, sizes): (&SearchSize, Pair),
+        study: &mut Study,
+        sizes: Pair,
         prompt: impl Fn(Pair) -> Prompt,
         validation: &[Position],
-        random: &mut ChaCha8Rng,
-    ) -> Result<Pair, Error> {
-        let mut full = vec![([0, 0], caller.score(&prompt([0, 0]), validation)?)];
+    ) -> Result<Prompt, Error> {
+        let plan = self.plan(study.examples);
+        let mut full = vec![([0, 0], share(&study.answers(&prompt([0, 0]), validation)?))];
         let (mut trials, mut batches) = (full.clone(), BTreeMap::<Pair, Vec<f64>>::new());
         for number in 1..=plan.trials {
-            let pair = tpe::suggest(&trials, sizes, random);
-            if !plan.minibatch {
-                full.push((pair, caller.score(&prompt(pair), validation)?));
-                trials.extend(full.last());
-                continue;
-            }
-            let batch: Vec<_> = validation.sample(random, self.minibatch_size).cloned().collect();
-            let score = caller.score(&prompt(pair), &batch)?;
-            trials.push((pair, score));
-            batches.entry(pair).or_default().push(score);
-            if number % self.minibatch_full_eval_steps == 0 || number == plan.trials {
-                let open: Vec<_> = batches
-                    .iter()
-                    .filter(|(pair, _)| full[1..].iter().all(|it| it.0 != **pair))
-                    .collect();
-                let means: Vec<_> = open
-                    .iter()
-                    .map(|(_, all)| all.iter().sum::<f64>() / all.len() as f64)
-                    .collect();
-                if let Some(&(&pair, _)) = open.get(first_best(&means)) {
-                    full.push((pair, caller.score(&prompt(pair), validation)?));
-                    trials.extend(full.last());
+            let mut pair = tpe::suggest(&trials, sizes, &mut study.random);
+            if plan.minibatch {
+                let batch = validation.sample(&mut study.random, self.minibatch_size);
+                let score = share(&study.answers(&prompt(pair), &Vec::from_iter(batch.cloned()))?);
+                trials.push((pair, score));
+                batches.entry(pair).or_default().push(score);
+                if number % self.minibatch_full_eval_steps != 0 && number != plan.trials {
+                    continue;
                 }
+                // Of the pairs that have only had batches, the best on average is scored in full.
+                batches.retain(|pair, _| full[1..].iter().all(|(scored, _)| scored != pair));
+                let means = batches.values().map(|all| all.iter().sum::<f64>() / all.len() as f64);
+                let Some(&best) = batches.keys().nth(first_best(means)) else { continue };
+                pair = best;
             }
+            full.push((pair, share(&study.answers(&prompt(pair), validation)?)));
+            trials.extend(full.last());
         }
-        Ok(full[first_best(&full.iter().map(|(_, score)| *score).collect::<Vec<_>>())].0)
+        Ok(prompt(full[first_best(full.iter().map(|(_, score)| *score))].0))
     }
 }
 
@@ -172,11 +154,11 @@ fn examples_of<'a>(demos: impl Iterator<Item = &'a Demo>) -> String {
 }
 
 /// What the training data is like, in two or three sentences.
-fn summary(caller: &mut dyn ModelCaller, train: &[Position]) -> Result<String, Error> {
+fn summary(study: &mut Study) -> Result<String, Error> {
     let (mut notes, mut had_enough) = (String::new(), 0);
-    for batch in train.chunks(SUMMARY_BATCH_SIZE).take(SUMMARY_BATCHES) {
+    for batch in study.examples.train.chunks(SUMMARY_BATCH_SIZE).take(SUMMARY_BATCHES) {
         let demos: Vec<_> = batch.iter().map(Demo::labelled).collect();
-        let reply = caller.ask_meta_once(format!(
+        let reply = study.ask_meta(format!(
             "Here are examples from a data set, and the notes taken on it so far.\n\n{}\n{}\n\nAdd notes on \
              what most of the examples have in common, and on the task that they pose. If the notes \
              already say it all, reply with the one word COMPLETE.",
@@ -189,38 +171,33 @@ fn summary(caller: &mut dyn ModelCaller, train: &[Position]) -> Result<String, E
             false => notes = format!("{notes}\n{}", reply.trim()),
         }
     }
-    caller.ask_meta_once(format!(
-        "{}\n\nSum up these notes on a data set in two or three sentences.",
-        tagged("notes", &notes)
-    ))
+    let notes = tagged("notes", &notes);
+    study
+        .ask_meta(format!("{notes}\n\nSum up these notes on a data set in two or three sentences."))
 }
 
 /// The proposal for the slot `index`, after the meta-model has described the program and its step.
 fn propose(
-    caller: &mut dyn ModelCaller,
+    study: &mut Study,
     summary: &str,
-    (sets, index): (&[Vec<Demo>], usize),
-    random: &mut ChaCha8Rng,
+    sets: &[Vec<Demo>],
+    index: usize,
 ) -> Result<Option<String>, Error> {
     let onward = sets.iter().cycle().skip(index).take(sets.len()).flatten();
     let demos = examples_of(onward.filter(|demo| demo.bootstrapped && index > 0).take(DEMOS_SHOWN));
-    let program = caller.ask_meta_once(format!(
-        "{}\n{demos}\n\nDescribe what this program is for, and how it works.",
-        task()
+    let task = task();
+    let ask = format!("{task}\n{demos}\n\nDescribe what this program is for, and how it works.");
+    let program = tagged("program", &study.ask_meta(ask)?);
+    let step = study.ask_meta(format!(
+        "{task}\n{program}\n\nIts one step turns a position into a move. Describe what that step must do."
     ))?;
-    let program = tagged("program", &program);
-    let step = caller.ask_meta_once(format!(
-        "{}\n{program}\n\nIts one step turns a position into a move. Describe what that step must do.",
-        task()
-    ))?;
-    let reply = caller.ask_meta_once(format!(
-        "{}\n{}\n{program}\n{}\n{demos}\n{}\n\nWrite a new instruction that will lead the model to more \
-         right answers. {} Put it between <instruction> and </instruction>.",
-        task(),
+    let tip = TIPS.choose(&mut study.random).expect("there are tips");
+    let reply = study.ask_meta(format!(
+        "{task}\n{}\n{program}\n{}\n{demos}\n{}\n\nWrite a new instruction that will lead the model to more \
+         right answers. {tip} Put it between <instruction> and </instruction>.",
         tagged("data", summary),
         tagged("step", &step),
         tagged("current", &Prompt::default().instruction),
-        TIPS.choose(random).expect("there are tips"),
     ))?;
     Ok(tagged_or_whole(&reply, "instruction").map(str::to_owned))
 }
@@ -258,43 +235,28 @@ impl Algorithm for Settings {
             false => ((1 + plan.trials) * plan.validation, (1 + plan.trials) * plan.validation),
         };
         let walks = plan.sets.saturating_sub(2) * self.walk().longest_walk(examples);
-        let (batches, rest) = (
-            examples.train.len().div_ceil(SUMMARY_BATCH_SIZE).min(SUMMARY_BATCHES),
-            1 + 3 * plan.instructions,
-        );
-        CallEstimate {
-            target: (least, most + walks),
-            meta: (batches.min(MOST_EMPTY_OBSERVATIONS) + rest, batches + rest),
-        }
+        let batches = examples.train.len().div_ceil(SUMMARY_BATCH_SIZE).min(SUMMARY_BATCHES);
+        let rest = 1 + 3 * plan.instructions;
+        let meta = (batches.min(MOST_EMPTY_OBSERVATIONS) + rest, batches + rest);
+        CallEstimate { target: (least, most + walks), meta }
     }
 
-    fn compile(
-        &self,
-        OptimizerInput { caller, examples, random }: OptimizerInput,
-    ) -> Result<Prompt, Error> {
-        let (plan, base) = (self.plan(examples), Prompt::default().instruction);
-        let validation: Vec<_> =
-            examples.validation.sample(random, plan.validation).cloned().collect();
-        let mut sets = demo_sets(caller, &examples.train, self.walk(), plan.sets, |_| {
-            ChaCha8Rng::from_rng(random)
-        })?;
-        let summary = summary(caller, &examples.train)?;
+    fn compile(&self, study: &mut Study) -> Result<Prompt, Error> {
+        let (plan, base) = (self.plan(study.examples), Prompt::default().instruction);
+        let validation = study.examples.validation.sample(&mut study.random, plan.validation);
+        let validation: Vec<_> = validation.cloned().collect();
+        let fork = |study: &mut Study, _| ChaCha8Rng::from_rng(&mut study.random);
+        let mut sets = demo_sets(study, self.walk(), plan.sets, fork)?;
+        let summary = summary(study)?;
         let mut instructions = Vec::new();
         for index in 0..plan.instructions {
-            let proposal = propose(caller, &summary, (&sets, index), random)?;
+            let proposal = propose(study, &summary, &sets, index)?;
             instructions.push(proposal.filter(|_| index > 0).unwrap_or_else(|| base.clone()));
         }
         sets.truncate(if self.has_demos() { plan.sets } else { 1 });
         let prompt = |[instruction, set]: Pair| {
             Prompt::of(&instructions[instruction]).with(sets[set].clone())
         };
-        let best = self.search(
-            caller,
-            (&plan, [instructions.len(), sets.len()]),
-            prompt,
-            &validation,
-            random,
-        )?;
-        Ok(prompt(best))
+        self.search(study, [instructions.len(), sets.len()], prompt, &validation)
     }
 }

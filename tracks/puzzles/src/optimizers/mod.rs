@@ -17,11 +17,10 @@ mod tpe;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use self::algorithm::Algorithm;
 pub(crate) use self::algorithm::{
-    Answer, CallEstimate, Examples, ModelCaller, OptimizerInput, Question,
+    Algorithm, Answer, CallEstimate, Examples, ModelCaller, Question, Study,
 };
-use crate::{Error, Prompt};
+use crate::Error;
 
 /// An optimizer with its settings. It is read from an object that has its `method` and any setting
 /// that is not to have its default.
@@ -30,7 +29,6 @@ use crate::{Error, Prompt};
 )]
 #[serde(tag = "method", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-#[allow(missing_docs, reason = "each is named for its algorithm")]
 pub enum Optimizer {
     BootstrapFewShot(bootstrap_few_shot::Settings),
     BootstrapRandomSearch(bootstrap_random_search::Settings),
@@ -45,7 +43,7 @@ impl Optimizer {
     pub fn new(method: &str, settings: &[String]) -> Result<Optimizer, Error> {
         let mut fields = json!({"method": method.to_lowercase()});
         let mut optimizer =
-            Optimizer::deserialize(&fields).map_err(|error| Error::Settings(error.to_string()))?;
+            Optimizer::deserialize(&fields).map_err(|error| Error::Invalid(error.to_string()))?;
         for setting in settings {
             let refuse = |reason| Error::OptimizerSetting { setting: setting.clone(), reason };
             let (name, value) =
@@ -62,7 +60,7 @@ impl Optimizer {
         Ok(optimizer)
     }
 
-    fn algorithm(&self) -> &dyn Algorithm {
+    pub(crate) fn algorithm(&self) -> &dyn Algorithm {
         match self {
             Optimizer::BootstrapFewShot(settings) => settings,
             Optimizer::BootstrapRandomSearch(settings) => settings,
@@ -73,38 +71,20 @@ impl Optimizer {
         }
     }
 
-    /// Whether it needs a meta-model.
-    pub fn needs_meta_model(&self) -> bool {
+    pub(crate) fn needs_meta_model(&self) -> bool {
         !matches!(self, Optimizer::BootstrapFewShot(_) | Optimizer::BootstrapRandomSearch(_))
     }
 
     /// Fails unless it can run on these examples. `is_choice` says that the target is a decision model.
-    pub(crate) fn check(
-        &self,
-        examples: &Examples,
-        is_choice: bool,
-        has_meta: bool,
-    ) -> Result<(), Error> {
+    pub(crate) fn check(&self, examples: &Examples, is_choice: bool) -> Result<(), Error> {
         let problem = if examples.train.is_empty() {
             "the training set needs at least two puzzles"
         } else if matches!(self, Optimizer::Simba(_)) && is_choice {
             "simba samples answers, which a decision model cannot do; reports show it as N.A."
-        } else if self.needs_meta_model() && !has_meta {
-            return Err(Error::NeedsMetaModel(
-                "this optimizer needs a model that writes prompts; name one",
-            ));
         } else {
-            let named = |why| Error::Settings(format!("{}: {why}", <&str>::from(self)));
+            let named = |why| Error::Invalid(format!("{}: {why}", <&str>::from(self)));
             return self.algorithm().check(examples).map_err(named);
         };
-        Err(Error::Settings(problem.to_owned()))
-    }
-
-    pub(crate) fn estimate_calls(&self, examples: &Examples) -> CallEstimate {
-        self.algorithm().estimate_calls(examples)
-    }
-
-    pub(crate) fn compile(&self, study: OptimizerInput) -> Result<Prompt, Error> {
-        self.algorithm().compile(study)
+        Err(Error::Invalid(problem.to_owned()))
     }
 }

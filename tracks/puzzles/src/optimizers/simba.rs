@@ -9,10 +9,7 @@ use rand_distr::Poisson;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    algorithm::{
-        Algorithm, Answer, CallEstimate, Examples, ModelCaller, OptimizerInput, first_best,
-        in_range, share,
-    },
+    algorithm::{Algorithm, Answer, CallEstimate, Examples, Study, first_best, in_range, share},
     meta::{between, feedback, tagged, task},
 };
 use crate::{Demo, Error, Position, Prompt};
@@ -90,16 +87,15 @@ impl Settings {
     /// first, and the 10th and the 90th percentile of all the scores.
     fn sample<'a>(
         &self,
-        caller: &mut dyn ModelCaller,
+        study: &mut Study,
         pool: &Pool,
         batch: &'a [Position],
-        random: &mut ChaCha8Rng,
     ) -> Result<(Vec<SampledAnswers<'a>>, [f64; 2]), Error> {
         let repeated =
             batch.iter().flat_map(|position| std::iter::repeat_n(position, self.num_candidates));
         let questions: Vec<_> =
-            repeated.map(|position| (self.pick(pool, random), position)).collect();
-        let answers = caller.ask_target(&questions, true)?;
+            repeated.map(|position| (self.pick(pool, &mut study.random), position)).collect();
+        let answers = study.caller.ask_target(&questions, true)?;
         let mut scores: Vec<_> = answers.iter().map(score).collect();
         scores.sort_by(f64::total_cmp);
         let bucket = |(position, answers): (&'a Position, &[Answer])| {
@@ -126,23 +122,23 @@ impl Settings {
         prompt.demos = kept.map(|(_, demo)| demo).collect();
     }
 
-    /// The prompt with one edit, or as it was if the edit has nothing to go on. It is `None` if the
+    /// A prompt of the pool with one edit, or as it was if the edit has nothing to go on. It is `None` if the
     /// meta-model gave no advice.
     fn edit(
         &self,
-        caller: &mut dyn ModelCaller,
-        mut prompt: Prompt,
-        (bucket, [low, high]): (&SampledAnswers, [f64; 2]),
-        random: &mut ChaCha8Rng,
+        study: &mut Study,
+        pool: &Pool,
+        bucket: &SampledAnswers,
+        [low, high]: [f64; 2],
     ) -> Result<Option<Prompt>, Error> {
-        self.drop_demos(&mut prompt, random);
+        let mut prompt = self.pick(pool, &mut study.random).clone();
+        self.drop_demos(&mut prompt, &mut study.random);
         let (best, worst) = (bucket.best(), bucket.worst());
-        if self.max_demos > 0 && random.random_bool(0.5) {
-            prompt.demos.extend(
-                (score(best) > low).then(|| Demo::bootstrapped(bucket.position, &best.text)),
-            );
+        if self.max_demos > 0 && study.random.random_bool(0.5) {
+            let demo = Demo::bootstrapped(bucket.position, &best.text);
+            prompt.demos.extend((score(best) > low).then_some(demo));
         } else if score(best) > low && score(worst) < high {
-            let reply = caller.ask_meta_once(ask_for_a_rule(&prompt, bucket))?;
+            let reply = study.ask_meta(ask_for_a_rule(&prompt, bucket))?;
             let Some(advice) = between(&reply, "advice") else { return Ok(None) };
             prompt.instruction += &format!("\n\n{advice}");
         }
@@ -186,14 +182,13 @@ impl Algorithm for Settings {
             ("max_steps", self.max_steps, 1),
             ("max_demos", self.max_demos, 0),
         ])?;
-        match examples.train.len() {
-            held if held < self.bsize => {
-                Err(format!("bsize is over the {held} positions of training"))
-            }
-            _ => (self.temperature > 0.0)
-                .then_some(())
-                .ok_or("temperature must be above 0".to_owned()),
+        if examples.train.len() < self.bsize {
+            return Err(format!(
+                "bsize is over the {} positions of training",
+                examples.train.len()
+            ));
         }
+        (self.temperature > 0.0).then_some(()).ok_or("temperature must be above 0".to_owned())
     }
 
     fn estimate_calls(&self, examples: &Examples) -> CallEstimate {
@@ -203,33 +198,27 @@ impl Algorithm for Settings {
         CallEstimate { target: (calls, calls), meta: (0, self.max_steps * candidates) }
     }
 
-    fn compile(
-        &self,
-        OptimizerInput { caller, examples, random }: OptimizerInput,
-    ) -> Result<Prompt, Error> {
+    fn compile(&self, study: &mut Study) -> Result<Prompt, Error> {
         let (mut pool, mut winners) = (vec![(Prompt::default(), 0.0)], vec![Prompt::default()]);
         let mut unused = Vec::new();
         for _ in 0..self.max_steps {
             if unused.len() < self.bsize {
-                unused.clone_from(&examples.train);
-                unused.shuffle(random);
+                unused.clone_from(&study.examples.train);
+                unused.shuffle(&mut study.random);
             }
             let batch: Vec<_> = unused.drain(..self.bsize).collect();
-            let (buckets, bounds) = self.sample(caller, &pool, &batch, random)?;
+            let (buckets, bounds) = self.sample(study, &pool, &batch)?;
             let mut candidates = Vec::new();
             for bucket in &buckets {
                 if candidates.len() <= self.num_candidates {
-                    let parent = self.pick(&pool, random).clone();
-                    candidates.extend(self.edit(caller, parent, (bucket, bounds), random)?);
+                    candidates.extend(self.edit(study, &pool, bucket, bounds)?);
                 }
             }
-            let scores = caller.scores(&candidates, &batch)?;
-            winners.extend(candidates.get(first_best(&scores)).cloned());
+            let scores = study.scores(&candidates, &batch)?;
+            winners.extend(candidates.get(first_best(scores.iter().copied())).cloned());
             pool.extend(candidates.into_iter().zip(scores));
         }
-        let mut finalists: Vec<_> =
-            self.finalists(winners.len() - 1).iter().map(|&at| winners[at].clone()).collect();
-        let scores = caller.scores(&finalists, &examples.train)?;
-        Ok(finalists.swap_remove(first_best(&scores)))
+        let finalists = self.finalists(winners.len() - 1).into_iter().map(|at| winners[at].clone());
+        study.best(finalists.collect(), &study.examples.train)
     }
 }

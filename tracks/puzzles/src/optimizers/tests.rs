@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::{Judgement, Position, Verdict, prompt::answer};
+use crate::{Judgement, Position, Prompt, Verdict, prompt::answer};
 
 const T: usize = 200;
 const V: usize = 60;
@@ -96,11 +96,10 @@ fn compile(settings: Value, is_right: fn(&Prompt, usize, usize) -> bool) -> (Pro
         (serde_json::from_value(settings).unwrap(), examples(V));
     optimizer.algorithm().check(&examples).unwrap();
     let mut script = Script { is_right, heard: Vec::new(), calls: 0, asked: HashSet::new() };
-    let random = &mut ChaCha8Rng::seed_from_u64(42);
-    let prompt = optimizer
-        .compile(OptimizerInput { caller: &mut script, examples: &examples, random })
-        .unwrap();
-    let CallEstimate { target, meta } = optimizer.estimate_calls(&examples);
+    let random = ChaCha8Rng::seed_from_u64(42);
+    let study = &mut Study { caller: &mut script, examples: &examples, random };
+    let prompt = optimizer.algorithm().compile(study).unwrap();
+    let CallEstimate { target, meta } = optimizer.algorithm().estimate_calls(&examples);
     assert!((target.0..=target.1).contains(&script.calls), "{} of {target:?}", script.calls);
     assert!(
         (meta.0..=meta.1).contains(&script.requests().len()),
@@ -241,7 +240,7 @@ fn gepa_reflects_on_mistakes_and_keeps_a_child_only_if_it_is_better() {
     assert!(script.requests().iter().all(|request| !request.contains("The solution")));
 
     let heavy: Optimizer = serde_json::from_value(json!({"method": "gepa"})).unwrap();
-    assert_eq!(heavy.estimate_calls(&examples(343)).target.0, 3436);
+    assert_eq!(heavy.algorithm().estimate_calls(&examples(343)).target.0, 3436);
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! The tree-structured Parzen estimator, over a pair of choices, as Optuna's multivariate one is.
 
-use rand::{RngExt, seq::IndexedRandom};
+use rand::{RngExt, distr::weighted::WeightedIndex, seq::IndexedRandom};
 use rand_chacha::ChaCha8Rng;
+
+use super::algorithm::first_best;
 
 /// Until there are this many trials, a choice is uniform.
 const STARTUP: usize = 10;
@@ -49,10 +51,8 @@ impl Mixture {
         let (kernel, _) =
             *self.kernels.choose_weighted(random, |it| it.1).expect("the weights are positive");
         [0, 1].map(|variable| {
-            let choices = Vec::from_iter(0..self.sizes[variable]);
-            *choices
-                .choose_weighted(random, |&choice| self.chance(kernel, variable, choice))
-                .expect("likewise")
+            let chances = (0..self.sizes[variable]).map(|it| self.chance(kernel, variable, it));
+            random.sample(WeightedIndex::new(chances).expect("the chances are positive"))
         })
     }
 }
@@ -70,9 +70,7 @@ pub fn suggest(trials: &[(Pair, f64)], sizes: Pair, random: &mut ChaCha8Rng) -> 
         Mixture::new(&group.iter().map(|&at| trials[at].0).collect::<Vec<_>>(), sizes)
     });
     let draws: Vec<_> = (0..DRAWS).map(|_| good.draw(random)).collect();
-    let ratios: Vec<_> =
-        draws.iter().map(|&pair| good.density(pair) / rest.density(pair)).collect();
-    draws[super::algorithm::first_best(&ratios)]
+    draws[first_best(draws.iter().map(|&pair| good.density(pair) / rest.density(pair)))]
 }
 
 #[cfg(test)]

@@ -64,11 +64,8 @@ pub fn facts(run: &Run) -> Vec<(String, String)> {
 
 /// A run's puzzle accuracy for each band of ratings, and then for each theme.
 pub fn breakdown(run: &Run) -> Vec<(String, String)> {
-    let bands = run
-        .scores
-        .by_rating
-        .iter()
-        .map(|(top, it)| (format!("rated {} to {top}", top.saturating_sub(199)), it));
+    let band = |top: u32| format!("rated {} to {top}", top.saturating_sub(199));
+    let bands = run.scores.by_rating.iter().map(|(&top, it)| (band(top), it));
     let themes = run.scores.by_theme.iter().map(|(theme, it)| (theme.clone(), it));
     bands.chain(themes).map(|(label, it)| (label, share(*it))).collect()
 }

@@ -1,6 +1,6 @@
 //! Sets of puzzles that were drawn, mined or confirmed.
 
-use puzzles::{Confirmation, DrawnSets, Unconfirmed, WrittenSet, WrittenSets};
+use puzzles::{Confirmation, DrawnSets, SourceSummary, Unconfirmed, WrittenSet, WrittenSets};
 
 /// The file and the size of each set.
 pub fn written(sets: &WrittenSets) -> String {
@@ -12,12 +12,8 @@ pub fn written(sets: &WrittenSets) -> String {
 
 /// The source of a draw, and its sets.
 pub fn drawn(DrawnSets { sets, source, .. }: &DrawnSets) -> String {
-    format!(
-        "The source has {} rows, and the SHA-256 {}\n{}",
-        source.rows,
-        source.sha256,
-        written(sets)
-    )
+    let SourceSummary { rows, sha256 } = source;
+    format!("The source has {rows} rows, and the SHA-256 {sha256}\n{}", written(sets))
 }
 
 /// A warning, if the sets are smaller than they were meant to be.

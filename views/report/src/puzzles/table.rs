@@ -16,9 +16,8 @@ const SIGNIFICANT: f64 = 0.05;
 /// Every run on one test set, as the paper tabulates them.
 #[derive(Serialize)]
 pub struct PuzzleTable {
-    /// The test set.
     pub test: Fingerprint,
-    /// How many of its positions were asked.
+    /// How many positions of the test set were asked.
     pub positions: usize,
     /// The baseline, and each optimizer that has a run.
     pub methods: Vec<&'static str>,
@@ -31,7 +30,6 @@ pub struct PuzzleTable {
 /// One model's results.
 #[derive(Serialize)]
 pub struct PuzzleRow {
-    /// The model.
     pub model: String,
     /// One for each of the table's methods.
     pub cells: Vec<PuzzleCell>,
@@ -40,9 +38,7 @@ pub struct PuzzleRow {
 /// One cell of the table: the runs that differ only in their seed.
 #[derive(Clone, Serialize)]
 pub struct PuzzleCell {
-    /// Their names.
     pub runs: Vec<String>,
-    /// Their seeds.
     pub seeds: Vec<u64>,
     /// Their mean puzzle accuracy, as a fraction.
     pub mean: Option<f64>,
@@ -65,7 +61,6 @@ pub struct Transfer {
     pub source: String,
     /// The model that it was tried on.
     pub target: String,
-    /// How it did.
     #[serde(flatten)]
     pub outcome: PuzzleCell,
 }
@@ -121,16 +116,8 @@ impl PuzzleCell {
             runs.iter().map(|run| run.usage.get(&Phase::Evaluation)?.cost_usd).sum();
         let cost_usd = costs.filter(|_| !runs.is_empty()).map(|sum| sum / runs.len() as f64);
         let (runs, seeds) = runs.iter().map(|run| (run.name.clone(), run.config.seed)).unzip();
-        PuzzleCell {
-            runs,
-            seeds,
-            mean: own.mean,
-            spread: own.spread,
-            p_value,
-            cost_usd,
-            errors,
-            text,
-        }
+        let Summary { mean, spread, .. } = own;
+        PuzzleCell { runs, seeds, mean, spread, p_value, cost_usd, errors, text }
     }
 }
 
@@ -144,18 +131,14 @@ impl PuzzleTable {
 
     /// One table for each test set that `runs` have.
     pub fn all(runs: &[Run]) -> Vec<PuzzleTable> {
-        groups(runs, |run| (run.config.test.content, run.config.positions))
-            .iter()
-            .map(|runs| PuzzleTable::of(runs))
-            .collect()
+        let by_test = groups(runs, |run| (run.config.test.content, run.config.positions));
+        by_test.iter().map(|runs| PuzzleTable::of(runs)).collect()
     }
 
     fn of(runs: &[&Run]) -> PuzzleTable {
         let has = |method: &&str| runs.iter().any(|run| run.config.method() == *method);
-        let methods: Vec<_> = ["baseline"]
-            .into_iter()
-            .chain(Optimizer::VARIANTS.iter().copied().filter(has))
-            .collect();
+        let mut methods = vec!["baseline"];
+        methods.extend(Optimizer::VARIANTS.iter().copied().filter(has));
         let (test, positions) = (runs[0].config.test.clone(), runs[0].config.positions);
         let mut table =
             PuzzleTable { test, positions, methods, rows: Vec::new(), transfers: Vec::new() };
@@ -197,26 +180,8 @@ impl PuzzleTable {
 
     /// What it is a table of.
     pub fn heading(&self) -> String {
-        format!(
-            "{} ({:.8}), {}",
-            self.test.name,
-            self.test.content,
-            crate::count(self.positions as u64, "position")
-        )
-    }
-
-    /// The models against the methods.
-    fn sheet(&self) -> Sheet {
-        let mut sheet = Sheet::default();
-        for row in &self.rows {
-            let cells = self
-                .methods
-                .iter()
-                .zip(&row.cells)
-                .map(|(method, cell)| (*method, Cell::Figure(cell.text.clone())));
-            sheet.row([("model", Cell::text(&row.model))].into_iter().chain(cells));
-        }
-        sheet
+        let positions = crate::count(self.positions as u64, "position");
+        format!("{} ({:.8}), {positions}", self.test.name, self.test.content)
     }
 
     /// The transfers as a grid: the targets, and for each source its outcome on each of them.
@@ -238,19 +203,20 @@ impl PuzzleTable {
             distinct(self.transfers.iter().map(|it| &it.source)).into_iter().map(row).collect();
         (targets, rows)
     }
+}
 
-    /// The sources of prompts against the models that they were tried on.
-    fn transfer_sheet(&self) -> Sheet {
-        let (mut sheet, (targets, rows)) = (Sheet::default(), self.transfer_grid());
-        for (source, outcomes) in rows {
-            let cells = targets
-                .iter()
-                .zip(outcomes)
-                .map(|(target, outcome)| (*target, Cell::Figure(outcome.text)));
-            sheet.row([("prompt from", Cell::text(source))].into_iter().chain(cells));
-        }
-        sheet
+/// Cells under their `columns`, each row after its name, which stands under `corner`.
+fn sheet<'a>(
+    corner: &str,
+    columns: &[&str],
+    rows: impl Iterator<Item = (&'a str, &'a Vec<PuzzleCell>)>,
+) -> Sheet {
+    let mut sheet = Sheet::default();
+    for (name, cells) in rows {
+        let figures = cells.iter().map(|cell| Cell::Figure(cell.text.clone()));
+        sheet.row([(&corner, Cell::text(name))].into_iter().chain(columns.iter().zip(figures)));
     }
+    sheet
 }
 
 /// The tables with their headings and their legend, as Markdown or for a terminal.
@@ -260,8 +226,15 @@ pub fn tables(tables: &[PuzzleTable], as_markdown: bool) -> String {
     let mut parts = Vec::new();
     for table in tables {
         parts.push(words(&table.heading()));
-        parts.extend((!table.rows.is_empty()).then(|| write(table.sheet())));
-        parts.extend((!table.transfers.is_empty()).then(|| write(table.transfer_sheet())));
+        if !table.rows.is_empty() {
+            let rows = table.rows.iter().map(|row| (&*row.model, &row.cells));
+            parts.push(write(sheet("model", &table.methods, rows)));
+        }
+        if !table.transfers.is_empty() {
+            let (targets, sources) = table.transfer_grid();
+            let rows = sources.iter().map(|(source, cells)| (*source, cells));
+            parts.push(write(sheet("prompt from", &targets, rows)));
+        }
     }
     parts.push(words(if tables.is_empty() { NO_RUNS } else { PuzzleTable::LEGEND }));
     parts.join("\n\n")

@@ -21,14 +21,12 @@ impl Site {
         let results = Results::of(&self.store, archive, series)?;
         let (series, longest) =
             (&results.series, results.games.iter().map(|game| game.plies).max().unwrap_or(0));
-        let insights = archive
-            .requests(series)?
-            .into_iter()
-            .filter(|it| it.is_reflection && it.result.is_some());
+        let mut insights = archive.requests(series)?;
+        insights.retain(|it| it.is_reflection && it.result.is_some());
         let pages = archive.pages(series)?.into_iter().map(|page| (page.address, page.text));
         let page = json!({
             "series": series, "facts": report::agents::series_facts(&results), "curves": curves(&results.games, longest),
-            "table": report::agents::series_games(&results).grid(), "insights": insights.collect::<Vec<_>>(),
+            "table": report::agents::series_games(&results).grid(), "insights": insights,
             "scripts": archive.scripts(series)?, "pages": pages.collect::<Vec<_>>(),
         });
         self.render("series.html", "../", page)
@@ -81,13 +79,10 @@ fn conversation(archive: &Archive, series: &Series, request: &Request) -> Value 
 /// Each game's curve as the points of a line, over `plies` and from -1000 to 1000 centipawns.
 fn curves(games: &[Game], plies: u32) -> Value {
     let line = |game: &Game| {
-        let points = game
-            .curve
-            .iter()
-            .enumerate()
-            .map(|(ply, cp)| format!("{ply},{}", 50.0 - f64::from(*cp) / 20.0));
+        let point = |(ply, &cp)| format!("{ply},{}", 50.0 - f64::from(cp) / 20.0);
+        let points: Vec<_> = game.curve.iter().enumerate().map(point).collect();
         let outcome = ["lost", "drew", "won"][usize::from(game.result.half_points(game.side))];
-        json!({"id": game.id, "number": game.number, "outcome": outcome, "points": points.collect::<Vec<_>>().join(" ")})
+        json!({"id": game.id, "number": game.number, "outcome": outcome, "points": points.join(" ")})
     };
     json!({"plies": plies.max(1), "lines": games.iter().map(line).collect::<Vec<_>>()})
 }

@@ -32,13 +32,10 @@ impl Site {
         let mut wrong = ledger.rows(run)?;
         wrong.retain(|row| row.judgement.verdict != Verdict::Correct);
         let show = |row: &AnswerRow| {
-            let (position, played) = (&row.position, row.judgement.played.as_deref());
+            let played = row.judgement.played.as_deref().unwrap_or("");
+            let arrows = [("right", &*row.position.reference), ("played", played)];
             let mut json = json!(row);
-            json["board"] = diagram(
-                &position.fen,
-                None,
-                &[("right", &position.reference), ("played", played.unwrap_or(""))],
-            );
+            json["board"] = diagram(&row.position.fen, None, &arrows);
             json["reply"] = format!("{:.4000}", row.reply).into();
             json
         };
