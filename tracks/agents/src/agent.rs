@@ -19,7 +19,6 @@ use crate::{
     tool_specs::{self, ToolSpec, text},
 };
 
-/// How many turns a reflection may take.
 const REFLECTION_TURNS: u32 = 2;
 
 /// One request to one agent of a team.
@@ -37,10 +36,8 @@ pub(crate) struct Assignment<'a> {
     depth: u32,
 }
 
-/// How a request ended.
 pub(crate) struct Outcome {
     pub result: Option<Value>,
-    /// The illegal moves that the agent tried.
     pub illegal_moves: Vec<String>,
     pub ending: Ending,
     /// Whether its last reply stopped at the cap on tokens.

@@ -95,7 +95,6 @@ impl Archive {
         })
     }
 
-    /// Each page that it has read.
     pub fn pages(&self, series: &Series) -> Result<Vec<Page>, Error> {
         let sql =
             "SELECT address, text FROM pages WHERE series = ? AND text IS NOT NULL ORDER BY rowid";

@@ -20,7 +20,6 @@ pub struct Config {
     pub alternate: bool,
     /// Whether scripts may start Stockfish.
     pub allow_engine: bool,
-    /// Where research is done, if any is.
     #[serde(rename = "library")]
     pub search_server: Option<SearchServer>,
     pub caps: Caps,
@@ -50,7 +49,6 @@ pub enum Memory {
     Insightful,
 }
 
-/// The other side.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Opponent {
@@ -73,7 +71,6 @@ pub struct Caps {
     pub depth: u32,
     /// How often an illegal move is explained and tried again, in one turn.
     pub illegal_retries: u32,
-    /// The seconds that one run of a script may take.
     pub script_seconds: u32,
     /// A game is drawn at this length.
     pub plies: u32,

@@ -11,7 +11,6 @@ const CLIP: usize = 1200;
 /// How many insights it is shown for matching the request, and how many for being the latest.
 const RELEVANT: u32 = 4;
 const LATEST: u32 = 1;
-/// How many words of a request are searched for.
 const QUERY_WORDS: usize = 200;
 
 /// What one agent remembers: its requests, its insights and its scripts.

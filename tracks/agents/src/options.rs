@@ -20,7 +20,6 @@ pub struct SeriesOptions {
     pub alternate: bool,
     /// How many games the series is to have in all.
     pub games: u32,
-    /// How deeply Stockfish analyses each finished game.
     pub analysis_depth: u32,
 }
 
@@ -55,7 +54,6 @@ pub struct ToolOptions {
     pub searxng: Option<String>,
 }
 
-/// The clients of one team's models.
 pub(crate) struct Clients {
     /// The model that plays and programs.
     pub main: Client,

@@ -10,7 +10,6 @@ use crate::{
     team::{Role, Tool},
 };
 
-/// What the chess agent is asked at its turn.
 pub(crate) fn move_request(game: u32, board: &Board) -> String {
     let (side, fen, moves) = (board.side(), board.fen(), board.numbered_moves().join(" "));
     let moves = if moves.is_empty() { "none" } else { &moves };

@@ -10,7 +10,6 @@ use crate::{Error, tool_specs::text, web};
 
 const RESULTS: usize = 5;
 
-/// Where research is done.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SearchServer {

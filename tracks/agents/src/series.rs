@@ -9,7 +9,6 @@ use crate::{Config, Error};
 
 /// What the name of a series ends in if its scripts may start Stockfish.
 pub(crate) const WITH_ENGINE: &str = "-with-engine";
-/// What the names of the other team's agents begin with.
 pub(crate) const OPPONENT_PREFIX: &str = "opponent-";
 
 /// Games of one team against one opponent.

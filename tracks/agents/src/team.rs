@@ -5,18 +5,14 @@ use strum::{Display, EnumString, VariantNames};
 
 use crate::tool_specs::{self, ToolSpec};
 
-/// Which agents play together.
 #[derive(
     Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, EnumString, VariantNames,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum Team {
-    /// The chess agent alone.
     Solo,
-    /// With a research agent.
     Research,
-    /// With a Python agent.
     Scripting,
     /// With both, and the Python agent may ask the researcher.
     Full,
@@ -24,7 +20,6 @@ pub enum Team {
     Mega,
 }
 
-/// What an agent is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum Role {

@@ -11,7 +11,6 @@ use crate::{Position, puzzle::board};
 /// How many opening braces are tried, from the end of a reply.
 const MAX_OBJECTS: usize = 64;
 
-/// How an answer is judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -30,7 +29,6 @@ pub enum Verdict {
     Error,
 }
 
-/// A verdict, and the move that it is about.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Judgement {
     pub verdict: Verdict,

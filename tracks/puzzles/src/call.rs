@@ -42,7 +42,6 @@ impl Default for Spending {
 }
 
 impl Spending {
-    /// What both have used.
     pub(crate) fn plus(self, other: Spending) -> Spending {
         Spending {
             calls: self.calls + other.calls,
@@ -60,7 +59,6 @@ impl Spending {
     }
 }
 
-/// A call as it is stored.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Call {
     pub text: String,

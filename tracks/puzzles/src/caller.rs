@@ -14,7 +14,6 @@ use crate::{
     target::{Clients, is_decision_model, with_temperature},
 };
 
-/// How calls are made.
 pub struct CallOptions {
     /// How many may be in flight.
     pub concurrency: usize,
@@ -26,7 +25,6 @@ pub struct CallOptions {
     pub stop: StopFlag,
 }
 
-/// How far a run has got.
 #[derive(Clone, Copy, Debug)]
 pub struct Progress {
     pub phase: Phase,

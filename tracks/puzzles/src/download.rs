@@ -6,7 +6,6 @@ use records::Digest;
 
 use crate::Error;
 
-/// Where Lichess publishes its puzzles.
 pub(crate) const LICHESS: &str = "https://database.lichess.org/lichess_db_puzzle.csv.zst";
 
 /// The cached copy of the file at `url`. It is downloaded if there is none, or if `refresh` is

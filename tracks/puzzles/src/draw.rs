@@ -20,7 +20,6 @@ use crate::{
     source::{self, RawRow},
 };
 
-/// What to draw.
 pub struct DrawOptions {
     /// A CSV file, which may be compressed with zstd, or an address to download it from. The
     /// default is Lichess's.
@@ -50,7 +49,6 @@ pub struct DrawnSets {
     pub source: SourceSummary,
 }
 
-/// What identifies a file of puzzles.
 #[derive(Serialize)]
 pub struct SourceSummary {
     pub sha256: Digest,

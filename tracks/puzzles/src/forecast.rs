@@ -5,7 +5,6 @@ use store::Store;
 
 use crate::{Config, Error, Experiment, Ledger, Phase, call::CallKeys, optimizers::CallEstimate};
 
-/// The calls that an experiment makes.
 #[derive(Serialize)]
 pub struct Forecast {
     /// The least and the most calls to the target.

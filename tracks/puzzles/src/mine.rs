@@ -169,7 +169,6 @@ pub struct Confirmation {
     pub unconfirmed: Vec<Unconfirmed>,
 }
 
-/// A puzzle that the search does not confirm.
 #[derive(Serialize)]
 pub struct Unconfirmed {
     pub puzzle: String,

@@ -22,7 +22,6 @@ pub struct Prompt {
     pub demos: Vec<Demo>,
 }
 
-/// A question with its answer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Demo {
     pub question: String,

@@ -15,7 +15,6 @@ pub struct Puzzle {
     pub moves: Vec<String>,
     pub rating: Option<u32>,
     pub themes: Vec<String>,
-    /// The game that it came from.
     pub game: String,
 }
 

@@ -18,7 +18,6 @@ use crate::{
     caller::Caller, prompt::FORMAT,
 };
 
-/// The games to play.
 pub struct RolloutPlan {
     pub target: TargetOptions,
     /// How deeply Stockfish searches.

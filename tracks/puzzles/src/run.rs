@@ -16,7 +16,6 @@ pub(crate) const FOLDER: &str = "puzzles";
 /// The format of those files. It rises when one can no longer be read as before, and not for a new field.
 pub(crate) const FILE_FORMAT: u64 = 1;
 
-/// The settings of a run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Config {
     /// What the model is called in reports.
@@ -90,7 +89,6 @@ impl Run {
         self.config.optimizer.is_some() && self.prompt == Prompt::default()
     }
 
-    /// The folder that holds its files.
     pub fn folder(&self, home: &Path) -> PathBuf {
         home.join(FOLDER).join(&self.name)
     }

@@ -7,7 +7,6 @@ use standings::Estimate;
 
 use crate::{AnswerRow, Verdict};
 
-/// The width of a band of ratings.
 const BAND: u32 = 200;
 const Z: f64 = 1.959_964;
 

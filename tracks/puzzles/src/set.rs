@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Position, Puzzle, source};
 
-/// The most puzzles that a set may hold.
 pub(crate) const MAX_PUZZLES: usize = 100_000;
 
 /// Puzzles from one file.
@@ -18,10 +17,8 @@ pub struct Set {
     pub fingerprint: Fingerprint,
 }
 
-/// What identifies a set.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fingerprint {
-    /// The file's name.
     pub name: String,
     /// The hash of the file.
     pub sha256: Digest,

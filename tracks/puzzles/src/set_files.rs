@@ -17,7 +17,6 @@ use crate::{Error, Puzzle, Set};
 pub struct SetFiles {
     pub train: PathBuf,
     pub test: PathBuf,
-    /// Whether files that exist are replaced.
     pub overwrite: bool,
 }
 

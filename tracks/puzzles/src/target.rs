@@ -21,7 +21,6 @@ pub struct TargetOptions {
     pub prompt: Option<String>,
 }
 
-/// The model that is tested.
 pub(crate) struct Target {
     pub spec: ModelSpec,
     /// What it is called in reports.
@@ -30,7 +29,6 @@ pub(crate) struct Target {
     pub prompt: Option<(Prompt, String)>,
 }
 
-/// The clients of a run.
 pub(crate) struct Clients {
     pub target: Client,
     pub meta: Option<Client>,

@@ -23,7 +23,6 @@ fn illegal(results: &Results) -> Option<String> {
     results.illegal_rate.map(|rate| format!("{:.1}%", 100.0 * rate))
 }
 
-/// One row for each series.
 pub fn series_sheet(all: &[Results]) -> Sheet {
     let mut sheet = Sheet::default();
     for results in all {
@@ -68,7 +67,6 @@ pub fn series_facts(results: &Results) -> Vec<(String, String)> {
     facts.chain(agents.map(|(agent, cost)| (format!("  {agent}"), dollars(*cost)))).collect()
 }
 
-/// One row for each finished game of a series.
 pub fn series_games(results: &Results) -> Sheet {
     let mut sheet = Sheet::default();
     for game in &results.games {

@@ -53,7 +53,6 @@ pub(crate) trait ModelCaller {
 }
 
 impl Study<'_> {
-    /// A prompt's answers to `positions`.
     pub fn answers(
         &mut self,
         prompt: &Prompt,

@@ -70,7 +70,6 @@ impl Default for Settings {
     }
 }
 
-/// The size of a search.
 struct SearchSize {
     sets: usize,
     instructions: usize,

@@ -70,7 +70,6 @@ pub fn breakdown(run: &Run) -> Vec<(String, String)> {
     bands.chain(themes).map(|(label, it)| (label, share(*it))).collect()
 }
 
-/// One row for each position of a run.
 pub fn position_sheet(rows: &[AnswerRow]) -> Sheet {
     let mut sheet = Sheet::default();
     for row in rows {
@@ -119,7 +118,6 @@ pub fn show(run: &Run, home: &Path) -> String {
     format!("{figures}\n\nIts prompt has {demos}, and this instruction:\n{instruction}")
 }
 
-/// One line for each run.
 pub fn list(runs: &[Run]) -> String {
     let mut sheet = Sheet::default();
     let percent =
@@ -150,7 +148,6 @@ pub fn forecast(&Forecast { target_calls, meta_calls, stored, .. }: &Forecast) -
     format!("It makes {} to the model{meta}.{stored}", calls(target_calls))
 }
 
-/// How far a run has got.
 pub fn progress(Progress { phase, calls, cost_usd }: Progress) -> String {
     let cost = if cost_usd > 0.0 { format!(", ${cost_usd:.4}") } else { String::new() };
     format!("{}: {calls} calls{cost}", phase.to_string().replace('_', " "))

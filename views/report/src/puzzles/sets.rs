@@ -2,7 +2,6 @@
 
 use puzzles::{Confirmation, DrawnSets, SourceSummary, Unconfirmed, WrittenSet, WrittenSets};
 
-/// The file and the size of each set.
 pub fn written(sets: &WrittenSets) -> String {
     let line = |set: &WrittenSet| {
         format!("{}: {} puzzles, {} positions", set.file, set.puzzles, set.positions)
@@ -10,7 +9,6 @@ pub fn written(sets: &WrittenSets) -> String {
     format!("{}\n{}", line(&sets.train), line(&sets.test))
 }
 
-/// The source of a draw, and its sets.
 pub fn drawn(DrawnSets { sets, source, .. }: &DrawnSets) -> String {
     let SourceSummary { rows, sha256 } = source;
     format!("The source has {rows} rows, and the SHA-256 {sha256}\n{}", written(sets))

@@ -27,7 +27,6 @@ pub struct PuzzleTable {
     pub transfers: Vec<Transfer>,
 }
 
-/// One model's results.
 #[derive(Serialize)]
 pub struct PuzzleRow {
     pub model: String,
@@ -50,7 +49,6 @@ pub struct PuzzleCell {
     pub cost_usd: Option<f64>,
     /// How many of their calls the provider failed, each of which was counted as a wrong answer.
     pub errors: u64,
-    /// What the cell shows.
     pub text: String,
 }
 
@@ -122,7 +120,6 @@ impl PuzzleCell {
 }
 
 impl PuzzleTable {
-    /// What the marks in its cells mean.
     pub const LEGEND: &str = "Puzzle accuracy in percent: the mean, ± the standard deviation over seeds. \
         * is above the baseline (one-sided Welch, p < 0.05, unadjusted), which needs several seeds of both. ? is where that test is undefined, \
         as neither has any spread. !: failures of the provider were counted as wrong. \
@@ -178,7 +175,6 @@ impl PuzzleTable {
         }
     }
 
-    /// What it is a table of.
     pub fn heading(&self) -> String {
         let positions = crate::count(self.positions as u64, "position");
         format!("{} ({:.8}), {positions}", self.test.name, self.test.content)
