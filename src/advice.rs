@@ -1,21 +1,11 @@
-//! The advice that names a flag. Libraries know no flags, so it is added to their errors here.
+//! The advice that names a flag. Libraries know no flags, so `main` adds it to their errors.
 
 use referee::pgn::PgnError;
 
-/// The error, followed by the flag that gets round it if there is one.
-pub fn advise(error: impl Into<anyhow::Error>) -> anyhow::Error {
-    let error = error.into();
-    match advice(&error) {
-        Some(advice) => anyhow::anyhow!("{error:#}{advice}"),
-        None => error,
-    }
-}
-
-fn advice(error: &anyhow::Error) -> Option<String> {
+/// The words to put after an error, if a flag or another command gets round it.
+pub fn advice(error: &anyhow::Error) -> Option<String> {
     const ENCODING: &str = "; say what the file is in with --encoding, such as latin1";
-    if let Some(engines::Error::NotNative(_)) = error.downcast_ref() {
-        return Some(", so add --backend wasm".into());
-    } else if let Some(standings::Error::Pgn(PgnError::Encoding { .. })) = error.downcast_ref() {
+    if let Some(standings::Error::Pgn(PgnError::Encoding { .. })) = error.downcast_ref() {
         return Some(ENCODING.into());
     }
     Some(match (error.downcast_ref(), error.downcast_ref()) {

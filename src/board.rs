@@ -17,7 +17,7 @@ pub enum Format {
 
 pub fn print(board: &Leaderboard, layout: Layout, format: Format) -> io::Result<()> {
     match format {
-        Format::Json => output::json(&board.json()?),
+        Format::Json => output::json(board),
         Format::Csv => {
             let heading = (board.standings.games == 0).then(|| board.heading());
             heading.into_iter().chain(board.notes()).for_each(output::note);

@@ -5,6 +5,8 @@ use std::{fmt, path::PathBuf};
 use brief::Edition;
 use entries::Runs;
 use models::{BundledRecording, Config};
+use records::Pool;
+use report::Leaderboard;
 use store::Store;
 
 use crate::output;
@@ -18,9 +20,7 @@ pub const SAMPLES: [BundledRecording; 2] = [
 /// The global options.
 #[derive(Clone, Debug)]
 pub struct Context {
-    /// The folder that holds the database and the runs.
     pub home: PathBuf,
-    /// Whether results are printed as JSON.
     pub json: bool,
 }
 
@@ -30,7 +30,6 @@ impl Context {
         &brief::STANDARD
     }
 
-    /// Reads the home's `chessbench.toml`.
     pub fn config(&self) -> Result<Config, models::Error> {
         if let Some(misplaced) = Config::misplaced(&self.home) {
             let (misplaced, path) = (misplaced.display(), Config::path(&self.home));
@@ -44,6 +43,11 @@ impl Context {
         Runs { store, edition: self.edition(), warn: &Context::warn }
     }
 
+    /// The board of `pool` under the benchmark's own rule for fitting.
+    pub fn board(&self, store: &Store, pool: &Pool) -> Result<Leaderboard, standings::Error> {
+        Leaderboard::of_pool(store, self.edition(), pool, None, &Default::default())
+    }
+
     pub fn warn(problem: &impl fmt::Display) {
         output::note(format_args!("warning: {problem}"));
     }
@@ -53,18 +57,14 @@ impl Context {
         Store::open(&self.home)
     }
 
-    /// Opens the home for a command that only reports, and says so if there is none.
+    /// Opens the home for a command that only reports. If there is none it says so, since a mistyped
+    /// home would otherwise pass for empty.
     pub fn store_to_report(&self) -> Result<Store, store::Error> {
-        self.note_missing_home();
-        self.store_to_read()
-    }
-
-    /// Says so if the home does not exist, since a mistyped one would otherwise pass for empty.
-    pub fn note_missing_home(&self) {
         if !self.home.exists() {
             let home = self.home.display();
             output::note(format_args!("There is no home at {home}; --home names another."));
         }
+        self.store_to_read()
     }
 
     /// Opens the home without adding to it. One that does not exist reads as empty.
@@ -74,13 +74,6 @@ impl Context {
 }
 
 /// A mistake in the command line that the parser cannot see. The exit status is 2.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct Usage(pub String);
-
-impl fmt::Display for Usage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Usage {}

@@ -29,7 +29,8 @@ fn main() -> ExitCode {
             // The reader, such as `head`, has all that it wants.
             return ExitCode::SUCCESS;
         }
-        output::note(format_args!("error: {error:#}"));
+        let advice = advice::advice(&error).unwrap_or_default();
+        output::note(format_args!("error: {error:#}{advice}"));
         ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
     })
 }

@@ -10,7 +10,6 @@ use crate::tools::{Tool, ToolName};
 pub struct Edition {
     /// Its number, which must rise whenever its [`hash`](Self::hash) changes.
     pub version: u32,
-    /// The system prompt.
     pub system_prompt: &'static str,
     /// The one user message, which follows the system prompt.
     pub user_message: &'static str,

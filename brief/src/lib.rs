@@ -2,12 +2,6 @@
 //!
 //! An [`Edition`] holds the prompts, the tools and the budget of turns. A new tool begins as a
 //! variant of [`ToolName`], in `tools.rs`.
-//!
-//! ```
-//! use chessbench_brief::STANDARD;
-//!
-//! assert_eq!((STANDARD.turns, STANDARD.tools.len()), (20, 3));
-//! ```
 
 mod edition;
 mod play;

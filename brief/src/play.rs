@@ -10,7 +10,6 @@ pub const TIME_CONTROLS: [TimeControl; 4] = [
     TimeControl::Clock { initial_ms: 60_000, increment_ms: 500 },
 ];
 
-/// The limits of a standard game.
 pub const LIMITS: Limits = Limits {
     max_plies: 400,
     // The real Megalodon overruns a per-move time by 30 to 60 ms.
@@ -24,9 +23,7 @@ pub const LIMITS: Limits = Limits {
 /// An engine whose rating is pinned, which fixes the scale.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Anchor {
-    /// Its name on the board.
     pub name: &'static str,
-    /// Its rating.
     pub elo: f64,
 }
 
@@ -34,7 +31,6 @@ pub struct Anchor {
 pub const STOCKFISH: Anchor = Anchor { name: "stockfish", elo: 3626.0 };
 /// The lower anchor.
 pub const MEGALODON: Anchor = Anchor { name: "megalodon", elo: 1300.0 };
-/// Both anchors.
 pub const ANCHORS: [Anchor; 2] = [STOCKFISH, MEGALODON];
 
 /// The opening book: distinct, balanced lines of eight plies.

@@ -32,9 +32,7 @@ const WASM_BUILD: &str = "Run `make -B` in the run directory and return its outp
 /// A tool as it is described to a model.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tool {
-    /// The name that it is called by.
     pub name: &'static str,
-    /// What it does.
     pub description: &'static str,
     /// The JSON Schema of its arguments: a flat object of required strings, which every vendor
     /// accepts.

@@ -1,5 +1,6 @@
 //! The runs that one command asks for, up to the moment when they can be driven.
 
+use std::collections::{HashMap, hash_map::Entry};
 use std::path::PathBuf;
 
 use brief::Edition;
@@ -12,6 +13,7 @@ use crate::{
     drive::{Builder, ClaimedRuns},
     error::Error,
     plan::{Action, Notice, PlannedRun, RunPlan, RunSelection},
+    roster::Roster,
     runs::{Runs, folder},
     setting::difference,
 };
@@ -40,12 +42,8 @@ impl Batch {
         let home = config.home.clone();
         let (RunSelection::Resume(name) | RunSelection::Redo(name)) = &mut selection else {
             let models = typed.iter().map(|typed| ModelSpec::new(typed, options, config));
-            return Ok(Batch {
-                home,
-                edition: *edition,
-                models: models.collect::<Result<_, _>>()?,
-                selection,
-            });
+            let models = models.collect::<Result<_, _>>()?;
+            return Ok(Batch { home, edition: *edition, models, selection });
         };
         let store = Store::open_to_read(&home)?;
         let run = Runs { store: &store, edition, warn }.find(name)?;
@@ -88,14 +86,12 @@ impl Batch {
     /// Checks that every run can begin, creates the new ones, and locks those that are to be driven.
     /// No model is asked anything, and the home is not touched unless the checks pass.
     pub fn claim(&self, notify: impl FnMut(Notice)) -> Result<ClaimedRuns<'_>, Error> {
-        self.plan(&Store::open_to_read(&self.home)?)?
-            .runs
-            .iter()
-            .try_for_each(PlannedRun::check)?;
-        let mut builders: Vec<Builder> = Vec::new();
+        let runs = self.plan(&Store::open_to_read(&self.home)?)?.runs;
+        runs.iter().try_for_each(PlannedRun::check)?;
+        let mut builders = HashMap::new();
         for spec in &self.models {
-            if builders.iter().all(|builder| builder.backend() != spec.backend) {
-                builders.push(Builder::checked(spec.backend)?);
+            if let Entry::Vacant(place) = builders.entry(spec.backend) {
+                place.insert(Builder::checked(spec.backend)?);
             }
         }
 
@@ -124,7 +120,9 @@ impl Batch {
         Ok(ClaimedRuns { home: &self.home, edition: &self.edition, builders, runs })
     }
 
-    fn plan(&self, store: &Store) -> Result<RunPlan<'_>, Error> {
-        RunPlan::new(store, &self.edition, &self.models, &self.selection)
+    fn plan<'home, 'a: 'home>(&'a self, store: &'home Store) -> Result<RunPlan<'home, 'a>, Error> {
+        let mut plan = RunPlan::new(Roster::read(store, &self.edition)?);
+        self.models.iter().try_for_each(|spec| plan.add(spec, &self.selection))?;
+        Ok(plan)
     }
 }

@@ -1,6 +1,6 @@
 //! Driving runs side by side, each on a thread of its own.
 
-use std::{path::Path, thread, time::Duration};
+use std::{collections::HashMap, path::Path, thread, time::Duration};
 
 use brief::Edition;
 use harness::Run;
@@ -19,13 +19,12 @@ use crate::{error::Error, plan::PlannedRun, register::register};
 pub struct ClaimedRuns<'a> {
     pub(crate) home: &'a Path,
     pub(crate) edition: &'a Edition,
-    pub(crate) builders: Vec<Builder>,
+    pub(crate) builders: HashMap<Backend, Builder>,
     pub(crate) runs: Vec<(PlannedRun<'a>, Option<Run>)>,
 }
 
 /// How a run stands once its batch has been driven.
 pub struct RunOutcome {
-    /// Its record.
     pub run: RunRecord,
     /// Whether this process drove it. If not, it was over already or another process has it.
     pub driven: bool,
@@ -36,7 +35,6 @@ pub struct RunOutcome {
 pub enum RunEvent<'a> {
     /// This model has no price, so its cost will be known only if its server reports one.
     NoPrice(&'a ModelSpec),
-    /// A step of the tool loop.
     Turn(llm::Progress<'a>),
     /// The run is over, and its engine is being checked and registered.
     CheckingEngine,
@@ -61,8 +59,7 @@ impl ClaimedRuns<'_> {
             let Some(mut run) = locked else {
                 return RunOutcome { run: planned.run, driven: false };
             };
-            let builder = builders.iter().find(|builder| builder.backend() == planned.spec.backend);
-            let driver = Driver { home, edition, builder: builder.expect("each has one"), stop };
+            let driver = Driver { home, edition, builder: &builders[&planned.spec.backend], stop };
             let listener = follow(run.record());
             let engine = driver.drive(&planned, &mut run, listener);
             RunOutcome { run: run.close(engine.map_err(|fault| fault.to_string())), driven: true }
@@ -95,10 +92,6 @@ impl Builder {
         jail.check_toolchain()?;
         let compiler = jail.compiler().ok_or(Error::NoCompiler)?;
         Ok(Builder { jail, compiler, cpu: referee::measure_machine().cpu })
-    }
-
-    pub fn backend(&self) -> Backend {
-        self.jail.backend()
     }
 }
 
@@ -154,7 +147,7 @@ impl Driver<'_> {
     /// Builds on a core that no game is using. An error stops the run as our fault.
     fn make(&self, store: &Store, folder: &Path) -> Result<Build, ToolFault> {
         let core = engines::reserve_core(store)?;
-        let build = self.builder.jail.build(folder, Some(core.index()))?;
+        let build = self.builder.jail.build(folder, Some(core.index))?;
         if !build.succeeded && self.stop.is_set() {
             // A shutdown signals the compiler too, so this failure may not be the model's. The build
             // is made again when the run is resumed.

@@ -6,7 +6,6 @@ use crate::setting::Setting;
 
 /// An error of this crate. A run that goes wrong once it has begun says so in its record instead.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error(transparent)]
     Model(#[from] models::Error),

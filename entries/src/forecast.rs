@@ -1,8 +1,9 @@
 //! What it will take, in hours and dollars, to make a batch of runs and place their engines.
 
 use llm::Usage;
+use play::{Placement, Tournament, games_for_precision};
 use records::{
-    Backend, EngineRecord, Pool, Role, TimeControl,
+    EngineRecord, Role, TimeControl,
     run::{RunRecord, Tokens},
 };
 use serde::Serialize;
@@ -19,24 +20,6 @@ const ASSUMED: &str = "assumed: 1M tokens in, 85% of them cached, 100k out, 30 m
 const MOVES: f64 = 65.0;
 const NODES_PER_SECOND: f64 = 1e6;
 
-/// How the new engines would be placed on the board.
-pub struct GamesToPlay<'a> {
-    /// The pool that the games go to.
-    pub pool: &'a Pool,
-    /// What the engines are built for.
-    pub backend: Backend,
-    /// The controls that the games rotate through.
-    pub controls: &'a [TimeControl],
-    /// The opponents. If there are none, all engines that play by default.
-    pub opponents: &'a [String],
-    /// The games that an engine needs for its precision, after it has met each opponent twice.
-    pub for_precision: u64,
-    /// The most games that one engine may play.
-    pub max_games: u64,
-    /// How many games are played at once.
-    pub jobs: usize,
-}
-
 /// The estimate for a whole batch.
 #[derive(Debug, Serialize)]
 pub struct Forecast {
@@ -44,22 +27,17 @@ pub struct Forecast {
     pub hours: Option<f64>,
     /// The cost of all runs, if each is known.
     pub cost_usd: Option<f64>,
-    /// How many games are played at once.
     pub jobs: usize,
-    /// The estimate for each run.
     pub runs: Vec<RunForecast>,
 }
 
 /// What one run and its engine have yet to take.
 #[derive(Debug, Serialize)]
 pub struct RunForecast {
-    /// The run's id.
     pub run: String,
     /// The cost, unless the model has no price.
     pub cost_usd: Option<f64>,
-    /// The time that the model takes.
     pub generating_hours: f64,
-    /// The games that its engine plays.
     pub games: u64,
     /// Their time on one core. It is unknown under a limit on depth.
     pub core_hours: Option<f64>,
@@ -68,78 +46,73 @@ pub struct RunForecast {
 }
 
 impl Forecast {
-    /// Estimates the `planned` runs from those that the home has finished.
+    /// Estimates the `planned` runs from those that the home has finished, and the games that would
+    /// place their engines in `tournament`.
     pub fn new(
         home: Runs,
         planned: &[PlannedRun],
-        play: &GamesToPlay,
+        tournament: &Tournament,
+        placement: Placement,
     ) -> Result<Forecast, store::Error> {
         let mut past = home.all()?;
         past.retain(|run| run.status.is_over() && !run.is_replay() && run.spent.tokens.is_some());
         let new_engines = planned.iter().filter(|planned| planned.is_driven()).count();
-        let opponents = (play.field_size(home.store)? + new_engines).saturating_sub(1) as u64;
-        let wanted = 2 * opponents + play.for_precision;
+        let opponents =
+            (field_size(home.store, tournament)? + new_engines).saturating_sub(1) as u64;
+        let wanted = 2 * opponents + games_for_precision(placement.precision);
+        let Tournament { pool, rules, jobs, .. } = tournament;
 
         let mut runs = Vec::new();
         for planned in planned {
-            let games = play.games_left(home.store, planned, wanted)?;
+            let played = match &planned.run.engine {
+                Some(name) => home.store.count_games(&Filter::of_pool(pool).played_by(name))?,
+                None if planned.is_driven() => 0,
+                // A run that is kept and left no engine has nothing to play.
+                None => wanted,
+            };
+            let games = wanted.saturating_sub(played).min(placement.max_games);
             // Both sides think in the first games against each opponent. The rest are mostly against
             // rungs, which take next to no time.
             let sides = games + games.min(2 * opponents);
-            let core_hours = play.seconds_a_side().map(|seconds| seconds * sides as f64 / 3600.0);
+            let core_hours =
+                seconds_a_side(&rules.controls).map(|seconds| seconds * sides as f64 / 3600.0);
             let (cost_usd, seconds, basis) = generating(planned, &past);
             let (run, generating_hours) = (planned.run.id.clone(), seconds / 3600.0);
             runs.push(RunForecast { run, cost_usd, generating_hours, games, core_hours, basis });
         }
         let generating = runs.iter().map(|run| run.generating_hours).fold(0.0, f64::max);
         let playing = runs.iter().map(|run| run.core_hours).sum::<Option<f64>>();
-        let hours = playing.map(|playing| generating + playing / play.jobs as f64);
+        let hours = playing.map(|playing| generating + playing / *jobs as f64);
         let cost_usd = runs.iter().map(|run| run.cost_usd).sum();
-        Ok(Forecast { hours, cost_usd, jobs: play.jobs, runs })
+        Ok(Forecast { hours, cost_usd, jobs: *jobs, runs })
     }
 }
 
-impl GamesToPlay<'_> {
-    /// How many engines were named, or else play by default. The anchors count even if they are yet
-    /// to be registered.
-    fn field_size(&self, store: &Store) -> Result<usize, store::Error> {
-        let plays = |known: &EngineRecord| {
-            !known.retired
-                && known.plays_on(self.backend)
-                && matches!(known.role, Role::Entry | Role::Added)
-        };
-        Ok(match self.opponents.len() {
-            0 => brief::ANCHORS.len() + store.engines()?.into_iter().filter(plays).count(),
-            named => named,
-        })
-    }
+/// How many engines were named, or else play by default. The anchors count even if they are yet
+/// to be registered.
+fn field_size(store: &Store, tournament: &Tournament) -> Result<usize, store::Error> {
+    let plays = |known: &EngineRecord| {
+        !known.retired
+            && known.plays_on(tournament.rules.backend)
+            && matches!(known.role, Role::Entry | Role::Added)
+    };
+    Ok(match tournament.field.engines.len() {
+        0 => brief::ANCHORS.len() + store.engines()?.into_iter().filter(plays).count(),
+        named => named,
+    })
+}
 
-    fn games_left(
-        &self,
-        store: &Store,
-        planned: &PlannedRun,
-        wanted: u64,
-    ) -> Result<u64, store::Error> {
-        let played = match planned.run.engine.clone() {
-            Some(engine) => store.count_games(&Filter::of_pool(self.pool).played_by(engine))?,
-            None if planned.is_driven() => 0,
-            None => return Ok(0),
-        };
-        Ok(wanted.saturating_sub(played).min(self.max_games))
-    }
-
-    /// One side's thinking in a game, averaged over the controls.
-    fn seconds_a_side(&self) -> Option<f64> {
-        let seconds = |control: &TimeControl| match *control {
-            TimeControl::MoveTime(ms) => Some(MOVES * f64::from(ms) / 1e3),
-            TimeControl::Clock { initial_ms, increment_ms } => {
-                Some((f64::from(initial_ms) + MOVES * f64::from(increment_ms)) / 1e3)
-            }
-            TimeControl::Nodes(nodes) => Some(MOVES * f64::from(nodes) / NODES_PER_SECOND),
-            _ => None,
-        };
-        Some(self.controls.iter().map(seconds).sum::<Option<f64>>()? / self.controls.len() as f64)
-    }
+/// One side's thinking in a game, averaged over the controls.
+fn seconds_a_side(controls: &[TimeControl]) -> Option<f64> {
+    let seconds = |control: &TimeControl| match *control {
+        TimeControl::MoveTime(ms) => Some(MOVES * f64::from(ms) / 1e3),
+        TimeControl::Clock { initial_ms, increment_ms } => {
+            Some((f64::from(initial_ms) + MOVES * f64::from(increment_ms)) / 1e3)
+        }
+        TimeControl::Nodes(nodes) => Some(MOVES * f64::from(nodes) / NODES_PER_SECOND),
+        _ => None,
+    };
+    Some(controls.iter().map(seconds).sum::<Option<f64>>()? / controls.len() as f64)
 }
 
 /// The dollars and seconds that a run has yet to take, and what they are estimated from.

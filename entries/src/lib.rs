@@ -11,15 +11,6 @@
 //! | Estimate what that would take | [`Batch::dry_run`], then [`Forecast::new`] |
 //! | Look for copied code | [`Corpus`] |
 //! | List runs again after the database was lost | [`recover()`] |
-//!
-//! ```
-//! let store = store::Store::open_to_read("runs".as_ref())?;
-//! let warn = &|error: &harness::Error| eprintln!("{error}");
-//! for run in (chessbench_entries::Runs { store: &store, edition: &brief::STANDARD, warn }).all()? {
-//!     println!("{} counts as {}", run.id, run.standing);
-//! }
-//! # Ok::<(), store::Error>(())
-//! ```
 
 mod batch;
 mod drive;
@@ -36,7 +27,7 @@ mod similarity;
 pub use batch::Batch;
 pub use drive::{ClaimedRuns, RunEvent, RunOutcome};
 pub use error::Error;
-pub use forecast::{Forecast, GamesToPlay, RunForecast};
+pub use forecast::{Forecast, RunForecast};
 pub use plan::{Notice, PlannedRun, RunSelection};
 pub use recover::recover;
 pub use runs::{Runs, check_listed, folder};

@@ -1,12 +1,10 @@
 //! One entry for each model: which runs a command keeps, resumes, withdraws and starts.
 
-use brief::Edition;
 use models::ModelSpec;
 use records::{
     Digest,
     run::{CountsAs, RunRecord, Status},
 };
-use store::Store;
 
 use crate::{
     error::Error,
@@ -33,7 +31,6 @@ pub enum RunSelection {
 
 /// Something about a plan that the user may not expect.
 #[derive(Clone, Debug)]
-#[allow(missing_docs, reason = "each variant describes its fields")]
 pub enum Notice {
     /// The `run` is withdrawn after so many `turns`, and a new one takes its place.
     Withdrawn { run: String, turns: u32 },
@@ -81,36 +78,21 @@ impl PlannedRun<'_> {
 }
 
 /// What a command will do to the runs of a home. Making a plan changes nothing.
-#[derive(Default)]
-pub(crate) struct RunPlan<'a> {
+pub(crate) struct RunPlan<'home, 'a> {
+    /// The home as it will be once the plan so far is carried out.
+    roster: Roster<'home>,
     pub runs: Vec<PlannedRun<'a>>,
     /// The existing runs that will count as something else, by id.
     pub reclassified: Vec<(String, CountsAs)>,
     pub notices: Vec<Notice>,
 }
 
-impl<'a> RunPlan<'a> {
-    pub fn new(
-        store: &Store,
-        edition: &Edition,
-        models: &'a [ModelSpec],
-        selection: &RunSelection,
-    ) -> Result<RunPlan<'a>, Error> {
-        let mut planner =
-            Planner { roster: Roster::read(store, edition)?, plan: RunPlan::default() };
-        models.iter().try_for_each(|spec| planner.add(spec, selection))?;
-        Ok(planner.plan)
+impl<'home, 'a> RunPlan<'home, 'a> {
+    pub fn new(roster: Roster<'home>) -> Self {
+        RunPlan { roster, runs: Vec::new(), reclassified: Vec::new(), notices: Vec::new() }
     }
-}
 
-/// Keeps the roster as it will be once the plan so far is carried out.
-struct Planner<'home, 'a> {
-    roster: Roster<'home>,
-    plan: RunPlan<'a>,
-}
-
-impl<'a> Planner<'_, 'a> {
-    fn add(&mut self, spec: &'a ModelSpec, selection: &RunSelection) -> Result<(), Error> {
+    pub fn add(&mut self, spec: &'a ModelSpec, selection: &RunSelection) -> Result<(), Error> {
         let (existing, wanted, id) = match selection {
             RunSelection::OneMore => {
                 let stopped = self.runs_like(spec).find(|&at| self.roster.runs[at].is_stopped());
@@ -182,18 +164,18 @@ impl<'a> Planner<'_, 'a> {
 
     fn keep_or_resume(&mut self, spec: &'a ModelSpec, at: usize) {
         let mut run = self.roster.runs[at].clone();
-        if self.plan.runs.iter().any(|planned| planned.run.id == run.id) {
+        if self.runs.iter().any(|planned| planned.run.id == run.id) {
             return;
         }
         let action = if run.is_stopped() { Action::Resume } else { Action::Keep };
         if action == Action::Resume {
             self.settle_entry(&mut run);
             if run.standing != self.roster.runs[at].standing {
-                self.plan.reclassified.push((run.id.clone(), run.standing));
+                self.reclassified.push((run.id.clone(), run.standing));
             }
             self.roster.runs[at] = RunRecord { status: Status::Running, ..run.clone() };
         }
-        self.plan.runs.push(PlannedRun { action, run, spec });
+        self.runs.push(PlannedRun { action, run, spec });
     }
 
     fn start(&mut self, spec: &'a ModelSpec, mut run: RunRecord) {
@@ -205,10 +187,10 @@ impl<'a> Planner<'_, 'a> {
         if let Some(other) = namesake.filter(|_| runs.iter().all(|it| it.entrant != run.entrant)) {
             let stopped = other.is_stopped().then(|| other.id.clone());
             let (run, other) = (run.id.clone(), other.entrant.clone());
-            self.plan.notices.push(Notice::NewEntrant { run, other, stopped });
+            self.notices.push(Notice::NewEntrant { run, other, stopped });
         }
         self.roster.runs.push(run.clone());
-        self.plan.runs.push(PlannedRun { action: Action::Start, run, spec });
+        self.runs.push(PlannedRun { action: Action::Start, run, spec });
     }
 
     /// Leaves the model of `run`, which is about to be driven, with at most one entry.
@@ -222,13 +204,13 @@ impl<'a> Planner<'_, 'a> {
                 run.standing = CountsAs::Sample;
                 if entry.brief_hash != run.brief_hash {
                     let (run, entry) = (run.id.clone(), entry.id.clone());
-                    self.plan.notices.push(Notice::EntryHasOtherBrief { run, entry });
+                    self.notices.push(Notice::EntryHasOtherBrief { run, entry });
                 }
             }
             (CountsAs::Entry, None) => {
                 for old in self.roster.runs.iter_mut().filter(|it| is_entry_of(model, own_id, it)) {
                     old.standing = CountsAs::NonStandard;
-                    self.plan.reclassified.push((old.id.clone(), old.standing));
+                    self.reclassified.push((old.id.clone(), old.standing));
                 }
             }
             _ => {}
@@ -245,8 +227,8 @@ impl<'a> Planner<'_, 'a> {
     }
 
     fn withdraw(&mut self, run: &RunRecord) {
-        self.plan.reclassified.push((run.id.clone(), CountsAs::Withdrawn));
-        self.plan.notices.push(Notice::Withdrawn { run: run.id.clone(), turns: run.spent.turns });
+        self.reclassified.push((run.id.clone(), CountsAs::Withdrawn));
+        self.notices.push(Notice::Withdrawn { run: run.id.clone(), turns: run.spent.turns });
     }
 
     fn standing_of_new_run(&self, spec: &ModelSpec) -> CountsAs {

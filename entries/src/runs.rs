@@ -10,7 +10,6 @@ use crate::{error::Error, setting::has_other_brief};
 /// The runs of a home, as they count under one edition of the brief.
 #[derive(Clone, Copy)]
 pub struct Runs<'a> {
-    /// The home.
     pub store: &'a Store,
     /// A run that was made under any other brief reads as non-standard.
     pub edition: &'a Edition,
@@ -21,7 +20,11 @@ pub struct Runs<'a> {
 impl Runs<'_> {
     /// The run `id`, if it has a manifest.
     pub fn get(&self, id: &str) -> Result<Option<RunRecord>, harness::Error> {
-        Ok(folder(self.store, id).record()?.map(|run| under_edition(self.edition, run)))
+        let Some(mut run) = folder(self.store, id).record()? else { return Ok(None) };
+        if run.standing.is_live() && has_other_brief(self.edition, &run) {
+            run.standing = CountsAs::NonStandard;
+        }
+        Ok(Some(run))
     }
 
     /// The runs that can be read, the earliest first.
@@ -61,7 +64,6 @@ impl Runs<'_> {
     }
 }
 
-/// The folder of the run `id`.
 pub fn folder(store: &Store, id: &str) -> Folder {
     Folder::new(store.run_dir(id))
 }
@@ -89,11 +91,4 @@ pub(crate) fn manifests(store: &Store) -> Result<Vec<RunRecord>, Error> {
         record.map_err(|cause| Error::Unreadable { run: id, cause }).transpose()
     };
     store.run_ids()?.into_iter().filter_map(read).collect()
-}
-
-fn under_edition(edition: &Edition, mut run: RunRecord) -> RunRecord {
-    if run.standing.is_live() && has_other_brief(edition, &run) {
-        run.standing = CountsAs::NonStandard;
-    }
-    run
 }

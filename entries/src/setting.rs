@@ -7,7 +7,6 @@ use records::{Digest, run::RunRecord};
 /// Something that cannot change when a run is resumed. Its server, its key and its limit on cost can.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
-#[allow(missing_docs, reason = "all but the last are fields of `models::ModelOptions`")]
 pub enum Setting {
     Model,
     Protocol,

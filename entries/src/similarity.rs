@@ -27,7 +27,6 @@ struct CodeBase {
 pub struct Match {
     /// A run's id, or the path that the user gave.
     pub with: String,
-    /// What that is to the run.
     pub kind: MatchKind,
     /// The fraction of the run's fingerprints that the other has too.
     pub share: f64,
@@ -47,7 +46,6 @@ pub enum MatchKind {
     SameModel,
     /// A replay that began after the run, and may be of the run itself. It is never flagged.
     LaterReplay,
-    /// Any other run.
     OtherRun,
     /// Sources that the user pointed to.
     Sources,

@@ -26,7 +26,6 @@ pub enum Backend {
 }
 
 impl Backend {
-    /// Whether it is the default.
     pub fn is_native(&self) -> bool {
         *self == Backend::Native
     }

@@ -24,7 +24,6 @@ pub enum TimeControl {
     Unknown,
 }
 
-/// The text is not a time control.
 #[derive(Debug, thiserror::Error)]
 #[error(
     "`{0}` is not a time control: write movetime:MS, clock:MS+MS, nodes:N or depth:N \

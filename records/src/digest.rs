@@ -8,18 +8,15 @@ use sha2::{Digest as _, Sha256};
 #[serde(into = "String", try_from = "String")]
 pub struct Digest([u8; 32]);
 
-/// The text is not 64 hexadecimal digits.
 #[derive(Debug, thiserror::Error)]
 #[error("a SHA-256 hash is 64 hexadecimal digits")]
 pub struct ParseDigestError;
 
 impl Digest {
-    /// Hashes `bytes`.
     pub fn of(bytes: impl AsRef<[u8]>) -> Digest {
         Digest(Sha256::digest(bytes).into())
     }
 
-    /// The hash itself.
     pub fn bytes(self) -> [u8; 32] {
         self.0
     }

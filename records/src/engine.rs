@@ -7,19 +7,15 @@ use crate::{Backend, Digest, Origin};
 /// Everything that decides how an engine plays.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Engine {
-    /// Its name on the board.
     pub name: String,
-    /// What is run.
     pub program: Program,
     /// The file name that it was built or found under, which it is given as `argv[0]`.
     pub file_name: String,
-    /// Its command-line arguments.
     pub args: Vec<String>,
     /// The UCI options that are set, in order, as name and value.
     pub options: Vec<(String, String)>,
     /// Files and folders that it may read, such as a net or a book.
     pub readable: Vec<PathBuf>,
-    /// How positions are sent to it.
     pub position_form: PositionForm,
     /// The nodes that it searches for every move, whatever the game's control.
     pub nodes: Option<u32>,
@@ -64,7 +60,6 @@ impl Program {
         }
     }
 
-    /// The hash of its frozen file, if it has one.
     pub fn digest(self) -> Option<Digest> {
         match self {
             Program::Binary(digest) | Program::Wasm(digest) => Some(digest),
@@ -72,7 +67,6 @@ impl Program {
         }
     }
 
-    /// What it runs on.
     pub fn backend(self) -> Backend {
         if matches!(self, Program::Wasm(_)) { Backend::Wasm } else { Backend::Native }
     }
@@ -109,21 +103,15 @@ pub enum Role {
     Guest,
 }
 
-/// A registered engine.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct EngineRecord {
-    /// How it plays.
     #[serde(flatten)]
     pub engine: Engine,
-    /// Why it is here.
     pub role: Role,
-    /// The run that built it, if one did.
     pub run: Option<String>,
     /// A retired engine keeps its games and its rating, and plays no more.
     pub retired: bool,
-    /// What the admission check found.
     pub check: CheckReport,
-    /// Where it came from, if it was imported.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
 }
@@ -151,12 +139,10 @@ impl EngineRecord {
 pub struct CheckReport {
     /// What the engine calls itself.
     pub id_name: Option<String>,
-    /// Each thing that was tried.
     pub checks: Vec<Check>,
 }
 
 impl CheckReport {
-    /// The checks that did not pass.
     pub fn failures(&self) -> impl Iterator<Item = &Check> {
         self.checks.iter().filter(|check| !check.passed)
     }
@@ -167,7 +153,6 @@ impl CheckReport {
 pub struct Check {
     /// What was tried, such as `castling`.
     pub name: String,
-    /// Whether the engine did it right.
     pub passed: bool,
     /// What was seen.
     pub detail: String,

@@ -15,13 +15,9 @@ pub struct GameSpec {
     /// Which meeting of these two engines in this pool it is, from 1. The two games of a round
     /// share their opening and control, with colours swapped.
     pub round: u32,
-    /// Who plays.
     pub engines: BySide<Engine>,
-    /// Where they start.
     pub opening: Opening,
-    /// How long they may think.
     pub control: TimeControl,
-    /// What else they are held to.
     pub limits: Limits,
     /// How virtual time is counted, if this is a wasm game.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -106,27 +102,22 @@ pub struct Limits {
     pub memory_mib: u32,
 }
 
-/// The result of a finished game.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString,
 )]
 pub enum GameResult {
-    /// `1-0`
     #[serde(rename = "1-0")]
     #[strum(serialize = "1-0")]
     WhiteWins,
-    /// `0-1`
     #[serde(rename = "0-1")]
     #[strum(serialize = "0-1")]
     BlackWins,
-    /// `1/2-1/2`
     #[serde(rename = "1/2-1/2")]
     #[strum(serialize = "1/2-1/2")]
     Draw,
 }
 
 impl GameResult {
-    /// The result in which `side` wins.
     pub fn win_for(side: Side) -> GameResult {
         match side {
             Side::White => GameResult::WhiteWins,
@@ -134,7 +125,6 @@ impl GameResult {
         }
     }
 
-    /// The side that lost, unless it is a draw.
     pub fn loser(self) -> Option<Side> {
         match self {
             GameResult::WhiteWins => Some(Side::Black),
@@ -162,7 +152,6 @@ pub enum Score {
 /// One move that a player made.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MoveRecord {
-    /// Who made it.
     pub side: Side,
     /// The move in UCI notation.
     pub uci: String,
@@ -202,7 +191,6 @@ impl MoveRecord {
 pub struct Fault {
     /// Who was at fault. Nobody is when the game is void.
     pub side: Option<Side>,
-    /// The kind of fault.
     pub cause: Termination,
     /// What happened, in a sentence.
     pub detail: String,
@@ -215,7 +203,6 @@ pub struct Fault {
 /// The machine that a game was played on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Machine {
-    /// The processor's model name.
     pub cpu: String,
     /// Nodes per CPU second of a fixed move-generation task, on the game's core.
     pub speed: u64,
@@ -227,21 +214,16 @@ pub struct Machine {
 /// Everything that happened in one game.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct GameRecord {
-    /// What was to be played.
     pub spec: GameSpec,
-    /// When it began.
     pub started: Timestamp,
     /// How long it lasted, in wall-clock milliseconds.
     pub duration_ms: u64,
-    /// Where it was played.
     pub machine: Machine,
     /// What the engines called themselves.
     pub id_names: BySide<Option<String>>,
     /// The result, unless the game is void or neither engine started.
     pub result: Option<GameResult>,
-    /// How it ended.
     pub termination: Termination,
-    /// What went wrong, if anything did.
     pub faults: Vec<Fault>,
     /// The moves made after the opening.
     pub moves: Vec<MoveRecord>,
@@ -289,7 +271,6 @@ impl GameRecord {
         Duration::from_micros(longest).saturating_sub(Duration::from_millis(ms.into()))
     }
 
-    /// The side that lost by forfeit, if one did.
     pub fn forfeited_by(&self) -> Option<Side> {
         self.result?.loser().filter(|_| self.termination.is_forfeit())
     }

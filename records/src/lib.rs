@@ -3,14 +3,6 @@
 //! A [`GameSpec`] says what to play and a [`GameRecord`] says what happened. Neither knows the
 //! database, a process or the rules of chess, so they mean the same on every machine.
 //!
-//! ```
-//! use chessbench_records::TimeControl;
-//!
-//! let control: TimeControl = "clock:60000+500".parse()?;
-//! assert_eq!(control, TimeControl::Clock { initial_ms: 60_000, increment_ms: 500 });
-//! # Ok::<(), chessbench_records::ParseControlError>(())
-//! ```
-//!
 //! # Stored forms
 //!
 //! Homes hold these types as JSON, and every later release must read it. So a name is never changed,

@@ -35,9 +35,7 @@ pub struct LogLine {
     pub at_us: u64,
     /// How many plies had been played, the opening's included.
     pub ply: u32,
-    /// Whose line it is.
     pub side: Side,
-    /// Which way it went.
     pub stream: Stream,
     /// The exact bytes, less the line feed. They need not be UTF-8.
     pub text: Vec<u8>,

@@ -17,20 +17,17 @@ pub struct RunRecord {
     pub entrant: String,
     /// What it counts as. The role of its engine follows from this.
     pub standing: CountsAs,
-    /// How far it has got.
     pub status: Status,
     /// Why it stopped, in the vendor's words where it has any.
     pub detail: Option<String>,
     /// The name of its engine, once the run is over, if it built one.
     pub engine: Option<String>,
-    /// The model and its parameters.
     #[serde(flatten)]
     pub model: Model,
     /// For a replay, the hash of the recording.
     pub recording: Option<Digest>,
     /// The variable that holds the key, if the user named one.
     pub api_key_env: Option<String>,
-    /// The budget of turns.
     pub max_turns: u32,
     /// The limit on cost that was last in force.
     pub max_cost_usd: Option<f64>,
@@ -38,7 +35,6 @@ pub struct RunRecord {
     pub brief_version: u32,
     /// The hash of all that the model was shown at first.
     pub brief_hash: Digest,
-    /// What it has used.
     #[serde(flatten)]
     pub spent: Spent,
     /// Its last successful build.
@@ -106,11 +102,9 @@ pub struct Model {
     pub name: String,
     /// The server, without credentials.
     pub base_url: Option<String>,
-    /// The wire protocol.
     pub protocol: Option<String>,
     /// How hard it was asked to think.
     pub effort: Option<String>,
-    /// The sampling temperature.
     pub temperature: Option<f64>,
     /// The cap on one reply that the user chose.
     pub max_output_tokens: Option<u64>,
@@ -119,7 +113,6 @@ pub struct Model {
     pub backend: Backend,
 }
 
-/// What a run counts as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "kebab-case")]
@@ -144,17 +137,14 @@ impl CountsAs {
     }
 }
 
-/// How far a run has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Status {
     /// A process is driving it.
-    #[strum(to_string = "running")]
     Running,
     /// Its process was stopped or killed.
-    #[strum(to_string = "interrupted")]
     Interrupted,
-    /// It reached the limit on cost.
     #[strum(to_string = "cost limit")]
     CostLimit,
     /// The vendor failed, or refused the key or the request.
@@ -164,16 +154,13 @@ pub enum Status {
     #[strum(to_string = "our fault")]
     OurFault,
     /// The model replied without a call, or the recording ran out.
-    #[strum(to_string = "finished")]
     Finished,
-    /// The model used every turn.
     #[strum(to_string = "out of turns")]
     OutOfTurns,
     /// The conversation outgrew the model's context.
     #[strum(to_string = "context full")]
     ContextFull,
     /// The model or the vendor's filter declined.
-    #[strum(to_string = "refused")]
     Refused,
 }
 
@@ -190,7 +177,6 @@ impl Status {
 pub struct Spent {
     /// Finished turns.
     pub turns: u32,
-    /// Their tokens.
     pub tokens: Option<Tokens>,
     /// The time that the model took over them.
     pub seconds: f64,
@@ -204,7 +190,6 @@ pub struct Spent {
     pub output_cap: Option<u64>,
 }
 
-/// Counts of tokens.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tokens {
     /// The prompts, `cached` included.
@@ -233,9 +218,7 @@ pub struct FrozenBuild {
 /// Where and when a run was started or resumed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Invocation {
-    /// When.
     pub at: Timestamp,
-    /// The version of chessbench.
     pub version: String,
     /// The first line of the compiler's `--version`.
     pub compiler: String,

@@ -2,18 +2,14 @@ use std::ops::{Index, IndexMut, Not};
 
 use serde::{Deserialize, Serialize};
 
-/// One of the two players of a game.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 pub enum Side {
-    /// The player of the white pieces.
     White,
-    /// The player of the black pieces.
     Black,
 }
 
 impl Side {
-    /// Both sides, White first.
     pub const BOTH: [Side; 2] = [Side::White, Side::Black];
 }
 
@@ -28,17 +24,13 @@ impl Not for Side {
     }
 }
 
-/// One value for each side.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BySide<T> {
-    /// White's value.
     pub white: T,
-    /// Black's value.
     pub black: T,
 }
 
 impl<T> BySide<T> {
-    /// Computes both values, White's first.
     pub fn from_fn(mut value: impl FnMut(Side) -> T) -> Self {
         BySide { white: value(Side::White), black: value(Side::Black) }
     }

@@ -86,7 +86,6 @@ impl Termination {
         }
     }
 
-    /// The termination in plain words.
     pub fn words(self) -> &'static str {
         match self {
             Termination::Checkmate => "checkmate",

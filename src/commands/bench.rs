@@ -1,17 +1,15 @@
 use std::process::ExitCode;
 
 use anyhow::Context as _;
-use entries::{Forecast, GamesToPlay, RunSelection};
-use play::{Field, Goal, Placement, PlayContext, Played, Tournament};
+use entries::{Forecast, RunSelection};
+use play::{Goal, Placement, PlayContext, Played};
 use records::{Pool, run::RunRecord};
 use report::{Layout, Leaderboard};
 use serde::Serialize;
-use standings::FitOptions;
 use store::Store;
 
 use super::compete::Scope;
 use crate::{
-    board::{self, Format},
     context::Context,
     generation::{self, RunFlags, explain},
     interrupt, model, output,
@@ -65,11 +63,10 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     // Each model's first run is kept or resumed, so repeating the command pays for nothing twice.
     let (batch, corpus) = args.flags.batch(context, &args.models, RunSelection::Total(1))?;
     let backend = batch.backend().map_err(explain)?;
-    let tournament = Tournament {
-        field: Field { engines, gauntlet: Vec::new() },
-        goals: Vec::from_iter(until_games.map(Goal::Total)),
-        ..args.play.tournament(backend, args.server)?
-    };
+    let mut tournament = args.play.tournament(backend)?;
+    tournament.remote = args.server.remote()?;
+    tournament.field.engines = engines;
+    tournament.goals = Goal::limits(None, until_games);
     let placement =
         Placement { precision: args.precision, max_games: args.max_games.unwrap_or(DEFAULT_GAMES) };
     if args.dry_run {
@@ -77,16 +74,8 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
             Context::warn(&format!("{run} could not begin: {}", model::explain(error)));
         };
         let planned = batch.dry_run(lacks).map_err(explain)?;
-        let games = GamesToPlay {
-            pool: &tournament.pool,
-            backend,
-            controls: &tournament.rules.controls,
-            opponents: &tournament.field.engines,
-            for_precision: play::games_for_precision(placement.precision),
-            max_games: placement.max_games,
-            jobs: tournament.jobs,
-        };
-        let forecast = Forecast::new(context.runs(&context.store_to_read()?), &planned, &games)?;
+        let store = context.store_to_read()?;
+        let forecast = Forecast::new(context.runs(&store), &planned, &tournament, placement)?;
         output::show(context.json, &forecast, report::figures::forecast(&forecast))?;
         return Ok(ExitCode::SUCCESS);
     }
@@ -111,7 +100,7 @@ pub fn engines_of(runs: &[RunRecord]) -> Vec<String> {
 #[derive(Serialize)]
 struct Benched<'a> {
     #[serde(flatten)]
-    board: serde_json::Value,
+    board: &'a Leaderboard,
     runs: &'a [RunRecord],
     placement: Played,
 }
@@ -124,12 +113,9 @@ pub fn report(
     runs: &[RunRecord],
     played: Played,
 ) -> anyhow::Result<ExitCode> {
-    let mut board = Leaderboard::of_pool(store, pool, None, &FitOptions::default())?;
-    board.also_show(engines_of(runs));
-    if context.json {
-        output::json(&Benched { board: board.json()?, runs, placement: played })?;
-    } else {
-        board::print(&board, Layout::Ratings, Format::Table)?;
-    }
+    let mut board = context.board(store, pool)?;
+    board.always_shown = engines_of(runs);
+    let benched = Benched { board: &board, runs, placement: played };
+    output::show(context.json, &benched, board.text(Layout::Ratings, false))?;
     Ok(generation::exit_status(runs))
 }

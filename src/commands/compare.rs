@@ -1,9 +1,6 @@
-use std::process::ExitCode;
-
 use anyhow::anyhow;
 use records::Pool;
-use report::{Comparison, ComparisonError, Leaderboard};
-use standings::FitOptions;
+use report::{Comparison, ComparisonError};
 
 use crate::{
     context::{Context, Usage},
@@ -30,14 +27,12 @@ pub struct Args {
     backend: BackendFlag,
 }
 
-pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let pool = &args.pool.clone().unwrap_or(Pool::board(args.backend.backend));
-    let board =
-        Leaderboard::of_pool(&context.store_to_report()?, pool, None, &FitOptions::default())?;
+pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
+    let pool = &args.pool.unwrap_or(Pool::board(args.backend.backend));
+    let board = context.board(&context.store_to_report()?, pool)?;
     let comparison = Comparison::new(&board, &args.a, &args.b).map_err(|error| match error {
         ComparisonError::SameModel(_) => anyhow!(Usage(error.to_string())),
         _ => error.into(),
     })?;
-    output::show(context.json, &comparison, &comparison)?;
-    Ok(ExitCode::SUCCESS)
+    Ok(output::show(context.json, &comparison, &comparison)?)
 }

@@ -1,5 +1,3 @@
-use std::process::ExitCode;
-
 use play::{Field, Goal, Schedule, Tournament};
 use report::outcomes::{self, TournamentOutcome};
 use store::Filter;
@@ -66,7 +64,7 @@ enum ScheduleName {
     Informative,
 }
 
-pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let Scope { until_games, forever, engines } = args.scope;
     let mut goals = Goal::limits(args.max_games, until_games);
     goals.extend((goals.is_empty() && !forever).then_some(Goal::Cycle));
@@ -74,14 +72,14 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         ScheduleName::LeastPlayed => Schedule::LeastPlayed,
         ScheduleName::Informative => Schedule::Informative,
     };
+    let mut tournament = args.play.tournament(args.backend.backend)?;
+    tournament.remote = args.server.remote()?;
     let field = Field { engines, gauntlet: args.gauntlet };
-    let tournament = args.play.tournament(args.backend.backend, args.server)?;
     let tournament = Tournament { field, schedule, goals, ..tournament };
 
     let (store, pool) = (context.store()?, &tournament.pool);
     let played = playing::run(&store, "compete", |it| play::compete(it, &tournament))?;
     let outcome =
         TournamentOutcome { pool, games: store.count_games(&Filter::of_pool(pool))?, played };
-    output::show(context.json, &outcome, outcomes::of_tournament(&outcome))?;
-    Ok(ExitCode::SUCCESS)
+    Ok(output::show(context.json, &outcome, outcomes::of_tournament(&outcome))?)
 }

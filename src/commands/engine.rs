@@ -6,7 +6,6 @@ use records::{Backend, Role};
 use sandbox::Jail;
 
 use crate::{
-    advice::advise,
     context::{Context, Usage},
     flags::{self, BackendFlag},
     output, playing,
@@ -100,9 +99,15 @@ struct Rebuild {
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     match args.command {
-        Command::Add(add) => add.run(context)?,
-        Command::Rebuild(rebuild) => rebuild.run(context)?,
-        Command::List { rungs } => list(context, rungs)?,
+        Command::Add(args) => add(context, args)?,
+        Command::Rebuild(args) => rebuild(context, args)?,
+        Command::List { rungs } => {
+            let mut engines = context.store_to_report()?.engines()?;
+            engines.retain(|known| rungs || known.role != Role::Rung);
+            if context.json || context.home.exists() {
+                output::show(context.json, &engines, report::engine::list(&engines))?;
+            }
+        }
         Command::Check { name } => return check(context, &name),
         Command::Retire { name, undo } => {
             let store = context.store()?;
@@ -115,55 +120,50 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-impl Add {
-    fn run(self, context: &Context) -> anyhow::Result<()> {
-        let Add { name, path, options, readable, backend: BackendFlag { backend }, .. } = self;
-        store::check_name(&name)?;
-        let needs_native = engines::anchor_named(&name).is_some() || !readable.is_empty();
-        if needs_native && !backend.is_native() {
-            bail!(Usage("a wasm engine cannot be an anchor, and has no files to --read".into()));
-        }
-        let (jail, store) = (Jail::new()?.building_for(backend)?, context.store()?);
-        let args = [self.args, self.more_args].concat();
-        let new = NewEngine { name, path, args, options, readable };
-        show_added(context, engines::add(&store, &jail, new).map_err(advise)?)
+fn add(context: &Context, args: Add) -> anyhow::Result<()> {
+    let Add { name, path, options, readable, backend: BackendFlag { backend }, .. } = args;
+    store::check_name(&name)?;
+    let needs_native = engines::anchor_named(&name).is_some() || !readable.is_empty();
+    if needs_native && !backend.is_native() {
+        bail!(Usage("a wasm engine cannot be an anchor, and has no files to --read".into()));
+    }
+    let (jail, store) = (Jail::new()?.building_for(backend)?, context.store()?);
+    let args = [args.args, args.more_args].concat();
+    let new = NewEngine { name, path, args, options, readable };
+    match engines::add(&store, &jail, new) {
+        Err(error @ engines::Error::NotNative(_)) => bail!("{error}, so add --backend wasm"),
+        added => show_added(context, added?),
     }
 }
 
-impl Rebuild {
-    fn run(self, context: &Context) -> anyhow::Result<()> {
-        let Rebuild { engine, backend, name } = self;
-        let found = context.runs(&context.store_to_read()?).find(&engine);
-        let run = found
-            .context("only a run's engine has its sources here; `engine add` builds any folder")?;
-        if let Some(engine) = run.engine.as_ref().filter(|_| run.model.backend == backend) {
-            bail!(Usage(format!("`{engine}` is a {backend} engine already")));
-        }
-        let (jail, store) = (Jail::new()?.building_for(backend)?, context.store()?);
-        show_added(context, Added::New(engines::rebuild(&store, &jail, &run, name)?))
+fn rebuild(context: &Context, Rebuild { engine, backend, name }: Rebuild) -> anyhow::Result<()> {
+    let found = context.runs(&context.store_to_read()?).find(&engine);
+    let run = found
+        .context("only a run's engine has its sources here; `engine add` builds any folder")?;
+    if let Some(engine) = run.engine.as_ref().filter(|_| run.model.backend == backend) {
+        bail!(Usage(format!("`{engine}` is a {backend} engine already")));
     }
+    let (jail, store) = (Jail::new()?.building_for(backend)?, context.store()?);
+    show_added(context, Added::New(engines::rebuild(&store, &jail, &run, name)?))
 }
 
 fn show_added(context: &Context, added: Added) -> anyhow::Result<()> {
-    let (text, warnings) = report::engine::added(&added);
-    warnings.iter().for_each(output::note);
-    let (Added::New(record) | Added::Restored(record)) = added;
+    let (text, record) = match added {
+        Added::Restored(it) => (format!("Restored the executable of {}.", it.engine.name), it),
+        Added::New(record) => {
+            for check in record.check.failures() {
+                Context::warn(&format!("{}: {}", check.name, check.detail));
+            }
+            (report::engine::added(&record), record)
+        }
+    };
     Ok(output::show(context.json, &record, text)?)
-}
-
-fn list(context: &Context, with_rungs: bool) -> anyhow::Result<()> {
-    let mut engines = context.store_to_report()?.engines()?;
-    engines.retain(|known| with_rungs || known.role != Role::Rung);
-    if context.json || context.home.exists() {
-        output::show(context.json, &engines, report::engine::list(&engines))?;
-    }
-    Ok(())
 }
 
 fn check(context: &Context, name: &str) -> anyhow::Result<ExitCode> {
     let (jail, store) = (Jail::new()?, context.store()?);
     playing::register_named_anchors(&store, &jail, &[name])?;
-    let check = engines::check(&store, &jail, &store.engine(name)?.engine)?;
+    let check = engines::with_check(&store, &jail, store.engine(name)?)?.check;
     output::show(context.json, &check, report::engine::checks(&check))?;
     Ok(if check.failures().next().is_none() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -1,4 +1,4 @@
-use std::{path::PathBuf, process::ExitCode};
+use std::path::PathBuf;
 
 use crate::{bars, context::Context, output};
 
@@ -16,15 +16,14 @@ pub struct Args {
     folder: PathBuf,
 }
 
-pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    context.note_missing_home();
+pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
+    context.store_to_report()?;
     let bar = bars::counting("files", None);
-    let done = site::export(&context.home, &args.folder, &|all| {
+    let done = site::export(&context.home, context.edition(), &args.folder, &|all| {
         bar.set_length(all);
         bar.inc(1);
     })?;
     bar.finish_and_clear();
     let text = format!("Wrote {} files. Open {}.", done.files, done.index);
-    output::show(context.json, &done, text)?;
-    Ok(ExitCode::SUCCESS)
+    Ok(output::show(context.json, &done, text)?)
 }

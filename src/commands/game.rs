@@ -1,7 +1,4 @@
-use std::{
-    io::{self, Write},
-    process::ExitCode,
-};
+use std::io::{self, Write};
 
 use report::game::GameJson;
 use store::GameId;
@@ -28,7 +25,7 @@ pub struct Args {
     raw: bool,
 }
 
-pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let store = context.store_to_report()?;
     let game = store.game(args.id)?;
     if args.pgn {
@@ -44,5 +41,5 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     } else {
         output::say(report::game::describe(args.id, &game)?)?;
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

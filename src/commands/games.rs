@@ -1,4 +1,4 @@
-use std::{io, process::ExitCode};
+use std::io;
 
 use records::{Pool, Termination, TimeControl};
 use store::Filter;
@@ -38,7 +38,7 @@ pub struct Args {
     pgn: bool,
 }
 
-pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let store = context.store_to_report()?;
     let Args { pool, engines, control, termination, forfeits, .. } = args;
     let scored = Filter { pool, engines, control, termination, forfeits, ..Filter::default() };
@@ -49,5 +49,5 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         (_, true) => report::games::write_json::<anyhow::Error>(&store, &filter, out())?,
         _ => output::say(report::games::list(&store, &filter, args.limit)?)?,
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

@@ -33,10 +33,9 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let (batch, corpus) =
         args.flags.batch(context, args.model.as_slice(), RunSelection::OneMore)?;
     let runs = generation::drive(context, &batch, corpus)?;
-    match (context.json, args.flags.samples) {
-        (true, None) => output::json(&runs[0])?,
-        (true, Some(_)) => output::json(&runs)?,
-        (false, _) => output::say(report::figures::table(&runs))?,
+    match args.flags.samples {
+        None => output::show(context.json, &runs[0], report::figures::table(&runs))?,
+        Some(_) => output::show(context.json, &runs, report::figures::table(&runs))?,
     }
     Ok(generation::exit_status(&runs))
 }

@@ -1,7 +1,5 @@
-use std::process::ExitCode;
-
 use anyhow::bail;
-use play::{Goal, Match, SprtSettings};
+use play::{Goal, SprtSettings};
 use sandbox::Jail;
 
 use crate::{
@@ -51,21 +49,20 @@ pub struct Args {
     play: PlayOptions,
 }
 
-pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let Args { a, b, elo0, elo1, alpha, beta, backend: BackendFlag { backend }, .. } = args;
     if a.eq_ignore_ascii_case(&b) {
         bail!(Usage("an engine cannot meet itself; add it again under a second name".into()));
     }
     let sprt = SprtSettings { elo0, elo1, alpha, beta };
     sprt.test().map_err(|error| Usage(error.to_string()))?;
-    let (rules, jobs) = (args.play.rules(backend)?, args.play.jobs(backend));
+    let mut tournament = args.play.tournament(backend)?;
+    tournament.goals = Goal::limits(args.max_games, args.until_games);
     let (jail, store) = (Jail::new()?, context.store()?);
     playing::register_named_anchors(&store, &jail, &[&a, &b])?;
 
-    let goals = Goal::limits(args.max_games, args.until_games);
-    let asked =
-        Match { engines: [a, b], rules, goals, sprt: (!args.no_sprt).then_some(sprt), jobs };
-    let result = playing::run(&store, "match", |it| play::play_match(it, asked))?;
-    output::show(context.json, &result, report::outcomes::of_match(&result))?;
-    Ok(ExitCode::SUCCESS)
+    let sprt = (!args.no_sprt).then_some(sprt);
+    let result =
+        playing::run(&store, "match", |it| play::play_match(it, tournament, [a, b], sprt))?;
+    Ok(output::show(context.json, &result, report::outcomes::of_match(&result))?)
 }

@@ -1,12 +1,9 @@
-use std::{
-    path::{Path, PathBuf},
-    process::ExitCode,
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
 use import::{Importer, Source};
 
-use crate::{advice::advise, context::Context, flags::Encoding, output};
+use crate::{context::Context, flags::Encoding, output};
 
 /// Take in the original ChessBench's results and engines, a PGN file, or a run's bundle
 ///
@@ -30,7 +27,7 @@ pub struct Args {
     encoding: Encoding,
 }
 
-pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let cannot = |path: &Path| format!("cannot import {}", path.display());
     let mut sources = Vec::new();
     for path in &args.paths {
@@ -41,10 +38,9 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     for source in &sources {
         let added =
             importer.add(source, &|file| args.encoding.decode(file), &|it| output::note(it));
-        added.map_err(advise).with_context(|| cannot(&source.path))?;
+        added.with_context(|| cannot(&source.path))?;
     }
     let imported = importer.finish();
     imported.warnings.iter().for_each(|text| output::note(format_args!("warning: {text}")));
-    output::show(context.json, &imported, report::outcomes::of_import(&imported))?;
-    Ok(ExitCode::SUCCESS)
+    Ok(output::show(context.json, &imported, report::outcomes::of_import(&imported))?)
 }

@@ -1,4 +1,4 @@
-use std::{io, num::NonZeroUsize, process::ExitCode};
+use std::{io, num::NonZeroUsize};
 
 use clap::value_parser;
 use engines::Ladder;
@@ -52,36 +52,34 @@ struct Play {
     jobs: Option<NonZeroUsize>,
 }
 
-pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let export = matches!(args.command, Some(Command::Export));
-    if let Some(Command::Play(play)) = args.command {
-        play.run(&context.store()?)?;
+    if let Some(Command::Play(args)) = args.command {
+        play_links(&context.store()?, args)?;
     }
     let ladder = Ladder::load(&context.store_to_read()?)?;
     match export {
         true => ladder.write(io::stdout().lock())?,
         false => output::show(context.json, &ladder.links(), report::engine::ladder(&ladder))?,
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
-impl Play {
-    fn run(self, store: &Store) -> anyhow::Result<()> {
-        let Play { games, stockfish_nodes, reference_nodes, afresh, jobs } = self;
-        let jail = Jail::new()?;
-        playing::register_anchors(store, &jail)?;
-        let jobs = jobs.map_or_else(engines::default_jobs, NonZeroUsize::get);
-        let options = LadderOptions { reference_nodes, stockfish_nodes, games, jobs, afresh };
-        let bar = bars::counting("games", None);
-        let progress = |played, wanted| {
-            bar.set_length(wanted);
-            bar.set_position(played);
-            if bar.is_hidden() {
-                output::note(format_args!("{played}/{wanted} games"));
-            }
-        };
-        play::extend_ladder(store, &jail, &options, progress, &interrupt::flag())?;
-        bar.finish_and_clear();
-        Ok(())
-    }
+fn play_links(store: &Store, args: Play) -> anyhow::Result<()> {
+    let Play { games, stockfish_nodes, reference_nodes, afresh, jobs } = args;
+    let jail = Jail::new()?;
+    playing::register_named_anchors(store, &jail, &brief::ANCHORS.map(|anchor| anchor.name))?;
+    let jobs = jobs.map_or_else(engines::default_jobs, NonZeroUsize::get);
+    let options = LadderOptions { reference_nodes, stockfish_nodes, games, jobs, afresh };
+    let bar = bars::counting("games", None);
+    let progress = |played, wanted| {
+        bar.set_length(wanted);
+        bar.set_position(played);
+        if bar.is_hidden() {
+            output::note(format_args!("{played}/{wanted} games"));
+        }
+    };
+    play::extend_ladder(store, &jail, &options, progress, &interrupt::flag())?;
+    bar.finish_and_clear();
+    Ok(())
 }

@@ -1,4 +1,4 @@
-use std::{fs::File, io, path::PathBuf, process::ExitCode};
+use std::{fs::File, io, path::PathBuf};
 
 use anyhow::Context as _;
 use records::{Pool, TimeControl};
@@ -6,7 +6,6 @@ use report::{Layout, Leaderboard};
 use standings::FitOptions;
 
 use crate::{
-    advice::advise,
     board::{self, Format},
     context::Context,
     flags::{BackendFlag, Encoding},
@@ -61,7 +60,7 @@ pub struct Args {
     format: Format,
 }
 
-pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let Args { pins, without_forfeits, white_advantage, rungs: with_rungs, .. } = args;
     let with_opponents = args.crosstable;
     let fit = FitOptions { pins, without_forfeits, white_advantage, with_rungs, with_opponents };
@@ -71,11 +70,11 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
             true => args.encoding.decode(io::stdin().lock()),
             false => args.encoding.decode(File::open(path).with_context(cannot)?),
         };
-        Leaderboard::of_pgn(text, &fit).map_err(advise).with_context(cannot)?
+        Leaderboard::of_pgn(text, &fit).with_context(cannot)?
     } else {
         let store = context.store_to_report()?;
-        let pool = &args.pool.clone().unwrap_or(Pool::board(args.backend.backend));
-        let board = Leaderboard::of_pool(&store, pool, args.control, &fit)?;
+        let pool = &args.pool.unwrap_or(Pool::board(args.backend.backend));
+        let board = Leaderboard::of_pool(&store, context.edition(), pool, args.control, &fit)?;
         if args.by_control { board.with_controls(&store, &fit)? } else { board }
     };
     if args.rungs && board.standings.ladder_games == 0 {
@@ -87,8 +86,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         (.., true) => Layout::Samples,
         _ => Layout::Ratings,
     };
-    board::print(&board, layout, if context.json { Format::Json } else { args.format })?;
-    Ok(ExitCode::SUCCESS)
+    Ok(board::print(&board, layout, if context.json { Format::Json } else { args.format })?)
 }
 
 fn pin(text: &str) -> Result<(String, f64), &'static str> {

@@ -100,35 +100,36 @@ impl Cli {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let context = Context { home: self.home, json: self.json };
         match self.command {
-            Command::Demo(args) => demo::run(&context, args),
-            Command::Bench(args) => bench::run(&context, *args),
-            Command::Compare(args) => compare::run(&context, args),
-            Command::Generate(args) => generate::run(&context, *args),
-            Command::Engine(args) => engine::run(&context, args),
-            Command::Compete(args) => compete::run(&context, args),
-            Command::Match(args) => head_to_head::run(&context, args),
-            Command::Leaderboard(args) => leaderboard::run(&context, args),
-            Command::Ladder(args) => ladder::run(&context, args),
-            Command::Games(args) => games::run(&context, args),
-            Command::Game(args) => game::run(&context, args),
-            Command::Run(args) => run::run(&context, args),
-            Command::Import(args) => import::run(&context, args),
+            Command::Demo(args) => return demo::run(&context, args),
+            Command::Bench(args) => return bench::run(&context, *args),
+            Command::Compare(args) => compare::run(&context, args)?,
+            Command::Generate(args) => return generate::run(&context, *args),
+            Command::Engine(args) => return engine::run(&context, args),
+            Command::Compete(args) => compete::run(&context, args)?,
+            Command::Match(args) => head_to_head::run(&context, args)?,
+            Command::Leaderboard(args) => leaderboard::run(&context, args)?,
+            Command::Ladder(args) => ladder::run(&context, args)?,
+            Command::Games(args) => games::run(&context, args)?,
+            Command::Game(args) => game::run(&context, args)?,
+            Command::Run(args) => run::run(&context, args)?,
+            Command::Import(args) => import::run(&context, args)?,
             #[cfg(feature = "full")]
-            Command::Serve(args) => serve::run(&context, args),
+            Command::Serve(args) => serve::run(&context, args)?,
             #[cfg(feature = "full")]
-            Command::Export(args) => export::run(&context, args),
-            Command::Verify(args) => verify::run(&context, args),
+            Command::Export(args) => export::run(&context, args)?,
+            Command::Verify(args) => return verify::run(&context, args),
             #[cfg(feature = "full")]
-            Command::Toolchain(args) => toolchain::run(&context, args),
+            Command::Toolchain(args) => toolchain::run(&context, args)?,
             #[cfg(feature = "full")]
-            Command::Worker(args) => worker::run(args),
+            Command::Worker(args) => worker::run(args)?,
             #[cfg(feature = "full")]
-            Command::Puzzles(args) => puzzles::run(&context, args),
+            Command::Puzzles(args) => return puzzles::run(&context, args),
             #[cfg(feature = "full")]
-            Command::Agents(args) => agents::run(&context, args),
-            Command::Doctor(args) => doctor::run(&context, args),
-            Command::Completions(args) => completions::run(args),
-            Command::ReferenceEngine(args) => reference::run(args),
+            Command::Agents(args) => return agents::run(&context, args),
+            Command::Doctor(args) => return doctor::run(&context, args),
+            Command::Completions(args) => completions::run(args)?,
+            Command::ReferenceEngine(args) => reference::run(args)?,
         }
+        Ok(ExitCode::SUCCESS)
     }
 }

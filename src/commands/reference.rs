@@ -1,4 +1,4 @@
-use std::{io, process::ExitCode};
+use std::io;
 
 /// Run the 1300 anchor as a UCI engine on stdin and stdout
 #[derive(clap::Args)]
@@ -6,7 +6,6 @@ use std::{io, process::ExitCode};
   printf 'position startpos\\ngo movetime 200\\n' | chessbench reference-engine")]
 pub struct Args {}
 
-pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    reference_engine::run(io::stdin().lock(), io::stdout().lock())?;
-    Ok(ExitCode::SUCCESS)
+pub fn run(_: Args) -> anyhow::Result<()> {
+    Ok(reference_engine::run(io::stdin().lock(), io::stdout().lock())?)
 }

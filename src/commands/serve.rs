@@ -1,7 +1,4 @@
-use std::{
-    net::{IpAddr, Ipv4Addr, TcpListener},
-    process::ExitCode,
-};
+use std::net::{IpAddr, Ipv4Addr, TcpListener};
 
 use anyhow::Context as _;
 
@@ -25,15 +22,20 @@ pub struct Args {
     port: u16,
 }
 
-pub fn run(context: &Context, Args { host, port }: Args) -> anyhow::Result<ExitCode> {
+#[derive(serde::Serialize)]
+struct Served {
+    url: String,
+}
+
+pub fn run(context: &Context, Args { host, port }: Args) -> anyhow::Result<()> {
     context.store_to_report()?;
     let listener = TcpListener::bind((host, port))
         .with_context(|| format!("cannot listen on {host}, port {port}; --port chooses another"))?;
     let url = format!("http://{}/", listener.local_addr()?);
     match context.json {
-        true => output::say(serde_json::to_string(&site::Served { url })?)?,
+        true => output::say(serde_json::to_string(&Served { url })?)?,
         false => output::say(format_args!("Open {url} in a browser. Ctrl-C stops the server."))?,
     }
-    site::serve(listener, &context.home, |error| output::note(format_args!("error: {error}")))?;
-    Ok(ExitCode::SUCCESS)
+    let on_error = |error: &site::Error| output::note(format_args!("error: {error}"));
+    Ok(site::serve(listener, &context.home, context.edition(), on_error)?)
 }

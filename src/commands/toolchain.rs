@@ -1,4 +1,4 @@
-use std::{path::PathBuf, process::ExitCode};
+use std::path::PathBuf;
 
 use sandbox::wasm::{WasmSources, WasmToolchain};
 
@@ -28,11 +28,10 @@ struct Installed<'a> {
     folder: &'a str,
 }
 
-pub fn run(context: &Context, Args { zig, wasi_sdk }: Args) -> anyhow::Result<ExitCode> {
+pub fn run(context: &Context, Args { zig, wasi_sdk }: Args) -> anyhow::Result<()> {
     let toolchain =
         WasmToolchain::install(&WasmSources { zig, wasi_sdk }, &|stage| output::note(stage))?;
     let (compiler, folder) = (toolchain.description(), &*toolchain.root().to_string_lossy());
     let text = format!("{compiler} is in {folder}.");
-    output::show(context.json, &Installed { compiler, folder }, text)?;
-    Ok(ExitCode::SUCCESS)
+    Ok(output::show(context.json, &Installed { compiler, folder }, text)?)
 }

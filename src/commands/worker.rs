@@ -1,4 +1,4 @@
-use std::{num::NonZeroUsize, path::PathBuf, process::ExitCode};
+use std::{num::NonZeroUsize, path::PathBuf};
 
 use anyhow::Context as _;
 use cluster::WorkerOptions;
@@ -32,7 +32,7 @@ pub struct Args {
     server: NatsOptions,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(args: Args) -> anyhow::Result<()> {
     let mut options =
         WorkerOptions::new(args.server.server()?.context("name the server with --nats")?)?;
     options.jobs = args.jobs.map_or(options.jobs, NonZeroUsize::get);
@@ -41,6 +41,5 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let found = folder.canonicalize();
         options.readable.push(found.with_context(|| format!("cannot allow {}", folder.display()))?);
     }
-    cluster::work(&options, &Jail::new()?, &|text| output::note(text), &interrupt::flag())?;
-    Ok(ExitCode::SUCCESS)
+    Ok(cluster::work(&options, &Jail::new()?, &|text| output::note(text), &interrupt::flag())?)
 }

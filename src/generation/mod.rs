@@ -7,12 +7,12 @@ mod progress;
 use std::process::ExitCode;
 
 use entries::{Batch, Corpus};
+use indicatif::MultiProgress;
 use records::run::RunRecord;
 use report::runs;
 
-use self::progress::Lines;
 pub use self::{advice::explain, flags::RunFlags};
-use crate::{context::Context, interrupt, output};
+use crate::{bars, context::Context, interrupt, output};
 
 /// Drives the runs, registers their engines, and compares their sources with the `corpus`.
 ///
@@ -20,10 +20,10 @@ use crate::{context::Context, interrupt, output};
 /// with its status, after the user has been told what to do about it.
 pub fn drive(context: &Context, batch: &Batch, corpus: Corpus) -> anyhow::Result<Vec<RunRecord>> {
     let claimed = batch.claim(|notice| output::note(runs::notice(&notice))).map_err(explain)?;
-    let lines = Lines::new();
-    let stopping =
-        || lines.note("stopping after any build in hand; Ctrl-C again stops now, just as safely");
-    let outcomes = claimed.drive(&interrupt::flag(), |run| lines.follow(run), stopping);
+    let lines = MultiProgress::with_draw_target(bars::target());
+    let advice = "stopping after any build in hand; Ctrl-C again stops now, just as safely";
+    let stopping = || lines.suspend(|| output::note(advice));
+    let outcomes = claimed.drive(&interrupt::flag(), |run| progress::follow(&lines, run), stopping);
     outcomes.iter().filter_map(runs::outcome).for_each(output::note);
 
     let runs: Vec<_> = outcomes.into_iter().map(|outcome| outcome.run).collect();

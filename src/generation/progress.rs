@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use brief::ToolName;
 use entries::RunEvent;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish};
 use llm::Progress;
@@ -14,12 +13,9 @@ use crate::{bars, output};
 /// How often a pipe is told of a reply that is still streaming.
 const PIPE_INTERVAL: Duration = Duration::from_secs(30);
 
-/// Where the changing lines of all runs are drawn.
-pub struct Lines(MultiProgress);
-
 /// The progress of one run.
 struct Line<'a> {
-    lines: &'a Lines,
+    lines: &'a MultiProgress,
     run: String,
     bar: ProgressBar,
     turn: String,
@@ -28,29 +24,17 @@ struct Line<'a> {
     last_shown: Instant,
 }
 
-impl Lines {
-    pub fn new() -> Lines {
-        Lines(MultiProgress::with_draw_target(bars::target()))
-    }
-
-    /// Prints a line that stays.
-    pub fn note(&self, text: &str) {
-        self.0.suspend(|| output::note(text));
-    }
-
-    /// Adds a line for `run`, and returns what keeps it up to date.
-    pub fn follow<'a>(&'a self, run: &RunRecord) -> impl FnMut(RunEvent<'_>) + use<'a> {
-        let style = bars::style("{spinner} {elapsed:>3} {prefix}: {wide_msg}");
-        let bar = bars::spinner().with_style(style).with_prefix(run.id.clone());
-        let bar = self.0.add(bar.with_finish(ProgressFinish::AndClear));
-        bar.enable_steady_tick(Duration::from_millis(200));
-        let ((turn, tokens, activity), last_shown) = (Default::default(), Instant::now());
-        let mut line =
-            Line { lines: self, run: run.id.clone(), bar, turn, tokens, activity, last_shown };
-        let verb = if run.invocations.is_empty() { "starting" } else { "resuming" };
-        line.note(&format!("{verb} ({}, {})", run.origin(), run.standing));
-        move |event| line.show(event)
-    }
+/// Adds a line for `run`, and returns what keeps it up to date.
+pub fn follow<'a>(lines: &'a MultiProgress, run: &RunRecord) -> impl FnMut(RunEvent<'_>) + use<'a> {
+    let style = bars::style("{spinner} {elapsed:>3} {prefix}: {wide_msg}");
+    let bar = bars::spinner().with_style(style).with_prefix(run.id.clone());
+    let bar = lines.add(bar.with_finish(ProgressFinish::AndClear));
+    bar.enable_steady_tick(Duration::from_millis(200));
+    let ((turn, tokens, activity), last_shown) = (Default::default(), Instant::now());
+    let mut line = Line { lines, run: run.id.clone(), bar, turn, tokens, activity, last_shown };
+    let verb = if run.invocations.is_empty() { "starting" } else { "resuming" };
+    line.note(&format!("{verb} ({}, {})", run.origin(), run.standing));
+    move |event| line.show(event)
 }
 
 impl Line<'_> {
@@ -64,11 +48,8 @@ impl Line<'_> {
                 self.streaming(0, "waiting for the model".into());
             }
             RunEvent::Turn(Progress::Streaming { tokens }) => {
-                let begun = self.tokens > 0;
-                self.streaming(
-                    tokens,
-                    if begun { self.activity.clone() } else { "replying".into() },
-                );
+                let doing = if self.tokens > 0 { &self.activity } else { "replying" };
+                self.streaming(tokens, doing.to_owned());
             }
             RunEvent::Turn(Progress::Calling { name, path }) => {
                 self.streaming(self.tokens, runs::call_name(name, path));
@@ -76,10 +57,8 @@ impl Line<'_> {
             RunEvent::Turn(Progress::Retrying { .. }) => {
                 self.streaming(0, "waiting to try again".into())
             }
-            RunEvent::Turn(Progress::Running { call })
-                if call.name == ToolName::CompileEngine.as_str() =>
-            {
-                self.doing("compiling");
+            RunEvent::Turn(Progress::Running { call }) if report::is_compile(call) => {
+                self.doing("compiling")
             }
             RunEvent::CheckingEngine => self.doing("checking the engine"),
             _ => {}
@@ -88,7 +67,7 @@ impl Line<'_> {
 
     fn streaming(&mut self, tokens: u64, activity: String) {
         (self.tokens, self.activity) = (tokens, activity);
-        if !self.lines.0.is_hidden() || self.last_shown.elapsed() >= PIPE_INTERVAL {
+        if !self.lines.is_hidden() || self.last_shown.elapsed() >= PIPE_INTERVAL {
             self.last_shown = Instant::now();
             self.doing(&format!("{}, about {tokens} tokens: {}", self.turn, self.activity));
         }
@@ -96,18 +75,14 @@ impl Line<'_> {
 
     /// Says what the run is busy with.
     fn doing(&self, what: &str) {
-        if self.lines.0.is_hidden() {
-            self.note(what)
-        } else {
-            self.bar.set_message(one_line(what))
-        }
+        if self.lines.is_hidden() { self.note(what) } else { self.bar.set_message(one_line(what)) }
     }
 
     fn note(&self, text: &str) {
-        self.lines.note(&format!("{}: {}", self.run, one_line(text)));
+        self.lines.suspend(|| output::note(format_args!("{}: {}", self.run, one_line(text))));
     }
 }
 
 fn one_line(text: &str) -> String {
-    format!("{:.500}", report::clean(text).replace(['\n', '\t'], " "))
+    format!("{:.500}", report::one_line(text))
 }

@@ -11,18 +11,13 @@ use store::Store;
 
 use self::progress::Progress;
 pub use self::{nats::NatsOptions, options::PlayOptions};
-use crate::{advice::advise, interrupt, output};
+use crate::{bars, interrupt, output};
 
-/// Registers the anchors if the home lacks them, and says so if one cannot be had.
-pub fn register_anchors(store: &Store, jail: &Jail) -> anyhow::Result<()> {
-    engines::register_anchors(store, jail)?.inspect(|missing| output::note(missing.warning()));
-    Ok(())
-}
-
-/// Registers the anchors only if one of `names` is an anchor's.
+/// Registers the anchors that the home lacks if one of `names` is an anchor's, and says so if one
+/// cannot be had.
 pub fn register_named_anchors(store: &Store, jail: &Jail, names: &[&str]) -> anyhow::Result<()> {
     if names.iter().any(|name| engines::anchor_named(name).is_some()) {
-        register_anchors(store, jail)?;
+        engines::register_anchors(store, jail)?.inspect(|missing| output::note(missing.warning()));
     }
     Ok(())
 }
@@ -34,6 +29,6 @@ pub fn run<T>(
     play: impl FnOnce(PlayContext) -> Result<T, play::Error>,
 ) -> anyhow::Result<T> {
     let (jail, holder) = (&Jail::new()?, &format!("`chessbench {command}`"));
-    let (observer, stop) = (&mut Progress::new(), &interrupt::flag());
-    play(PlayContext { store, jail, holder, observer, stop }).map_err(advise)
+    let observer = &mut Progress { bar: bars::spinner(), workers: None };
+    Ok(play(PlayContext { store, jail, holder, observer, stop: &interrupt::flag() })?)
 }

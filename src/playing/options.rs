@@ -6,8 +6,7 @@ use clap::value_parser;
 use play::{Book, Rules, Tournament};
 use records::{Backend, Limits, TimeControl};
 
-use super::nats::NatsOptions;
-use crate::{advice::advise, flags::playable, output};
+use crate::{flags::playable, output};
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Games")]
@@ -56,12 +55,7 @@ pub struct PlayOptions {
 
 impl PlayOptions {
     /// An endless round robin of everyone, played as these flags say.
-    pub fn tournament(&self, backend: Backend, server: NatsOptions) -> anyhow::Result<Tournament> {
-        let tournament = Tournament::new(self.rules(backend)?);
-        Ok(Tournament { jobs: self.jobs(backend), remote: server.remote()?, ..tournament })
-    }
-
-    pub fn rules(&self, backend: Backend) -> anyhow::Result<Rules> {
+    pub fn tournament(&self, backend: Backend) -> anyhow::Result<Tournament> {
         let increment_ms = self.increment_ms.unwrap_or(0);
         let mut controls = self.controls.clone();
         controls.extend(self.movetime_ms.map(TimeControl::MoveTime));
@@ -74,16 +68,14 @@ impl PlayOptions {
         };
         let Self { max_plies, grace_ms, handshake_ms, watchdog_ms, memory_mib, seed, .. } = *self;
         let limits = Limits { max_plies, grace_ms, handshake_ms, watchdog_ms, memory_mib };
-        Rules { controls, book, limits, seed, backend }.checked().map_err(advise)
-    }
+        let rules = Rules { controls, book, limits, seed, backend }.checked()?;
 
-    pub fn jobs(&self, backend: Backend) -> usize {
         let jobs = self.jobs.map_or_else(engines::default_jobs, NonZeroUsize::get);
         let most = play::most_jobs(backend);
         if jobs > most && backend.is_native() {
             output::note(format_args!("Each game needs a core, so --jobs {jobs} becomes {most}."));
         }
-        jobs.min(most)
+        Ok(Tournament { jobs: jobs.min(most), ..Tournament::new(rules) })
     }
 }
 

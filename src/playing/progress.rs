@@ -8,15 +8,9 @@ use store::GameSummary;
 use crate::{bars, output};
 
 pub struct Progress {
-    bar: ProgressBar,
+    pub bar: ProgressBar,
     /// The workers that were last seen.
-    workers: Option<Vec<WorkerStatus>>,
-}
-
-impl Progress {
-    pub fn new() -> Progress {
-        Progress { bar: bars::spinner(), workers: None }
-    }
+    pub workers: Option<Vec<WorkerStatus>>,
 }
 
 impl Observer for Progress {

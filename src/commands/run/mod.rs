@@ -2,7 +2,7 @@
 
 mod bundle;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::path::PathBuf;
 
 use entries::{Corpus, Match};
 use records::run::RunRecord;
@@ -71,7 +71,7 @@ struct Show {
     sources: bool,
 }
 
-pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let store = context.store_to_report()?;
     match args.command {
         Command::List => {
@@ -95,31 +95,25 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
             output::show(context.json, &matches, figures::similarity(&matches))?;
         }
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn list(context: &Context, runs: &[RunRecord], if_none: &str) -> std::io::Result<()> {
-    match runs {
-        _ if context.json => output::json(&runs),
-        [] => output::say(if_none),
-        _ => output::say(figures::table(runs)),
-    }
+    let text = if runs.is_empty() { if_none.to_owned() } else { figures::table(runs).to_string() };
+    output::show(context.json, &runs, text)
 }
 
 fn show(context: &Context, store: &Store, args: &Show) -> anyhow::Result<()> {
     let (run, matches) = args.subject.compare(context, store)?;
     let folder = entries::folder(store, &run.id);
     let transcript = folder.transcript()?;
+    let sources = args.sources.then(|| folder.sources(&run)).transpose()?;
     let details = RunDetails {
         run: &run,
         per_turn: report::turns(&transcript),
         similarity: matches,
         transcript: args.transcript.then(|| transcript.entries()),
-        sources: args
-            .sources
-            .then(|| folder.sources(&run))
-            .transpose()?
-            .map(FromIterator::from_iter),
+        sources: sources.map(FromIterator::from_iter),
     };
     if context.json {
         return Ok(output::json(&details)?);

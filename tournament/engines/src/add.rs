@@ -9,16 +9,13 @@ use store::Store;
 
 use crate::{Error, admit, anchor_named, executable_from};
 
-/// An engine that a user wants to add.
 #[derive(Clone, Debug)]
 pub struct NewEngine {
     /// Its name on the board. Under an anchor's name it becomes that anchor.
     pub name: String,
     /// An executable, or a folder with a Makefile.
     pub path: PathBuf,
-    /// Its command-line arguments.
     pub args: Vec<String>,
-    /// The UCI options to set, as name and value.
     pub options: Vec<(String, String)>,
     /// The files and folders that it may read.
     pub readable: Vec<PathBuf>,
@@ -27,7 +24,6 @@ pub struct NewEngine {
 /// What [`add()`] did.
 #[derive(Clone, Debug)]
 pub enum Added {
-    /// It registered a new engine.
     New(EngineRecord),
     /// It put back the deleted or changed executable of an engine that was registered already.
     Restored(EngineRecord),
@@ -79,10 +75,7 @@ pub fn rebuild(
         return Err(store::Error::EngineExists(name).into());
     }
     let sources = Folder::new(store.run_dir(&run.id)).sources_path(build);
-    let built = executable_from(store, jail, &sources).map_err(|cause| Error::NotRebuilt {
-        engine,
-        backend,
-        cause: cause.into(),
-    })?;
+    let blameless = |cause| Error::NotRebuilt { engine, backend, cause: Box::new(cause) };
+    let built = executable_from(store, jail, &sources).map_err(blameless)?;
     admit(store, jail, built.freeze(store, jail, name)?, Role::Added, None)
 }

@@ -1,6 +1,6 @@
 //! Checking an engine and registering it.
 
-use records::{CheckReport, Engine, EngineRecord, PositionForm, Role};
+use records::{Engine, EngineRecord, Role};
 use referee::Launch;
 use sandbox::Jail;
 use store::Store;
@@ -27,30 +27,18 @@ pub fn admit(
     Ok(record)
 }
 
-/// Runs the admission check on an engine, and changes nothing.
-pub fn check(store: &Store, jail: &Jail, engine: &Engine) -> Result<CheckReport, Error> {
-    Ok(examine(store, jail, engine)?.0)
-}
-
-/// Runs the admission check, and returns the record with the check's findings filled in.
+/// Runs the admission check, and returns the record with the findings filled in. Nothing is stored.
 pub fn with_check(
     store: &Store,
     jail: &Jail,
     mut record: EngineRecord,
 ) -> Result<EngineRecord, Error> {
-    (record.check, record.engine.position_form) = examine(store, jail, &record.engine)?;
-    Ok(record)
-}
-
-fn examine(
-    store: &Store,
-    jail: &Jail,
-    engine: &Engine,
-) -> Result<(CheckReport, PositionForm), Error> {
+    let engine = &record.engine;
     let executable = Executables::new(jail).find(store, engine)?;
     let core = reserve_core(store)?;
     let wasm = (!engine.program.backend().is_native()).then(|| sandbox::wasm::rules(0));
-    let launch = Launch { jail: jail.clone(), executable, core: Some(core.index()), wasm };
-    referee::check(&launch, engine, brief::LIMITS)
-        .map_err(|void| Error::Unchecked { engine: engine.name.clone(), detail: void.detail })
+    let launch = Launch { jail: jail.clone(), executable, core: Some(core.index), wasm };
+    (record.check, record.engine.position_form) = referee::check(&launch, engine, brief::LIMITS)
+        .map_err(|void| Error::Unchecked { engine: engine.name.clone(), detail: void.detail })?;
+    Ok(record)
 }

@@ -31,9 +31,7 @@ pub fn anchor_named(name: &str) -> Option<&'static brief::Anchor> {
 /// The built-in reference engine, under `name`.
 pub(crate) fn reference(name: &str) -> Engine {
     let program = Program::Reference(reference_engine::STRENGTH_VERSION);
-    let mut engine = Engine::new(name, program, "chessbench");
-    engine.args = vec!["reference-engine".to_owned()];
-    engine
+    Engine { args: vec!["reference-engine".into()], ..Engine::new(name, program, "chessbench") }
 }
 
 /// Registers each anchor that the home lacks. Returns why Stockfish is not among them, if
@@ -71,7 +69,8 @@ pub fn identify_stockfish(jail: &Jail, path: &Path) -> Result<String, Error> {
     stockfish_name(path, running.name())
 }
 
-/// Any other engine, pinned at 3626, would put every rating on a false scale.
+/// Fails unless the engine calls itself Stockfish. Any other engine, pinned at 3626, would put every
+/// rating on a false scale.
 fn stockfish_name(path: &Path, id_name: Option<&str>) -> Result<String, Error> {
     match id_name.unwrap_or_default().to_owned() {
         name if name.to_lowercase().contains(brief::STOCKFISH.name) => Ok(name),

@@ -9,16 +9,11 @@ use crate::Error;
 /// A core on which nothing else of this home runs, until this is dropped.
 #[derive(Debug)]
 pub struct ReservedCore {
-    index: usize,
+    pub index: usize,
     _lock: Lock,
 }
 
 impl ReservedCore {
-    /// The core's number.
-    pub fn index(&self) -> usize {
-        self.index
-    }
-
     /// Waits for one core. A thread that plays games asks again as soon as it lets go, so callers
     /// queue on a second lock, which gives each of them a turn.
     pub fn wait_for(store: &Store, index: usize) -> Result<ReservedCore, Error> {

@@ -5,7 +5,6 @@ use records::Backend;
 /// Why an engine could not be added, checked or launched. What an engine does in a game is never one
 /// of these.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error(transparent)]
     Store(#[from] store::Error),

@@ -16,9 +16,7 @@ const MAX_FILES: usize = 20_000;
 /// A program that is ready to be frozen.
 #[derive(Debug)]
 pub struct Executable {
-    /// The name of its file.
     pub file_name: String,
-    /// Its content.
     pub bytes: Vec<u8>,
 }
 
@@ -34,7 +32,7 @@ pub fn executable_from(store: &Store, jail: &Jail, path: &Path) -> Result<Execut
         }
         let copy = tempfile::tempdir().map_err(unreadable)?;
         copy_folder(path, copy.path()).map_err(unreadable)?;
-        let build = jail.build(copy.path(), Some(reserve_core(store)?.index()))?;
+        let build = jail.build(copy.path(), Some(reserve_core(store)?.index))?;
         return match build.executables.into_iter().next() {
             Some(built) if build.succeeded => Ok(Executable::new(&built.path, built.bytes)),
             _ if build.succeeded => {
@@ -47,20 +45,18 @@ pub fn executable_from(store: &Store, jail: &Jail, path: &Path) -> Result<Execut
         return Err(refuse("it is not a file of at most 1 GiB".to_owned()));
     }
     let bytes = fs::read(path).map_err(unreadable)?;
-    if bytes.starts_with(sandbox::wasm::MAGIC) != (jail.backend() == Backend::Wasm) {
-        return Err(match jail.backend() {
-            Backend::Wasm => {
-                refuse("a wasm engine is built from its sources, so give their folder".into())
-            }
-            Backend::Native => Error::NotNative(path.to_owned()),
-        });
+    match (jail.backend(), bytes.starts_with(sandbox::wasm::MAGIC)) {
+        (Backend::Wasm, false) => {
+            Err(refuse("a wasm engine is built from its sources, so give their folder".into()))
+        }
+        (Backend::Native, true) => Err(Error::NotNative(path.to_owned())),
+        (Backend::Native, false) if !bytes.starts_with(b"\x7fELF") => {
+            let reason = "it is not a Linux executable. An engine may start no other program, \
+                so give the binary itself and not a script, or a folder with a Makefile";
+            Err(refuse(reason.to_owned()))
+        }
+        _ => Ok(Executable::new(path, bytes)),
     }
-    if jail.backend().is_native() && !bytes.starts_with(b"\x7fELF") {
-        let reason = "it is not a Linux executable. An engine may start no other program, \
-            so give the binary itself and not a script, or a folder with a Makefile";
-        return Err(refuse(reason.to_owned()));
-    }
-    Ok(Executable::new(path, bytes))
 }
 
 /// Whether `make` would find a makefile in the folder.

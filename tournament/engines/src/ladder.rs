@@ -6,7 +6,7 @@
 use std::{
     fmt,
     io::{self, Write},
-    path::{Path, PathBuf},
+    path::Path,
 };
 
 use records::{EngineRecord, Program, Role, TimeControl};
@@ -55,9 +55,7 @@ pub(crate) fn reference_version(version: u32) -> String {
 /// The totals of the games between two neighbouring rungs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Link {
-    /// The lower rung.
     pub lower: Rung,
-    /// The upper rung.
     pub upper: Rung,
     /// The control, where one of the two has no node count of its own.
     #[serde(rename = "time_control")]
@@ -73,7 +71,6 @@ impl Link {
         results.map(|(w, b)| (w, b, self.pairs[usize::from(w)][usize::from(b)].into()))
     }
 
-    /// How many games were played.
     pub fn games(&self) -> u64 {
         self.kinds().map(|(.., count)| 2 * count).sum()
     }
@@ -119,7 +116,6 @@ impl Ladder {
         Ok(ladder)
     }
 
-    /// The links.
     pub fn links(&self) -> &[Link] {
         &self.links
     }
@@ -131,7 +127,7 @@ impl Ladder {
 
     /// Only the links that the home's own file holds.
     pub fn own(store: &Store) -> Result<Ladder, Error> {
-        let path = path(store);
+        let path = store.home().join(FILE);
         match Ladder::read(&path) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(Ladder::default()),
             read => read.map_err(|cause| Error::LadderFile { path, cause }),
@@ -169,18 +165,15 @@ impl Ladder {
 
     /// Replaces the home's own file with these links.
     pub fn save(&self, store: &Store) -> Result<(), Error> {
+        let path = store.home().join(FILE);
         let write = || {
             let mut file = NamedTempFile::new_in(store.home())?;
             self.write(&mut file)?;
             file.as_file().sync_all()?;
-            io::Result::Ok(file.persist(path(store))?)
+            io::Result::Ok(file.persist(&path)?)
         };
-        write().map(drop).map_err(|cause| Error::LadderFile { path: path(store), cause })
+        write().map(drop).map_err(|cause| Error::LadderFile { path, cause })
     }
-}
-
-fn path(store: &Store) -> PathBuf {
-    store.home().join(FILE)
 }
 
 #[cfg(test)]

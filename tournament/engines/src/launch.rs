@@ -39,12 +39,10 @@ impl Executables {
     /// The file that runs an engine.
     pub fn find(&mut self, store: &Store, engine: &Engine) -> Result<PathBuf, Error> {
         let name = || engine.name.clone();
+        let refused = |cause| Error::Refused { engine: name(), cause };
         match engine.program {
-            Program::Binary(digest) => {
-                self.frozen(store, digest).map_err(|cause| Error::Refused { engine: name(), cause })
-            }
+            Program::Binary(digest) => self.frozen(store, digest).map_err(refused),
             Program::Wasm(digest) => {
-                let refused = |cause| Error::Refused { engine: name(), cause };
                 let module = self.frozen(store, digest).map_err(refused)?;
                 self.compiled(store, digest, &module)
             }
@@ -61,7 +59,7 @@ impl Executables {
         }
         let name = format!("{digest}-{}", sandbox::wasm::compiled_tag()?);
         let compile =
-            || Ok::<_, Error>(self.jail.compile(module, Some(reserve_core(store)?.index()))?);
+            || Ok::<_, Error>(self.jail.compile(module, Some(reserve_core(store)?.index))?);
         let path = store.cached(&name, compile)?;
         self.compiled.insert(digest, path.clone());
         Ok(path)

@@ -16,7 +16,7 @@ mod launch;
 mod rungs;
 
 pub use add::{Added, NewEngine, add, rebuild};
-pub use admission::{admit, check, with_check};
+pub use admission::{admit, with_check};
 pub use anchors::{
     analyst, anchor_named, find_stockfish, identify_stockfish, register_anchors, stockfish,
 };
@@ -25,4 +25,4 @@ pub use error::{Error, NoStockfish};
 pub use executable::{Executable, executable_from, has_makefile};
 pub use ladder::{Ladder, Link, Rung};
 pub use launch::{Executables, launch};
-pub use rungs::{NoLadder, register_rungs, rung_chain};
+pub use rungs::{register_rungs, rung_chain};

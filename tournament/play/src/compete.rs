@@ -34,7 +34,6 @@ pub struct Played {
     pub forfeits: u64,
     /// The games that were void, and so did not count.
     pub void: u64,
-    /// Whether the stop flag was set.
     pub interrupted: bool,
 }
 
@@ -42,11 +41,9 @@ pub struct Played {
 pub struct PlayContext<'a> {
     /// The home. One tournament runs in it at a time.
     pub store: &'a Store,
-    /// The jail.
     pub jail: &'a Jail,
     /// The name by which a second tournament is told of this one.
     pub holder: &'a str,
-    /// Who is told what happens.
     pub observer: &'a mut dyn Observer,
     /// Once this is set, only the games in hand are finished.
     pub stop: &'a StopFlag,
@@ -62,7 +59,7 @@ pub fn compete(context: PlayContext, tournament: &Tournament) -> Result<Played, 
         && tournament.pool.is_board()
         && let Some(warning) = engines::register_rungs(context.store)?
     {
-        context.observer.note(&warning.to_string());
+        context.observer.note(&warning);
     }
     play_until(context, tournament, |_| false)
 }
@@ -295,9 +292,8 @@ impl<'a> Director<'a> {
         let rules = &self.tournament.rules;
         let engines = BySide::from_fn(|side| self.engines[&game.engines[side]].clone());
         let names = [&*game.engines.white, &*game.engines.black];
-        let opening = game
-            .opening
-            .unwrap_or_else(|| rules.book.opening(rules.seed, names, game.round).clone());
+        let from_book = || rules.book.opening(rules.seed, names, game.round).clone();
+        let opening = game.opening.unwrap_or_else(from_book);
         let mut spec =
             GameSpec::new(self.tournament.pool.clone(), engines, game.control, rules.limits);
         (spec.round, spec.opening, spec.wasm) = (game.round, opening, rules.wasm(game.round));
@@ -307,10 +303,8 @@ impl<'a> Director<'a> {
     /// Has a void game played again after a pause, and returns how often it has been void.
     fn put_back(&mut self, spec: &GameSpec) -> u32 {
         let engines = BySide::from_fn(|side| spec.engines[side].name.clone());
-        let voids = self
-            .voids
-            .entry((engines.white.clone(), engines.black.clone(), spec.round))
-            .or_default();
+        let key = (engines.white.clone(), engines.black.clone(), spec.round);
+        let voids = self.voids.entry(key).or_default();
         *voids += 1;
         let pause = Duration::from_millis(500).saturating_mul(2u32.saturating_pow(*voids - 1));
         self.paused_until = Instant::now() + pause.min(MAX_PAUSE);

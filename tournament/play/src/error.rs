@@ -4,7 +4,6 @@ use records::Backend;
 
 /// Why games could not be played. What an engine does in a game is never one of these.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error(transparent)]
     Store(#[from] store::Error),

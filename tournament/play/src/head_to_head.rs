@@ -8,25 +8,10 @@ use serde::Serialize;
 use standings::{Estimate, Record};
 use store::{Filter, GameSummary};
 
-use crate::{Error, Field, Goal, PlayContext, Rules, Tournament, compete::play_until};
+use crate::{Error, Goal, PlayContext, Tournament, compete::play_until};
 
 /// The length of a match that no limit and no verdict ends sooner.
 const DEFAULT_GAMES: u64 = 1000;
-
-/// A match to play.
-#[derive(Clone, Debug)]
-pub struct Match {
-    /// The engine under test, and its opponent.
-    pub engines: [String; 2],
-    /// How its games are played.
-    pub rules: Rules,
-    /// Its limits. With none it ends after 1,000 games in all.
-    pub goals: Vec<Goal>,
-    /// The test that may end it sooner.
-    pub sprt: Option<SprtSettings>,
-    /// How many games are played at once.
-    pub jobs: usize,
-}
 
 /// The hypotheses and the error rates of a sequential probability ratio test.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -42,7 +27,6 @@ pub struct SprtSettings {
 }
 
 impl SprtSettings {
-    /// The test, if these settings make one.
     pub fn test(&self) -> Result<Sprt, SprtError> {
         Sprt::new(self.elo0, self.elo1, self.alpha, self.beta)
     }
@@ -55,7 +39,6 @@ pub struct MatchResult {
     pub a: String,
     /// Its opponent.
     pub b: String,
-    /// The pool that holds the games.
     pub pool: Pool,
     /// The first engine's results.
     #[serde(flatten)]
@@ -67,14 +50,11 @@ pub struct MatchResult {
     pub lead: Estimate,
     /// The likelihood that it is the stronger.
     pub los: f64,
-    /// The test, if there is one.
     pub sprt: Option<SprtResult>,
 }
 
-/// How a test stands.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct SprtResult {
-    /// What is tested.
     #[serde(flatten)]
     pub settings: SprtSettings,
     /// The log-likelihood ratio.
@@ -92,21 +72,26 @@ fn by_name<S: serde::Serializer>(accepted: &Option<Hypothesis>, out: S) -> Resul
     accepted.map(|hypothesis| format!("{hypothesis:?}")).serialize(out)
 }
 
-/// Plays a match in a pool of its own, continuing from the games that it has.
-pub fn play_match(context: PlayContext, asked: Match) -> Result<MatchResult, Error> {
-    let (store, Match { engines: [a, b], rules, mut goals, sprt, jobs }) = (context.store, asked);
+/// Plays `a`, the engine under test, against `b` under the rules and goals of `tournament`. With no
+/// goal it ends after 1,000 games in all. It has a pool of its own, whose games it continues.
+pub fn play_match(
+    context: PlayContext,
+    mut tournament: Tournament,
+    [a, b]: [String; 2],
+    sprt: Option<SprtSettings>,
+) -> Result<MatchResult, Error> {
+    let store = context.store;
     let (a, b) = (store.engine(&a)?.engine.name, store.engine(&b)?.engine.name);
-    let (pool, test) = (rules.match_pool(), sprt.map(|sprt| sprt.test()).transpose()?);
+    let (pool, test) = (tournament.rules.match_pool(), sprt.map(|sprt| sprt.test()).transpose()?);
     let mut score = Score { first: a.clone(), test, ..Score::default() };
     store.for_each_game(&Filter::of_pool(&pool).played_by(&a).played_by(&b), |game| {
         score.add(&game);
         Ok::<_, Error>(())
     })?;
     if score.verdict.is_none() {
-        goals.extend(goals.is_empty().then_some(Goal::Total(DEFAULT_GAMES)));
-        let field = Field { engines: vec![a.clone(), b.clone()], gauntlet: Vec::new() };
-        let tournament =
-            Tournament { pool: pool.clone(), field, goals, jobs, ..Tournament::new(rules) };
+        tournament.goals.extend(tournament.goals.is_empty().then_some(Goal::Total(DEFAULT_GAMES)));
+        tournament.field.engines = vec![a.clone(), b.clone()];
+        tournament.pool = pool.clone();
         play_until(context, &tournament, |game| {
             score.add(game);
             score.verdict.is_some()

@@ -14,7 +14,6 @@ const BATCH_PAIRS: usize = 25;
 /// How often a game may be void, as on a very busy machine, before play stops.
 const MAX_VOIDS: u32 = 10;
 
-/// Which links to play.
 #[derive(Clone, Debug)]
 pub struct LadderOptions {
     /// The node counts of the reference engine's rungs, which lie below the lower anchor.
@@ -23,7 +22,6 @@ pub struct LadderOptions {
     pub stockfish_nodes: Vec<u32>,
     /// The games of each link: at most two for each opening of the book.
     pub games: u32,
-    /// How many games are played at once.
     pub jobs: usize,
     /// Whether to play even the links whose totals ship with the program.
     pub afresh: bool,

@@ -25,7 +25,7 @@ mod workers;
 pub use compete::{PlayContext, Played, compete, place};
 pub use error::Error;
 pub use field::Field;
-pub use head_to_head::{Match, MatchResult, SprtResult, SprtSettings, play_match};
+pub use head_to_head::{MatchResult, SprtResult, SprtSettings, play_match};
 pub use ladder::{LadderOptions, extend_ladder};
 pub use local::CorePlayer;
 pub use observer::Observer;

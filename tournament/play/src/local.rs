@@ -45,13 +45,14 @@ impl LocalRunner {
             let mut player = CorePlayer { abandon, ..CorePlayer::new(store, jail, core) };
             let thread = thread::Builder::new().spawn(move || {
                 for job in jobs {
+                    let machine = player.measure(referee::measure_machine);
+                    let game = machine.and_then(|machine| player.play_on(job, machine));
                     // Nobody listens once the games are abandoned.
-                    let _ = report.send((number, player.play(job)));
+                    let _ = report.send((number, game));
                 }
             });
-            runner.threads.push(
-                thread.map_err(|cause| Error::Thread { core: core.unwrap_or(number), cause })?,
-            );
+            let core = core.unwrap_or(number);
+            runner.threads.push(thread.map_err(|cause| Error::Thread { core, cause })?);
             runner.inboxes.push(inbox);
             runner.idle.insert(0, number);
         }
@@ -90,11 +91,8 @@ impl Runner for LocalRunner {
     }
 
     fn events(&mut self, wait: Duration) -> Result<Vec<RunnerEvent>, Error> {
-        Ok(self
-            .finished(wait)?
-            .map(|game| RunnerEvent::Played(vec![game.into()]))
-            .into_iter()
-            .collect())
+        let game = self.finished(wait)?;
+        Ok(Vec::from_iter(game.map(|game| RunnerEvent::Played(vec![game.into()]))))
     }
 }
 
@@ -136,11 +134,6 @@ impl CorePlayer {
     /// The store that holds its core's lock.
     pub fn store(&self) -> &Store {
         &self.store
-    }
-
-    fn play(&mut self, job: Job) -> Result<GameRecord, Error> {
-        let machine = self.measure(referee::measure_machine)?;
-        self.play_on(job, machine)
     }
 
     /// Plays a game whose record names `machine`.

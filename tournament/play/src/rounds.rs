@@ -19,7 +19,6 @@ pub struct ScheduledGame {
     pub engines: BySide<String>,
     /// Which meeting of theirs it is.
     pub round: u32,
-    /// Its control.
     pub control: TimeControl,
     /// Its opening, if that was settled by an earlier game of the round. It holds whatever the seed
     /// is now.
@@ -38,7 +37,7 @@ struct PairingTally {
 ///
 /// A round is two games with one opening and control, and colours swapped. A round that is begun is
 /// finished before any other begins, and a pairing begins a round at the control that it has played least.
-#[derive(Clone, Debug)]
+#[derive(Default)]
 pub struct Rounds {
     controls: Vec<TimeControl>,
     /// The rounds begun at each control, by everyone.
@@ -70,24 +69,14 @@ impl Rounds {
             let GameSpec { engines, round, control, opening, .. } =
                 store.game_without_log(id)?.spec;
             let engines = BySide::from_fn(|side| engines[!side].name.clone());
-            schedule
-                .unfinished
-                .insert(key, ScheduledGame { engines, round, control, opening: Some(opening) });
+            let second = ScheduledGame { engines, round, control, opening: Some(opening) };
+            schedule.unfinished.insert(key, second);
         }
         Ok(schedule)
     }
 
     fn new(controls: &[TimeControl]) -> Rounds {
-        Rounds {
-            controls: controls.to_vec(),
-            rounds: vec![0; controls.len()],
-            names: Vec::new(),
-            ids: HashMap::new(),
-            tallies: HashMap::new(),
-            unfinished: BTreeMap::new(),
-            due: VecDeque::new(),
-            queue: BTreeSet::new(),
-        }
+        Rounds { controls: controls.to_vec(), rounds: vec![0; controls.len()], ..Rounds::default() }
     }
 
     /// Takes account of a stored game. `lone_games` holds those whose partner is yet to be seen.
@@ -222,11 +211,9 @@ impl Rounds {
     }
 
     fn tally(&mut self, pair: Pair) -> &mut PairingTally {
-        let controls = self.controls.len();
-        self.tallies.entry(pair).or_insert_with(|| PairingTally {
-            rounds: vec![0; controls],
-            ..PairingTally::default()
-        })
+        let unplayed =
+            || PairingTally { rounds: vec![0; self.controls.len()], ..Default::default() };
+        self.tallies.entry(pair).or_insert_with(unplayed)
     }
 
     fn pair(&mut self, one: &str, other: &str) -> Pair {

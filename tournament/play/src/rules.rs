@@ -71,13 +71,10 @@ fn gcd(a: u64, b: u64) -> u64 {
 pub struct Rules {
     /// The controls that each pairing rotates through. There must be at least one.
     pub controls: Vec<TimeControl>,
-    /// The openings.
     pub book: Book,
-    /// The other limits.
     pub limits: Limits,
     /// Decides the order of the openings, and a wasm engine's random numbers.
     pub seed: u64,
-    /// What the engines run on.
     pub backend: Backend,
 }
 

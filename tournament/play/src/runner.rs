@@ -46,21 +46,17 @@ pub trait Remote: Debug + Send + Sync {
     ) -> Result<Option<Box<dyn Runner + 'a>>, Error>;
 }
 
-/// What a runner reports.
 pub enum RunnerEvent {
-    /// These games have ended.
     Played(Vec<EncodedGame>),
     /// These games will not come back, for this reason.
     SetAside(Vec<GameSpec>, &'static str),
     /// Something that the user should know.
     Note(String),
-    /// The workers, as they are now.
     Workers(Vec<WorkerStatus>),
 }
 
 /// A game to play, with the files of its engines.
 pub struct Job {
-    /// The game.
     pub spec: GameSpec,
     pub(crate) executables: BySide<PathBuf>,
     /// Whether the engines' processes may be kept for the core's next game. That is only for engines
@@ -69,7 +65,6 @@ pub struct Job {
 }
 
 impl Job {
-    /// A game whose engines are started afresh.
     pub fn new(store: &Store, files: &mut Executables, spec: GameSpec) -> Result<Job, Error> {
         let BySide { white, black } = &spec.engines;
         let executables =

@@ -11,11 +11,8 @@ use crate::{Field, Remote, Rules, Schedule};
 pub struct Tournament {
     /// The pool that its games go to, and whose games it continues.
     pub pool: Pool,
-    /// How its games are played.
     pub rules: Rules,
-    /// Who plays.
     pub field: Field,
-    /// How the next pairing is chosen.
     pub schedule: Schedule,
     /// It ends when the first of these is met, or when the schedule wants no more games. With no goal
     /// it never ends, and takes account of engines that are added and retired meanwhile.
@@ -44,7 +41,6 @@ impl Tournament {
 /// When a tournament has played enough.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
-    /// This many games more.
     More(u64),
     /// This many games in all: in the pool, or among the engines that were named.
     Total(u64),

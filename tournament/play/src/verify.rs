@@ -20,16 +20,11 @@ pub struct Verification {
     pub games: Vec<Replay>,
 }
 
-/// What replaying one game showed.
 #[derive(Debug, Serialize)]
 pub struct Replay {
-    /// The game.
     pub id: GameId,
-    /// Whether it came out exactly as it is stored.
     pub identical: bool,
-    /// Its first difference.
     pub difference: Option<Difference>,
-    /// Why it could not be replayed.
     pub error: Option<String>,
 }
 
@@ -74,7 +69,10 @@ pub fn verify<E: From<Error>>(
             let Some(replay) = runner.finished(Duration::from_secs(1))? else { continue };
             let at = in_hand.iter().position(|(_, stored)| stored.spec == replay.spec);
             let (id, stored) = in_hand.remove(at.expect("a replay keeps its spec"));
-            (id, compare(id, &stored, &replay))
+            match replay.faults.first().filter(|_| replay.termination == Termination::Void) {
+                Some(fault) => (id, Err(Error::NotReplayable(id, fault.detail.clone()))),
+                None => (id, Ok(referee::first_difference(&stored, &replay))),
+            }
         };
         let (identical, error) =
             (matches!(outcome, Ok(None)), outcome.as_ref().err().map(Error::to_string));
@@ -102,15 +100,4 @@ fn prepare(
     sandbox::wasm::check_rules(rules).map_err(|error| refuse(&error))?;
     let job = Job::new(store, executables, stored.spec.clone()).map_err(|error| refuse(&error))?;
     Ok((stored, job))
-}
-
-fn compare(
-    id: GameId,
-    stored: &GameRecord,
-    replay: &GameRecord,
-) -> Result<Option<Difference>, Error> {
-    match replay.faults.first().filter(|_| replay.termination == Termination::Void) {
-        Some(fault) => Err(Error::NotReplayable(id, fault.detail.clone())),
-        None => Ok(referee::first_difference(stored, replay)),
-    }
 }

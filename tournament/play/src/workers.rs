@@ -11,16 +11,13 @@ const STALE_AFTER: Duration = Duration::from_secs(10);
 /// What a worker says of itself in each heartbeat.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WorkerStatus {
-    /// What it is called.
     pub name: String,
-    /// Its processor.
     pub cpu: String,
     /// Its speed as last measured, in the units of [`records::Machine`].
     pub speed: u64,
     /// That speed over the coordinator's.
     #[serde(default)]
     pub relative_speed: f64,
-    /// How many games it plays at once.
     pub jobs: u32,
     /// The rounds that it has taken.
     pub in_hand: Vec<RoundInHand>,

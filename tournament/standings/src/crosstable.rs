@@ -18,13 +18,10 @@ const MAX_WAITING: usize = 64;
 /// A player's results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Record {
-    /// The games that it played.
     pub games: u64,
     /// Its points.
     pub score: f64,
-    /// The games that it won.
     pub wins: u64,
-    /// The games that it drew.
     pub draws: u64,
     /// The games that it lost, by forfeit too.
     pub losses: u64,
@@ -38,21 +35,16 @@ impl Record {
         *[&mut self.losses, &mut self.draws, &mut self.wins][usize::from(half_points)] += games;
     }
 
-    /// Its share of the points, if it has played.
     pub fn share(&self) -> Option<f64> {
         (self.games > 0).then(|| self.score / self.games as f64)
     }
 }
 
-/// One finished game.
 pub struct FinishedGame {
-    /// Who played it.
     pub ids: BySide<PlayerId>,
-    /// Its result.
     pub result: GameResult,
     /// Its round, if known. Two games of a round with colours swapped are rated as a pair.
     pub round: Option<u32>,
-    /// Whether the loser forfeited it.
     pub forfeit: bool,
 }
 
@@ -171,7 +163,6 @@ impl Crosstable {
         anchors.map(|anchor| (self.id(anchor.name), anchor.elo)).collect()
     }
 
-    /// A player's name.
     pub fn name(&self, id: PlayerId) -> &str {
         &self.players[id].name
     }

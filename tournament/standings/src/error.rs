@@ -1,6 +1,4 @@
-/// Why games could not be rated.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error(transparent)]
     Store(#[from] store::Error),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rating::{Fit, Options, Rating, Results, Unrated};
+use rating::{Fit, Options, Rating, Unrated};
 use records::{EngineRecord, Program, Role, TimeControl};
 use serde::{Deserialize, Serialize};
 use store::{Filter, Store};
@@ -17,18 +17,15 @@ const CENTRE: f64 = 1500.0;
 pub struct FitOptions {
     /// Names and ratings to pin, in place of the benchmark's anchors.
     pub pins: Vec<(String, f64)>,
-    /// Leave out the games that were lost by forfeit.
     pub without_forfeits: bool,
-    /// Fit one advantage for White.
     pub white_advantage: bool,
     /// List and rank the ladder's rungs among the engines.
     pub with_rungs: bool,
-    /// Give each engine's results against each opponent.
     pub with_opponents: bool,
 }
 
 /// Every player, rated by one set of games.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Standings {
     /// How many games were rated, besides the ladder's own.
     pub games: u64,
@@ -51,14 +48,11 @@ pub struct Standings {
 }
 
 /// One line of the board.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Standing {
-    /// The engine's name.
     pub name: String,
-    /// Its rating.
     #[serde(flatten)]
     pub estimate: Estimate,
-    /// Whether the rating is pinned.
     pub anchored: bool,
     /// Why there is not even a bound.
     pub unrated: Option<String>,
@@ -82,26 +76,32 @@ pub struct Standing {
     /// Its results against each opponent, if they were asked for.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub opponents: BTreeMap<String, Record>,
-    /// Why it is in the home, if it is.
     pub role: Option<Role>,
-    /// The run that built it.
     pub run: Option<String>,
-    /// Whether it plays no more.
     pub retired: bool,
     /// What it calls itself.
     pub version: Option<String>,
     /// Whether it is the built-in reference engine, standing in for the anchor of its name.
     pub stand_in: bool,
+    /// A fit knows nothing of runs, so this is filled in by whoever has read them.
+    #[serde(flatten)]
+    pub run_figures: Option<RunFigures>,
+}
+
+/// What a board's JSON says of the run that built an engine. The default is for an engine with no run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct RunFigures {
+    pub replay: bool,
+    pub turns: Option<u32>,
+    pub cost_usd: Option<f64>,
 }
 
 /// A rating and its 95% interval. Where the fit is not finite, at most one bound is known.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     /// The maximum-likelihood rating.
     pub elo: Option<f64>,
-    /// The low end of the interval.
     pub low: Option<f64>,
-    /// The high end of the interval.
     pub high: Option<f64>,
 }
 
@@ -114,9 +114,7 @@ impl From<Rating> for Estimate {
 /// An anchor's rating without its pin.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct FreedAnchor {
-    /// The anchor's name.
     pub name: String,
-    /// Where it is pinned.
     pub pinned: f64,
     /// Where the games and the other anchors put it.
     #[serde(flatten)]
@@ -170,16 +168,22 @@ impl Standings {
         let games = lines.iter().map(|line| line.record.games).sum::<u64>() / 2;
         let is_folded = |line: &Standing| line.role == Some(Role::Rung) && !asked.with_rungs;
         let order = order(table, &lines, &fit);
-        let has_rank = |line: &Standing| !is_folded(line) && line.role != Some(Role::Sample);
-        rank(&mut lines, &order, &fit, has_rank);
+        rank(&mut lines, &order, &fit, asked.with_rungs);
         let (rungs, engines) = order.iter().map(|&id| lines[id].clone()).partition(is_folded);
+        let freed = |check: rating::AnchorCheck| FreedAnchor {
+            name: table.players[check.player].name.clone(),
+            pinned: check.pinned,
+            freed: check.freed.into(),
+            disagrees: check.disagrees(),
+        };
+        let checks = rating::check_anchors(&results, &pins, options);
         Ok(Standings {
             games,
             ladder_games: table.ladder_games(),
             time_controls: table.controls.clone(),
             engines,
             rungs,
-            anchor_check: check_anchors(table, &results, &pins, options),
+            anchor_check: checks.into_iter().map(freed).collect(),
             one_anchor: lowest.map(|&(id, _)| table.players[id].name.clone()),
             centred_on: (pins.is_empty() && games > 0).then_some(CENTRE),
             white_advantage: fit.white_advantage(),
@@ -207,21 +211,6 @@ fn named_pins(table: &Crosstable, asked: &FitOptions) -> Result<Vec<(PlayerId, f
         pins.push((id, *elo));
     }
     Ok(pins)
-}
-
-fn check_anchors(
-    table: &Crosstable,
-    results: &Results,
-    pins: &[(PlayerId, f64)],
-    options: Options,
-) -> Vec<FreedAnchor> {
-    let freed = |check: rating::AnchorCheck| FreedAnchor {
-        name: table.players[check.player].name.clone(),
-        pinned: check.pinned,
-        freed: check.freed.into(),
-        disagrees: check.disagrees(),
-    };
-    rating::check_anchors(results, pins, options).into_iter().map(freed).collect()
 }
 
 /// The players, the strongest first. One that has only a bound is listed at that bound, but always
@@ -256,13 +245,10 @@ fn order(table: &Crosstable, lines: &[Standing], fit: &Fit) -> Vec<PlayerId> {
     ids
 }
 
-fn rank(
-    lines: &mut [Standing],
-    order: &[PlayerId],
-    fit: &Fit,
-    has_rank: impl Fn(&Standing) -> bool,
-) {
-    let ranges = fit.rank_ranges_among(|id| has_rank(&lines[id]));
+/// Gives a place to each line but the samples, and the rungs unless `with_rungs`.
+fn rank(lines: &mut [Standing], order: &[PlayerId], fit: &Fit, with_rungs: bool) {
+    let has_rank = |role| role != Some(Role::Sample) && (with_rungs || role != Some(Role::Rung));
+    let ranges = fit.rank_ranges_among(|id| has_rank(lines[id].role));
     let ranked: Vec<_> = order.iter().filter_map(|&id| Some((id, ranges[id]?))).collect();
     for (index, &(id, range)) in ranked.iter().enumerate() {
         let (line, place) = (&mut lines[id], index + 1);
@@ -292,16 +278,11 @@ impl Standing {
             estimate: rating.into(),
             anchored: rating.anchored,
             unrated,
-            rank: None,
-            rank_range: None,
-            stronger_than_next: None,
             one_anchor: from_lowest.map(|fit| fit.rating(id).into()),
-            record: Record::default(),
             forfeits: player.forfeits,
             forfeit_rate: has_played
                 .then(|| player.forfeits as f64 / player.finished.max(1) as f64),
             worst_overrun_ms: player.worst_overrun_ms,
-            opponents: BTreeMap::new(),
             role: known.map(|known| known.role),
             run: known.and_then(|known| known.run.clone()),
             retired: known.is_some_and(|known| known.retired),
@@ -309,6 +290,7 @@ impl Standing {
             stand_in: known.is_some_and(|known| {
                 known.role == Role::Anchor && matches!(known.engine.program, Program::Reference(_))
             }),
+            ..Standing::default()
         }
     }
 }

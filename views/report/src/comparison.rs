@@ -7,7 +7,7 @@ use serde::Serialize;
 use standings::Estimate;
 
 use crate::{
-    board::{Leaderboard, Model},
+    board::{Entrant, Leaderboard},
     text::count,
 };
 
@@ -17,8 +17,8 @@ const SAME_ELO: f64 = 0.01;
 /// How model `a` stands against model `b`. It displays as a few sentences.
 #[derive(Serialize)]
 pub struct Comparison<'a> {
-    a: &'a Model,
-    b: &'a Model,
+    a: &'a Entrant,
+    b: &'a Entrant,
     /// How many of their engines have no rating, and are left out.
     unrated: usize,
     /// The lead of `a` in mean rating, and the ends of its 95% interval.
@@ -32,9 +32,7 @@ pub struct Comparison<'a> {
     board: &'a Leaderboard,
 }
 
-/// Why two names cannot be compared.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum ComparisonError {
     #[error("both names are the model `{0}`")]
     SameModel(String),
@@ -77,7 +75,7 @@ impl<'a> Comparison<'a> {
 impl fmt::Display for Comparison<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Comparison { a, b, .. } = self;
-        let has = |model: &Model| {
+        let has = |model: &Entrant| {
             let replay = if model.replay { " (a replay, not a model's result)" } else { "" };
             format!("{}{replay} has {}.", model.name, model.in_words())
         };
@@ -112,7 +110,7 @@ impl fmt::Display for Comparison<'_> {
     }
 }
 
-fn find<'a>(models: &'a [Model], name: &str) -> Result<&'a Model, ComparisonError> {
+fn find<'a>(models: &'a [Entrant], name: &str) -> Result<&'a Entrant, ComparisonError> {
     if let Some(model) = models.iter().find(|model| model.name.eq_ignore_ascii_case(name)) {
         return Ok(model);
     }
@@ -132,7 +130,7 @@ fn find<'a>(models: &'a [Model], name: &str) -> Result<&'a Model, ComparisonErro
 
 /// A number for each run that is higher the better its engine stands on the board. A run without
 /// an engine gets the lowest, and a run whose engine is unrated is left out.
-fn ranks(board: &Leaderboard, model: &Model) -> Vec<f64> {
+fn ranks(board: &Leaderboard, model: &Entrant) -> Vec<f64> {
     let rated: Vec<_> = board.standings.engines.iter().filter(|it| it.unrated.is_none()).collect();
     let ties: Vec<_> = rated.chunk_by(|a, b| are_tied(a.estimate, b.estimate)).collect();
     let rank = |engine: &String| {

@@ -1,11 +1,10 @@
 //! Engines, their admission checks and the ladder between them.
 
-use engines::{Added, Ladder};
+use engines::Ladder;
 use records::{CheckReport, EngineRecord, PositionForm, Program, Role};
 
 use crate::Table;
 
-/// A row for each engine.
 pub fn list(engines: &[EngineRecord]) -> Table {
     let mut table = Table::new(&["Engine", "Role", "Program", "Calls itself", "Admission check"]);
     for EngineRecord { engine, role, retired, check, .. } in engines {
@@ -24,25 +23,12 @@ pub fn list(engines: &[EngineRecord]) -> Table {
     table
 }
 
-/// What is said of an engine that has just been added, and a warning for each check that it failed.
-pub fn added(added: &Added) -> (String, Vec<String>) {
-    match added {
-        Added::Restored(known) => {
-            (format!("Restored the executable of {}.", known.engine.name), Vec::new())
-        }
-        Added::New(EngineRecord { engine, role, check, .. }) => {
-            let what = if *role == Role::Anchor { " as an anchor" } else { "" };
-            let warnings =
-                check.failures().map(|it| format!("warning: {}: {}", it.name, it.detail));
-            (
-                format!("Added {}{what}. Admission check: {}.", engine.name, verdict(check)),
-                warnings.collect(),
-            )
-        }
-    }
+/// What is said of an engine that has just been added.
+pub fn added(EngineRecord { engine, role, check, .. }: &EngineRecord) -> String {
+    let what = if *role == Role::Anchor { " as an anchor" } else { "" };
+    format!("Added {}{what}. Admission check: {}.", engine.name, verdict(check))
 }
 
-/// A row for each part of an admission check.
 pub fn checks(report: &CheckReport) -> Table {
     let mut table = Table::new(&["Check", "Result", "What was seen"]);
     for check in &report.checks {
@@ -52,7 +38,6 @@ pub fn checks(report: &CheckReport) -> Table {
     table
 }
 
-/// A row for each link of the ladder.
 pub fn ladder(ladder: &Ladder) -> Table {
     let mut table = Table::new(&["Lower", "Upper", "Control", ">Games", ">Score", ">Step"]);
     for link in ladder.links() {

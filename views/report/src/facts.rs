@@ -12,17 +12,13 @@ use crate::{figures, text::count};
 pub struct Turn {
     /// Its number, from 1.
     pub turn: u32,
-    /// How many calls it made.
     pub calls: usize,
-    /// Its tokens, if the vendor reported them.
     pub tokens: Option<Tokens>,
     /// How long the model took.
     pub seconds: f64,
-    /// What it cost, if that is known.
     pub cost_usd: Option<f64>,
 }
 
-/// What each turn used.
 pub fn turns(transcript: &Transcript) -> Vec<Turn> {
     let turn = |(turn, reply): (u32, &llm::Reply)| Turn {
         turn,
@@ -46,8 +42,7 @@ pub fn arguments(call: &ToolCall) -> String {
     }
 }
 
-/// Whether the call asks for a build.
-pub(crate) fn is_compile(call: &ToolCall) -> bool {
+pub fn is_compile(call: &ToolCall) -> bool {
     call.name == brief::ToolName::CompileEngine.as_str()
 }
 

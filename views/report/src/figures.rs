@@ -39,7 +39,6 @@ pub fn compile(result: &ToolResult) -> String {
     }
 }
 
-/// One row for each run.
 pub fn table(runs: &[RunRecord]) -> Table {
     let mut table =
         Table::new(&["run", "model", "counts as", "status", ">turns", ">cost", "engine"]);

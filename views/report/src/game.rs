@@ -16,7 +16,6 @@ use crate::Table;
 const FAULT_LINES: usize = 12;
 const FAULT_LINE_CHARS: usize = 160;
 
-/// A game as JSON.
 #[derive(Serialize)]
 pub struct GameJson<'a> {
     #[serde(flatten)]
@@ -47,7 +46,6 @@ struct LogLineJson {
 }
 
 impl<'a> GameJson<'a> {
-    /// The game, with its raw log if `with_log`.
     pub fn new(
         summary: GameSummary,
         game: &'a GameRecord,
@@ -153,10 +151,8 @@ fn blame(game: &GameRecord, fault: &Fault) -> String {
 fn diagram(board: &Board) -> String {
     let rank = |rank: Rank| {
         let piece = |file| board.position().board().piece_at(Square::from_coords(file, rank));
-        let squares: String = File::ALL
-            .iter()
-            .flat_map(|&file| [' ', piece(file).map_or('.', |piece| piece.char())])
-            .collect();
+        let square = |file| [' ', piece(file).map_or('.', |piece| piece.char())];
+        let squares: String = File::ALL.into_iter().flat_map(square).collect();
         format!("{} {squares}\n", rank.char())
     };
     Rank::ALL.into_iter().rev().map(rank).collect::<String>() + "   a b c d e f g h\n"
@@ -200,11 +196,8 @@ fn last_lines(game: &GameRecord, side: Option<Side>) -> String {
         };
         prefix(line) + &String::from_iter(shown)
     };
-    lines[lines.len().saturating_sub(FAULT_LINES)..]
-        .iter()
-        .map(shorten)
-        .collect::<Vec<_>>()
-        .join("\n")
+    let last = &lines[lines.len().saturating_sub(FAULT_LINES)..];
+    last.iter().map(shorten).collect::<Vec<_>>().join("\n")
 }
 
 fn prefix(line: &LogLine) -> String {

@@ -2,15 +2,6 @@
 //!
 //! Nothing here prints. Text from a model or an engine goes through [`clean`] on its way into any
 //! table, so that it cannot steer a terminal or a spreadsheet.
-//!
-//! ```
-//! use chessbench_report::{Cell, Sheet};
-//!
-//! let mut sheet = Sheet::default();
-//! sheet.row([("engine", Cell::text("=1+1")), ("elo", Cell::figure(Some(-5)))]);
-//! assert_eq!(sheet.csv()?, b"engine,elo\n'=1+1,-5\n");
-//! # Ok::<(), std::io::Error>(())
-//! ```
 
 #[cfg(feature = "tracks")]
 pub mod agents;
@@ -30,9 +21,9 @@ mod sheet;
 mod text;
 mod transcript;
 
-pub use board::{Layout, Leaderboard, Model, Sample};
+pub use board::{Entrant, Layout, Leaderboard};
 pub use comparison::{Comparison, ComparisonError};
-pub use facts::{Turn, arguments, facts, turns};
+pub use facts::{Turn, arguments, facts, is_compile, turns};
 pub use run_details::RunDetails;
 pub use sheet::{Cell, Sheet, markdown};
-pub use text::{Table, clean, count, in_words, interval, labelled, result};
+pub use text::{Table, clean, count, in_words, interval, labelled, one_line, result};

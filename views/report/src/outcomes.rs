@@ -19,11 +19,9 @@ pub const NO_WORKER: &str =
 /// What a tournament has added to its pool.
 #[derive(Serialize)]
 pub struct TournamentOutcome<'a> {
-    /// The pool.
     pub pool: &'a Pool,
     /// How many games it has now.
     pub games: u64,
-    /// What was added.
     #[serde(flatten)]
     pub played: Played,
 }
@@ -41,7 +39,6 @@ pub fn of_tournament(&TournamentOutcome { pool, games, played }: &TournamentOutc
     lines.join("\n")
 }
 
-/// A game that has just ended, in one line.
 pub fn of_game(game: &GameSummary) -> String {
     let GameSummary { id, white, black, time_control, .. } = game;
     let (result, ending) = (crate::result(game.result), game.termination.words());
@@ -55,13 +52,10 @@ pub fn of_placings(newcomers: &[Placing]) -> String {
     known.map(place).collect::<Vec<_>>().join(", ")
 }
 
-/// A line for each worker that has come or gone.
 pub fn of_arrivals(before: &[WorkerStatus], now: &[WorkerStatus]) -> impl Iterator<Item = String> {
     let lacks = |all: &[WorkerStatus], one: &WorkerStatus| all.iter().all(|it| it.name != one.name);
-    let (new, gone) = (
-        now.iter().filter(move |it| lacks(before, it)),
-        before.iter().filter(move |it| lacks(now, it)),
-    );
+    let new = now.iter().filter(move |it| lacks(before, it));
+    let gone = before.iter().filter(move |it| lacks(now, it));
     let new = new.map(|worker| format!("worker {}", of_worker(worker).trim_end()));
     new.chain(gone.map(|worker| format!("worker {:.40} has gone", worker.name)))
 }
@@ -82,7 +76,6 @@ fn of_worker(WorkerStatus { name, jobs, relative_speed, in_hand, .. }: &WorkerSt
     )
 }
 
-/// How a match stands.
 pub fn of_match(result: &MatchResult) -> String {
     let MatchResult { a, b, pool, pentanomial, .. } = result;
     let Record { games, wins, draws, losses, .. } = result.record;
@@ -117,7 +110,6 @@ pub fn of_replay(Replay { id, difference, error, .. }: &Replay) -> Option<String
     difference.as_ref().map(|found| format!("game {id} differs: {found}")).or(error.clone())
 }
 
-/// How many games were replayed exactly.
 pub fn of_verification(Verification { games, .. }: &Verification) -> String {
     let identical = games.iter().filter(|game| game.identical).count();
     format!("{identical} of {} replayed exactly.", count(games.len() as u64, "game"))
@@ -140,10 +132,8 @@ pub fn of_import(imported: &Imported) -> String {
         lines.extend((*games > 0).then(|| format!("{what}: {}.", count(*games, "game"))));
     }
     for pool in &imported.pools {
-        lines.push(format!(
-            "To rate them: chessbench leaderboard --pool {}",
-            shlex::try_quote(pool).unwrap_or(pool.into())
-        ));
+        let pool = shlex::try_quote(pool).unwrap_or(pool.into());
+        lines.push(format!("To rate them: chessbench leaderboard --pool {pool}"));
     }
     lines.join("\n")
 }

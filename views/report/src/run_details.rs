@@ -14,10 +14,8 @@ const CLOSEST: usize = 3;
 /// A run with its figures, and with its transcript and sources if they were asked for.
 #[derive(Serialize)]
 pub struct RunDetails<'a> {
-    /// Its record.
     #[serde(flatten)]
     pub run: &'a RunRecord,
-    /// What each turn used.
     pub per_turn: Vec<Turn>,
     /// What its source has in common with others, the closest first.
     pub similarity: Vec<Match>,

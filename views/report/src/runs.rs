@@ -6,7 +6,6 @@ use records::run::{CountsAs, RunRecord, Status};
 
 use crate::{facts::is_compile, figures, text::count};
 
-/// A notice about a plan, in words.
 pub fn notice(notice: &Notice) -> String {
     match notice {
         Notice::Withdrawn { run, turns } => {

@@ -2,9 +2,8 @@
 
 use std::io;
 
-use crate::{Table, clean};
+use crate::{Table, clean, one_line};
 
-/// One cell of a [`Sheet`].
 #[derive(Clone)]
 pub enum Cell {
     /// Words, which may come from a user, a model or an engine.
@@ -14,12 +13,10 @@ pub enum Cell {
 }
 
 impl Cell {
-    /// Words.
     pub fn text(text: impl ToString) -> Cell {
         Cell::Text(text.to_string())
     }
 
-    /// A figure, or an empty cell.
     pub fn figure(figure: Option<impl ToString>) -> Cell {
         Cell::Figure(figure.map(|figure| figure.to_string()).unwrap_or_default())
     }
@@ -49,7 +46,7 @@ impl Cell {
 /// `text` as one line of Markdown that shows just that text.
 pub fn markdown(text: &str) -> String {
     let escape = |c: char| "\\`*_[]<>|&~$#".contains(c).then_some('\\').into_iter().chain([c]);
-    clean(text).replace(['\n', '\t'], " ").chars().flat_map(escape).collect()
+    one_line(text).chars().flat_map(escape).collect()
 }
 
 /// A table whose columns of figures are set flush right.
@@ -67,7 +64,6 @@ impl Sheet {
         self.rows.push(row);
     }
 
-    /// The sheet for a terminal.
     pub fn table(&self) -> String {
         let heading = |(column, heading): (usize, &String)| {
             format!("{}{heading}", if self.has_figures(column) { ">" } else { "" })
@@ -87,7 +83,6 @@ impl Sheet {
         serde_json::json!({"headings": self.headings, "figures": figures, "rows": rows})
     }
 
-    /// The sheet as Markdown.
     pub fn markdown(&self) -> String {
         let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
         let rule = |column| if self.has_figures(column) { "---:" } else { "---" }.to_owned();
@@ -99,7 +94,6 @@ impl Sheet {
         head.into_iter().chain(rows).map(line).collect::<Vec<_>>().join("\n")
     }
 
-    /// The sheet for a spreadsheet.
     pub fn csv(&self) -> io::Result<Vec<u8>> {
         let mut csv = csv::Writer::from_writer(Vec::new());
         if !self.rows.is_empty() {

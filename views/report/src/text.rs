@@ -20,6 +20,11 @@ pub fn clean(text: &str) -> String {
     cleaned
 }
 
+/// `text` [`clean`]ed, with a space for each line feed and tab.
+pub fn one_line(text: &str) -> String {
+    clean(text).replace(['\n', '\t'], " ")
+}
+
 /// `1 game`, `2 games`.
 pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -79,7 +84,7 @@ impl Table {
 
     /// Adds a row. Each cell stays on one line.
     pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
-        self.0.add_row(cells.into_iter().map(|cell| clean(&cell).replace(['\n', '\t'], " ")));
+        self.0.add_row(cells.into_iter().map(|cell| one_line(&cell)));
     }
 }
 

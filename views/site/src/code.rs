@@ -5,7 +5,7 @@ use std::time::Duration;
 use similar::{ChangeTag, TextDiff};
 
 /// A CSS class, which may be empty, and its text.
-pub(crate) type Piece<'a> = (&'static str, &'a str);
+type Piece<'a> = (&'static str, &'a str);
 
 const KEYWORDS: &str = "alignas auto bool break case catch char class const constexpr continue \
     default delete do double else enum explicit extern false float for friend goto if inline int \
@@ -47,10 +47,8 @@ fn cpp(text: &str) -> (&'static str, usize) {
         '0'..='9' => ("number", span(text, |c| is_word(c) || ".'".contains(c))),
         c if is_word(c) => {
             let word = &text[..span(text, is_word)];
-            (
-                if KEYWORDS.split(' ').any(|keyword| keyword == word) { "keyword" } else { "" },
-                word.len(),
-            )
+            let is_keyword = KEYWORDS.split(' ').any(|keyword| keyword == word);
+            (if is_keyword { "keyword" } else { "" }, word.len())
         }
         other => ("", other.len_utf8()),
     }

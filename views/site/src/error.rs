@@ -2,7 +2,6 @@ use std::{io, path::PathBuf};
 
 /// Why a page could not be made, or the site not served or written.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error("there is no such page")]
     NotFound,

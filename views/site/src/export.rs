@@ -12,12 +12,9 @@ use crate::{
 /// Lists the files that exports have written here: the only ones that are ever replaced or removed.
 const LIST: &str = ".chessbench-export";
 
-/// What an export has written.
 #[derive(serde::Serialize)]
 pub struct Exported {
-    /// The path of the first page.
     pub index: String,
-    /// How many files there are.
     pub files: u64,
 }
 
@@ -25,10 +22,11 @@ pub struct Exported {
 /// the number of files in all.
 pub fn export(
     home: &Path,
+    edition: &brief::Edition,
     folder: &Path,
     progress: &(dyn Fn(u64) + Sync),
 ) -> Result<Exported, Error> {
-    let site = Site::open(home, Mode::Exported)?;
+    let site = Site::open(home, edition, Mode::Exported)?;
     let files: BTreeSet<String> = site.files()?.into_iter().collect();
     let out = Out::open(folder)?;
     let earlier = out.listed()?;
@@ -51,7 +49,7 @@ pub fn export(
     let threads = thread::available_parallelism().map_or(1, NonZeroUsize::get);
     thread::scope(|scope| {
         let write_all = |share: &[&String]| {
-            let site = Site::open(home, Mode::Exported)?;
+            let site = Site::open(home, edition, Mode::Exported)?;
             share.iter().try_for_each(|file| write(&site, file))
         };
         let shares = games.chunks(games.len().div_ceil(threads).max(1));
@@ -64,10 +62,8 @@ pub fn export(
         out.dir.remove_file(stale).map_err(out.failed(stale))?;
     }
     out.list(files.iter())?;
-    Ok(Exported {
-        index: folder.join("index.html").display().to_string(),
-        files: files.len() as u64,
-    })
+    let index = folder.join("index.html").display().to_string();
+    Ok(Exported { index, files: files.len() as u64 })
 }
 
 /// The folder that is written. No path, and no link in it, can lead outside.

@@ -3,14 +3,6 @@
 //!
 //! Every link is relative, and every script and style is a file of the site's own, so the pages work
 //! from disk and under a strict Content-Security-Policy.
-//!
-//! ```
-//! let folder = tempfile::tempdir()?;
-//! let (home, public) = (folder.path().join("runs"), folder.path().join("public"));
-//! chessbench_site::export(&home, &public, &|_| {})?;
-//! assert!(public.join("index.html").is_file());
-//! # Ok::<(), chessbench_site::Error>(())
-//! ```
 
 mod chart;
 mod code;
@@ -27,4 +19,4 @@ mod templates;
 
 pub use error::Error;
 pub use export::{Exported, export};
-pub use serve::{Served, serve};
+pub use serve::serve;

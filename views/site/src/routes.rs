@@ -44,17 +44,15 @@ impl Site {
         }
         let engines = self.engines.iter().map(|known| &known.engine.name);
         files.extend(engines.map(|name| format!("engine/{}.html", slug(name))));
-        let runs =
-            entries::Runs { store: &self.store, edition: &brief::STANDARD, warn: &|_| {} }.all()?;
+        let runs = self.home_runs().all()?;
         files.extend(runs.iter().map(|run| format!("run/{}.html", slug(&run.id))));
         let runs = Ledger::open_to_read(&self.store)?.runs()?;
         files.extend(runs.iter().map(|run| format!("puzzle/{}.html", slug(&run.name))));
         let archive = Archive::open_to_read(&self.store)?;
         for series in archive.all_series()? {
             files.push(format!("series/{}.html", slug(&series.name)));
-            files.extend(
-                archive.games(&series)?.iter().map(|game| format!("series-game/{}.html", game.id)),
-            );
+            let games = archive.games(&series)?;
+            files.extend(games.iter().map(|game| format!("series-game/{}.html", game.id)));
         }
         self.store.for_each_game(&Filter::default().and_unscored(), |game| {
             files.extend(["html", "pgn"].map(|form| format!("game/{}.{form}", game.id)));
@@ -116,16 +114,13 @@ impl Site {
     }
 
     fn scope(&self, name: &str) -> Result<Scope, Error> {
-        let pool =
-            find(self.pools()?, |pool| name.split("--").next() == Some(&slug(&pool.to_string())))?;
-        if name == slug(&pool.to_string()) {
+        let pool_slug = name.split("--").next().unwrap_or_default();
+        let pool = find(self.pools()?, |pool| slug(&pool.to_string()) == pool_slug)?;
+        if name == pool_slug {
             return Ok((pool, None));
         }
-        let scopes = self
-            .store
-            .controls(Some(&pool))?
-            .into_iter()
-            .map(|control| (pool.clone(), Some(control)));
+        let controls = self.store.controls(Some(&pool))?;
+        let scopes = controls.into_iter().map(|control| (pool.clone(), Some(control)));
         find(scopes, |scope| board_slug(scope) == name)
     }
 }

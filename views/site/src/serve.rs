@@ -13,6 +13,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
+use brief::Edition;
 use serde_json::json;
 
 use crate::{
@@ -24,23 +25,22 @@ use crate::{
 /// How many pages are made at once. Further requests wait.
 const WORKERS: usize = 4;
 
-/// Where a site is served.
-#[derive(serde::Serialize)]
-pub struct Served {
-    /// Its address.
-    pub url: String,
-}
-
 struct Server {
     home: PathBuf,
+    edition: Edition,
     loopback: bool,
     on_error: fn(&Error),
 }
 
 /// Serves the home at `home` until the process ends. `on_error` is told of each page that fails.
-pub fn serve(listener: TcpListener, home: &Path, on_error: fn(&Error)) -> Result<(), Error> {
+pub fn serve(
+    listener: TcpListener,
+    home: &Path,
+    edition: &Edition,
+    on_error: fn(&Error),
+) -> Result<(), Error> {
     let loopback = listener.local_addr()?.ip().is_loopback();
-    let server = Arc::new(Server { home: home.to_owned(), loopback, on_error });
+    let server = Arc::new(Server { home: home.to_owned(), edition: *edition, loopback, on_error });
     let router = Router::new().fallback(get(answer)).with_state(server);
     listener.set_nonblocking(true)?;
     let mut runtime = tokio::runtime::Builder::new_current_thread();
@@ -59,7 +59,8 @@ async fn answer(State(server): State<Arc<Server>>, uri: Uri, headers: HeaderMap)
     made.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
 }
 
-/// Otherwise any web page could read the site, by pointing a name of its own at loopback.
+/// Whether the `Host` header is `localhost` or an IP address. Without this check any web page could
+/// read the site, by pointing a name of its own at loopback.
 fn names_this_machine(headers: &HeaderMap) -> bool {
     let authority =
         headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
@@ -73,11 +74,10 @@ impl Server {
     fn page(&self, uri: &Uri) -> Response {
         let path = Some(uri.path().trim_start_matches('/')).filter(|path| !path.is_empty());
         let (path, query) = (path.unwrap_or("index.html"), uri.query().unwrap_or_default());
-        let made = Site::open(&self.home, Mode::Served).and_then(|site| site.get(path, query));
-        let error = match made {
-            Ok(body) => {
-                return respond(StatusCode::OK, path.rsplit('.').next().unwrap_or_default(), body);
-            }
+        let open = || Site::open(&self.home, &self.edition, Mode::Served);
+        let extension = path.rsplit('.').next().unwrap_or_default();
+        let error = match open().and_then(|site| site.get(path, query)) {
+            Ok(body) => return respond(StatusCode::OK, extension, body),
             Err(error) => error,
         };
         let status = match error {
@@ -93,15 +93,10 @@ impl Server {
         };
         let page = json!({"title": status.canonical_reason(), "message": error.to_string()});
         let root = "../".repeat(path.matches('/').count());
-        match Site::open(&self.home, Mode::Served)
-            .and_then(|site| site.render("error.html", &root, page))
-        {
+        let unreadable = "The home cannot be read. The server's terminal says why.";
+        match open().and_then(|site| site.render("error.html", &root, page)) {
             Ok(body) => respond(status, "html", body),
-            Err(_) => respond(
-                status,
-                "txt",
-                "The home cannot be read. The server's terminal says why.".into(),
-            ),
+            Err(_) => respond(status, "txt", unreadable.into()),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{cell::RefCell, collections::HashMap, path::Path, rc::Rc};
 
+use brief::Edition;
 use minijinja::{Environment, value::Serde};
 use play::WorkerStatus;
 use records::{Digest, EngineRecord, Pool, PoolKind};
@@ -18,9 +19,9 @@ pub(crate) enum Mode {
     Exported,
 }
 
-/// A home at one moment.
 pub(crate) struct Site {
     pub store: Store,
+    pub edition: Edition,
     pub mode: Mode,
     pub engines: Vec<EngineRecord>,
     pub paths: Paths,
@@ -29,14 +30,14 @@ pub(crate) struct Site {
 }
 
 impl Site {
-    pub fn open(home: &Path, mode: Mode) -> Result<Site, Error> {
+    pub fn open(home: &Path, &edition: &Edition, mode: Mode) -> Result<Site, Error> {
         let store = Store::open_to_read(home)?;
         // Games that end meanwhile would be listed on one page, and missing from another.
         store.hold_snapshot()?;
         let engines = store.engines()?;
         let paths = Paths::new(store.home(), &engines);
         let templates = templates::environment(paths.clone());
-        Ok(Site { store, mode, engines, paths, templates, boards: RefCell::default() })
+        Ok(Site { store, edition, mode, engines, paths, templates, boards: RefCell::default() })
     }
 
     /// The pools with engines' games, the standard one first. A home without games has that one.
@@ -53,7 +54,8 @@ impl Site {
             return Ok(Rc::clone(board));
         }
         let options = FitOptions { with_opponents: true, ..FitOptions::default() };
-        let board = Rc::new(Leaderboard::of_pool(&self.store, pool, *control, &options)?);
+        let board = Leaderboard::of_pool(&self.store, &self.edition, pool, *control, &options)?;
+        let board = Rc::new(board);
         self.boards.borrow_mut().insert(scope.clone(), Rc::clone(&board));
         Ok(board)
     }

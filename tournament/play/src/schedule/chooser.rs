@@ -30,9 +30,7 @@ pub(crate) trait Chooser {
 /// Where a newcomer stands against the board, which is taken as exact.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Placing {
-    /// Its name.
     pub name: String,
-    /// Its rating.
     pub estimate: Estimate,
     /// About how many more games it will be given.
     pub games_left: u64,

@@ -33,13 +33,9 @@ impl Chooser for Informative {
                 (a.leads || b.leads) && !(a.has_fixed_nodes && b.has_fixed_nodes)
             };
             let ids: Vec<_> = members.iter().map(|member| member.id).collect();
-            self.pairings = rating::informative_pairings_where(
-                &table.results(),
-                pins,
-                &ids,
-                self.batch,
-                may_meet,
-            );
+            let (results, batch) = (table.results(), self.batch);
+            self.pairings =
+                rating::informative_pairings_where(&results, pins, &ids, batch, may_meet);
             self.pairings.reverse();
         }
         let (leader, opponent) = self.pairings.pop()?;

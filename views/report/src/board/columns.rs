@@ -5,7 +5,7 @@
 //! site draws its own table, with bars, in `views/site/templates/standings.html`.
 
 use records::Role;
-use standings::{Estimate, Standing};
+use standings::{Estimate, Record, Standing};
 
 use super::leaderboard::Leaderboard;
 use crate::{Cell, figures, in_words, interval};
@@ -49,7 +49,7 @@ impl Leaderboard {
 
     /// An engine's row for a spreadsheet.
     pub(super) fn csv_columns(&self, line: &Standing) -> Row {
-        let (record, run) = (line.record, self.run_of(line));
+        let run = self.run_of(line);
         let mut row = owned([("rank", Cell::figure(line.rank)), ("name", Cell::text(&line.name))]);
         row.extend(estimate("", Some(line.estimate)));
         row.extend(estimate("one_anchor_", line.one_anchor));
@@ -58,11 +58,9 @@ impl Leaderboard {
             ("best_rank", Cell::figure(line.rank_range.map(|range| range.0))),
             ("worst_rank", Cell::figure(line.rank_range.map(|range| range.1))),
             ("stronger_than_next", Cell::figure(line.stronger_than_next)),
-            ("games", Cell::figure(Some(record.games))),
-            ("score", Cell::figure(Some(record.score))),
-            ("wins", Cell::figure(Some(record.wins))),
-            ("draws", Cell::figure(Some(record.draws))),
-            ("losses", Cell::figure(Some(record.losses))),
+        ]));
+        row.extend(record_columns(line.record));
+        row.extend(owned([
             ("forfeits", Cell::figure(Some(line.forfeits))),
             ("forfeit_rate", Cell::figure(line.forfeit_rate)),
             ("turns", Cell::figure(run.map(|run| run.spent.turns))),
@@ -83,7 +81,7 @@ impl Leaderboard {
         };
         let replay = self.run_of(line).filter(|run| run.is_replay());
         let replay = replay.map(|_| "a replayed recording, not a model's result".to_owned());
-        // Less than this is the time that it takes any engine to stop and answer.
+        // Any engine needs up to 20 ms to stop and answer, so a smaller overrun is not shown.
         let overrun = Some(line.worst_overrun_ms).filter(|&ms| ms >= 20);
         let overrun = overrun.map(|ms| format!("overran by up to {ms} ms"));
         let retired = line.retired.then(|| "retired".to_owned());
@@ -97,10 +95,16 @@ pub(super) fn owned<'a>(cells: impl IntoIterator<Item = (&'a str, Cell)>) -> Row
 }
 
 pub(super) fn estimate(prefix: &str, estimate: Option<Estimate>) -> [(String, Cell); 3] {
-    let Estimate { elo, low, high } =
-        estimate.unwrap_or(Estimate { elo: None, low: None, high: None });
+    let Estimate { elo, low, high } = estimate.unwrap_or_default();
     [("elo", elo), ("low", low), ("high", high)]
         .map(|(name, value)| (format!("{prefix}{name}"), Cell::figure(value)))
+}
+
+pub(super) fn record_columns(Record { games, score, wins, draws, losses }: Record) -> Row {
+    let whole = |number: u64| Cell::figure(Some(number));
+    let mut row = owned([("games", whole(games)), ("score", Cell::figure(Some(score)))]);
+    row.extend(owned([("wins", whole(wins)), ("draws", whole(draws)), ("losses", whole(losses))]));
+    row
 }
 
 pub(super) fn rounded(elo: Option<f64>) -> Cell {

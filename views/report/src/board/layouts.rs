@@ -4,9 +4,9 @@ use records::Role;
 use standings::Standing;
 
 use super::{
-    columns::{Row, estimate, owned, rounded},
+    columns::{Row, estimate, owned, record_columns, rounded},
+    entrants::Entrant,
     leaderboard::Leaderboard,
-    models::Model,
 };
 use crate::{Cell, Sheet, figures, in_words};
 
@@ -60,7 +60,7 @@ impl Leaderboard {
     pub fn lines(&self) -> Vec<&Standing> {
         let is_standard = self.pool.as_ref().is_some_and(|pool| pool.is_board());
         let waits = |line: &Standing| {
-            self.asked_for.contains(&line.name)
+            self.always_shown.contains(&line.name)
                 || (is_standard && !line.retired && !matches!(line.role, Some(Role::Imported)))
         };
         let shown = self.standings.engines.iter().filter(|l| l.forfeit_rate.is_some() || waits(l));
@@ -94,10 +94,11 @@ impl Leaderboard {
 
     fn samples(&self, raw: bool) -> Vec<Row> {
         let elo = |elo| if raw { Cell::figure(elo) } else { rounded(elo) };
-        let row = |model: &Model| {
+        let row = |model: &Entrant| {
             let entry = model.runs.iter().find(|run| run.entry);
             let cost = model.runs.iter().map(|run| run.cost_usd).sum::<Option<f64>>();
             let dollars = (!model.replay).then(|| figures::dollars(cost));
+            let origin = if model.replay { "a replayed recording" } else { &model.model };
             let row = owned([
                 ("Model", Cell::text(&model.name)),
                 ("Runs", Cell::figure(Some(model.runs.len()))),
@@ -107,10 +108,7 @@ impl Leaderboard {
                 ("Mean", elo(model.mean)),
                 ("Spread", elo(model.spread)),
                 ("Cost", if raw { Cell::figure(cost) } else { Cell::figure(dollars) }),
-                (
-                    "From",
-                    Cell::text(if model.replay { "a replayed recording" } else { &model.model }),
-                ),
+                ("From", Cell::text(origin)),
             ]);
             let heading = |words: String| match &*words {
                 _ if !raw => words,
@@ -130,15 +128,9 @@ fn crosstable(lines: &[&Standing], raw: bool) -> Vec<Row> {
     for (place, line) in lines.iter().enumerate() {
         if raw {
             rows.extend(line.opponents.iter().map(|(opponent, record)| {
-                owned([
-                    ("name", Cell::text(&line.name)),
-                    ("opponent", Cell::text(opponent)),
-                    ("games", Cell::figure(Some(record.games))),
-                    ("score", Cell::figure(Some(record.score))),
-                    ("wins", Cell::figure(Some(record.wins))),
-                    ("draws", Cell::figure(Some(record.draws))),
-                    ("losses", Cell::figure(Some(record.losses))),
-                ])
+                let names =
+                    owned([("name", Cell::text(&line.name)), ("opponent", Cell::text(opponent))]);
+                [names, record_columns(*record)].concat()
             }));
             continue;
         }

@@ -4,23 +4,22 @@ use std::{cell::RefCell, collections::BTreeMap, io::Read};
 
 use records::{Pool, TimeControl, run::RunRecord};
 use serde::Serialize;
-use standings::{Error, FitOptions, LeftOut, Standing, Standings};
+use standings::{Error, FitOptions, LeftOut, RunFigures, Standing, Standings};
 use store::{Filter, Store};
 
-use super::models::Model;
+use super::entrants::Entrant;
 
-/// Ratings, with the models and runs behind them.
-#[derive(Serialize)]
+/// Ratings, with the models and runs behind them. It serialises as `leaderboard --json`.
+#[derive(Default, Serialize)]
 pub struct Leaderboard {
     /// The pool that was rated, unless a file was.
     pub(super) pool: Option<Pool>,
     pub(super) time_control: Option<TimeControl>,
     pub(super) without_forfeits: bool,
-    /// The ratings.
     #[serde(flatten)]
     pub standings: Standings,
     /// Each model over its runs.
-    pub models: Vec<Model>,
+    pub models: Vec<Entrant>,
     /// The ratings at each control alone, if they were asked for.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) controls: BTreeMap<TimeControl, Standings>,
@@ -37,63 +36,53 @@ pub struct Leaderboard {
     pub(super) unreadable: Vec<String>,
     /// The engines that have a row even without a game.
     #[serde(skip)]
-    pub(super) asked_for: Vec<String>,
+    pub always_shown: Vec<String>,
 }
 
 impl Leaderboard {
-    /// The board of one of the home's pools.
     pub fn of_pool(
         store: &Store,
+        edition: &brief::Edition,
         pool: &Pool,
         control: Option<TimeControl>,
         options: &FitOptions,
     ) -> Result<Leaderboard, Error> {
         let filter = Filter { control, ..Filter::of_pool(pool) };
         let standings = standings::standings(store, &filter, options)?;
-        let pools = if standings.games == 0 { store.pools()? } else { Vec::new() };
+        let mut pools = if standings.games == 0 { store.pools()? } else { Vec::new() };
+        pools.retain(|other| other != pool || control.is_some());
         let unreadable = RefCell::new(Vec::new());
         let warn = &|error: &harness::Error| unreadable.borrow_mut().push(error.to_string());
-        let mut runs = entries::Runs { store, edition: &brief::STANDARD, warn }.all()?;
+        let mut runs = entries::Runs { store, edition, warn }.all()?;
         runs.retain(|run| !pool.is_board() || run.model.backend == pool.backend);
         Ok(Leaderboard {
             pool: filter.pool,
             time_control: control,
-            models: Model::all(&runs, &standings),
-            pools_with_games: pools
-                .into_iter()
-                .filter(|other| other != pool || control.is_some())
-                .collect(),
-            runs,
+            pools_with_games: pools,
             unreadable: unreadable.take(),
-            ..Leaderboard::new(standings, None, options)
+            ..Leaderboard::new(standings, runs, options)
         })
     }
 
     /// The board of a PGN text in UTF-8.
     pub fn of_pgn(text: impl Read, options: &FitOptions) -> Result<Leaderboard, Error> {
         let (standings, left_out) = standings::standings_of_pgn(text, options)?;
-        Ok(Leaderboard::new(standings, Some(left_out), options))
+        let board = Leaderboard::new(standings, Vec::new(), options);
+        Ok(Leaderboard { left_out: Some(left_out), ..board })
     }
 
-    fn new(standings: Standings, left_out: Option<LeftOut>, options: &FitOptions) -> Leaderboard {
-        Leaderboard {
-            pool: None,
-            time_control: None,
-            without_forfeits: options.without_forfeits,
-            standings,
-            models: Vec::new(),
-            controls: BTreeMap::new(),
-            left_out,
-            pools_with_games: Vec::new(),
-            runs: Vec::new(),
-            unreadable: Vec::new(),
-            asked_for: Vec::new(),
+    fn new(mut standings: Standings, runs: Vec<RunRecord>, options: &FitOptions) -> Leaderboard {
+        for line in &mut standings.engines {
+            let run = runs.iter().find(|run| Some(&run.id) == line.run.as_ref());
+            line.run_figures = Some(RunFigures {
+                replay: run.is_some_and(RunRecord::is_replay),
+                turns: run.map(|run| run.spent.turns),
+                cost_usd: run.and_then(|run| run.spent.cost_usd),
+            });
         }
-    }
-
-    /// Gives these engines a row, whether or not they have played here.
-    pub fn also_show(&mut self, engines: impl IntoIterator<Item = String>) {
-        self.asked_for.extend(engines);
+        let (models, without_forfeits) =
+            (Entrant::all(&runs, &standings), options.without_forfeits);
+        Leaderboard { standings, models, runs, without_forfeits, ..Leaderboard::default() }
     }
 
     /// Fits each of the pool's controls by itself as well.
@@ -106,19 +95,6 @@ impl Leaderboard {
         Ok(self)
     }
 
-    /// The board, each engine with the figures of the run that built it.
-    pub fn json(&self) -> serde_json::Result<serde_json::Value> {
-        let mut json = serde_json::to_value(self)?;
-        for (index, line) in self.standings.engines.iter().enumerate() {
-            let (run, engine) = (self.run_of(line), &mut json["engines"][index]);
-            engine["replay"] = run.is_some_and(RunRecord::is_replay).into();
-            engine["turns"] = run.map(|run| run.spent.turns).into();
-            engine["cost_usd"] = run.and_then(|run| run.spent.cost_usd).into();
-        }
-        Ok(json)
-    }
-
-    /// The run that built an engine.
     pub fn run_of(&self, line: &Standing) -> Option<&RunRecord> {
         self.runs.iter().find(|run| Some(&run.id) == line.run.as_ref())
     }

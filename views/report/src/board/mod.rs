@@ -3,13 +3,9 @@
 //! To add a column, see `columns.rs`.
 
 mod columns;
+mod entrants;
 mod layouts;
 mod leaderboard;
-mod models;
 mod notes;
 
-pub use self::{
-    layouts::Layout,
-    leaderboard::Leaderboard,
-    models::{Model, Sample},
-};
+pub use self::{entrants::Entrant, layouts::Layout, leaderboard::Leaderboard};

@@ -1,3 +1,4 @@
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use records::{EngineRecord, Pool, Side, TimeControl};
@@ -27,15 +28,10 @@ impl Site {
         let filter = Filter::default().played_by(name);
         let mut pools = HashMap::<Pool, Results>::new();
         self.store.for_each_game(&filter, |game| {
-            let (side, opponent) = if game.white == *name {
-                (Side::White, game.black)
-            } else {
-                (Side::Black, game.white)
-            };
-            let (points, results) = (
-                game.result.map_or(0, |it| it.half_points(side)),
-                pools.entry(game.pool).or_default(),
-            );
+            let side = if game.white == *name { Side::White } else { Side::Black };
+            let opponent = if side == Side::White { game.black } else { game.white };
+            let points = game.result.map_or(0, |it| it.half_points(side));
+            let results = pools.entry(game.pool).or_default();
             results.all.add(points, 1);
             results.controls.entry(game.time_control).or_default().add(points, 1);
             results.opponents.entry(opponent.clone()).or_default().add(points, 1);
@@ -44,12 +40,8 @@ impl Site {
         })?;
         let mut pools: Vec<_> = pools.into_iter().collect();
         pools.sort_by_key(|(pool, results)| {
-            (
-                !pool.is_board(),
-                *pool != Pool::STANDARD,
-                std::cmp::Reverse(results.all.games),
-                pool.to_string(),
-            )
+            let most_played = Reverse(results.all.games);
+            (!pool.is_board(), *pool != Pool::STANDARD, most_played, pool.to_string())
         });
 
         let pool = pools.iter().map(|(pool, _)| pool.clone()).find(has_board);
@@ -70,7 +62,7 @@ impl Site {
             self.store.forfeit_counts(&filter)?.into_iter().filter(|count| count.engine == *name);
         let forfeits =
             own.map(|it| json!({"cause": it.cause, "words": it.cause.words(), "games": it.games}));
-        let is_ours = |model: &&report::Model| {
+        let is_ours = |model: &&report::Entrant| {
             model.runs.iter().any(|run| Some(&run.run) == known.run.as_ref())
         };
         let model = board.models.iter().find(is_ours);
@@ -81,7 +73,7 @@ impl Site {
             "cost": line.and_then(|line| board.run_of(line)).map(report::figures::cost),
             "tables": pools.iter().map(table).collect::<Vec<_>>(),
             "forfeits": forfeits.collect::<Vec<_>>(),
-            "model": model, "model_words": model.map(report::Model::in_words),
+            "model": model, "model_words": model.map(report::Entrant::in_words),
         });
         self.render("engine.html", "../", page)
     }

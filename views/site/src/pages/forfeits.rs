@@ -25,10 +25,7 @@ impl Site {
             );
             json!({"name": name, "total": total(causes), "causes": groups.collect::<Vec<_>>()})
         });
-        self.render(
-            "forfeits.html",
-            "",
-            json!({"total": all, "engines": engines.collect::<Vec<_>>()}),
-        )
+        let page = json!({"total": all, "engines": engines.collect::<Vec<_>>()});
+        self.render("forfeits.html", "", page)
     }
 }

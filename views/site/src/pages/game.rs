@@ -115,28 +115,19 @@ fn graphs(game: &GameRecord) -> Vec<Value> {
                 .filter_map(|(ply, played)| Some(format!("{ply},{:.1}", 100.0 - height(played)?)));
             points.collect::<Vec<_>>().join(" ")
         });
-        lines
-            .iter()
-            .any(|line| line.contains(' '))
-            .then(|| json!({"title": title, "labels": labels, "lines": lines}))
+        let has_line = lines.iter().any(|line| line.contains(' '));
+        has_line.then(|| json!({"title": title, "labels": labels, "lines": lines}))
     };
-    let scores = graph(
-        "Score, as each engine saw it",
-        ["White wins", "Black wins"].map(String::from),
-        &|played| {
-            let lead = match played.score? {
-                Score::Cp(cp) => f64::from(cp) / (f64::from(cp).abs() + HALFWAY_CP),
-                Score::Mate(moves) => {
-                    if moves > 0 {
-                        1.0
-                    } else {
-                        -1.0
-                    }
-                }
-            };
-            Some(50.0 + lead * if played.side == Side::White { 50.0 } else { -50.0 })
-        },
-    );
+    let lead = |played: &MoveRecord| {
+        let own = match played.score? {
+            Score::Cp(cp) => f64::from(cp) / (f64::from(cp).abs() + HALFWAY_CP),
+            Score::Mate(1..) => 1.0,
+            Score::Mate(_) => -1.0,
+        };
+        Some(50.0 + own * if played.side == Side::White { 50.0 } else { -50.0 })
+    };
+    let labels = ["White wins", "Black wins"].map(String::from);
+    let scores = graph("Score, as each engine saw it", labels, &lead);
     let has_clock = game.moves.iter().any(|played| played.clock_us.is_some());
     let seconds = |played: &MoveRecord| {
         let us =
@@ -175,10 +166,9 @@ fn log(game: &GameRecord) -> Vec<Lines> {
 fn offence(game: &GameRecord) -> Option<usize> {
     use Termination::{IllegalMove, MalformedMove, NoMove};
     let fault = game.faults.first()?;
+    let is_theirs = |line: &LogLine| fault.side.is_none_or(|side| side == line.side);
     let last = |fits: &dyn Fn(&LogLine) -> bool| {
-        game.log
-            .iter()
-            .rposition(|line| fault.side.is_none_or(|side| side == line.side) && fits(line))
+        game.log.iter().rposition(|line| is_theirs(line) && fits(line))
     };
     let is_answer = |line: &LogLine| {
         line.stream == Stream::Stdout && line.text.trim_ascii().starts_with(b"bestmove")

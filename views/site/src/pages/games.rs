@@ -1,4 +1,4 @@
-use std::{fmt::Display, io, str::FromStr};
+use std::str::FromStr;
 
 use records::Termination;
 use report::{Cell, Sheet};
@@ -52,7 +52,7 @@ impl Query {
     }
 }
 
-fn parse<T: FromStr<Err: Display>>(text: &str) -> Result<Option<T>, Error> {
+fn parse<T: FromStr>(text: &str) -> Result<Option<T>, Error> {
     let parsed = (!text.is_empty()).then(|| text.parse()).transpose();
     parsed.map_err(|_| Error::Query(format!("no filter has the value `{text:.60}`")))
 }
@@ -92,12 +92,9 @@ impl Site {
 
     /// What `games --json` prints.
     pub fn games_json(&self) -> Result<Vec<u8>, Error> {
-        let mut games = Vec::new();
-        self.store.for_each_game(&Filter::default(), |game| {
-            games.push(game);
-            Ok::<_, Error>(())
-        })?;
-        Ok(serde_json::to_vec(&games).map_err(io::Error::from)?)
+        let mut json = Vec::new();
+        report::games::write_json::<Error>(&self.store, &Filter::default(), &mut json)?;
+        Ok(json.trim_ascii_end().to_vec())
     }
 
     pub fn games_csv(&self) -> Result<Vec<u8>, Error> {

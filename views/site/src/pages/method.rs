@@ -6,9 +6,8 @@ use crate::{Error, site::Site};
 impl Site {
     pub fn method(&self) -> Result<Vec<u8>, Error> {
         let tool = |tool: brief::Tool| json!({"name": tool.name, "description": tool.description, "arguments": tool.parameters["required"]});
-        let (edition, book) = (&brief::STANDARD, brief::book());
-        let tools: Vec<_> =
-            edition.tools.iter().map(|it| tool(it.describe(Backend::Native))).collect();
+        let (edition, book) = (&self.edition, brief::book());
+        let tools: Vec<_> = edition.describe_tools(Backend::Native).map(tool).collect();
         let page = json!({
             "brief": {"version": edition.version, "hash": edition.hash(Backend::Native)},
             "system": edition.system_prompt, "user": edition.user_message, "turns": edition.turns,

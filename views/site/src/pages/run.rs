@@ -5,22 +5,14 @@ use entries::Runs;
 use llm::{Event, Reply, ToolCall, ToolResult, Transcript};
 use report::figures;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     Error,
-    code::{self, Piece},
+    code::{diff, highlight},
     private::hide_workspace,
     site::Site,
 };
-
-#[derive(Serialize)]
-struct Page<'a> {
-    #[serde(flatten)]
-    about: Value,
-    steps: Vec<Step<'a>>,
-    sources: Vec<(&'a str, usize, Vec<Piece<'a>>)>,
-}
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -57,7 +49,7 @@ enum Step<'a> {
 impl Site {
     /// The home's runs. One that cannot be read is left out, and the board's page warns of it.
     pub fn home_runs(&self) -> Runs<'_> {
-        Runs { store: &self.store, edition: &brief::STANDARD, warn: &|_| {} }
+        Runs { store: &self.store, edition: &self.edition, warn: &|_| {} }
     }
 
     pub fn runs(&self) -> Result<Vec<u8>, Error> {
@@ -77,20 +69,16 @@ impl Site {
         let folder = entries::folder(&self.store, id);
         let (transcript, sources) = (folder.transcript()?, folder.sources(&run)?);
         let facts = report::facts(&run, &folder, &transcript).into_iter();
-        let about = json!({
+        let sources =
+            sources.iter().map(|(path, text)| (path, text.lines().count(), highlight(path, text)));
+        let page = json!({
             "run": run, "origin": run.origin(), "replay": run.is_replay(), "cost": figures::cost(&run),
             "status": run.status.to_string(), "standing": run.standing.to_string(),
             "turns": report::turns(&transcript),
             "facts": facts.map(|(label, text)| (label, hide_workspace(&text))).collect::<Vec<_>>(),
+            "steps": steps(&transcript), "sources": sources.collect::<Vec<_>>(),
         });
-        let sources = sources
-            .iter()
-            .map(|(path, text)| (&**path, text.lines().count(), code::highlight(path, text)));
-        self.render(
-            "run.html",
-            "../",
-            Page { about, steps: steps(&transcript), sources: sources.collect() },
-        )
+        self.render("run.html", "../", page)
     }
 }
 
@@ -132,13 +120,16 @@ fn step<'a>(
         .filter(|_| call.name == ToolName::WriteFile.as_str() && result.is_some() && !failed)
     {
         Some((path, text)) => match files.insert(path.trim_start_matches("./"), text) {
-            Some(old) => Step::Change { path, lines: code::diff(old, text) },
+            Some(old) => Step::Change { path, lines: diff(old, text) },
             None => Step::File { path, lines: text.lines().count(), text },
         },
         None => {
             let shown = |result: &ToolResult| {
-                let is_compile = call.name == ToolName::CompileEngine.as_str();
-                if is_compile { hide_workspace(&result.text) } else { result.text.clone() }
+                if report::is_compile(call) {
+                    hide_workspace(&result.text)
+                } else {
+                    result.text.clone()
+                }
             };
             let (arguments, output) = (report::arguments(call), result.map(shown));
             Step::Call { tool: &call.name, path: call.path(), arguments, failed, output }

@@ -12,7 +12,7 @@ use crate::{
     slug::{Scope, board_slug},
 };
 
-/// A wider crosstable could not be read.
+/// The most engines in the crosstable. A wider one is too hard to read.
 const MAX_CROSSTABLE: usize = 40;
 
 impl Site {
@@ -26,18 +26,16 @@ impl Site {
         let board = self.board(scope)?;
         match form {
             "json" => {
-                let json = board.json().map_err(io::Error::from)?;
-                return Ok(self.paths.hide(&json.to_string()).into_owned().into_bytes());
+                let json = serde_json::to_string(&*board).map_err(io::Error::from)?;
+                return Ok(self.paths.hide(&json).into_owned().into_bytes());
             }
             "csv" => return Ok(board.sheet(Layout::Ratings, true).csv()?),
             _ => {}
         }
         let (standings, lines) = (&board.standings, board.lines());
         let everyone = || lines.iter().copied().chain(&standings.rungs);
-        let axis =
-            |lines: &[&Standing]| Axis::over(lines.iter().flat_map(|line| ends(line.estimate)), 5);
         let table = |lines: &[&Standing]| {
-            let axis = axis(lines);
+            let axis = Axis::over(lines.iter().flat_map(|line| ends(line.estimate)), 5);
             let rows: Vec<_> = lines.iter().map(|line| row(&board, line, &axis)).collect();
             json!({"ticks": axis.ticks(), "rows": rows})
         };

@@ -9,16 +9,13 @@ use crate::text::count;
 
 /// A model with its parameters, over its standard runs that are over.
 #[derive(Clone, Serialize)]
-pub struct Model {
-    /// The entrant.
+pub struct Entrant {
     pub name: String,
     /// `provider/model`.
     pub model: String,
-    /// Whether its turns came from a recording.
     pub replay: bool,
     /// Its runs, the earliest first.
-    pub runs: Vec<Sample>,
-    /// How many of them left no engine.
+    pub runs: Vec<RatedRun>,
     pub no_engine: usize,
     /// The mean rating of the engines that have a finite one.
     pub mean: Option<f64>,
@@ -26,27 +23,21 @@ pub struct Model {
     pub spread: Option<f64>,
 }
 
-/// One run of a [`Model`].
+/// One run of an [`Entrant`], with the rating of its engine.
 #[derive(Clone, Serialize)]
-pub struct Sample {
-    /// Its id.
+pub struct RatedRun {
     pub run: String,
-    /// Whether it is the model's entry.
     pub entry: bool,
-    /// How it ended.
     pub status: records::run::Status,
-    /// Its engine, if it left one.
     pub engine: Option<String>,
     /// That engine's rating, if it is finite.
     pub elo: Option<f64>,
-    /// The turns that it used.
     pub turns: u32,
-    /// What it cost, if that is known.
     pub cost_usd: Option<f64>,
 }
 
-impl Model {
-    pub(super) fn all(runs: &[RunRecord], standings: &Standings) -> Vec<Model> {
+impl Entrant {
+    pub(super) fn all(runs: &[RunRecord], standings: &Standings) -> Vec<Entrant> {
         let counts = |run: &&RunRecord| {
             run.status.is_over() && matches!(run.standing, CountsAs::Entry | CountsAs::Sample)
         };
@@ -57,14 +48,14 @@ impl Model {
                 None => groups.push(vec![run]),
             }
         }
-        groups.iter().map(|runs| Model::new(runs, standings)).collect()
+        groups.iter().map(|runs| Entrant::new(runs, standings)).collect()
     }
 
-    fn new(runs: &[&RunRecord], standings: &Standings) -> Model {
+    fn new(runs: &[&RunRecord], standings: &Standings) -> Entrant {
         let sample = |run: &&RunRecord| {
             let line =
                 standings.engines.iter().find(|line| Some(&line.name) == run.engine.as_ref());
-            Sample {
+            RatedRun {
                 run: run.id.clone(),
                 entry: run.standing == CountsAs::Entry,
                 status: run.status,
@@ -74,7 +65,7 @@ impl Model {
                 cost_usd: run.spent.cost_usd,
             }
         };
-        let mut model = Model {
+        let mut model = Entrant {
             name: runs[0].entrant.clone(),
             model: runs[0].model.name.clone(),
             replay: runs[0].is_replay(),
