@@ -7,7 +7,6 @@ use std::{
 
 /// A fault of ours or of the machine. It is never the model's, and never shown to it.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error("cannot use {}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
@@ -23,13 +22,6 @@ pub enum Error {
     Make(llm::ToolFault),
     #[error("{} holds more than 256 MiB of source; name one engine's folder", .0.display())]
     TooMuchSource(PathBuf),
-}
-
-impl Error {
-    pub(crate) fn from_walk(error: walkdir::Error) -> Error {
-        let path = error.path().map(Path::to_owned).unwrap_or_default();
-        Error::Io { path, cause: error.into_io_error().unwrap_or(io::ErrorKind::Other.into()) }
-    }
 }
 
 /// Names the path that an operation failed on.

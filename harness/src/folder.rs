@@ -1,6 +1,7 @@
 //! Reading a run, even while it is being driven.
 
 use std::{
+    collections::BTreeSet,
     fs::{self, File, TryLockError},
     path::{Path, PathBuf},
 };
@@ -22,7 +23,6 @@ use crate::{
     workspace::Workspace,
 };
 
-/// The folder of one run.
 #[derive(Clone, Debug)]
 pub struct Folder(PathBuf);
 
@@ -32,7 +32,6 @@ impl Folder {
         Folder(path.into())
     }
 
-    /// The folder itself.
     pub fn path(&self) -> &Path {
         &self.0
     }
@@ -56,11 +55,8 @@ impl Folder {
     /// All that has happened so far.
     pub fn transcript(&self) -> Result<Transcript, Error> {
         let path = self.transcript_path();
-        if path.try_exists().at(&path)? {
-            Ok(Transcript::read(path)?)
-        } else {
-            Ok(Transcript::default())
-        }
+        let exists = path.try_exists().at(&path)?;
+        Ok(if exists { Transcript::read(path)? } else { Transcript::default() })
     }
 
     /// The file that [`transcript`](Self::transcript) reads, which `replay/` can play.
@@ -177,10 +173,7 @@ pub(crate) fn last_good_build(transcript: &Transcript) -> Option<FrozenBuild> {
 /// Brings the parts of `record` that follow from the transcript up to date.
 pub(crate) fn update(record: &mut RunRecord, transcript: &Transcript) {
     let totals = transcript.totals();
-    let mut reported_models: Vec<_> =
-        transcript.replies().filter_map(|reply| reply.model.clone()).collect();
-    reported_models.sort();
-    reported_models.dedup();
+    let reported: BTreeSet<_> = transcript.replies().filter_map(|it| it.model.clone()).collect();
     record.build = last_good_build(transcript);
     record.spent = Spent {
         turns: totals.turns,
@@ -188,7 +181,7 @@ pub(crate) fn update(record: &mut RunRecord, transcript: &Transcript) {
         seconds: totals.seconds,
         cost_usd: totals.cost_usd,
         failed_requests: totals.failed_attempts,
-        reported_models,
+        reported_models: Vec::from_iter(reported),
         output_cap: totals.max_output_tokens,
     };
 }

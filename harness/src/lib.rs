@@ -13,15 +13,6 @@
 //!
 //! A call counts once its result is in the transcript, and each tool can be run again after being
 //! cut short. So the process may die at any instant, and the run resumes to the same result.
-//!
-//! ```
-//! let folder = chessbench_harness::Folder::new("runs/mailbox-run1");
-//! match folder.record()? {
-//!     Some(run) => println!("{}, with {} files", run.status, folder.sources(&run)?.len()),
-//!     None => println!("there is no such run"),
-//! }
-//! # Ok::<(), chessbench_harness::Error>(())
-//! ```
 
 mod builds;
 mod disk;

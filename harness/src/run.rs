@@ -58,7 +58,6 @@ impl Run {
         Ok(Run { record: manifest::load(&path)?.ok_or_else(missing)?, folder, _lock: lock })
     }
 
-    /// Its folder.
     pub fn folder(&self) -> &Folder {
         &self.folder
     }

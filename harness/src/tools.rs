@@ -34,11 +34,8 @@ impl<M: Make> Toolbox<M> {
             ToolName::ReadFile => {
                 let text = self.workspace.read(argument(call, "path")?)?;
                 // Some vendors reject an empty result.
-                Ok(ToolResult::ok(if text.trim().is_empty() {
-                    "(The file is empty.)"
-                } else {
-                    &text
-                }))
+                let shown = if text.trim().is_empty() { "(The file is empty.)" } else { &text };
+                Ok(ToolResult::ok(shown))
             }
             ToolName::WriteFile => {
                 let (path, content) = (argument(call, "path")?, argument(call, "content")?);

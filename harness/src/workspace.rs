@@ -23,18 +23,14 @@ pub(crate) const MAX_DEPTH: usize = 16;
 const MAX_PATH_BYTES: usize = 255;
 
 /// Why a tool did not do as it was asked.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
     /// The model's mistake, in words for the model. The run goes on.
+    #[error("{0}")]
     Mistake(String),
     /// Our fault, which stops the run and is never shown to the model.
-    Fault(Error),
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Failure {
-        Failure::Fault(error)
-    }
+    #[error(transparent)]
+    Fault(#[from] Error),
 }
 
 pub(crate) fn mistake<T>(message: impl Into<String>) -> Result<T, Failure> {
@@ -77,7 +73,6 @@ impl Workspace {
         self.written.contains_key(path)
     }
 
-    /// The text of the file at `path`.
     pub(crate) fn read(&self, path: &str) -> Result<String, Failure> {
         let path = &relative(path)?;
         // Opening a FIFO would block, so the kind is checked first. No build is running now.

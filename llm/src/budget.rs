@@ -24,7 +24,6 @@ pub struct Budget {
 /// What has been used of a [`Budget`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Spent {
-    /// The replies so far.
     pub turns: u32,
     /// Their cost with that of failed attempts, or `None` if the cost of any is unknown.
     pub cost_usd: Option<f64>,
@@ -32,7 +31,6 @@ pub struct Spent {
 
 /// Why a [`Budget`] allows no further request.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-#[allow(missing_docs, reason = "each message describes its variant and fields")]
 pub enum Exhausted {
     #[error("every turn is used")]
     Turns,

@@ -6,15 +6,14 @@ use std::fmt;
 use std::sync::Arc;
 
 use self::remote::Remote;
-use crate::replay::Recording;
 use crate::{
     Conversation, FailedAttempt, Fault, Price, Progress, Reply, RetryPolicy, Settings, SetupError,
+    replay,
 };
 
 /// The answer to [`Client::complete`].
 #[derive(Clone, Debug)]
 pub struct Completion {
-    /// The turn, or why there is none.
     pub reply: Result<Reply, Fault>,
     /// Every attempt that failed on the way, the last one too.
     pub failed: Vec<FailedAttempt>,
@@ -33,7 +32,7 @@ pub struct Client {
 #[derive(Clone)]
 enum Source {
     Remote(Arc<Remote>),
-    Replay(Arc<Recording>),
+    Replay(Arc<[Reply]>),
 }
 
 impl Client {
@@ -47,9 +46,9 @@ impl Client {
         let mut settings = settings.clone();
         let source = if settings.is_replay() {
             let path = settings.recording.as_ref().ok_or(SetupError::NoRecording)?;
-            let recording = Recording::read(path).map_err(SetupError::Recording)?;
+            let turns = replay::read(path).map_err(SetupError::Recording)?;
             settings.recording = std::path::absolute(path).ok().or(settings.recording);
-            Source::Replay(Arc::new(recording))
+            Source::Replay(turns.into())
         } else {
             Source::Remote(Arc::new(Remote::new(&mut settings, keys)?))
         };
@@ -62,13 +61,11 @@ impl Client {
         self
     }
 
-    /// The same model at another temperature.
     pub fn with_temperature(mut self, temperature: Option<f64>) -> Client {
         self.settings.temperature = temperature;
         self
     }
 
-    /// Replaces the default [`RetryPolicy`].
     pub fn with_retry_policy(self, retry_policy: RetryPolicy) -> Client {
         Client { retry_policy, ..self }
     }
@@ -109,14 +106,12 @@ impl Client {
         progress: &mut impl FnMut(Progress<'_>),
         failed: impl FnMut(FailedAttempt) -> bool,
     ) -> Result<Reply, Fault> {
-        match &self.source {
+        let Client { settings, price, retry_policy, source } = self;
+        match source {
             Source::Remote(remote) => {
-                let Client { settings, price, retry_policy, .. } = self;
-                remote
-                    .ask(settings, price.as_ref(), retry_policy, conversation, progress, failed)
-                    .await
+                remote.ask(settings, *price, retry_policy, conversation, progress, failed).await
             }
-            Source::Replay(recording) => recording.next(conversation),
+            Source::Replay(turns) => replay::next(turns, conversation),
         }
     }
 }

@@ -11,7 +11,6 @@ use crate::Usage;
 pub struct Conversation {
     /// The system prompt, which may be empty.
     pub system: String,
-    /// The tools on offer.
     pub tools: Vec<ToolSchema>,
     /// The history, oldest first.
     pub messages: Vec<Message>,
@@ -23,25 +22,20 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    /// A system prompt and one user message.
     pub fn new(system: impl Into<String>, user: impl Into<String>) -> Conversation {
         let messages = vec![Message::User(user.into())];
         Conversation { system: system.into(), messages, ..Conversation::default() }
     }
 }
 
-/// One step of a conversation.
 #[derive(Clone, Debug)]
 pub enum Message {
-    /// Words to the model.
     User(String),
     /// Words that are shown as the model's own, as in a worked example.
     Example(String),
-    /// A reply from the same client.
+    /// A reply from the same client, which is sent back as it came, and a result for each call.
     Assistant {
-        /// The reply, which is sent back as it came.
         reply: Box<Reply>,
-        /// One result for each of its calls, in order.
         results: Vec<ToolResult>,
     },
 }
@@ -49,15 +43,12 @@ pub enum Message {
 /// A tool as it is described to a model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolSchema {
-    /// The name that it is called by.
     pub name: String,
-    /// What it does.
     pub description: String,
     /// The JSON Schema of its arguments, an object at the root.
     pub parameters: Value,
 }
 
-/// A model's call of a tool.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolCall {
     /// The vendor's id for it. Empty where the protocol needs none.
@@ -77,7 +68,6 @@ impl ToolCall {
         ToolCall { id: String::new(), name: name.into(), arguments, flaw: None }
     }
 
-    /// Its `path` argument, if it has one.
     pub fn path(&self) -> Option<&str> {
         self.arguments["path"].as_str()
     }
@@ -93,12 +83,9 @@ pub enum Flaw {
     Unparseable(String),
 }
 
-/// A tool's answer to a call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolResult {
-    /// What the model reads.
     pub text: String,
-    /// Whether the call failed.
     pub is_error: bool,
     /// A small note for the journal, which the model never sees.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -106,7 +93,6 @@ pub struct ToolResult {
 }
 
 impl ToolResult {
-    /// The call worked.
     pub fn ok(text: impl Into<String>) -> ToolResult {
         ToolResult { text: text.into(), is_error: false, attachment: None }
     }
@@ -116,7 +102,6 @@ impl ToolResult {
         ToolResult { text: text.into(), is_error: true, attachment: None }
     }
 
-    /// Adds a note for the journal.
     pub fn with_attachment(self, attachment: Value) -> ToolResult {
         ToolResult { attachment: Some(attachment), ..self }
     }
@@ -142,15 +127,12 @@ pub enum Stop {
 /// One finished turn of a model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
-    /// What it said.
     pub text: String,
     /// As much of its reasoning as the vendor shows.
     pub reasoning: String,
-    /// Its calls, in order.
     pub calls: Vec<ToolCall>,
-    /// Why it ended.
     pub stop: Stop,
-    /// The vendor's own word for that.
+    /// The vendor's own word for why it ended.
     pub vendor_stop: String,
     /// The model as the vendor reported it.
     pub model: Option<String>,

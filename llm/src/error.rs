@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 /// Why a model cannot be used as named. No request has been sent.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message describes its variant and fields")]
 pub enum SetupError {
     #[error("{0:?} does not name a model; write provider/model, as in deepseek/deepseek-chat")]
     ModelName(String),
@@ -35,7 +34,6 @@ pub enum SetupError {
 
 /// Why a transcript or recording cannot be read or written.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message describes its variant and fields")]
 pub enum JournalError {
     #[error("{}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },

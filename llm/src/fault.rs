@@ -52,36 +52,37 @@ const BAD_KEY: [&str; 5] = [
     "incorrect api key",
 ];
 
-/// The kind of a [`Fault`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 pub enum FaultKind {
     /// The key is wrong, or may not use this model.
+    #[strum(to_string = "the key was refused")]
     BadKey,
     /// The account's money or daily allowance is used up.
+    #[strum(to_string = "the quota is exhausted")]
     Quota,
-    /// Too many requests for now.
+    #[strum(to_string = "the rate limit was reached")]
     RateLimit,
-    /// The server failed or is overloaded.
+    #[strum(to_string = "the server failed")]
     Server,
-    /// No connection could be made.
+    #[strum(to_string = "the server cannot be reached")]
     Unreachable,
-    /// The reply broke off, fell silent or made no sense.
+    /// Also for a reply that fell silent or made no sense.
+    #[strum(to_string = "the reply broke off")]
     Stream,
-    /// The server will not take this request.
+    #[strum(to_string = "the request was rejected")]
     Rejected,
-    /// The conversation no longer fits the model's context.
+    #[strum(to_string = "the context is full")]
     ContextFull,
-    /// The reply ended for a reason that is not known to be a success.
+    #[strum(to_string = "the reply ended for an unknown reason")]
     UnknownStop,
-    /// A replay has no more turns.
+    #[strum(to_string = "the recording is over")]
     EndOfRecording,
 }
 
 /// A request that gave no turn. It is never the model's doing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fault {
-    /// What kind it is.
     pub kind: FaultKind,
     /// The HTTP status. It is 200 for an error inside a stream.
     pub status: Option<u16>,
@@ -97,13 +98,10 @@ pub struct Fault {
 /// A request that gave no turn, and what it is known to have cost.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FailedAttempt {
-    /// What went wrong.
     pub fault: Fault,
     /// The tokens that the server had reported by then.
     pub usage: Option<Usage>,
-    /// What they cost.
     pub cost_usd: Option<f64>,
-    /// How long it took.
     pub seconds: f64,
     /// As much of the reply as arrived, in the vendor's own form. It is never used.
     #[serde(default, skip_serializing_if = "Value::is_null")]
@@ -218,18 +216,7 @@ fn until(date: &str) -> Option<Duration> {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self.kind {
-            FaultKind::BadKey => "the key was refused",
-            FaultKind::Quota => "the quota is exhausted",
-            FaultKind::RateLimit => "the rate limit was reached",
-            FaultKind::Server => "the server failed",
-            FaultKind::Unreachable => "the server cannot be reached",
-            FaultKind::Stream => "the reply broke off",
-            FaultKind::Rejected => "the request was rejected",
-            FaultKind::ContextFull => "the context is full",
-            FaultKind::UnknownStop => "the reply ended for an unknown reason",
-            FaultKind::EndOfRecording => "the recording is over",
-        })?;
+        write!(f, "{}", self.kind)?;
         match self.status {
             Some(200) => f.write_str(" (error in the stream)")?,
             Some(status) => write!(f, " (HTTP {status})")?,

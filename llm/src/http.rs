@@ -9,8 +9,8 @@ use tokio::time::{Instant, timeout};
 
 use crate::secret::Secrets;
 use crate::web::{self, causes};
-use crate::wire::{End, Flow, PartialReply, Reader, Request, WireFormat};
-use crate::{BaseUrl, Fault, FaultKind, Progress, RetryPolicy, Settings, SetupError};
+use crate::wire::{self, End, Flow, PartialReply, Reader, Request};
+use crate::{BaseUrl, Fault, FaultKind, Progress, Protocol, RetryPolicy, Settings, SetupError};
 
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(20);
 const LARGEST_ERROR: usize = 64 << 10;
@@ -21,24 +21,24 @@ const MOST_REDIRECTS: usize = 5;
 pub(crate) struct Endpoint {
     http: reqwest::Client,
     base: BaseUrl,
-    pub wire: &'static dyn WireFormat,
+    protocol: Protocol,
     pub secrets: Secrets,
 }
 
 impl Endpoint {
     pub fn new(
         base: BaseUrl,
-        wire: &'static dyn WireFormat,
+        protocol: Protocol,
         secrets: Secrets,
     ) -> Result<Endpoint, SetupError> {
         let http =
             web::client(&base.join(None, "")).redirect(redirect::Policy::custom(same_origin));
         let http = http.build().map_err(|error| SetupError::Tls(causes(error)))?;
-        Ok(Endpoint { http, base, wire, secrets })
+        Ok(Endpoint { http, base, protocol, secrets })
     }
 
     fn request(&self, method: Method, url: Url, settings: &Settings) -> RequestBuilder {
-        let mut headers = self.wire.headers(self.secrets.key.as_deref(), settings);
+        let mut headers = wire::of(self.protocol).headers(self.secrets.key.as_deref(), settings);
         // A request has one such header, and a login in the URL becomes it.
         headers.retain(|header| header.0 != "authorization" || !url.authority().contains('@'));
         headers.into_iter().fold(self.http.request(method, url), |request, (name, value)| {
@@ -48,56 +48,50 @@ impl Endpoint {
         })
     }
 
-    /// Fetches a model's description. An error means that asking again might help.
-    pub async fn look_up(&self, path: &str, settings: &Settings) -> Result<Value, ()> {
-        let url = self.base.join(self.wire.version(), path);
+    /// The model's largest cap on output tokens, if the vendor gives it. An error means that asking
+    /// again might help.
+    pub async fn look_up_maximum(&self, settings: &Settings) -> Result<Option<u64>, ()> {
+        let wire = wire::of(self.protocol);
+        let Some(url) = wire.description_url(&self.base, settings) else { return Ok(None) };
         let request = self.request(Method::GET, url, settings).timeout(LOOKUP_TIMEOUT);
         let response = request.send().await.map_err(drop)?;
-        match response.status().as_u16() {
-            200 => serde_json::from_str(&body(response, LARGEST_LOOKUP).await).or(Ok(Value::Null)),
-            408 | 429 | 500 | 502.. => Err(()),
-            _ => Ok(Value::Null),
-        }
+        let description = match response.status().as_u16() {
+            200 => serde_json::from_str(&body(response, LARGEST_LOOKUP).await).unwrap_or_default(),
+            408 | 429 | 500 | 502.. => return Err(()),
+            _ => Value::Null,
+        };
+        Ok(wire.maximum(&description, settings).filter(|&tokens| tokens > 0))
     }
 
     /// Makes one attempt. A failure is the partial reply's `end`, so that its tokens still count.
     pub async fn attempt(
         &self,
         request: &Request<'_>,
-        retry_policy: &RetryPolicy,
         progress: &mut impl FnMut(Progress<'_>),
     ) -> PartialReply {
         let started = Instant::now();
-        let mut partial = match self.open(request, retry_policy).await {
-            Ok(response) => {
-                let reader = Reader::new(self.wire);
-                read(response, reader, &self.secrets, retry_policy, started, progress).await
-            }
+        let mut partial = match self.open(request).await {
+            Ok(response) => self.read(response, request.retry_policy, started, progress).await,
             Err(fault) => PartialReply { end: End::Failed(fault), ..PartialReply::default() },
         };
-        partial.seconds = started.elapsed().as_secs_f64();
+        partial.reply.seconds = started.elapsed().as_secs_f64();
         partial.mask(&self.secrets);
         partial
     }
 
-    async fn open(
-        &self,
-        request: &Request<'_>,
-        retry_policy: &RetryPolicy,
-    ) -> Result<Response, Fault> {
+    async fn open(&self, request: &Request<'_>) -> Result<Response, Fault> {
+        let Endpoint { base, protocol, .. } = self;
+        let (wire, idle) = (wire::of(*protocol), request.retry_policy.idle);
         let post = self
-            .request(Method::POST, self.wire.url(&self.base, request.settings), request.settings)
+            .request(Method::POST, wire.url(base, request.settings), request.settings)
             .header(CONTENT_TYPE, "application/json")
             .header(ACCEPT, "text/event-stream")
-            .body(self.wire.body(request).to_string());
-        let response = timeout(retry_policy.idle, post.send())
-            .await
-            .map_err(|_| silence(retry_policy.idle))?
-            .map_err(|error| {
-                let kind =
-                    if error.is_connect() { FaultKind::Unreachable } else { FaultKind::Stream };
-                Fault::new(kind, format!("{}: {}", self.base, causes(error)))
-            })?;
+            .body(wire.body(request).to_string());
+        let sent = timeout(idle, post.send()).await.map_err(|_| silence(idle))?;
+        let response = sent.map_err(|error| {
+            let kind = if error.is_connect() { FaultKind::Unreachable } else { FaultKind::Stream };
+            Fault::new(kind, format!("{base}: {}", causes(error)))
+        })?;
         let (status, headers) = (response.status(), response.headers().clone());
         let is_page =
             headers.get(CONTENT_TYPE).is_some_and(|it| it.as_ref().starts_with(b"text/html"));
@@ -106,7 +100,6 @@ impl Endpoint {
         }
         let text = timeout(LOOKUP_TIMEOUT, body(response, LARGEST_ERROR)).await.unwrap_or_default();
         let mut fault = Fault::from_response(status.as_u16(), &headers, &text);
-        let (base, protocol) = (&self.base, self.wire.protocol());
         if status.is_success() {
             let message = format!("{base} answered with a web page; check --base-url");
             fault = Fault::new(FaultKind::Rejected, message);
@@ -128,6 +121,46 @@ impl Endpoint {
         }
         Err(fault)
     }
+
+    async fn read(
+        &self,
+        mut response: Response,
+        retry_policy: &RetryPolicy,
+        started: Instant,
+        progress: &mut impl FnMut(Progress<'_>),
+    ) -> PartialReply {
+        let mut reader = Reader::new(wire::of(self.protocol));
+        let mut bytes = 0;
+        let mut deadline = started + retry_policy.longest_reply;
+        let broken = loop {
+            // Any byte at all, a keep-alive too, restarts the idle timer.
+            let wait = retry_policy.idle.min(deadline.saturating_duration_since(Instant::now()));
+            let chunk = match timeout(wait, response.chunk()).await {
+                Ok(Ok(Some(chunk))) if !wait.is_zero() => chunk,
+                Ok(Ok(None)) => break None,
+                Ok(Err(error)) => break Some(Fault::new(FaultKind::Stream, causes(error))),
+                Err(_) if wait == retry_policy.idle => break Some(silence(retry_policy.idle)),
+                _ => {
+                    let message =
+                        format!("it was not finished after {:?}", retry_policy.longest_reply);
+                    break Some(Fault::new(FaultKind::Stream, message));
+                }
+            };
+            bytes += chunk.len();
+            if bytes > retry_policy.largest_reply {
+                let message = format!("it is larger than {} bytes", retry_policy.largest_reply);
+                break Some(Fault { retry: false, ..Fault::new(FaultKind::Stream, message) });
+            }
+            let flow = reader.push(&chunk);
+            reader.partial.progress.report(&self.secrets, progress);
+            match flow {
+                Flow::More => {}
+                Flow::Linger(grace) => deadline = deadline.min(Instant::now() + grace),
+                Flow::Done => break None,
+            }
+        };
+        reader.finish(broken)
+    }
 }
 
 /// Follows a redirect only if it keeps the request as it is and stays on the same server.
@@ -139,45 +172,6 @@ fn same_origin(attempt: redirect::Attempt) -> redirect::Action {
     } else {
         attempt.stop()
     }
-}
-
-async fn read(
-    mut response: Response,
-    mut reader: Reader,
-    secrets: &Secrets,
-    retry_policy: &RetryPolicy,
-    started: Instant,
-    progress: &mut impl FnMut(Progress<'_>),
-) -> PartialReply {
-    let mut bytes = 0;
-    let mut deadline = started + retry_policy.longest_reply;
-    let broken = loop {
-        // Any byte at all, a keep-alive too, restarts the idle timer.
-        let wait = retry_policy.idle.min(deadline.saturating_duration_since(Instant::now()));
-        let chunk = match timeout(wait, response.chunk()).await {
-            Ok(Ok(Some(chunk))) if !wait.is_zero() => chunk,
-            Ok(Ok(None)) => break None,
-            Ok(Err(error)) => break Some(Fault::new(FaultKind::Stream, causes(error))),
-            Err(_) if wait == retry_policy.idle => break Some(silence(retry_policy.idle)),
-            _ => {
-                let message = format!("it was not finished after {:?}", retry_policy.longest_reply);
-                break Some(Fault::new(FaultKind::Stream, message));
-            }
-        };
-        bytes += chunk.len();
-        if bytes > retry_policy.largest_reply {
-            let message = format!("it is larger than {} bytes", retry_policy.largest_reply);
-            break Some(Fault { retry: false, ..Fault::new(FaultKind::Stream, message) });
-        }
-        let flow = reader.push(&chunk);
-        reader.partial.progress.report(secrets, progress);
-        match flow {
-            Flow::More => {}
-            Flow::Linger(grace) => deadline = deadline.min(Instant::now() + grace),
-            Flow::Done => break None,
-        }
-    };
-    reader.finish(broken)
 }
 
 async fn body(mut response: Response, limit: usize) -> String {

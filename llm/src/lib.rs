@@ -11,42 +11,6 @@
 //! [`block_on`] runs any of the asynchronous calls to its end.
 //!
 //! A provider is added in `providers.rs`, and a protocol in `wire/`.
-//!
-//! ```
-//! use chessbench_llm as llm;
-//! use llm::{Client, Ending, Journal, Settings, Task, ToolCall, ToolFault, ToolResult, Tools};
-//!
-//! struct Shout;
-//!
-//! impl Tools for Shout {
-//!     async fn call(&mut self, call: &ToolCall) -> Result<ToolResult, ToolFault> {
-//!         Ok(match call.arguments["text"].as_str() {
-//!             Some(text) => ToolResult::ok(text.to_uppercase()),
-//!             None => ToolResult::error("`text` is missing"),
-//!         })
-//!     }
-//! }
-//!
-//! # #[tokio::main(flavor = "current_thread")]
-//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let folder = tempfile::tempdir()?;
-//! let recording = folder.path().join("recording.jsonl");
-//! std::fs::write(&recording, r#"{"tool_calls": [{"name": "shout", "arguments": {"text": "hi"}}]}"#)?;
-//!
-//! let mut settings: Settings = "replay/example".parse()?;
-//! settings.recording = Some(recording);
-//! let client = Client::new(&settings, |name| std::env::var(name).ok())?;
-//!
-//! let budget = llm::Budget { max_turns: Some(20), max_cost_usd: None };
-//! let task = Task::new("You shout.", "Say hi.", Vec::new(), budget);
-//! let mut journal = Journal::open(folder.path().join("transcript.jsonl"))?;
-//! let outcome = llm::run(&client, &task, &mut Shout, &mut journal, |_progress| {}).await;
-//!
-//! assert_eq!((outcome.ending, outcome.totals.turns), (Ending::Finished, 1));
-//! assert_eq!(journal.transcript().results().next().unwrap().1.text, "HI");
-//! # Ok(())
-//! # }
-//! ```
 
 mod base_url;
 mod budget;

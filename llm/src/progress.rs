@@ -9,58 +9,22 @@ use crate::{Fault, Reply, ToolCall, ToolResult};
 /// escape them before they reach a terminal.
 #[derive(Clone, Copy, Debug)]
 pub enum Progress<'a> {
-    /// A turn is being requested.
-    Turn {
-        /// Its number, from 1.
-        turn: u32,
-        /// The most turns that the budget allows.
-        of: u32,
-    },
-    /// More of the reply has arrived.
-    Streaming {
-        /// A rough count of this attempt's tokens so far, for display only.
-        tokens: u64,
-    },
+    /// A turn is being requested. Turns count from 1, and `of` is the most that the budget allows.
+    Turn { turn: u32, of: u32 },
+    /// More of the reply has arrived. `tokens` is a rough count for this attempt, for display only.
+    Streaming { tokens: u64 },
     /// A call is arriving. Sent when it begins, and again once its `path` argument is known.
-    Calling {
-        /// The tool.
-        name: &'a str,
-        /// Its `path` argument.
-        path: Option<&'a str>,
-    },
-    /// An attempt failed and will be made again.
-    Retrying {
-        /// How many attempts have failed.
-        attempt: u32,
-        /// How long until the next.
-        wait: Duration,
-        /// What went wrong.
-        fault: &'a Fault,
-    },
+    Calling { name: &'a str, path: Option<&'a str> },
+    /// So many attempts have failed, and another will be made after `wait`.
+    Retrying { attempt: u32, wait: Duration, fault: &'a Fault },
     /// A turn is finished and in the journal.
-    Replied {
-        /// Its number, from 1.
-        turn: u32,
-        /// The reply.
-        reply: &'a Reply,
-    },
+    Replied { turn: u32, reply: &'a Reply },
     /// A tool is about to run.
-    Running {
-        /// The call.
-        call: &'a ToolCall,
-    },
+    Running { call: &'a ToolCall },
     /// A call has its result, which is in the journal.
-    Answered {
-        /// The call.
-        call: &'a ToolCall,
-        /// The result.
-        result: &'a ToolResult,
-    },
+    Answered { call: &'a ToolCall, result: &'a ToolResult },
     /// Something that the user should put right, though the run goes on.
-    Warning {
-        /// What and how.
-        text: &'a str,
-    },
+    Warning { text: &'a str },
 }
 
 const BYTES_PER_TOKEN: usize = 4;

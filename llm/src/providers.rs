@@ -10,17 +10,12 @@ use crate::Protocol;
 pub(crate) struct Provider {
     /// The part of a model's name before the slash.
     pub name: &'static str,
-    /// Other spellings of that name.
     pub aliases: &'static [&'static str],
-    /// Its server.
     pub base_url: &'static str,
-    /// The protocol that its server speaks.
     pub protocol: Protocol,
     /// The variables that may hold its key; the first one that is set wins. Empty if it has none.
     pub key_variables: &'static [&'static str],
-    /// Whether its replies say what they cost.
     pub reports_cost: bool,
-    /// How it departs from that protocol.
     pub dialect: Dialect,
 }
 
@@ -38,7 +33,7 @@ pub(crate) enum Dialect {
     Standard,
 }
 
-static PROVIDERS: &[Provider] = &[
+pub(crate) static PROVIDERS: &[Provider] = &[
     Provider {
         name: "anthropic",
         aliases: &[],
@@ -113,11 +108,6 @@ static PROVIDERS: &[Provider] = &[
         dialect: Dialect::Ollama,
     },
 ];
-
-/// The name of every known provider.
-pub(crate) fn names() -> impl Iterator<Item = &'static str> {
-    PROVIDERS.iter().map(|provider| provider.name)
-}
 
 pub(crate) fn find(name: &str) -> Option<&'static Provider> {
     PROVIDERS.iter().find(|provider| provider.name == name || provider.aliases.contains(&name))

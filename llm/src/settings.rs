@@ -5,16 +5,16 @@ use std::str::FromStr;
 
 use records::run::Model;
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumIter, IntoEnumIterator};
 
 use crate::protocol::letters;
 use crate::providers::{self, Dialect, Provider};
 use crate::{BaseUrl, Protocol, SetupError};
 
 /// How hard a model is asked to think. Not every model takes every level.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumIter)]
 #[serde(rename_all = "lowercase", try_from = "String")]
 #[strum(serialize_all = "lowercase")]
-#[allow(missing_docs, reason = "the vendors' own words, in rising order")]
 pub enum Effort {
     None,
     Minimal,
@@ -43,16 +43,10 @@ impl FromStr for Effort {
     type Err = SetupError;
 
     fn from_str(text: &str) -> Result<Self, SetupError> {
-        match letters(text).as_str() {
-            "none" | "off" => Ok(Effort::None),
-            "minimal" => Ok(Effort::Minimal),
-            "low" => Ok(Effort::Low),
-            "medium" => Ok(Effort::Medium),
-            "high" => Ok(Effort::High),
-            "xhigh" => Ok(Effort::XHigh),
-            "max" => Ok(Effort::Max),
-            _ => Err(SetupError::UnknownEffort(text.to_owned())),
-        }
+        let name = letters(text);
+        let name = if name == "off" { "none" } else { &name };
+        let effort = Effort::iter().find(|effort| effort.to_string() == name);
+        effort.ok_or_else(|| SetupError::UnknownEffort(text.to_owned()))
     }
 }
 
@@ -74,19 +68,16 @@ pub struct Settings {
     pub provider: String,
     /// The vendor's name for the model. It may hold slashes.
     pub model: String,
-    /// The server.
     pub base_url: Option<BaseUrl>,
     /// What the server speaks. For a provider of your own, the default is Chat Completions.
     pub protocol: Option<Protocol>,
     /// The variable that holds the key. A provider of your own has no key unless this is set.
     pub api_key_env: Option<String>,
-    /// How hard to think.
     pub effort: Option<Effort>,
     /// The cap on one reply, reasoning included. The default is the model's maximum where that can
     /// be learned, else 64,000. What was sent is in each [`Reply`](crate::Reply) and in
     /// [`Totals`](crate::Totals).
     pub max_output_tokens: Option<u64>,
-    /// The sampling temperature.
     pub temperature: Option<f64>,
     /// What `replay` plays: a sample, or any transcript.
     pub recording: Option<PathBuf>,

@@ -25,11 +25,8 @@ pub trait Tools {
 /// What a model is asked to do, and within what budget.
 #[derive(Clone, Debug)]
 pub struct Task {
-    /// The system prompt.
     pub system: String,
-    /// The one user message.
     pub user: String,
-    /// The tools on offer.
     pub tools: Vec<ToolSchema>,
     /// The limits on the whole run, which also count what it used before it was resumed.
     pub budget: Budget,

@@ -4,6 +4,8 @@ mod halt;
 mod history;
 mod notices;
 
+use std::convert::Infallible;
+
 use self::halt::Halt;
 use self::history::{conversation, mismatch};
 use self::notices::{explain, follow_up};
@@ -17,7 +19,6 @@ use crate::{
 /// How a run stands when [`run`] returns.
 #[derive(Clone, Debug)]
 pub struct Outcome {
-    /// Why it stopped.
     pub ending: Ending,
     /// One line on the cause, in the vendor's words where it has any.
     pub detail: Option<String>,
@@ -66,10 +67,7 @@ impl<P: FnMut(Progress<'_>)> ToolLoop<'_, P> {
         }
     }
 
-    async fn take_turns(
-        &mut self,
-        tools: &mut impl Tools,
-    ) -> Result<std::convert::Infallible, Halt> {
+    async fn take_turns(&mut self, tools: &mut impl Tools) -> Result<Infallible, Halt> {
         let settings = self.client.settings().clone();
         let Task { system, user, tools: schemas, .. } = self.task.clone();
         self.journal.append(if self.journal.transcript().entries().is_empty() {
@@ -120,12 +118,8 @@ impl<P: FnMut(Progress<'_>)> ToolLoop<'_, P> {
                 }
             };
             let name = call.name.clone();
-            self.journal.append(Event::Result {
-                turn,
-                call: index,
-                name,
-                result: result.clone(),
-            })?;
+            let event = Event::Result { turn, call: index, name, result: result.clone() };
+            self.journal.append(event)?;
             (self.progress)(Progress::Answered { call, result: &result });
             results.push(result);
         }

@@ -48,9 +48,7 @@ impl Ending {
 /// A line of a transcript.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
-    /// When it was written.
     pub at: Timestamp,
-    /// What happened.
     #[serde(flatten)]
     pub event: Event,
 }
@@ -58,7 +56,6 @@ pub struct Entry {
 /// Something that happened in a run. Turns are numbered from 1.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
-#[allow(missing_docs, reason = "each variant's text describes its fields")]
 pub enum Event {
     /// The first line: the file's format, the model, and all that it was shown at first.
     Start { version: u64, settings: Settings, system: String, user: String, tools: Vec<ToolSchema> },
@@ -79,7 +76,7 @@ pub enum Event {
 }
 
 /// What a run has used so far.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Totals {
     /// Finished turns.
     pub turns: u32,
@@ -145,7 +142,6 @@ impl Transcript {
         Ok((transcript, whole.len()))
     }
 
-    /// Every line.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }
@@ -183,7 +179,6 @@ impl Transcript {
         }
     }
 
-    /// Turns, tokens, time and money.
     pub fn totals(&self) -> Totals {
         let mut totals = Totals::default();
         for event in self.events() {

@@ -14,6 +14,7 @@ mod reader;
 mod responses;
 
 pub(crate) use self::format::{Flow, Request, WireFormat};
+pub(crate) use self::json::arguments;
 pub(crate) use self::partial_reply::{Call, End, PartialReply};
 pub(crate) use self::reader::Reader;
 use crate::Protocol;

@@ -37,11 +37,8 @@ impl ModelSpec {
 
     /// Fails if the model's protocol has no tools.
     pub fn check_tools(&self) -> Result<(), Error> {
-        if self.settings.protocol == Some(Protocol::Decisions) {
-            Err(Error::NoTools)
-        } else {
-            Ok(())
-        }
+        let only_chooses = self.settings.protocol == Some(Protocol::Decisions);
+        if only_chooses { Err(Error::NoTools) } else { Ok(()) }
     }
 
     /// Tells the user where to write down the model's price.

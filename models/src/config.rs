@@ -23,7 +23,6 @@ const FILE: &str = "chessbench.toml";
 pub struct Config {
     /// Engine sources that every run is compared with.
     pub compare_with: Vec<PathBuf>,
-    /// The home that they belong to.
     pub home: PathBuf,
     pub(crate) bundled: &'static [BundledRecording],
     /// What holds for every model, unless its table or the caller says otherwise.
@@ -51,7 +50,6 @@ struct Defaults {
 }
 
 impl Config {
-    /// Where the file of this home belongs.
     pub fn path(home: &Path) -> PathBuf {
         home.join(FILE)
     }
@@ -142,9 +140,8 @@ impl Config {
         } else if figures.into_iter().flatten().any(|figure| !figure.is_finite() || figure < 0.0) {
             Err("a price is in dollars per million tokens, 0 or above")
         } else {
-            self.prices
-                .insert(key(name), price)
-                .map_or(Ok(()), |_| Err("this model has two prices"))
+            let earlier = self.prices.insert(key(name), price);
+            earlier.map_or(Ok(()), |_| Err("this model has two prices"))
         }
     }
 }
@@ -155,13 +152,10 @@ fn line_at(text: &str, offset: usize) -> usize {
 
 /// The parser's message, without the names of Rust's types and with advice on common mistakes.
 fn in_plain_words(message: &str) -> String {
-    let advice = if message.starts_with("unknown field `api_key`") {
+    let unknown_field = message.strip_prefix("unknown field `").unwrap_or_default();
+    let advice = if unknown_field.starts_with("api_key`") {
         "; a key belongs in the environment or in .env"
-    } else if message.contains("unquoted key")
-        || message
-            .strip_prefix("unknown field `")
-            .is_some_and(|name| name.starts_with(char::is_numeric))
-    {
+    } else if message.contains("unquoted key") || unknown_field.starts_with(char::is_numeric) {
         "; a name with a slash or a dot needs quotes, as in [prices.\"provider/model\"]"
     } else {
         ""

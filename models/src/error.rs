@@ -8,7 +8,6 @@ use crate::names::NameError;
 
 /// A mistake or a lack that is found before any request is sent.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error("cannot use {}: {problem}", path.display())]
     Config { path: PathBuf, problem: String },

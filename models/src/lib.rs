@@ -2,16 +2,6 @@
 //!
 //! [`ModelOptions`] come from the caller and from the [`Config`] of a home. A [`ModelSpec`] is one
 //! model with all of them applied, and [`ModelSpec::client`] finds its key.
-//!
-//! ```
-//! use chessbench_models::{Config, ModelOptions, ModelSpec};
-//!
-//! let config = Config::load("runs".as_ref(), &[])?;
-//! let options = ModelOptions { effort: Some(llm::Effort::High), ..ModelOptions::default() };
-//! let model = ModelSpec::new("anthropic/claude-opus-4-7", &options, &config)?;
-//! assert_eq!(model.label(), "anthropic-claude-opus-4-7-high");
-//! # Ok::<(), chessbench_models::Error>(())
-//! ```
 
 mod client;
 mod config;

@@ -8,7 +8,6 @@ const MAX_NAME_BYTES: usize = 90;
 /// Why a name that the user chose cannot be used.
 #[derive(Debug)]
 pub enum NameError {
-    /// It has too many bytes.
     TooLong,
     /// It could not name a folder or an engine.
     Invalid(store::Error),

@@ -20,23 +20,15 @@ pub struct ModelOptions {
     pub name: Option<String>,
     /// The server. It stays text until it is used, since a parser's error could quote credentials.
     pub base_url: Option<String>,
-    /// What the server speaks.
     pub protocol: Option<Protocol>,
-    /// The variable that holds the key.
     pub api_key_env: Option<String>,
-    /// How hard the model should think.
     pub effort: Option<Effort>,
-    /// The sampling temperature.
     pub temperature: Option<f64>,
-    /// The cap on one reply.
     pub max_output_tokens: Option<u64>,
     /// The budget of turns for writing an engine.
     pub max_turns: Option<u32>,
-    /// The limit on cost.
     pub max_cost: Option<CostLimit>,
-    /// What the engine is built for.
     pub backend: Option<Backend>,
-    /// The file that a replay plays.
     pub recording: Option<PathBuf>,
 }
 
@@ -112,23 +104,14 @@ impl CostLimit {
     }
 }
 
-impl TryFrom<f64> for CostLimit {
-    type Error = &'static str;
-
-    fn try_from(dollars: f64) -> Result<CostLimit, Self::Error> {
-        let limit = (dollars > 0.0).then_some(CostLimit(dollars));
-        limit.ok_or("a limit on cost is a number of dollars above 0, such as 2.50, or \"none\"")
-    }
-}
-
 impl TryFrom<toml::Value> for CostLimit {
     type Error = &'static str;
 
     fn try_from(value: toml::Value) -> Result<CostLimit, Self::Error> {
         match value {
             toml::Value::String(text) => text.parse(),
-            toml::Value::Integer(dollars) => (dollars as f64).try_into(),
-            other => other.as_float().unwrap_or(f64::NAN).try_into(),
+            toml::Value::Integer(dollars) => dollars.to_string().parse(),
+            other => other.as_float().unwrap_or(f64::NAN).to_string().parse(),
         }
     }
 }
@@ -140,6 +123,8 @@ impl FromStr for CostLimit {
         if text.eq_ignore_ascii_case("none") {
             return Ok(CostLimit(f64::INFINITY));
         }
-        text.trim().trim_start_matches('$').parse().unwrap_or(f64::NAN).try_into()
+        let dollars = text.trim().trim_start_matches('$').parse().ok();
+        let limit = dollars.filter(|&dollars| dollars > 0.0).map(CostLimit);
+        limit.ok_or("a limit on cost is a number of dollars above 0, such as 2.50, or \"none\"")
     }
 }

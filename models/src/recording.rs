@@ -16,12 +16,9 @@ pub(crate) fn load(replay: &Settings, bundled: &[BundledRecording]) -> Result<Ve
     if let Some(path) = &replay.recording {
         return read(path).map_err(|cause| Error::Recording { path: path.clone(), cause });
     }
-    match bundled.iter().find(|(name, _)| name.eq_ignore_ascii_case(&replay.name())) {
-        Some((_, bytes)) => Ok(bytes.to_vec()),
-        None => {
-            Err(Error::NoRecording { bundled: bundled.iter().map(|(name, _)| *name).collect() })
-        }
-    }
+    let found = bundled.iter().find(|(name, _)| name.eq_ignore_ascii_case(&replay.name()));
+    let names = bundled.iter().map(|(name, _)| *name).collect();
+    found.map(|(_, bytes)| bytes.to_vec()).ok_or(Error::NoRecording { bundled: names })
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {

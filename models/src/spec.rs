@@ -19,19 +19,16 @@ use crate::{
 /// A model with the caller's options and the settings of `chessbench.toml` applied.
 #[derive(Clone, Debug)]
 pub struct ModelSpec {
-    /// Where and how it is asked.
     pub settings: Settings,
     /// Its name on a board, if the user chose one.
     pub name: Option<String>,
     /// The budget of turns for writing an engine, if the user chose one.
     pub max_turns: Option<u32>,
-    /// What its engine is built for.
     pub backend: Backend,
     /// The bytes that it plays, if it is a replay.
     pub recording: Option<Vec<u8>>,
     /// The limit on cost, if the user gave or lifted one.
     pub max_cost: Option<CostLimit>,
-    /// The user's price for it.
     pub price: Option<Price>,
     /// The home, which may hold its key.
     pub(crate) home: PathBuf,

@@ -8,9 +8,7 @@ use crate::{
 /// Where the games and the other anchors would put one anchor.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct AnchorCheck {
-    /// The anchor.
     pub player: usize,
-    /// Its pinned rating.
     pub pinned: f64,
     /// Its rating without the pin. Unrated if no games join it to another anchor.
     pub freed: Rating,

@@ -32,13 +32,8 @@ impl Fit {
         Some(evidence.confidence(leads))
     }
 
-    /// Each player's range of ranks, or `None` for the unrated. A player is clearly stronger than
-    /// another when the 95% interval of their difference lies above zero.
-    pub fn rank_ranges(&self) -> Vec<Option<RankRange>> {
-        self.rank_ranges_among(|_| true)
-    }
-
-    /// [`Fit::rank_ranges`] on a board that leaves some players out. Those get `None`.
+    /// Each player's range of ranks, or `None` for the unrated and for those not `listed`. A player
+    /// is clearly stronger than another when the 95% interval of their difference lies above zero.
     pub fn rank_ranges_among(&self, listed: impl Fn(usize) -> bool) -> Vec<Option<RankRange>> {
         let has_rank = |p| listed(p) && self.rating(p).unrated.is_none();
         let ranked: Vec<_> = (0..self.players()).filter(|&p| has_rank(p)).collect();
@@ -86,7 +81,7 @@ impl Fit {
     fn against_equality(&self, above: usize, below: usize) -> Evidence {
         let contrast = Contrast::between(above, below);
         if !self.graph.same_group(above, below) {
-            return self.bridge(above, below).profile(&contrast).against(0.0);
+            return self.bridge(&contrast, above, below).against(0.0);
         }
         if !self.model.free[above] && !self.model.free[below] {
             return Evidence::normal(f64::INFINITY);

@@ -1,6 +1,6 @@
 //! The fit of a whole field, and each player's rating with its interval.
 
-use std::{fmt, sync::OnceLock};
+use std::{borrow::Cow, sync::OnceLock};
 
 use crate::{
     graph::Graph,
@@ -22,9 +22,7 @@ pub const MAX_ELO: f64 = 100_000.0;
 pub struct Rating {
     /// The maximum-likelihood rating, if that is finite.
     pub elo: Option<f64>,
-    /// The low end of the interval.
     pub low: Option<f64>,
-    /// The high end of the interval.
     pub high: Option<f64>,
     /// Whether the rating was given and not fitted.
     pub anchored: bool,
@@ -33,30 +31,18 @@ pub struct Rating {
 }
 
 /// Why nothing is known of a player's rating.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum Unrated {
-    /// It has not played.
+    #[strum(to_string = "no games")]
     NoGames,
-    /// No chain of games leads from it to an anchor.
+    #[strum(to_string = "no chain of games links it to an anchor")]
     NoPathToAnchor,
-    /// In a centred fit, no chain of games leads from it to the main group.
+    /// Only in a centred fit.
+    #[strum(to_string = "no chain of games links it to the main group of players")]
     NoPathToField,
-    /// Sweeps in opposite directions lie between it and the rated players. For example, it lost
-    /// every game to a player that has itself only a lower bound.
+    /// For example, it lost every game to a player that has itself only a lower bound.
+    #[strum(to_string = "linked to rated players only by sweeps that bound it neither way")]
     Unbounded,
-}
-
-impl fmt::Display for Unrated {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Unrated::NoGames => "no games",
-            Unrated::NoPathToAnchor => "no chain of games links it to an anchor",
-            Unrated::NoPathToField => "no chain of games links it to the main group of players",
-            Unrated::Unbounded => {
-                "linked to rated players only by sweeps that bound it neither way"
-            }
-        })
-    }
 }
 
 /// The choices of [`fit_with`].
@@ -64,7 +50,8 @@ impl fmt::Display for Unrated {
 pub struct Options {
     /// Fit one advantage for White, common to all games.
     pub white_advantage: bool,
-    /// Without anchors, centre the field on this rating as [`fit_centred`] does.
+    /// Without anchors, the largest group with a finite fit averages this rating, and intervals are
+    /// of the distance from that average. A group of one is reported as an anchor.
     pub centre: Option<f64>,
 }
 
@@ -76,13 +63,6 @@ pub fn fit(results: &Results, anchors: &[(usize, f64)]) -> Fit {
     fit_with(results, anchors, Options::default())
 }
 
-/// Fits a field without anchors. The largest group with a finite fit averages `centre`, and
-/// intervals are of the distance from that average. A group of one is reported as an anchor.
-pub fn fit_centred(results: &Results, centre: f64) -> Fit {
-    fit_with(results, &[], Options { centre: Some(centre), ..Options::default() })
-}
-
-/// [`fit`], with options.
 pub fn fit_with(results: &Results, anchors: &[(usize, f64)], options: Options) -> Fit {
     let players = results.players();
     let pins = pins(players, anchors);
@@ -137,12 +117,10 @@ pub struct Fit {
 }
 
 impl Fit {
-    /// The number of players.
     pub fn players(&self) -> usize {
         self.pins.len()
     }
 
-    /// The rating of `player`.
     pub fn rating(&self, player: usize) -> Rating {
         *self.ratings[player].get_or_init(|| self.rate(player))
     }
@@ -207,8 +185,7 @@ impl Fit {
     /// `below`, which it must reach.
     fn floor(&self, contrast: &Contrast, above: usize, below: usize) -> f64 {
         if !self.graph.same_group(above, below) {
-            let bridge = self.bridge(above, below);
-            return bridge.profile(contrast).lower_bound(contrast.of(&bridge.x));
+            return self.bridge(contrast, above, below).lower_bound(contrast.of(&self.best.x));
         }
         let local = self.spread.local(contrast);
         let (best, margin) = (contrast.of(&self.best.x), Z95 * local.standard_error);
@@ -223,12 +200,12 @@ impl Fit {
         let Point { x, likelihood, .. } = &self.best;
         let Local { dispersion, direction, .. } = local;
         let optimum = Optimum { likelihood: *likelihood, value: contrast.of(x), dispersion };
-        Profile::new(&self.model, optimum, contrast, x.clone(), direction)
+        Profile::new(Cow::Borrowed(&self.model), optimum, contrast, x.clone(), direction)
     }
 
-    /// The model once the group of `above` is held at a finite distance from that of `below`.
+    /// The profile once the group of `above` is held at a finite distance from that of `below`.
     /// That traps every group on a chain of sweeps between them, and brings those games in.
-    pub(crate) fn bridge(&self, above: usize, below: usize) -> Bridge {
+    pub(crate) fn bridge(&self, contrast: &Contrast, above: usize, below: usize) -> Profile<'_> {
         let graph = &self.graph;
         let between = |player| graph.reaches(above, player) && graph.reaches(player, below);
         let still = self.reference.filter(|&reference| between(reference)).unwrap_or(below);
@@ -241,24 +218,10 @@ impl Fit {
             model.free[player] = true;
             direction[player] = if graph.same_group(player, mover) { way } else { 0.0 };
         }
-        Bridge { model, likelihood: self.best.likelihood, x: self.best.x.clone(), direction }
-    }
-}
-
-/// See [`Fit::bridge`].
-pub(crate) struct Bridge {
-    model: Model,
-    likelihood: f64,
-    x: Vector,
-    direction: Vector,
-}
-
-impl Bridge {
-    pub fn profile(&self, contrast: &Contrast) -> Profile<'_> {
+        let Point { x, likelihood, .. } = &self.best;
         // Sweeps show nothing of draws or openings, so their games count at face value.
-        let optimum =
-            Optimum { likelihood: self.likelihood, value: f64::INFINITY, dispersion: 1.0 };
-        Profile::new(&self.model, optimum, contrast, self.x.clone(), self.direction.clone())
+        let optimum = Optimum { likelihood: *likelihood, value: f64::INFINITY, dispersion: 1.0 };
+        Profile::new(Cow::Owned(model), optimum, contrast, x.clone(), direction)
     }
 }
 

@@ -12,8 +12,8 @@ pub struct Graph {
     reach: Vec<Vec<bool>>,
     /// The lowest-numbered player of each player's group.
     group: Vec<usize>,
-    /// The lowest-numbered player that each is joined to by games, whatever their results.
-    island: Vec<usize>,
+    /// The opponents of each player, whatever the results.
+    links: Vec<Vec<usize>>,
 }
 
 impl Graph {
@@ -34,7 +34,7 @@ impl Graph {
         let reach: Vec<_> = (0..players).map(|player| reachable(&arrows, player)).collect();
         let first_mutual = |a: usize| (0..a).find(|&b| reach[a][b] && reach[b][a]).unwrap_or(a);
         let group = (0..players).map(first_mutual).collect();
-        Graph { reach, group, island: islands(&links) }
+        Graph { reach, group, links }
     }
 
     pub fn reaches(&self, a: usize, b: usize) -> bool {
@@ -50,7 +50,7 @@ impl Graph {
     }
 
     pub fn joined(&self, a: usize, b: usize) -> bool {
-        self.island[a] == self.island[b]
+        reachable(&self.links, a)[b]
     }
 
     pub fn members(&self, of: usize) -> impl Iterator<Item = usize> {
@@ -71,15 +71,4 @@ fn reachable(arrows: &[Vec<usize>], from: usize) -> Vec<bool> {
         }
     }
     seen
-}
-
-fn islands(links: &[Vec<usize>]) -> Vec<usize> {
-    let mut island: Vec<usize> = (0..links.len()).collect();
-    for first in 0..links.len() {
-        if island[first] == first {
-            let members = island.iter_mut().zip(reachable(links, first));
-            members.filter(|(_, joined)| *joined).for_each(|(label, _)| *label = first);
-        }
-    }
-    island
 }

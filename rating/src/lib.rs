@@ -20,7 +20,7 @@
 //! ```
 //!
 //! [`Pentanomial`] and [`Sprt`] judge a match of two players, and [`Placement`] and
-//! [`informative_pairings`] choose the games that are most worth playing.
+//! [`informative_pairings_where`] choose the games that are most worth playing.
 
 mod anchors;
 mod compare;
@@ -39,8 +39,8 @@ mod sprt;
 
 pub use anchors::{AnchorCheck, check_anchors};
 pub use compare::RankRange;
-pub use fit::{Fit, MAX_ELO, Options, Rating, Unrated, fit, fit_centred, fit_with};
-pub use pairings::{informative_pairings, informative_pairings_where};
+pub use fit::{Fit, MAX_ELO, Options, Rating, Unrated, fit, fit_with};
+pub use pairings::informative_pairings_where;
 pub use pentanomial::Pentanomial;
 pub use placement::Placement;
 pub use results::Results;

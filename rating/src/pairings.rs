@@ -16,24 +16,12 @@ use crate::{
 const PRIOR_SPREAD: f64 = 1000.0;
 
 /// The next `count` pairings among `candidates`, each for a pair of games, most useful first.
+/// Only those that `may_meet` allows are chosen.
 ///
 /// Each pairing is the one that removes the largest share of the candidates' variances, given those
 /// before it. Absolute amounts would give all the games to a player that always loses, since its
 /// variance never shrinks. The list is empty with fewer than two candidates.
-///
-/// # Panics
-///
-/// If a candidate is not in the field.
-pub fn informative_pairings(
-    results: &Results,
-    anchors: &[(usize, f64)],
-    candidates: &[usize],
-    count: usize,
-) -> Vec<(usize, usize)> {
-    informative_pairings_where(results, anchors, candidates, count, |_, _| true)
-}
-
-/// [`informative_pairings`], among only those that `may_meet` allows.
+/// It panics if a candidate is not in the field.
 pub fn informative_pairings_where(
     results: &Results,
     anchors: &[(usize, f64)],

@@ -29,7 +29,6 @@ impl Pentanomial {
         self.0[usize::from(half_points_as_white + half_points_as_black)] += 1;
     }
 
-    /// The number of pairs.
     pub fn pairs(&self) -> u64 {
         self.0.iter().fold(0, |sum, &count| sum.saturating_add(count))
     }

@@ -1,5 +1,7 @@
 //! The profile likelihood: the best fit that is left when one contrast is held at a given value.
 
+use std::borrow::Cow;
+
 use crate::{
     model::{Model, Point, Vector},
     scale::Evidence,
@@ -12,7 +14,7 @@ const RESOLUTION: f64 = 0.002;
 
 /// Explores the values of a contrast below its best one.
 pub struct Profile<'a> {
-    model: &'a Model,
+    model: Cow<'a, Model>,
     optimum: Optimum,
     contrast: Vector,
     /// The latest solution, and how it follows the contrast: the next search starts from these.
@@ -32,7 +34,7 @@ pub struct Optimum {
 impl<'a> Profile<'a> {
     /// Moving `x` by `direction` must raise the contrast by one, and leave held parameters alone.
     pub fn new(
-        model: &'a Model,
+        model: Cow<'a, Model>,
         optimum: Optimum,
         contrast: &Contrast,
         x: Vector,

@@ -25,7 +25,6 @@ impl Results {
         Results { players, tallies: BTreeMap::new() }
     }
 
-    /// The number of players.
     pub fn players(&self) -> usize {
         self.players
     }

@@ -10,16 +10,13 @@ use statrs::{
 /// The ratings of a model's engines, summed up.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Summary {
-    /// How many ratings there are.
     pub count: usize,
-    /// Their mean, if there are any.
     pub mean: Option<f64>,
     /// Their sample standard deviation, if there are two or more.
     pub spread: Option<f64>,
 }
 
 impl Summary {
-    /// Sums up `ratings`.
     pub fn of(ratings: &[f64]) -> Summary {
         let count = ratings.len();
         let (mean, spread) = (ratings.mean(), ratings.std_dev());
@@ -54,7 +51,6 @@ impl Summary {
 /// The outcome of [`Summary::is_above`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Welch {
-    /// The statistic.
     pub t: f64,
     /// Its degrees of freedom.
     pub freedom: f64,

@@ -30,16 +30,13 @@ pub enum Hypothesis {
     H1,
 }
 
-/// The settings do not make a test.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum SprtError {
-    /// The hypotheses are out of order or out of range.
     #[error(
         "cannot test elo0 = {0} against elo1 = {1}: give an elo0 below elo1, both within \
          ±{MAX_HYPOTHESIS}, such as 0 and 10"
     )]
     Hypotheses(f64, f64),
-    /// The error rates are not small probabilities.
     #[error(
         "cannot test with alpha = {0} and beta = {1}: give error rates above 0 that add up to \
          less than 1, such as 0.05 each"
@@ -49,10 +46,6 @@ pub enum SprtError {
 
 impl Sprt {
     /// A test that wrongly accepts H1 at the rate `alpha`, and H0 at the rate `beta`.
-    ///
-    /// # Errors
-    ///
-    /// See [`SprtError`].
     pub fn new(elo0: f64, elo1: f64, alpha: f64, beta: f64) -> Result<Sprt, SprtError> {
         let scores = [elo0, elo1].map(expected_score);
         if !(-MAX_HYPOTHESIS <= elo0 && scores[0] < scores[1] && elo1 <= MAX_HYPOTHESIS) {

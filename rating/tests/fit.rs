@@ -1,10 +1,7 @@
 //! Fits whose right answer is known by hand or from a published board.
 
-use std::io::Write;
-
 use chessbench_rating::{
-    Fit, Options, RankRange, Results, Unrated, check_anchors, expected_score, fit, fit_centred,
-    fit_with,
+    Fit, Options, RankRange, Results, Unrated, check_anchors, expected_score, fit, fit_with,
 };
 
 /// Unpaired games as (player, opponent, wins, draws, losses).
@@ -17,6 +14,8 @@ fn field(players: usize, matches: &[(usize, usize, u64, u64, u64)]) -> Results {
     }
     results
 }
+
+const CENTRED: Options = Options { white_advantage: false, centre: Some(1500.0) };
 
 fn elo_of(score: f64) -> f64 {
     400.0 * (score / (1.0 - score)).log10()
@@ -117,12 +116,12 @@ fn the_unrated_get_their_reason() {
     let reasons = [2, 3, 5].map(|player| anchored.rating(player).unrated.unwrap());
     assert_eq!(reasons, [Unrated::Unbounded, Unrated::NoPathToAnchor, Unrated::NoGames]);
     assert_eq!(anchored.probability_stronger(2, 0), None);
-    assert_eq!(anchored.rank_ranges()[2..], [None; 4]);
+    assert_eq!(anchored.rank_ranges_among(|_| true)[2..], [None; 4]);
     for useless in [&[][..], &[(9, 1300.0)], &[(0, f64::NAN)], &[(0, 1e300)]] {
         assert_eq!(fit(&results, useless).rating(0).unrated, Some(Unrated::NoPathToAnchor));
     }
-    assert_eq!(fit_centred(&results, 1500.0).rating(0).unrated, Some(Unrated::NoPathToField));
-    assert!(fit(&Results::new(0), &[]).rank_ranges().is_empty());
+    assert_eq!(fit_with(&results, &[], CENTRED).rating(0).unrated, Some(Unrated::NoPathToField));
+    assert!(fit(&Results::new(0), &[]).rank_ranges_among(|_| true).is_empty());
 }
 
 #[test]
@@ -161,7 +160,7 @@ fn superiority_passes_97_5_percent_where_the_interval_leaves_the_opponent() {
 #[test]
 fn ranks_overlap_only_where_the_games_leave_doubt() {
     let games = [(1, 0, 80, 0, 20), (2, 1, 51, 0, 49), (2, 0, 80, 0, 20), (3, 2, 40, 0, 0)];
-    let ranges = fit(&field(4, &games), &[(0, 1300.0)]).rank_ranges();
+    let ranges = fit(&field(4, &games), &[(0, 1300.0)]).rank_ranges_among(|_| true);
     assert_eq!(
         ranges,
         [(4, 4), (2, 3), (2, 3), (1, 1)].map(|(best, worst)| Some(RankRange { best, worst }))
@@ -170,14 +169,14 @@ fn ranks_overlap_only_where_the_games_leave_doubt() {
     // Neither is placed to within 800 Elo, yet their own games order them.
     let games =
         [(2, 0, 9, 0, 0), (3, 0, 9, 0, 0), (1, 2, 9, 0, 0), (1, 3, 9, 0, 0), (2, 3, 9, 0, 0)];
-    let ranges = fit(&field(4, &games), &[(0, 1300.0), (1, 3626.0)]).rank_ranges();
+    let ranges = fit(&field(4, &games), &[(0, 1300.0), (1, 3626.0)]).rank_ranges_among(|_| true);
     assert_eq!(ranges, [4, 1, 2, 3].map(|rank| Some(RankRange { best: rank, worst: rank })));
 }
 
 #[test]
 fn a_centred_field_averages_the_centre() {
     let results = field(3, &[(0, 1, 55, 0, 45), (2, 0, 9, 0, 0)]);
-    let centred = fit_centred(&results, 1500.0);
+    let centred = fit_with(&results, &[], CENTRED);
     assert_near(centred.rating(0).elo, 1517.43, 0.01);
     assert_near(centred.rating(1).elo, 1482.57, 0.01);
     assert_near(Some(2.0 * width(&centred, 0)), width(&fit(&results, &[(1, 0.0)]), 0), 1.0);
@@ -250,12 +249,10 @@ fn games_with_totals(elos: &[f64], points: &[f64], games: &[f64]) -> Results {
 }
 
 #[test]
-fn the_published_board_refits_from_its_totals() {
-    let Some(folder) = std::env::var_os("CHESSBENCH_EXTRA_DATA") else {
-        // Straight to stderr, since the test harness hides what a passing test prints.
-        let notice = "NOT RUN: the published board needs CHESSBENCH_EXTRA_DATA/published-board.csv";
-        return writeln!(std::io::stderr(), "{notice}").unwrap();
-    };
+#[ignore = "needs CHESSBENCH_EXTRA_DATA"]
+fn extra_data_the_published_board_refits_from_its_totals() {
+    let folder =
+        std::env::var_os("CHESSBENCH_EXTRA_DATA").expect("CHESSBENCH_EXTRA_DATA is not set");
     let text = std::fs::read_to_string(std::path::Path::new(&folder).join("published-board.csv"));
     let text = text.unwrap();
     let rows: Vec<Vec<_>> = text.lines().skip(1).map(|line| line.split(',').collect()).collect();

@@ -1,7 +1,7 @@
 //! What must hold for any field, however lopsided.
 
 use chessbench_rating::{
-    Options, Placement, Results, expected_score, fit, fit_with, informative_pairings,
+    Options, Placement, Results, expected_score, fit, fit_with, informative_pairings_where,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 
@@ -42,7 +42,7 @@ proptest! {
         let results = tally(&games, |p| p);
         let options = Options { white_advantage, centre: Some(1500.0) };
         let fit = fit_with(&results, &anchors, options);
-        for (a, range) in fit.rank_ranges().into_iter().enumerate() {
+        for (a, range) in fit.rank_ranges_among(|_| true).into_iter().enumerate() {
             let rating = fit.rating(a);
             let known: Vec<_> = [rating.low, rating.elo, rating.high].into_iter().flatten().collect();
             prop_assert!(known.iter().all(|elo| elo.is_finite()), "{rating:?}");
@@ -54,7 +54,7 @@ proptest! {
             prop_assert!(chance.is_none_or(|chance| (0.0..=1.0).contains(&chance)), "{chance:?}");
         }
         let everyone: Vec<_> = (0..PLAYERS).collect();
-        let plan = informative_pairings(&results, &anchors, &everyone, 3);
+        let plan = informative_pairings_where(&results, &anchors, &everyone, 3, |_, _| true);
         prop_assert!(plan.len() == 3 && plan.iter().all(|(a, b)| a != b));
         let opponent = Placement::new(&results, &fit, 6).next_opponent(&everyone);
         prop_assert!(opponent != Some(6) && (opponent.is_some() || anchors.is_empty()));

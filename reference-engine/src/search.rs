@@ -10,7 +10,6 @@ use crate::{budget::Budget, eval, game};
 /// The score of giving mate now. Each ply of delay costs one.
 const MATE: i32 = 100_000;
 
-/// The outcome of a search.
 pub struct Report {
     pub depth: u32,
     pub nodes: u64,

@@ -15,10 +15,7 @@ use crate::{
 const MAX_LINE_BYTES: usize = 1 << 20;
 
 /// Speaks UCI until `quit` or the end of `input`. Unknown commands are ignored, as UCI asks.
-///
-/// # Errors
-///
-/// Only those of reading `input` and writing `output`, and a line of over 1 MiB.
+/// It fails only if reading or writing does, or on a line of over 1 MiB.
 pub fn run(mut input: impl BufRead, mut output: impl Write) -> io::Result<()> {
     // `None` after a bad `position`: a move for the position before it would mislead.
     let mut game = Some(Game::default());

@@ -20,6 +20,7 @@ use std::{
     collections::HashSet,
     fs,
     hash::{DefaultHasher, Hash, Hasher},
+    io::ErrorKind,
     path::Path,
 };
 
@@ -61,7 +62,6 @@ pub struct Overlap {
 }
 
 impl Overlap {
-    /// `matched` as a fraction of `total`.
     pub fn share(self) -> f64 {
         self.matched as f64 / self.total.max(1) as f64
     }
@@ -73,7 +73,6 @@ impl Overlap {
 }
 
 impl Fingerprints {
-    /// Fingerprints the given files' texts.
     pub fn of(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Fingerprints {
         Fingerprints(texts.into_iter().flat_map(|text| winnow(text.as_ref())).collect())
     }
@@ -89,7 +88,10 @@ impl Fingerprints {
         let mut prints = HashSet::new();
         let mut total = 0;
         for entry in WalkDir::new(path) {
-            let entry = entry.map_err(Error::from_walk)?;
+            let entry = entry.map_err(|error| Error::Io {
+                path: error.path().map(Path::to_owned).unwrap_or_default(),
+                cause: error.into_io_error().unwrap_or(ErrorKind::Other.into()),
+            })?;
             let wanted = match entry.depth() {
                 0 => entry.path().is_file(),
                 _ => entry.file_type().is_file() && is_source(entry.path()),

@@ -1,6 +1,5 @@
 //! C and C++ as tokens, without what an editor or a formatter would change.
 
-/// One token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Token<'a> {
     /// A keyword or one character of punctuation.

@@ -2,18 +2,18 @@
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
-use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use tokio::sync::OnceCell;
 
 use crate::capabilities::{self, Capabilities};
 use crate::http::Endpoint;
+use crate::providers::PROVIDERS;
+use crate::retry::Retries;
 use crate::secret::Secrets;
-use crate::wire::{self, End, PartialReply, Request};
+use crate::wire::{End, PartialReply, Request};
 use crate::{
     Conversation, FailedAttempt, Fault, FaultKind, Price, Progress, Protocol, Reply, RetryPolicy,
-    Settings, SetupError, providers,
+    Settings, SetupError,
 };
 
 /// How many times one turn may be paused by the vendor and taken up again.
@@ -22,10 +22,6 @@ const MOST_CONTINUATIONS: usize = 32;
 const MOST_REWORDINGS: usize = 20;
 /// How many times an empty or malformed reply is asked for again before it counts as the model's.
 const MOST_UNUSABLE_REPLIES: usize = 2;
-/// How many times a server that has never answered is tried again.
-const MOST_RETRIES_UNREACHED: u32 = 2;
-/// For this many retries, the wait that a server asks for is used however short it is.
-const TRUSTED_DELAYS: u32 = 4;
 
 pub(super) struct Remote {
     endpoint: Endpoint,
@@ -45,18 +41,16 @@ impl Remote {
             (Some(base), _) => base,
             (None, Some(known)) => known.base_url.parse()?,
             (None, None) => {
-                let known = providers::names().chain(["replay"]).collect::<Vec<_>>().join(", ");
-                return Err(SetupError::UnknownProvider {
-                    provider: settings.provider.clone(),
-                    known,
-                });
+                let names: Vec<_> = PROVIDERS.iter().map(|it| it.name).chain(["replay"]).collect();
+                let (provider, known) = (settings.provider.clone(), names.join(", "));
+                return Err(SetupError::UnknownProvider { provider, known });
             }
         };
         settings.base_url = Some(base.clone());
         let usual = known.map_or(Protocol::ChatCompletions, |known| known.protocol);
-        let wire = wire::of(*settings.protocol.get_or_insert(usual));
+        let protocol = *settings.protocol.get_or_insert(usual);
         Ok(Remote {
-            endpoint: Endpoint::new(base, wire, Secrets::find(settings, keys)?)?,
+            endpoint: Endpoint::new(base, protocol, Secrets::find(settings, keys)?)?,
             capabilities: Mutex::default(),
             looked_up: OnceCell::new(),
             reached: AtomicBool::new(false),
@@ -66,31 +60,33 @@ impl Remote {
     pub async fn ask(
         &self,
         settings: &Settings,
-        price: Option<&Price>,
+        price: Option<Price>,
         retry_policy: &RetryPolicy,
         conversation: &Conversation,
         progress: &mut impl FnMut(Progress<'_>),
         mut failed: impl FnMut(FailedAttempt) -> bool,
     ) -> Result<Reply, Fault> {
-        let mut attempts = Attempts::new(retry_policy);
+        let (mut attempts, mut retries) = (Attempts::default(), Retries::new(retry_policy));
         // The finished parts of a turn that the vendor has paused.
         let mut paused: Option<PartialReply> = None;
         loop {
             let capabilities = self.capabilities(settings).await;
-            let cap = capabilities.cap(settings).min(attempts.room);
+            let cap = capabilities.cap(settings).min(attempts.room.unwrap_or(u64::MAX));
+            let before = paused.as_ref();
             let request =
-                Request { conversation, settings, capabilities, cap, paused: paused.as_ref() };
-            let mut partial = self.endpoint.attempt(&request, retry_policy, progress).await;
+                Request { conversation, settings, retry_policy, capabilities, cap, paused: before };
+            let mut partial = self.endpoint.attempt(&request, progress).await;
             partial.price_and_check_cap(price, cap);
             if !matches!(&partial.end, End::Failed(fault) if fault.kind == FaultKind::Unreachable) {
                 self.reached.store(true, Ordering::Relaxed);
             }
             let fault = match partial.end.clone() {
-                _ if partial.may_be_vendors_fault(paused.as_ref())
+                _ if partial.may_be_vendors_fault(before)
                     && attempts.unusable_replies < MOST_UNUSABLE_REPLIES =>
                 {
                     attempts.unusable_replies += 1;
-                    let message = format!("it gave no usable reply ({})", partial.vendor_stop);
+                    let message =
+                        format!("it gave no usable reply ({})", partial.reply.vendor_stop);
                     Fault::new(FaultKind::Server, message)
                 }
                 End::Stopped(stop) => return Ok(partial.after(paused).into_reply(stop, cap)),
@@ -102,7 +98,7 @@ impl Remote {
                 End::Paused(_) => {
                     Fault::new(FaultKind::UnknownStop, "it is paused again and again")
                 }
-                End::Unknown => Fault::new(FaultKind::UnknownStop, &partial.vendor_stop),
+                End::Unknown => Fault::new(FaultKind::UnknownStop, &partial.reply.vendor_stop),
                 End::Open => {
                     Fault::new(FaultKind::Stream, "the stream closed before its last event")
                 }
@@ -114,14 +110,13 @@ impl Remote {
                 continue;
             }
             let reached = self.reached.load(Ordering::Relaxed);
-            let Some(wait) = attempts.next_wait(&fault, retry_policy, reached).filter(|_| go_on)
-            else {
+            let Some(wait) = retries.next_wait(&fault, reached).filter(|_| go_on) else {
                 if let Some(parts) = paused {
                     failed(parts.into_failure(fault.clone()));
                 }
                 return Err(fault);
             };
-            progress(Progress::Retrying { attempt: attempts.retries, wait, fault: &fault });
+            progress(Progress::Retrying { attempt: retries.made, wait, fault: &fault });
             if retry_policy.sleeps {
                 tokio::time::sleep(wait).await;
             }
@@ -130,13 +125,9 @@ impl Remote {
 
     /// What is known of the model, after asking its vendor if that has not been done.
     async fn capabilities(&self, settings: &Settings) -> Capabilities {
-        let wire = self.endpoint.wire;
-        if let Some(path) = wire.description_path(settings)
-            && settings.max_output_tokens.is_none()
-        {
+        if settings.max_output_tokens.is_none() {
             let look_up = || async {
-                let description = self.endpoint.look_up(&path, settings).await?;
-                let maximum = wire.maximum(&description, settings).filter(|&tokens| tokens > 0);
+                let maximum = self.endpoint.look_up_maximum(settings).await?;
                 let mut capabilities = self.capabilities.lock().expect("no holder panics");
                 capabilities.maximum = capabilities.maximum.or(maximum);
                 Ok::<(), ()>(())
@@ -150,7 +141,7 @@ impl Remote {
     /// Whether the rejection showed how to word the request so that it will be taken.
     fn reword(&self, fault: &Fault, request: &Request<'_>, attempts: &mut Attempts) -> bool {
         if let Some(room) = capabilities::room_left(fault, request.cap) {
-            attempts.room = room;
+            attempts.room = Some(room);
         } else if let Some(learned) = request.capabilities.learn(fault, request.settings) {
             *self.capabilities.lock().expect("no holder panics") = learned;
         } else {
@@ -161,48 +152,12 @@ impl Remote {
     }
 }
 
-/// What has been tried for one turn.
+/// What has been tried for one turn, other than waiting.
+#[derive(Default)]
 struct Attempts {
-    backoff: ExponentialBackoff,
-    retries: u32,
     rewordings: usize,
     unusable_replies: usize,
     continuations: usize,
-    /// The most output that the context has room for.
-    room: u64,
-}
-
-impl Attempts {
-    fn new(retry_policy: &RetryPolicy) -> Attempts {
-        let backoff = ExponentialBuilder::new()
-            .with_min_delay(retry_policy.first_wait)
-            .with_max_delay(retry_policy.longest_wait)
-            .with_max_times(retry_policy.retries)
-            .with_jitter()
-            .build();
-        Attempts {
-            backoff,
-            retries: 0,
-            rewordings: 0,
-            unusable_replies: 0,
-            continuations: 0,
-            room: u64::MAX,
-        }
-    }
-
-    fn next_wait(
-        &mut self,
-        fault: &Fault,
-        retry_policy: &RetryPolicy,
-        reached: bool,
-    ) -> Option<Duration> {
-        self.retries += 1;
-        let hopeless = !fault.retry
-            || fault.delay.is_some_and(|delay| delay > retry_policy.longest_server_delay)
-            || !reached && self.retries > MOST_RETRIES_UNREACHED;
-        let ours = self.backoff.next().filter(|_| !hopeless)?;
-        // A server that keeps asking for no wait at all must not use up every retry in a second.
-        let least = if self.retries > TRUSTED_DELAYS { ours } else { Duration::ZERO };
-        Some(fault.delay.unwrap_or(ours).max(least))
-    }
+    /// The most output that the context has room for, once a server has said.
+    room: Option<u64>,
 }

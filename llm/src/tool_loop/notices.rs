@@ -9,12 +9,10 @@ pub(super) fn follow_up(reply: &Reply, closing_tool: Option<&str>) -> Result<Opt
     match reply.stop {
         Stop::Refused => Err(Halt(Ending::Refused, reason())),
         Stop::ContextFull => Err(Halt(Ending::ContextFull, reason())),
-        Stop::Normal if reply.calls.is_empty() => match closing_tool {
-            Some(tool) => {
-                Ok(Some(format!("Words alone do not count here. Finish by calling {tool}.")))
-            }
-            None => Err(Halt(Ending::Finished, None)),
-        },
+        Stop::Normal if reply.calls.is_empty() => {
+            let tool = closing_tool.ok_or(Halt(Ending::Finished, None))?;
+            Ok(Some(format!("Words alone do not count here. Finish by calling {tool}.")))
+        }
         Stop::Cut if reply.calls.is_empty() => Ok(Some(format!(
             "Your reply was cut off at {}, before any tool call was complete. \
              Continue, in shorter steps.",

@@ -11,7 +11,7 @@ use super::format::{Decoder, Flow, NO_WORDS, Request, WireFormat};
 use super::json::{append, arguments, keep_text, list, repair_arguments, text};
 use super::partial_reply::{Call, End, PartialReply, read_usage};
 use crate::providers::Dialect;
-use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Protocol, Reply, Settings, Stop};
+use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Reply, Settings, Stop};
 
 /// How long usage and `[DONE]` may take to follow the finish reason.
 const TRAILER: Duration = Duration::from_secs(30);
@@ -19,10 +19,6 @@ const TRAILER: Duration = Duration::from_secs(30);
 pub(super) struct ChatCompletions;
 
 impl WireFormat for ChatCompletions {
-    fn protocol(&self) -> Protocol {
-        Protocol::ChatCompletions
-    }
-
     fn url(&self, base: &BaseUrl, _: &Settings) -> Url {
         base.join(None, "chat/completions")
     }
@@ -63,8 +59,8 @@ impl WireFormat for ChatCompletions {
         Box::<ReplyDecoder>::default()
     }
 
-    fn description_path(&self, settings: &Settings) -> Option<String> {
-        (settings.dialect() == Dialect::OpenRouter).then(|| "models".to_owned())
+    fn description_url(&self, base: &BaseUrl, settings: &Settings) -> Option<Url> {
+        (settings.dialect() == Dialect::OpenRouter).then(|| base.join(None, "models"))
     }
 
     fn maximum(&self, catalogue: &Value, settings: &Settings) -> Option<u64> {
@@ -141,8 +137,8 @@ struct ReplyDecoder {
 
 impl Decoder for ReplyDecoder {
     fn event(&mut self, event: &Value, partial: &mut PartialReply) -> Flow {
-        keep_text(&mut partial.model, &event["model"]);
-        keep_text(&mut partial.served_by, &event["provider"]);
+        keep_text(&mut partial.reply.model, &event["model"]);
+        keep_text(&mut partial.reply.served_by, &event["provider"]);
         let choice = &event["choices"][0];
         for usage in [&choice["usage"], &event["usage"]].into_iter().filter(|it| it.is_object()) {
             read_usage(usage, ["prompt", "completion"], partial);
@@ -172,10 +168,10 @@ impl Decoder for ReplyDecoder {
 
     fn finish(self: Box<Self>, partial: &mut PartialReply) {
         let mut message = Value::from(self.message);
-        partial.text = [text(&message["content"]), text(&message["refusal"])].concat();
+        partial.reply.text = [text(&message["content"]), text(&message["refusal"])].concat();
         let details = self.details.iter().filter_map(|it| it.get("text").or(it.get("summary")));
         let shown = [&message["reasoning_content"], &message["reasoning"]].map(text);
-        partial.reasoning = match shown.into_iter().find(|shown| !shown.is_empty()) {
+        partial.reply.reasoning = match shown.into_iter().find(|shown| !shown.is_empty()) {
             Some(shown) => shown.to_owned(),
             None => details.map(text).collect(),
         };
@@ -205,11 +201,13 @@ impl Decoder for ReplyDecoder {
         }
         if !raw_calls.is_empty() {
             message["tool_calls"] = raw_calls.into();
-        } else if partial.vendor_stop == "tool_calls" && partial.end == End::Stopped(Stop::Normal) {
+        } else if partial.reply.vendor_stop == "tool_calls"
+            && partial.end == End::Stopped(Stop::Normal)
+        {
             // The server's parser lost the call, so the model has not said that it is done.
             partial.end = End::Stopped(Stop::Malformed);
         }
-        partial.raw = message;
+        partial.reply.raw = message;
     }
 }
 
@@ -249,8 +247,7 @@ impl ReplyDecoder {
         let place = match self.by_index.get(&index) {
             Some(&place) if !is_another(&self.calls[place].0) => place,
             _ => {
-                let (id, name, arguments) = Default::default();
-                self.calls.push((Call { id, name, arguments }, Map::new()));
+                self.calls.push((Call::default(), Map::new()));
                 self.calls.len() - 1
             }
         };
@@ -275,7 +272,7 @@ fn is_whole(json: &str) -> bool {
 }
 
 fn stop(reason: &str, native: &str, partial: &mut PartialReply) {
-    partial.vendor_stop = reason.to_owned();
+    partial.reply.vendor_stop = reason.to_owned();
     partial.end = match reason {
         _ if [reason, native].iter().any(|it| it.contains("MALFORMED_FUNCTION_CALL")) => {
             End::Stopped(Stop::Malformed)
@@ -286,7 +283,7 @@ fn stop(reason: &str, native: &str, partial: &mut PartialReply) {
         "model_length" => End::Stopped(Stop::ContextFull),
         "content_filter" => End::Stopped(Stop::Refused),
         "error" | "abort" | "insufficient_system_resource" => {
-            End::Failed(Fault::new(FaultKind::Server, format!("it stopped with {reason}")))
+            End::failed_with(FaultKind::Server, reason)
         }
         _ => End::Unknown,
     };

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::format::{Decoder, Flow, Request, WireFormat};
 use super::json::{keep_text, text};
 use super::partial_reply::{End, PartialReply, read_usage};
-use crate::{BaseUrl, Message, Protocol, Settings, Stop};
+use crate::{BaseUrl, Message, Settings, Stop};
 
 /// Our name for the one question of a request.
 const QUESTION: &str = "answer";
@@ -15,10 +15,6 @@ const QUESTION: &str = "answer";
 pub(super) struct Decisions;
 
 impl WireFormat for Decisions {
-    fn protocol(&self) -> Protocol {
-        Protocol::Decisions
-    }
-
     /// It lies beside the versioned endpoints, and not among them.
     fn url(&self, base: &BaseUrl, _: &Settings) -> Url {
         let mut url = base.join(None, "alpha/decisions");
@@ -47,12 +43,12 @@ impl WireFormat for Decisions {
 
 impl Decoder for Decisions {
     fn event(&mut self, event: &Value, partial: &mut PartialReply) -> Flow {
-        keep_text(&mut partial.model, &event["model"]);
-        keep_text(&mut partial.served_by, &event["provider"]);
+        keep_text(&mut partial.reply.model, &event["model"]);
+        keep_text(&mut partial.reply.served_by, &event["provider"]);
         read_usage(&event["usage"], ["input", "output"], partial);
-        partial.raw = event["answers"][QUESTION].clone();
-        partial.text = text(&partial.raw["choice"]).to_owned();
-        if !partial.text.is_empty() {
+        partial.reply.raw = event["answers"][QUESTION].clone();
+        partial.reply.text = text(&partial.reply.raw["choice"]).to_owned();
+        if !partial.reply.text.is_empty() {
             partial.end = End::Stopped(Stop::Normal);
         }
         Flow::Done

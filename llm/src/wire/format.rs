@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::partial_reply::PartialReply;
 use crate::capabilities::Capabilities;
-use crate::{BaseUrl, Conversation, Protocol, Settings};
+use crate::{BaseUrl, Conversation, RetryPolicy, Settings};
 
 /// Stands in for the words of a turn that was cut off before it had any, which servers refuse to
 /// be sent back.
@@ -17,6 +17,7 @@ pub(super) const NO_WORDS: &str = "(cut off)";
 pub(crate) struct Request<'a> {
     pub conversation: &'a Conversation,
     pub settings: &'a Settings,
+    pub retry_policy: &'a RetryPolicy,
     pub capabilities: Capabilities,
     pub cap: u64,
     /// The turn so far, if the vendor has paused it.
@@ -25,14 +26,7 @@ pub(crate) struct Request<'a> {
 
 /// How one protocol's requests and replies are written.
 pub(crate) trait WireFormat: Sync {
-    fn protocol(&self) -> Protocol;
-
     fn url(&self, base: &BaseUrl, settings: &Settings) -> Url;
-
-    /// The version that paths begin with, where base URLs are usually written without it.
-    fn version(&self) -> Option<&'static str> {
-        None
-    }
 
     fn headers(&self, key: Option<&str>, _: &Settings) -> Vec<(&'static str, String)> {
         key.map(|key| ("authorization", format!("Bearer {key}"))).into_iter().collect()
@@ -43,7 +37,7 @@ pub(crate) trait WireFormat: Sync {
     fn decoder(&self) -> Box<dyn Decoder>;
 
     /// Where the vendor describes the model, if it does.
-    fn description_path(&self, _: &Settings) -> Option<String> {
+    fn description_url(&self, _: &BaseUrl, _: &Settings) -> Option<Url> {
         None
     }
 

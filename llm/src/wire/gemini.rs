@@ -10,7 +10,7 @@ use super::format::{Decoder, Flow, Request, WireFormat};
 use super::json::{arguments, count, keep_text, list, text};
 use super::partial_reply::{Call, End, PartialReply};
 use crate::providers::Dialect;
-use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Protocol, Settings, Stop, Usage};
+use crate::{BaseUrl, Effort, FaultKind, Message, Settings, Stop, Usage};
 
 /// How long a last count of tokens may take to follow the finish reason.
 const TRAILER: Duration = Duration::from_secs(2);
@@ -20,18 +20,10 @@ const FLASH_BUDGET: u64 = 24_576;
 pub(super) struct Gemini;
 
 impl WireFormat for Gemini {
-    fn protocol(&self) -> Protocol {
-        Protocol::Gemini
-    }
-
     fn url(&self, base: &BaseUrl, settings: &Settings) -> Url {
-        let mut url = base.join(self.version(), &(resource(settings) + ":streamGenerateContent"));
+        let mut url = model_url(base, settings, ":streamGenerateContent");
         url.query_pairs_mut().append_pair("alt", "sse");
         url
-    }
-
-    fn version(&self) -> Option<&'static str> {
-        Some("v1beta")
     }
 
     fn headers(&self, key: Option<&str>, _: &Settings) -> Vec<(&'static str, String)> {
@@ -64,8 +56,8 @@ impl WireFormat for Gemini {
         Box::<ReplyDecoder>::default()
     }
 
-    fn description_path(&self, settings: &Settings) -> Option<String> {
-        (settings.dialect() == Dialect::Google).then(|| resource(settings))
+    fn description_url(&self, base: &BaseUrl, settings: &Settings) -> Option<Url> {
+        (settings.dialect() == Dialect::Google).then(|| model_url(base, settings, ""))
     }
 
     fn maximum(&self, description: &Value, _: &Settings) -> Option<u64> {
@@ -73,8 +65,9 @@ impl WireFormat for Gemini {
     }
 }
 
-fn resource(settings: &Settings) -> String {
-    format!("models/{}", settings.model.trim_start_matches("models/"))
+fn model_url(base: &BaseUrl, settings: &Settings, action: &str) -> Url {
+    let model = settings.model.trim_start_matches("models/");
+    base.join(Some("v1beta"), &format!("models/{model}{action}"))
 }
 
 fn config(request: &Request<'_>) -> Value {
@@ -100,18 +93,15 @@ fn config(request: &Request<'_>) -> Value {
 }
 
 fn contents(request: &Request<'_>) -> Vec<Value> {
+    let turn = |role: &str, parts: Value| json!({"role": role, "parts": parts});
     let mut contents = Vec::new();
     for message in &request.conversation.messages {
         match message {
-            Message::User(text) => {
-                contents.push(json!({"role": "user", "parts": [{"text": text}]}))
-            }
-            Message::Example(text) => {
-                contents.push(json!({"role": "model", "parts": [{"text": text}]}))
-            }
+            Message::User(text) => contents.push(turn("user", json!([{"text": text}]))),
+            Message::Example(text) => contents.push(turn("model", json!([{"text": text}]))),
             Message::Assistant { reply, results } => {
                 if !list(&reply.raw).iter().all(is_blank) {
-                    contents.push(json!({"role": "model", "parts": reply.raw}));
+                    contents.push(turn("model", reply.raw.clone()));
                 }
                 let answers = reply.calls.iter().zip(results).map(|(call, result)| {
                     let key = if result.is_error { "error" } else { "output" };
@@ -122,7 +112,7 @@ fn contents(request: &Request<'_>) -> Vec<Value> {
                     json!({"functionResponse": answer})
                 });
                 if !reply.calls.is_empty() {
-                    contents.push(json!({"role": "user", "parts": answers.collect::<Value>()}));
+                    contents.push(turn("user", answers.collect()));
                 }
             }
         }
@@ -142,7 +132,7 @@ struct ReplyDecoder {
 
 impl Decoder for ReplyDecoder {
     fn event(&mut self, event: &Value, partial: &mut PartialReply) -> Flow {
-        keep_text(&mut partial.model, &event["modelVersion"]);
+        keep_text(&mut partial.reply.model, &event["modelVersion"]);
         let usage = &event["usageMetadata"];
         let reasoning = count(&usage["thoughtsTokenCount"]);
         partial.set_usage(Usage {
@@ -161,30 +151,30 @@ impl Decoder for ReplyDecoder {
             }
             self.parts.push(part.clone());
         }
-        if let Some(reason) = event["promptFeedback"]["blockReason"].as_str() {
-            (partial.vendor_stop, partial.end) = (reason.to_owned(), End::Stopped(Stop::Refused));
-        } else if let Some(reason) = candidate["finishReason"].as_str() {
-            (partial.vendor_stop, partial.end) = (reason.to_owned(), self.end(reason));
-        } else {
+        let blocked = event["promptFeedback"]["blockReason"].as_str();
+        let Some(reason) = blocked.or(candidate["finishReason"].as_str()) else {
             return Flow::More;
-        }
+        };
+        partial.reply.vendor_stop = reason.to_owned();
+        partial.end =
+            if blocked.is_some() { End::Stopped(Stop::Refused) } else { self.end(reason) };
         Flow::Linger(TRAILER)
     }
 
     fn finish(self: Box<Self>, partial: &mut PartialReply) {
+        let reply = &mut partial.reply;
         for part in &self.parts {
             let words =
-                if part["thought"] == true { &mut partial.reasoning } else { &mut partial.text };
+                if part["thought"] == true { &mut reply.reasoning } else { &mut reply.text };
             words.push_str(text(&part["text"]));
             partial.calls.extend(call(part));
         }
-        partial.raw = self.parts.into();
+        reply.raw = self.parts.into();
     }
 }
 
 impl ReplyDecoder {
     fn end(&self, reason: &str) -> End {
-        let failed = |kind| End::Failed(Fault::new(kind, format!("it stopped with {reason}")));
         match reason {
             "STOP" => End::Stopped(Stop::Normal),
             "MAX_TOKENS" => End::Stopped(Stop::Cut),
@@ -193,8 +183,8 @@ impl ReplyDecoder {
             }
             "MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL" => End::Stopped(Stop::Malformed),
             "CONTINUATION" if self.token.is_some() => End::Paused(self.token.clone()),
-            "CONTINUATION" | "MALFORMED_RESPONSE" => failed(FaultKind::Server),
-            "MISSING_THOUGHT_SIGNATURE" => failed(FaultKind::Rejected),
+            "CONTINUATION" | "MALFORMED_RESPONSE" => End::failed_with(FaultKind::Server, reason),
+            "MISSING_THOUGHT_SIGNATURE" => End::failed_with(FaultKind::Rejected, reason),
             _ => End::Unknown,
         }
     }

@@ -58,7 +58,7 @@ pub(super) fn append(object: &mut Map<String, Value>, key: &str, more: &str) {
 }
 
 /// Arguments as text, whether they came as text or as JSON.
-pub(super) fn arguments(value: &Value) -> String {
+pub(crate) fn arguments(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),

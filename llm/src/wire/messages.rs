@@ -9,7 +9,7 @@ use super::format::{Decoder, Flow, NO_WORDS, Request, WireFormat};
 use super::json::{append, arguments, count, keep_text, list, object, text};
 use super::partial_reply::{Call, End, PartialReply, read_cost};
 use crate::providers::Dialect;
-use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Protocol, Settings, Stop, Usage};
+use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Settings, Stop, Usage};
 
 const VERSION: &str = "2026-10-21";
 /// The version that compatible servers know, and the only one that takes a temperature.
@@ -19,16 +19,8 @@ const LEAST_BUDGET: u64 = 1024;
 pub(super) struct Messages;
 
 impl WireFormat for Messages {
-    fn protocol(&self) -> Protocol {
-        Protocol::Messages
-    }
-
     fn url(&self, base: &BaseUrl, _: &Settings) -> Url {
-        base.join(self.version(), "messages")
-    }
-
-    fn version(&self) -> Option<&'static str> {
-        Some("v1")
+        base.join(Some("v1"), "messages")
     }
 
     fn headers(&self, key: Option<&str>, settings: &Settings) -> Vec<(&'static str, String)> {
@@ -84,8 +76,9 @@ impl WireFormat for Messages {
         Box::<ReplyDecoder>::default()
     }
 
-    fn description_path(&self, settings: &Settings) -> Option<String> {
-        (settings.dialect() == Dialect::Anthropic).then(|| format!("models/{}", settings.model))
+    fn description_url(&self, base: &BaseUrl, settings: &Settings) -> Option<Url> {
+        let path = format!("models/{}", settings.model);
+        (settings.dialect() == Dialect::Anthropic).then(|| base.join(Some("v1"), &path))
     }
 
     fn maximum(&self, description: &Value, _: &Settings) -> Option<u64> {
@@ -127,7 +120,7 @@ fn messages(request: &Request<'_>) -> Vec<Value> {
             }
         }
     }
-    messages.extend(request.paused.map(|turn| json!({"role": "assistant", "content": turn.raw})));
+    messages.extend(request.paused.map(|it| json!({"role": "assistant", "content": it.reply.raw})));
     messages
 }
 
@@ -157,7 +150,7 @@ impl Decoder for ReplyDecoder {
         let index = count(&event["index"]);
         match text(&event["type"]) {
             "message_start" => {
-                keep_text(&mut partial.model, &event["message"]["model"]);
+                keep_text(&mut partial.reply.model, &event["message"]["model"]);
                 self.count(&event["message"]["usage"]);
             }
             "content_block_start" => {
@@ -182,21 +175,18 @@ impl Decoder for ReplyDecoder {
                 }
                 if let Some(fragment) = event["delta"]["partial_json"].as_str() {
                     input.push_str(fragment);
-                    partial.progress.arguments(
-                        index as usize,
-                        block.get("name").map_or("", text),
-                        fragment,
-                    );
+                    let name = block.get("name").map_or("", text);
+                    partial.progress.arguments(index as usize, name, fragment);
                 }
             }
             "message_delta" => {
                 self.count(&event["usage"]);
                 if let Some(reason) = event["delta"]["stop_reason"].as_str() {
-                    partial.vendor_stop = reason.to_owned();
+                    partial.reply.vendor_stop = reason.to_owned();
                 }
             }
             "message_stop" => {
-                partial.end = end(&partial.vendor_stop);
+                partial.end = end(&partial.reply.vendor_stop);
                 return Flow::Done;
             }
             _ => {}
@@ -218,8 +208,8 @@ impl Decoder for ReplyDecoder {
         read_cost(&usage, partial);
         let blocks = self.blocks.into_values().map(|(block, mut input)| {
             let mut block = Value::from(block);
-            partial.text.push_str(text(&block["text"]));
-            partial.reasoning.push_str(text(&block["thinking"]));
+            partial.reply.text.push_str(text(&block["text"]));
+            partial.reply.reasoning.push_str(text(&block["thinking"]));
             if text(&block["type"]).ends_with("tool_use") {
                 if input.is_empty() {
                     input = arguments(&block["input"]);
@@ -233,7 +223,7 @@ impl Decoder for ReplyDecoder {
             }
             block
         });
-        partial.raw = blocks.collect();
+        partial.reply.raw = blocks.collect();
     }
 }
 
@@ -251,9 +241,7 @@ fn end(reason: &str) -> End {
         "model_context_window_exceeded" => End::Stopped(Stop::ContextFull),
         "refusal" => End::Stopped(Stop::Refused),
         "pause_turn" => End::Paused(None),
-        "schema_enforcement_failed" => {
-            End::Failed(Fault::new(FaultKind::Server, format!("it stopped with {reason}")))
-        }
+        "schema_enforcement_failed" => End::failed_with(FaultKind::Server, reason),
         _ => End::Unknown,
     }
 }

@@ -6,7 +6,7 @@ use super::json::{count, object};
 use crate::progress::StreamProgress;
 use crate::secret::Secrets;
 use crate::usage::add_known;
-use crate::{FailedAttempt, Fault, Flaw, Price, Reply, Stop, ToolCall, Usage};
+use crate::{FailedAttempt, Fault, FaultKind, Flaw, Price, Reply, Stop, ToolCall, Usage};
 
 /// How far past the cap a server's count may be for the reply still to have been stopped by it.
 /// Further than that, the server ignored the cap.
@@ -26,8 +26,15 @@ pub(crate) enum End {
     Failed(Fault),
 }
 
+impl End {
+    /// For a stop `reason` that stands for a fault.
+    pub fn failed_with(kind: FaultKind, reason: &str) -> End {
+        End::Failed(Fault::new(kind, format!("it stopped with {reason}")))
+    }
+}
+
 /// A call whose arguments are still text.
-#[derive(Debug)]
+#[derive(Default)]
 pub(crate) struct Call {
     pub id: String,
     pub name: String,
@@ -52,31 +59,24 @@ impl Call {
 #[derive(Default)]
 pub(crate) struct PartialReply {
     pub progress: StreamProgress,
-    pub raw: Value,
-    pub text: String,
-    pub reasoning: String,
+    /// Its `calls`, `stop` and cap are not set until [`into_reply`](Self::into_reply).
+    pub reply: Reply,
     pub calls: Vec<Call>,
     pub end: End,
-    pub vendor_stop: String,
-    pub model: Option<String>,
-    pub served_by: Option<String>,
-    pub usage: Option<Usage>,
-    pub cost_usd: Option<f64>,
-    pub seconds: f64,
 }
 
 impl PartialReply {
     /// No request is free of tokens, so all zeros mean that the server did not count.
     pub fn set_usage(&mut self, usage: Usage) {
         if usage != Usage::default() {
-            self.usage = Some(usage);
+            self.reply.usage = Some(usage);
         }
     }
 
     /// Prices it, and notices a cut that the server reported as a normal stop.
-    pub fn price_and_check_cap(&mut self, price: Option<&Price>, cap: u64) {
-        let Some(usage) = self.usage else { return };
-        self.cost_usd = self.cost_usd.or(price.map(|price| price.of(&usage)));
+    pub fn price_and_check_cap(&mut self, price: Option<Price>, cap: u64) {
+        let Some(usage) = self.reply.usage else { return };
+        self.reply.cost_usd = self.reply.cost_usd.or(price.map(|price| price.of(&usage)));
         let counts = [usage.output, usage.output.saturating_sub(usage.reasoning)];
         let at_cap = counts.iter().any(|n| n.checked_sub(cap).is_some_and(|by| by <= OVERSHOOT));
         if at_cap && matches!(self.end, End::Stopped(Stop::Normal | Stop::Malformed)) {
@@ -87,7 +87,7 @@ impl PartialReply {
     /// Whether it is empty or malformed. That may be the vendor's failure, so it is worth asking
     /// again. `before` is the earlier parts of its turn.
     pub fn may_be_vendors_fault(&self, before: Option<&PartialReply>) -> bool {
-        let is_empty = |part: &PartialReply| part.calls.is_empty() && part.text.trim().is_empty();
+        let is_empty = |it: &PartialReply| it.calls.is_empty() && it.reply.text.trim().is_empty();
         match self.end {
             End::Stopped(Stop::Malformed) => true,
             // If an empty reply were accepted, it would end the run.
@@ -97,51 +97,40 @@ impl PartialReply {
     }
 
     pub fn mask(&mut self, secrets: &Secrets) {
-        secrets.mask_json(&mut self.raw);
+        let Reply { raw, text, reasoning, vendor_stop, model, served_by, .. } = &mut self.reply;
+        secrets.mask_json(raw);
         let calls =
             self.calls.iter_mut().flat_map(|it| [&mut it.id, &mut it.name, &mut it.arguments]);
-        let texts = [&mut self.text, &mut self.reasoning, &mut self.vendor_stop];
-        for text in calls.chain(texts).chain(&mut self.model).chain(&mut self.served_by) {
+        for text in calls.chain([text, reasoning, vendor_stop]).chain(model).chain(served_by) {
             secrets.mask_reply(text);
         }
     }
 
     /// This part of a paused turn, joined on to those before it.
     pub fn after(mut self, before: Option<PartialReply>) -> PartialReply {
-        let Some(before) = before else { return self };
-        if let (Value::Array(earlier), Value::Array(later)) = (before.raw, &mut self.raw) {
+        let Some(PartialReply { reply: before, calls, .. }) = before else { return self };
+        let reply = &mut self.reply;
+        if let (Value::Array(earlier), Value::Array(later)) = (before.raw, &mut reply.raw) {
             later.splice(..0, earlier);
         }
-        self.text.insert_str(0, &before.text);
-        self.reasoning.insert_str(0, &before.reasoning);
-        self.calls.splice(..0, before.calls);
-        self.usage = add_known(before.usage, self.usage);
-        self.cost_usd = add_known(before.cost_usd, self.cost_usd);
-        self.seconds += before.seconds;
+        reply.text.insert_str(0, &before.text);
+        reply.reasoning.insert_str(0, &before.reasoning);
+        reply.usage = add_known(before.usage, reply.usage);
+        reply.cost_usd = add_known(before.cost_usd, reply.cost_usd);
+        reply.seconds += before.seconds;
+        self.calls.splice(..0, calls);
         self
     }
 
     pub fn into_reply(self, stop: Stop, cap: u64) -> Reply {
         // Only the last call can have been under way; those before it are whole.
         let cut = matches!(stop, Stop::Cut | Stop::ContextFull).then_some(self.calls.len());
-        Reply {
-            text: self.text,
-            reasoning: self.reasoning,
-            calls: (1..).zip(self.calls).map(|(nth, call)| call.parse(cut == Some(nth))).collect(),
-            stop,
-            vendor_stop: self.vendor_stop,
-            model: self.model,
-            served_by: self.served_by,
-            max_output_tokens: Some(cap),
-            usage: self.usage,
-            cost_usd: self.cost_usd,
-            seconds: self.seconds,
-            raw: self.raw,
-        }
+        let calls = (1..).zip(self.calls).map(|(nth, call)| call.parse(cut == Some(nth)));
+        Reply { calls: calls.collect(), stop, max_output_tokens: Some(cap), ..self.reply }
     }
 
     pub fn into_failure(self, fault: Fault) -> FailedAttempt {
-        let PartialReply { usage, cost_usd, seconds, raw, .. } = self;
+        let Reply { usage, cost_usd, seconds, raw, .. } = self.reply;
         FailedAttempt { fault, usage, cost_usd, seconds, raw }
     }
 }
@@ -177,5 +166,5 @@ pub(super) fn read_cost(usage: &Value, partial: &mut PartialReply) {
     let upstream = upstream.filter(|_| usage["is_byok"] == true).unwrap_or_default();
     let cost = usage["cost"].as_f64().map(|cost| cost + upstream);
     let ticks = usage["cost_in_usd_ticks"].as_f64().map(|ticks| ticks / 1e10);
-    partial.cost_usd = cost.or(ticks).filter(|&cost| cost >= 0.0).or(partial.cost_usd);
+    partial.reply.cost_usd = cost.or(ticks).filter(|&cost| cost >= 0.0).or(partial.reply.cost_usd);
 }

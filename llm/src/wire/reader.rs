@@ -49,7 +49,10 @@ impl Reader {
             return;
         }
         let fault = match json::parse(&frame.data) {
-            _ if frame.data.trim() == "[DONE]" => None,
+            _ if frame.data.trim() == "[DONE]" => {
+                self.flow = Flow::Done;
+                return;
+            }
             Ok(event) => {
                 let flow = self.decoder.event(&event, &mut self.partial);
                 let body = event.get(0).unwrap_or(&event);
@@ -58,19 +61,16 @@ impl Reader {
                     self.flow = if flow == Flow::More { self.flow } else { flow };
                     return;
                 }
-                Some(Fault::from_event(&event))
+                Fault::from_event(&event)
             }
-            Err(_) if frame.name == "error" => Some(Fault::from_event(&json!(frame.data))),
+            Err(_) if frame.name == "error" => Fault::from_event(&json!(frame.data)),
             Err(_) if matches!(frame.name.as_str(), "ping" | "keepalive") => return,
             // Skipping it could lose part of a file without anyone noticing.
-            Err(error) => Some(Fault::new(
-                FaultKind::Stream,
-                format!("an event cannot be read as JSON: {error}"),
-            )),
+            Err(why) => {
+                Fault::new(FaultKind::Stream, format!("an event cannot be read as JSON: {why}"))
+            }
         };
-        if let Some(fault) = fault {
-            self.partial.end = End::Failed(fault);
-        }
+        self.partial.end = End::Failed(fault);
         self.flow = Flow::Done;
     }
 }

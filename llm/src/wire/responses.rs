@@ -7,15 +7,11 @@ use super::format::{Decoder, Flow, Request, WireFormat};
 use super::json::{arguments, keep_text, list, repair_arguments, text};
 use super::partial_reply::{Call, End, PartialReply, read_usage};
 use crate::providers::Dialect;
-use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Protocol, Settings, Stop};
+use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Settings, Stop};
 
 pub(super) struct Responses;
 
 impl WireFormat for Responses {
-    fn protocol(&self) -> Protocol {
-        Protocol::Responses
-    }
-
     fn url(&self, base: &BaseUrl, _: &Settings) -> Url {
         base.join(None, "responses")
     }
@@ -119,7 +115,7 @@ struct ReplyDecoder {
 impl Decoder for ReplyDecoder {
     fn event(&mut self, event: &Value, partial: &mut PartialReply) -> Flow {
         let response = &event["response"];
-        keep_text(&mut partial.model, &response["model"]);
+        keep_text(&mut partial.reply.model, &response["model"]);
         match text(&event["type"]) {
             "response.output_item.added" => {
                 self.begun += 1;
@@ -146,18 +142,17 @@ impl Decoder for ReplyDecoder {
     }
 
     fn finish(self: Box<Self>, partial: &mut PartialReply) {
+        let reply = &mut partial.reply;
         for item in &self.items {
             let parts = list(&item["summary"]).iter().chain(list(&item["content"]));
             match text(&item["type"]) {
-                "message" => {
-                    partial
-                        .text
-                        .extend(parts.flat_map(|it| [text(&it["text"]), text(&it["refusal"])]));
-                }
+                "message" => reply
+                    .text
+                    .extend(parts.flat_map(|it| [text(&it["text"]), text(&it["refusal"])])),
                 "reasoning" => {
                     for part in parts {
-                        partial.reasoning += if partial.reasoning.is_empty() { "" } else { "\n\n" };
-                        partial.reasoning += text(&part["text"]);
+                        reply.reasoning += if reply.reasoning.is_empty() { "" } else { "\n\n" };
+                        reply.reasoning += text(&part["text"]);
                     }
                 }
                 "function_call" => partial.calls.push(Call {
@@ -168,7 +163,7 @@ impl Decoder for ReplyDecoder {
                 _ => {}
             }
         }
-        partial.raw = self.items.into();
+        reply.raw = self.items.into();
     }
 }
 
@@ -179,7 +174,7 @@ impl ReplyDecoder {
         let mut parts = self.items.iter().flat_map(|item| list(&item["content"]));
         let refused = parts.any(|part| part["type"] == "refusal");
         let unfinished = self.items.iter().any(|item| item["status"] == "incomplete");
-        partial.vendor_stop = if refused { "refusal" } else { reason }.to_owned();
+        partial.reply.vendor_stop = if refused { "refusal" } else { reason }.to_owned();
         partial.end = match reason {
             _ if !response["error"].is_null() => End::Failed(Fault::from_event(response)),
             "completed" if refused => End::Stopped(Stop::Refused),
@@ -190,9 +185,7 @@ impl ReplyDecoder {
             "completed" => End::Stopped(Stop::Normal),
             "max_output_tokens" | "max_tokens" => End::Stopped(Stop::Cut),
             "content_filter" => End::Stopped(Stop::Refused),
-            "failed" | "reasoning_deadline_exceeded" => {
-                End::Failed(Fault::new(FaultKind::Server, format!("it stopped with {reason}")))
-            }
+            "failed" | "reasoning_deadline_exceeded" => End::failed_with(FaultKind::Server, reason),
             _ => End::Unknown,
         };
     }

@@ -1,6 +1,6 @@
 //! What choosing the games gains, and whether it misleads.
 
-use chessbench_rating::{Options, Placement, check_anchors, fit, informative_pairings};
+use chessbench_rating::{Options, Placement, check_anchors, fit, informative_pairings_where};
 
 use crate::world::{DECISIVE, Sample, Style, World, covers, half_width};
 
@@ -149,7 +149,10 @@ pub fn whole_board(informative: bool, rounds: usize, trials: u64) -> (Sample, Sa
         let mut world = World::new(&truth, DECISIVE, seed);
         if informative {
             for _ in 0..7 * rounds {
-                let plan = informative_pairings(&world.results, &ANCHORS, &everyone, 13);
+                let plan =
+                    informative_pairings_where(&world.results, &ANCHORS, &everyone, 13, |_, _| {
+                        true
+                    });
                 plan.into_iter().for_each(|(a, b)| world.play(a, b, 1));
             }
         } else {
@@ -197,7 +200,11 @@ mod tests {
         let mut world = World::new(&[1300.0, 3626.0, 1400.0, 1500.0, -9000.0], DECISIVE, 1);
         let mut hopeless = 0;
         for _ in 0..50 {
-            for (a, b) in informative_pairings(&world.results, &ANCHORS, &[0, 1, 2, 3, 4], 6) {
+            for (a, b) in
+                informative_pairings_where(&world.results, &ANCHORS, &[0, 1, 2, 3, 4], 6, |_, _| {
+                    true
+                })
+            {
                 world.play(a, b, 1);
                 hopeless += usize::from(a.max(b) == 4);
             }

@@ -1,6 +1,6 @@
 //! How often intervals hold the truth, and how often a sequential test is wrong.
 
-use chessbench_rating::{Hypothesis, Pentanomial, Sprt, fit, fit_centred};
+use chessbench_rating::{Hypothesis, Options, Pentanomial, Sprt, fit, fit_with};
 
 use crate::world::{Sample, Style, World, covers, half_width};
 
@@ -42,7 +42,8 @@ pub fn round_robins(field: Field, style: Style, pairs: usize, trials: u64) -> Co
         world.round_robin(pairs);
         let fit = match field {
             Field::Centred => {
-                fit_centred(&world.results, world.truth.iter().sum::<f64>() / players as f64)
+                let centre = Some(world.truth.iter().sum::<f64>() / players as f64);
+                fit_with(&world.results, &[], Options { centre, ..Options::default() })
             }
             _ => fit(&world.results, &anchors),
         };

@@ -155,7 +155,7 @@ fn print_speed() {
         let fitted = start.elapsed();
         black_box(Vec::from_iter((0..200).map(|player| fit.rating(player))));
         let rated = start.elapsed();
-        black_box(fit.rank_ranges());
+        black_box(fit.rank_ranges_among(|_| true));
         black_box(Vec::from_iter(
             (1..200).map(|player| fit.probability_stronger(player - 1, player)),
         ));
