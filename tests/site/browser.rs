@@ -31,8 +31,12 @@ impl Browser {
             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
             "--window-size=1400,900",
         ];
-        let wanted =
-            json!({"goog:chromeOptions": {"args": args}, "goog:loggingPrefs": {"browser": "ALL"}});
+        let wanted = json!({
+            "goog:chromeOptions": {"args": args},
+            "goog:loggingPrefs": {"browser": "ALL"},
+            // A click may return before the page that it leads to has loaded.
+            "timeouts": {"implicit": 30_000},
+        });
         let made = post(
             &format!("{}session", driver.url),
             json!({"capabilities": {"alwaysMatch": wanted}}),
