@@ -2,6 +2,7 @@
 
 use llm::{Effort, Protocol};
 use models::{Config, CostLimit, Error, ModelOptions, ModelSpec};
+use records::EngineName;
 
 use crate::context::Usage;
 
@@ -10,7 +11,7 @@ use crate::context::Usage;
 pub struct ModelFlags {
     /// The name of this model with these parameters on the board and in reports
     #[arg(long)]
-    name: Option<String>,
+    name: Option<EngineName>,
     /// The server, such as http://localhost:8080/v1
     // It stays text, since clap would quote a URL that it rejects, credentials and all.
     #[arg(long, value_name = "URL")]

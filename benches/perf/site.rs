@@ -54,7 +54,7 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
     let engine = |number| Engine::new(format!("engine-{number}"), Program::Absent, "");
     let roles = (1..ENGINES).map(|number| (engine(number), Role::Added));
     let mut anchor = engine(0);
-    anchor.name = brief::MEGALODON.name.to_owned();
+    anchor.name = brief::MEGALODON.name.into();
     let field: Vec<_> = [(anchor, Role::Anchor)].into_iter().chain(roles).collect();
     for (engine, role) in &field {
         store.add_engine(&EngineRecord::new(engine.clone(), *role))?;

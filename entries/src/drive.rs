@@ -7,7 +7,7 @@ use harness::Run;
 use llm::{Price, ToolFault};
 use models::ModelSpec;
 use records::{
-    Backend, Check, StopFlag,
+    Backend, Check, EngineName, StopFlag,
     run::{Invocation, Prices, RunRecord},
 };
 use sandbox::{Build, Jail};
@@ -110,7 +110,7 @@ impl Driver<'_> {
         planned: &PlannedRun,
         run: &mut Run,
         mut tell: impl FnMut(RunEvent<'_>),
-    ) -> Result<Option<String>, Error> {
+    ) -> Result<Option<EngineName>, Error> {
         let (store, spec) = (Store::open(self.home)?, planned.spec);
         let client = spec.client_with_recording(&run.folder().recording_path())?;
         if !client.knows_cost() && !run.record().is_replay() {

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use records::{EngineName, NameError};
+
 use crate::setting::Setting;
 
 /// An error of this crate. A run that goes wrong once it has begun says so in its record instead.
@@ -50,13 +52,13 @@ pub enum Error {
     #[error("run `{run}` exists, and was started with another {setting}")]
     IdTaken { run: String, setting: Setting },
     #[error("{}", .0.about("a run's id"))]
-    BadId(models::NameError),
+    BadId(NameError),
     #[error("{model} with these parameters is already entered as `{entrant}`")]
-    AlreadyNamed { model: String, entrant: String },
+    AlreadyNamed { model: String, entrant: EngineName },
     #[error("the name `{name}` belongs to {model} with the parameters of run `{run}`")]
-    NameOfEntrant { name: String, model: String, run: String },
+    NameOfEntrant { name: EngineName, model: String, run: String },
     #[error("an engine is named `{0}`")]
-    NameOfEngine(String),
+    NameOfEngine(EngineName),
     #[error("these models have different back ends")]
     MixedBackends,
 }

@@ -2,7 +2,7 @@
 
 use models::ModelSpec;
 use records::{
-    Digest,
+    Digest, EngineName,
     run::{CountsAs, RunRecord, Status},
 };
 
@@ -36,7 +36,7 @@ pub enum Notice {
     Withdrawn { run: String, turns: u32 },
     /// The `run` begins a new entrant, although its model has run as `other` with another server or
     /// other parameters. The user may have meant to resume that entrant's `stopped` run.
-    NewEntrant { run: String, other: String, stopped: Option<String> },
+    NewEntrant { run: String, other: EngineName, stopped: Option<String> },
     /// The `run` is a sample, because the model's `entry` was made under another brief.
     EntryHasOtherBrief { run: String, entry: String },
 }
@@ -133,7 +133,7 @@ impl<'home, 'a> RunPlan<'home, 'a> {
 
     /// The model's run with this id. As in the original ChessBench, each model has ids of its own.
     fn with_id(&self, spec: &ModelSpec, id: &str) -> Result<Option<usize>, Error> {
-        models::check_name(id).map_err(Error::BadId)?;
+        EngineName::check_part(id).map_err(Error::BadId)?;
         let model = spec.identity();
         let has_id = |run: &RunRecord| run.id == id || run.id == format!("{}-{id}", run.entrant);
         let found = self.roster.runs.iter().find(|run| run.model == model && has_id(run));
@@ -219,9 +219,8 @@ impl<'home, 'a> RunPlan<'home, 'a> {
 
     fn withdraw_blank_runs(&mut self, spec: &ModelSpec, entrant: &str) {
         let model = spec.identity();
-        let is_in_the_way = |run: &mut RunRecord| {
-            is_blank(run) && (run.model == model || run.entrant.eq_ignore_ascii_case(entrant))
-        };
+        let is_in_the_way =
+            |run: &mut RunRecord| is_blank(run) && (run.model == model || run.entrant == entrant);
         let blank: Vec<_> = self.roster.runs.extract_if(.., is_in_the_way).collect();
         blank.iter().for_each(|run| self.withdraw(run));
     }
@@ -241,7 +240,7 @@ impl<'home, 'a> RunPlan<'home, 'a> {
         }
     }
 
-    fn new_run(&self, spec: &ModelSpec, entrant: String, id: Option<&str>) -> RunRecord {
+    fn new_run(&self, spec: &ModelSpec, entrant: EngineName, id: Option<&str>) -> RunRecord {
         let (edition, standing) = (self.roster.edition, self.standing_of_new_run(spec));
         let max_turns = spec.max_turns.unwrap_or(edition.turns);
         let brief = (edition.version, edition.hash(spec.backend));

@@ -46,7 +46,7 @@ fn obstacle<'a>(
 ) -> Option<String> {
     let is_rival = |other: &&RunRecord| {
         [run.standing, other.standing] == [CountsAs::Entry; 2]
-            && (other.model == run.model || other.entrant.eq_ignore_ascii_case(&run.entrant))
+            && (other.model == run.model || other.entrant == run.entrant)
     };
     let namesake = run.engine.as_ref().and_then(|name| store.engine(name).ok());
     if folder_name != run.id {

@@ -1,7 +1,7 @@
 //! Making a run's last build an engine of the home.
 
 use records::{
-    Engine, EngineRecord, Program, Role,
+    Engine, EngineName, EngineRecord, Program, Role,
     run::{CountsAs, FrozenBuild, RunRecord},
 };
 use sandbox::Jail;
@@ -24,10 +24,8 @@ pub(crate) fn register(
     }
     let (role, name) = role_and_name(run);
     // The user may have given the name to another engine while the run went on.
-    let numbered = (2..).map(|number| format!("{name}~{number}"));
-    let mut names = run.engine.clone().into_iter().chain([name.clone()]).chain(numbered);
-    let is_free =
-        |name: &String| engines.iter().all(|it| !it.engine.name.eq_ignore_ascii_case(name));
+    let mut names = run.engine.clone().into_iter().chain(name.numbered());
+    let is_free = |name: &EngineName| engines.iter().all(|known| known.engine.name != *name);
     let name = names.find(is_free).expect("the numbers do not run out");
     let file_name = build.path.rsplit('/').next().unwrap_or_default();
     let engine = Engine::new(name, Program::built_for(run.model.backend, binary), file_name);
@@ -35,10 +33,12 @@ pub(crate) fn register(
 }
 
 /// The one place where an engine's role is derived from what its run counts as.
-fn role_and_name(run: &RunRecord) -> (Role, String) {
+fn role_and_name(run: &RunRecord) -> (Role, EngineName) {
     match run.standing {
         CountsAs::Entry => (Role::Entry, run.entrant.clone()),
-        _ if run.id.starts_with(&format!("{}-", run.entrant)) => (Role::Sample, run.id.clone()),
-        _ => (Role::Sample, format!("{}-{}", run.entrant, run.id)),
+        _ if run.id.starts_with(&format!("{}-", run.entrant)) => {
+            (Role::Sample, run.id.as_str().into())
+        }
+        _ => (Role::Sample, format!("{}-{}", run.entrant, run.id).into()),
     }
 }

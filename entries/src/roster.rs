@@ -3,7 +3,7 @@
 use brief::Edition;
 use models::ModelSpec;
 use records::{
-    Digest, EngineRecord,
+    Digest, EngineName, EngineRecord,
     run::{CountsAs, Model, RunRecord, Status},
 };
 use store::Store;
@@ -42,13 +42,13 @@ impl<'a> Roster<'a> {
     }
 
     /// The name of the entrant that `spec` is. An entrant has one name, and a name has one entrant.
-    pub fn entrant(&self, spec: &ModelSpec) -> Result<String, Error> {
+    pub fn entrant(&self, spec: &ModelSpec) -> Result<EngineName, Error> {
         let model = spec.identity();
         let holders = || self.runs.iter().filter(|run| !is_blank(run));
-        let holder = |name: &str| holders().find(|run| run.entrant.eq_ignore_ascii_case(name));
+        let holder = |name: &str| holders().find(|run| run.entrant == name);
         if let Some(RunRecord { entrant, .. }) = holders().find(|run| run.model == model) {
             return match &spec.name {
-                Some(name) if !name.eq_ignore_ascii_case(entrant) => {
+                Some(name) if name != entrant => {
                     Err(Error::AlreadyNamed { model: model.name, entrant: entrant.clone() })
                 }
                 _ => Ok(entrant.clone()),
@@ -57,13 +57,13 @@ impl<'a> Roster<'a> {
         let mut name = spec.label();
         if spec.name.is_none() && holder(&name).is_some() {
             let parameters = serde_json::to_vec(&model).expect("records are plain data");
-            name = format!("{name}-{:.6}", Digest::of(parameters));
+            name = format!("{name}-{:.6}", Digest::of(parameters)).into();
         }
         if let Some(run) = holder(&name) {
             let (model, run) = (run.model.name.clone(), run.id.clone());
             return Err(Error::NameOfEntrant { name, model, run });
         }
-        let is_named = |known: &EngineRecord| known.engine.name.eq_ignore_ascii_case(&name);
+        let is_named = |known: &EngineRecord| known.engine.name == name;
         if engines::anchor_named(&name).is_some() || self.engines.iter().any(is_named) {
             return Err(Error::NameOfEngine(name));
         }

@@ -2,7 +2,10 @@
 
 use brief::Edition;
 use harness::Folder;
-use records::run::{CountsAs, RunRecord};
+use records::{
+    EngineName,
+    run::{CountsAs, RunRecord},
+};
 use store::Store;
 
 use crate::{error::Error, setting::has_other_brief};
@@ -42,9 +45,8 @@ impl Runs<'_> {
         }
         let runs = self.all()?;
         let is_named = |run: &&RunRecord| {
-            let entrant = (run.standing == CountsAs::Entry).then_some(&run.entrant);
-            let mut names = [Some(&run.id), run.engine.as_ref(), entrant].into_iter().flatten();
-            names.any(|known| known.eq_ignore_ascii_case(name))
+            let is_entry = run.standing == CountsAs::Entry && run.entrant == name;
+            is_entry || run.engine == Some(name.into()) || run.id.eq_ignore_ascii_case(name)
         };
         if let Some(run) = runs.iter().find(is_named) {
             return Ok(run.clone());
@@ -57,7 +59,7 @@ impl Runs<'_> {
     }
 
     /// Each run whose folder is gone while its engine is still in play, with that engine's name.
-    pub fn missing(&self) -> Result<Vec<(String, String)>, store::Error> {
+    pub fn missing(&self) -> Result<Vec<(String, EngineName)>, store::Error> {
         let in_play = self.store.engines()?.into_iter().filter(|known| !known.retired);
         let built = in_play.filter_map(|known| Some((known.run?, known.engine.name)));
         Ok(built.filter(|(id, _)| !self.store.run_dir(id).exists()).collect())

@@ -24,8 +24,6 @@ pub enum Setting {
 /// The first setting in which `spec` under `edition` differs from what `run` was started with.
 pub(crate) fn difference(edition: &Edition, spec: &ModelSpec, run: &RunRecord) -> Option<Setting> {
     let (asked, had) = (spec.identity(), &run.model);
-    let is_renamed =
-        spec.name.as_ref().is_some_and(|name| !name.eq_ignore_ascii_case(&run.entrant));
     let differences = [
         (Setting::Model, asked.name != had.name),
         (Setting::Protocol, asked.protocol != had.protocol),
@@ -35,7 +33,7 @@ pub(crate) fn difference(edition: &Edition, spec: &ModelSpec, run: &RunRecord) -
         (Setting::Backend, asked.backend != had.backend),
         (Setting::MaxTurns, spec.max_turns.unwrap_or(edition.turns) != run.max_turns),
         (Setting::Recording, spec.recording.as_ref().map(Digest::of) != run.recording),
-        (Setting::Name, is_renamed),
+        (Setting::Name, spec.name.as_ref().is_some_and(|name| *name != run.entrant)),
         (Setting::Brief, has_other_brief(edition, run)),
     ];
     differences.into_iter().find_map(|(setting, differs)| differs.then_some(setting))

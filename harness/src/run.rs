@@ -9,7 +9,7 @@ use std::{
 use brief::Edition;
 use llm::{Budget, Client, Ending, Journal, Progress, Task, ToolSchema};
 use records::{
-    StopFlag,
+    EngineName, StopFlag,
     run::{CountsAs, Invocation, RunRecord, Status},
 };
 
@@ -113,7 +113,7 @@ impl Run {
 
     /// Stores how the run stands, with the name of its engine, or with the fault of ours that
     /// stopped it. If even that cannot be stored, the run will read as interrupted.
-    pub fn close(mut self, engine: Result<Option<String>, String>) -> RunRecord {
+    pub fn close(mut self, engine: Result<Option<EngineName>, String>) -> RunRecord {
         match engine {
             Ok(engine) => self.record.engine = engine,
             Err(fault) => self.blame_us(fault),

@@ -3,8 +3,7 @@
 use std::{io, path::PathBuf};
 
 use llm::SetupError;
-
-use crate::names::NameError;
+use records::NameError;
 
 /// A mistake or a lack that is found before any request is sent.
 #[derive(Debug, thiserror::Error)]

@@ -14,7 +14,7 @@ mod spec;
 
 pub use config::Config;
 pub use error::Error;
-pub use names::{NameError, check_name};
+
 pub use options::{CostLimit, ModelOptions};
 pub use recording::BundledRecording;
 pub use spec::ModelSpec;

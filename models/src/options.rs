@@ -3,10 +3,8 @@
 use std::{path::PathBuf, str::FromStr};
 
 use llm::{BaseUrl, Effort, Protocol, Settings, SetupError};
-use records::Backend;
+use records::{Backend, EngineName};
 use serde::Deserialize;
-
-use crate::names::check_name;
 
 /// The choices of one source, such as the command line. `None` leaves a choice to the next source.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -17,7 +15,7 @@ pub struct ModelOptions {
     /// The model, as the provider names it.
     pub model: Option<String>,
     /// The name of this model with these parameters on a board.
-    pub name: Option<String>,
+    pub name: Option<EngineName>,
     /// The server. It stays text until it is used, since a parser's error could quote credentials.
     pub base_url: Option<String>,
     pub protocol: Option<Protocol>,
@@ -70,7 +68,8 @@ impl ModelOptions {
     /// Checks the values of a table when the file is read. Otherwise a mistake would be found
     /// later, and reported as if it had been made on the command line.
     pub(crate) fn check_as_table(&self) -> Result<(), String> {
-        self.name.as_deref().map_or(Ok(()), check_name).map_err(|error| error.about("`name`"))?;
+        let name = self.name.as_deref().map(EngineName::check_part);
+        name.transpose().map_err(|error| error.about("`name`"))?;
         let base_url = self.base_url.as_deref().map(str::parse::<BaseUrl>);
         base_url.transpose().map_err(|error| error.to_string())?;
         let problem = if self.temperature.is_some_and(|value| !value.is_finite() || value < 0.0) {

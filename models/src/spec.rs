@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use llm::{Price, Protocol, Settings};
 use records::{
-    Backend,
+    Backend, EngineName,
     run::{Model, RunRecord},
 };
 
 use crate::{
     config::Config,
     error::Error,
-    names::{check_name, default_name},
+    names::default_name,
     options::{CostLimit, ModelOptions},
     recording,
 };
@@ -21,7 +21,7 @@ use crate::{
 pub struct ModelSpec {
     pub settings: Settings,
     /// Its name on a board, if the user chose one.
-    pub name: Option<String>,
+    pub name: Option<EngineName>,
     /// The budget of turns for writing an engine, if the user chose one.
     pub max_turns: Option<u32>,
     pub backend: Backend,
@@ -112,7 +112,7 @@ impl ModelSpec {
         if options.max_turns == Some(0) {
             return Err(Error::NoTurns);
         }
-        options.name.as_deref().map_or(Ok(()), check_name).map_err(Error::Name)?;
+        options.name.as_deref().map_or(Ok(()), EngineName::check_part).map_err(Error::Name)?;
         Ok(ModelSpec {
             name: options.name,
             max_turns: options.max_turns,
@@ -131,7 +131,7 @@ impl ModelSpec {
     }
 
     /// The name that the user chose, or else one that is made from the model and its parameters.
-    pub fn label(&self) -> String {
+    pub fn label(&self) -> EngineName {
         self.name.clone().unwrap_or_else(|| default_name(&self.identity()))
     }
 

@@ -2,12 +2,12 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Backend, Digest, Origin};
+use crate::{Backend, Digest, EngineName, Origin};
 
 /// Everything that decides how an engine plays.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Engine {
-    pub name: String,
+    pub name: EngineName,
     pub program: Program,
     /// The file name that it was built or found under, which it is given as `argv[0]`.
     pub file_name: String,
@@ -23,7 +23,7 @@ pub struct Engine {
 
 impl Engine {
     /// An engine with no arguments, options or files.
-    pub fn new(name: impl Into<String>, program: Program, file_name: impl Into<String>) -> Engine {
+    pub fn new(name: impl Into<EngineName>, program: Program, file_name: &str) -> Engine {
         Engine {
             name: name.into(),
             program,

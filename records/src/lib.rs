@@ -16,6 +16,7 @@ mod digest;
 mod engine;
 mod game;
 mod log;
+mod name;
 mod origin;
 mod pool;
 pub mod run;
@@ -31,6 +32,7 @@ pub use game::{
     Fault, GameRecord, GameResult, GameSpec, Limits, Machine, MoveRecord, Opening, Score,
 };
 pub use log::{LogLine, Stream};
+pub use name::{EngineName, NameError};
 pub use origin::Origin;
 pub use pool::{Pool, PoolKind};
 pub use side::{BySide, Side};

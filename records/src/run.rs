@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Backend, Digest};
+use crate::{Backend, Digest, EngineName};
 
 /// A run's manifest: what was asked of whom, what it cost, and what came of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,14 +14,14 @@ pub struct RunRecord {
     #[serde(rename = "run")]
     pub id: String,
     /// The name that all runs of this model with these parameters share.
-    pub entrant: String,
+    pub entrant: EngineName,
     /// What it counts as. The role of its engine follows from this.
     pub standing: CountsAs,
     pub status: Status,
     /// Why it stopped, in the vendor's words where it has any.
     pub detail: Option<String>,
     /// The name of its engine, once the run is over, if it built one.
-    pub engine: Option<String>,
+    pub engine: Option<EngineName>,
     #[serde(flatten)]
     pub model: Model,
     /// For a replay, the hash of the recording.
@@ -57,7 +57,7 @@ impl RunRecord {
     ) -> RunRecord {
         RunRecord {
             id: String::new(),
-            entrant: String::new(),
+            entrant: EngineName::default(),
             standing,
             status: Status::Running,
             detail: None,

@@ -94,7 +94,7 @@ struct Play {
 struct OpponentFlags {
     /// A registered engine, an anchor or a rung
     #[arg(long = "opponent", value_name = "ENGINE", conflicts_with = "opponent_team")]
-    engine: Option<String>,
+    engine: Option<records::EngineName>,
     /// The engine's control. A team has no clock
     #[arg(long = "time-control", value_name = "CONTROL", default_value = "movetime:200", value_parser = playable)]
     control: records::TimeControl,

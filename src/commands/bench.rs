@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use entries::{Forecast, RunSelection};
 use play::{Goal, Placement, PlayContext, Played};
-use records::{Pool, run::RunRecord};
+use records::{EngineName, Pool, run::RunRecord};
 use report::{Layout, Leaderboard};
 use serde::Serialize;
 use store::Store;
@@ -92,7 +92,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     report(context, &store, &tournament.pool, &runs, played)
 }
 
-pub fn engines_of(runs: &[RunRecord]) -> Vec<String> {
+pub fn engines_of(runs: &[RunRecord]) -> Vec<EngineName> {
     runs.iter().filter_map(|run| run.engine.clone()).collect()
 }
 

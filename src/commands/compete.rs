@@ -1,4 +1,5 @@
 use play::{Field, Goal, Schedule, Tournament};
+use records::EngineName;
 use report::outcomes::{self, TournamentOutcome};
 use store::Filter;
 
@@ -30,7 +31,7 @@ pub struct Args {
     scope: Scope,
     /// Only pairings with one of these engines
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    gauntlet: Vec<String>,
+    gauntlet: Vec<EngineName>,
     /// Which pairing goes next
     #[arg(long, value_enum, default_value_t = ScheduleName::LeastPlayed)]
     schedule: ScheduleName,
@@ -53,7 +54,7 @@ pub struct Scope {
     pub forever: bool,
     /// Only these engines [default: every entry, anchor and added engine]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    pub engines: Vec<String>,
+    pub engines: Vec<EngineName>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]

@@ -2,7 +2,7 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{Context as _, bail};
 use engines::{Added, NewEngine};
-use records::{Backend, Role};
+use records::{Backend, EngineName, Role};
 use sandbox::Jail;
 
 use crate::{
@@ -36,12 +36,12 @@ enum Command {
     /// Run the admission check again; the exit status is 1 if any part fails
     Check {
         /// The engine
-        name: String,
+        name: EngineName,
     },
     /// Take an engine out of play; its games and rating stay
     Retire {
         /// The engine
-        name: String,
+        name: EngineName,
         /// Bring it back
         #[arg(long)]
         undo: bool,
@@ -60,7 +60,7 @@ enum Command {
   chessbench engine add gnuchess /usr/games/gnuchess -- --uci")]
 struct Add {
     /// Its name on the board
-    name: String,
+    name: EngineName,
     /// An executable, or a folder with a Makefile, which is built in the jail
     path: PathBuf,
     /// Set a UCI option before each game; repeatable
@@ -94,7 +94,7 @@ struct Rebuild {
     backend: Backend,
     /// The new engine's name [default: ENGINE-for-BACKEND]
     #[arg(long)]
-    name: Option<String>,
+    name: Option<EngineName>,
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
@@ -122,7 +122,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
 
 fn add(context: &Context, args: Add) -> anyhow::Result<()> {
     let Add { name, path, options, readable, backend: BackendFlag { backend }, .. } = args;
-    store::check_name(&name)?;
+    EngineName::check(&name)?;
     let needs_native = engines::anchor_named(&name).is_some() || !readable.is_empty();
     if needs_native && !backend.is_native() {
         bail!(Usage("a wasm engine cannot be an anchor, and has no files to --read".into()));

@@ -1,6 +1,6 @@
 use std::io;
 
-use records::{Pool, Termination, TimeControl};
+use records::{EngineName, Pool, Termination, TimeControl};
 use store::Filter;
 
 use crate::{context::Context, flags, output};
@@ -14,7 +14,7 @@ use crate::{context::Context, flags, output};
 pub struct Args {
     /// Only this engine's games; twice, only the games between the two
     #[arg(long = "engine", value_name = "NAME")]
-    engines: Vec<String>,
+    engines: Vec<EngineName>,
     /// Only games lost by forfeit, with a sum of the causes for each engine
     #[arg(long)]
     forfeits: bool,

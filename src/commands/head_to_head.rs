@@ -1,5 +1,6 @@
 use anyhow::bail;
 use play::{Goal, SprtSettings};
+use records::EngineName;
 use sandbox::Jail;
 
 use crate::{
@@ -19,9 +20,9 @@ use crate::{
   chessbench match mine stockfish --time-control nodes:1000 --no-sprt --max-games 200")]
 pub struct Args {
     /// The engine under test
-    a: String,
+    a: EngineName,
     /// Its opponent
-    b: String,
+    b: EngineName,
     /// Play at most this many more games
     #[arg(long, value_name = "N", visible_alias = "games")]
     max_games: Option<u64>,
@@ -51,7 +52,7 @@ pub struct Args {
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let Args { a, b, elo0, elo1, alpha, beta, backend: BackendFlag { backend }, .. } = args;
-    if a.eq_ignore_ascii_case(&b) {
+    if a == b {
         bail!(Usage("an engine cannot meet itself; add it again under a second name".into()));
     }
     let sprt = SprtSettings { elo0, elo1, alpha, beta };

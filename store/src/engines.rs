@@ -1,18 +1,18 @@
 //! The registered engines. None is ever removed, since games refer to them.
 
-use records::{Engine, EngineRecord, Program, Role};
+use records::{Engine, EngineName, EngineRecord, NameError, Program, Role};
 use rusqlite::{OptionalExtension, Transaction, types::FromSql};
 
-use crate::{Error, Store, check_name, error::is_duplicate, from_json, nearest};
+use crate::{Error, Store, error::is_duplicate, from_json, nearest};
 
 impl Store {
     /// Registers an engine under a name that no other has, whatever its letter case.
     pub fn add_engine(&self, record: &EngineRecord) -> Result<(), Error> {
         let name = &record.engine.name;
-        check_name(name)?;
+        EngineName::check(name)?;
         let insert = "INSERT INTO engines (name, record) VALUES (?, ?)";
         let transaction = self.write()?;
-        match transaction.execute(insert, [name, &to_json(record)?]) {
+        match transaction.execute(insert, (&**name, to_json(record)?)) {
             Err(error) if is_duplicate(&error) => Err(Error::EngineExists(name.clone())),
             inserted => Ok(inserted.and_then(|_| transaction.commit())?),
         }
@@ -79,20 +79,20 @@ impl Store {
             return Ok(found);
         }
         let engines = self.engines()?;
-        let nearest = nearest(name, engines.iter().map(|record| record.engine.name.as_str()));
+        let nearest = nearest(name, engines.iter().map(|record| &*record.engine.name));
         Err(Error::NoEngine { name: name.to_owned(), nearest: nearest.map(str::to_owned) })
     }
 }
 
 fn rewrite(transaction: Transaction, record: &EngineRecord) -> Result<(), Error> {
     let update = "UPDATE engines SET record = ? WHERE name = ?";
-    transaction.execute(update, [&to_json(record)?, &record.engine.name])?;
+    transaction.execute(update, (to_json(record)?, &*record.engine.name))?;
     Ok(transaction.commit()?)
 }
 
-fn to_json(record: &EngineRecord) -> Result<String, Error> {
-    serde_json::to_string(record).map_err(|_| Error::BadName {
-        name: record.engine.name.clone(),
+fn to_json(record: &EngineRecord) -> Result<String, NameError> {
+    serde_json::to_string(record).map_err(|_| NameError::Invalid {
+        name: record.engine.name.to_string(),
         reason: "a path that the engine may read is not UTF-8",
     })
 }

@@ -3,7 +3,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use records::Digest;
+use records::{Digest, EngineName, NameError};
 use rusqlite::{ErrorCode, ffi};
 
 use crate::GameId;
@@ -32,14 +32,14 @@ pub enum Error {
         "the database is damaged: {0}; restore chessbench.sqlite3 from a backup, or move it away and take the runs back with `chessbench run recover`"
     )]
     Damaged(String),
-    #[error("`{name}` cannot be used as a name: {reason}")]
-    BadName { name: String, reason: &'static str },
+    #[error(transparent)]
+    BadName(#[from] NameError),
     #[error("there is already an engine named `{0}`; choose another name")]
-    EngineExists(String),
+    EngineExists(EngineName),
     #[error(
         "the anchor `{0}` has played in this home and cannot be replaced; use another home, or another name"
     )]
-    AnchorPlayed(String),
+    AnchorPlayed(EngineName),
     #[error("there is no engine named `{name}`; {}", suggest(nearest))]
     NoEngine { name: String, nearest: Option<String> },
     #[error("the home already holds `{0}`; choose another run id")]

@@ -21,7 +21,7 @@ pub use database::{check, from_json, to_json};
 pub use error::Error;
 pub use games::GameId;
 pub use lock::Lock;
-pub use names::{check_name, nearest};
+pub use names::nearest;
 pub use open::Store;
 pub use query::{Filter, ForfeitCount, GameScore, GameSummary};
 pub use text::read_text;

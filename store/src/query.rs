@@ -7,7 +7,7 @@ use std::{
     str::FromStr,
 };
 
-use records::{BySide, GameResult, Pool, Termination, TimeControl};
+use records::{BySide, EngineName, GameResult, Pool, Termination, TimeControl};
 use rusqlite::{
     Row, params_from_iter,
     types::{Value, ValueRef},
@@ -21,7 +21,7 @@ use crate::{Error, GameId, Store};
 pub struct Filter {
     pub pool: Option<Pool>,
     /// Only games in which all of these engines play.
-    pub engines: Vec<String>,
+    pub engines: Vec<EngineName>,
     pub control: Option<TimeControl>,
     pub termination: Option<Termination>,
     pub result: Option<GameResult>,
@@ -40,7 +40,7 @@ impl Filter {
     }
 
     /// Narrows the filter to games in which this engine plays.
-    pub fn played_by(mut self, engine: impl Into<String>) -> Filter {
+    pub fn played_by(mut self, engine: &str) -> Filter {
         self.engines.push(engine.into());
         self
     }
@@ -54,11 +54,11 @@ impl Filter {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct GameSummary {
     pub id: GameId,
-    pub white: String,
-    pub black: String,
+    pub white: EngineName,
+    pub black: EngineName,
     pub result: Option<GameResult>,
     pub termination: Termination,
-    pub forfeited_by: Option<String>,
+    pub forfeited_by: Option<EngineName>,
     pub time_control: TimeControl,
     /// Its length, the opening's moves included.
     pub plies: u32,
@@ -87,7 +87,7 @@ pub struct GameScore<'a> {
 /// How often an engine forfeited in one way.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct ForfeitCount {
-    pub engine: String,
+    pub engine: EngineName,
     pub cause: Termination,
     pub games: u64,
 }
@@ -174,8 +174,8 @@ impl Store {
              ) ON id = forfeited_by ORDER BY name, games DESC, termination"
         ))?;
         let counts = select.query_and_then(params_from_iter(values), |row| {
-            let games = row.get::<_, i64>(2)? as u64;
-            Ok(ForfeitCount { engine: row.get(0)?, cause: parsed(row, 1)?, games })
+            let (name, games): (String, i64) = (row.get(0)?, row.get(2)?);
+            Ok(ForfeitCount { engine: name.into(), cause: parsed(row, 1)?, games: games as u64 })
         })?;
         counts.collect()
     }
@@ -257,7 +257,7 @@ impl Names {
 }
 
 fn summary(store: &Store, row: &Row, names: &mut Names) -> Result<GameSummary, Error> {
-    let mut name = |id| names.get(store, id).map(|name| name.to_string());
+    let mut name = |id| names.get(store, id).map(|name| EngineName::from(&*name));
     let has_result = row.get_ref(3)? != ValueRef::Null;
     Ok(GameSummary {
         id: GameId(row.get(0)?),

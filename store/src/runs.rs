@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeSet, fs, io, path::PathBuf};
 
-use crate::{Error, Store, check_name, error::is_duplicate};
+use records::EngineName;
+
+use crate::{Error, Store, error::is_duplicate};
 
 /// Names in a home that belong to something else, whether or not it exists yet.
 const RESERVED: [&str; 6] = ["engines", "cache", "puzzles", "agents", "samples", "demo"];
@@ -10,7 +12,7 @@ const RESERVED: [&str; 6] = ["engines", "cache", "puzzles", "agents", "samples",
 impl Store {
     /// Lists a new run last in the start order, and creates and returns its empty folder.
     pub fn start_run(&self, id: &str) -> Result<PathBuf, Error> {
-        check_name(id)?;
+        EngineName::check(id)?;
         let folder = self.run_dir(id);
         let is_a_file = [".sqlite3", ".toml", ".jsonl"].iter().any(|kind| id.contains(kind));
         if RESERVED.contains(&id) || is_a_file || folder.exists() {
@@ -23,7 +25,7 @@ impl Store {
 
     /// Puts a run last in the start order, and leaves its folder as it is.
     pub fn list_run(&self, id: &str) -> Result<(), Error> {
-        check_name(id)?;
+        EngineName::check(id)?;
         let transaction = self.write()?;
         match transaction.execute("INSERT INTO runs (id) VALUES (?)", [id]) {
             Err(error) if is_duplicate(&error) => Err(Error::RunExists(id.to_owned())),

@@ -57,7 +57,7 @@ fn two_hundred_games_survive_kills_and_a_duplicate() {
     assert_eq!(printed.code, Some(0), "{printed:#?}");
     let (mut pairings, mut rounds) = (BTreeMap::new(), BTreeMap::new());
     for game in arena.games() {
-        let mut names = [game.spec.engines.white.name, game.spec.engines.black.name];
+        let mut names = records::Side::BOTH.map(|side| game.spec.engines[side].name.to_string());
         *pairings.entry(names.clone()).or_insert(0) += 1;
         names.sort();
         let place = (game.machine.worker.unwrap(), game.spec.time_percent);

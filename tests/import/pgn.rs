@@ -61,3 +61,12 @@ fn an_illegal_move_or_a_cut_is_named_by_its_game_and_nothing_is_stored() {
     assert_says(&bench.fails(1, &["import", "/dev/null"]), "give a file and not a pipe");
     assert_eq!(bench.json(&["games", "--all"]), json!([]));
 }
+
+#[test]
+fn players_whose_names_differ_only_in_letter_case_stay_two() {
+    let bench = Bench::new();
+    bench.write("cup.pgn", game(1, "Toga", "toga", "1. e4 1-0"));
+    let report = bench.json(&["import", "cup.pgn"]);
+    assert_eq!(report["engines"], json!(["Toga:cup", "toga~2:cup"]));
+    assert_eq!(report["games"], 1);
+}

@@ -34,7 +34,7 @@ fn assert_complete(arena: &Arena) {
     for game in arena.games() {
         assert_eq!(Board::after(&game).unwrap().plies(), game.plies());
         assert_eq!(lines(&game, Side::Black).last().unwrap(), "> quit");
-        let mut names = Side::BOTH.map(|side| game.spec.engines[side].name.clone());
+        let mut names = Side::BOTH.map(|side| game.spec.engines[side].name.to_string());
         names.sort();
         rounds.entry((names, game.spec.round)).or_default().push(game);
     }

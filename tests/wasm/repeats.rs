@@ -34,7 +34,7 @@ fn a_hundred_games_are_the_same_alone_and_beside_burning_processes() {
         let arena = twins();
         arena.ok(&format!("compete {RULES} {flags}"));
         let mut games = arena.games();
-        games.sort_by_key(|game| (game.spec.round, game.spec.engines.white.name.clone()));
+        games.sort_by_key(|game| (game.spec.round, game.spec.engines.white.name.to_string()));
         games
     };
     let alone = play("--max-games 100 --jobs 1");

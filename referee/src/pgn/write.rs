@@ -38,8 +38,8 @@ fn tags(game: &GameRecord, board: &Board, id: &str, result: String) -> String {
     };
     tag("Date", started("%Y.%m.%d", "????.??.??"));
     tag("Round", spec.round.to_string());
-    tag("White", spec.engines.white.name.clone());
-    tag("Black", spec.engines.black.name.clone());
+    tag("White", spec.engines.white.name.to_string());
+    tag("Black", spec.engines.black.name.to_string());
     tag("Result", result);
     if let Some(fen) = board.start_fen() {
         tag("SetUp", "1".to_owned());

@@ -4,7 +4,7 @@ use std::thread;
 
 use engines::best_cores;
 use play::Error;
-use records::StopFlag;
+use records::{EngineName, StopFlag};
 use sandbox::Jail;
 use store::{Lock, Store};
 
@@ -22,7 +22,7 @@ pub fn work(
     note: &(dyn Fn(&str) + Sync),
     stop: &StopFlag,
 ) -> Result<(), Error> {
-    store::check_name(&options.name)?;
+    EngineName::check(&options.name).map_err(store::Error::from)?;
     let store = Store::open(&options.cache)?;
     let claim =
         |core| Some((core, Lock::take(&store, &format!("worker-{core}"), "a worker").ok()?));

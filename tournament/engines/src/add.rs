@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use harness::Folder;
-use records::{Digest, Engine, EngineRecord, Role, run::RunRecord};
+use records::{Digest, Engine, EngineName, EngineRecord, Role, run::RunRecord};
 use sandbox::Jail;
 use store::Store;
 
@@ -12,7 +12,7 @@ use crate::{Error, admit, anchor_named, executable_from};
 #[derive(Clone, Debug)]
 pub struct NewEngine {
     /// Its name on the board. Under an anchor's name it becomes that anchor.
-    pub name: String,
+    pub name: EngineName,
     /// An executable, or a folder with a Makefile.
     pub path: PathBuf,
     pub args: Vec<String>,
@@ -63,14 +63,14 @@ pub fn rebuild(
     store: &Store,
     jail: &Jail,
     run: &RunRecord,
-    name: Option<String>,
+    name: Option<EngineName>,
 ) -> Result<EngineRecord, Error> {
     let (Some(build), Some(engine), backend) = (&run.build, run.engine.clone(), jail.backend())
     else {
         return Err(Error::NothingToRebuild(run.id.clone()));
     };
-    let name = name.unwrap_or_else(|| format!("{engine}-for-{backend}"));
-    store::check_name(&name)?;
+    let name = name.unwrap_or_else(|| format!("{engine}-for-{backend}").into());
+    EngineName::check(&name).map_err(store::Error::from)?;
     if anchor_named(&name).is_some() || store.engine(&name).is_ok() {
         return Err(store::Error::EngineExists(name).into());
     }

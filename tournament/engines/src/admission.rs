@@ -1,6 +1,6 @@
 //! Checking an engine and registering it.
 
-use records::{Engine, EngineRecord, Role};
+use records::{Engine, EngineName, EngineRecord, Role};
 use referee::Launch;
 use sandbox::Jail;
 use store::Store;
@@ -16,7 +16,7 @@ pub fn admit(
     role: Role,
     run: Option<String>,
 ) -> Result<EngineRecord, Error> {
-    store::check_name(&engine.name)?;
+    EngineName::check(&engine.name).map_err(store::Error::from)?;
     let record = with_check(store, jail, EngineRecord { run, ..EngineRecord::new(engine, role) })?;
     match store.add_engine(&record) {
         Err(store::Error::EngineExists(_)) if role == Role::Anchor => {

@@ -39,7 +39,7 @@ pub(crate) fn reference(name: &str) -> Engine {
 pub fn register_anchors(store: &Store, jail: &Jail) -> Result<Option<NoStockfish>, Error> {
     let _alone = Lock::wait(store, "anchors")?;
     let engines = store.engines()?;
-    let has = |name| engines.iter().any(|known| known.engine.name.eq_ignore_ascii_case(name));
+    let has = |name| engines.iter().any(|known| known.engine.name == name);
 
     if !has(brief::MEGALODON.name) {
         admit(store, jail, reference(brief::MEGALODON.name), Role::Anchor, None)?;
@@ -51,7 +51,7 @@ pub fn register_anchors(store: &Store, jail: &Jail) -> Result<Option<NoStockfish
         };
         let native = jail.building_for(Backend::Native)?;
         let found = executable_from(store, &native, &path)?;
-        let engine = found.freeze(store, &native, brief::STOCKFISH.name.to_owned())?;
+        let engine = found.freeze(store, &native, brief::STOCKFISH.name.into())?;
         let record = with_check(store, jail, EngineRecord::new(engine, Role::Anchor))?;
         stockfish_name(&path, record.check.id_name.as_deref())?;
         store.add_engine(&record)?;
@@ -63,7 +63,7 @@ pub fn register_anchors(store: &Store, jail: &Jail) -> Result<Option<NoStockfish
 pub fn identify_stockfish(jail: &Jail, path: &Path) -> Result<String, Error> {
     let file_name = path.file_name().unwrap_or_default().to_string_lossy();
     // It runs where it lies, so it has no frozen program.
-    let engine = Engine::new(brief::STOCKFISH.name, Program::Absent, file_name);
+    let engine = Engine::new(brief::STOCKFISH.name, Program::Absent, &file_name);
     let running = Analyst::start(Launch::new(jail, path.into()), engine, brief::LIMITS)
         .map_err(|failure| Error::SilentStockfish { path: path.into(), detail: failure.detail })?;
     stockfish_name(path, running.name())

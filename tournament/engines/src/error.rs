@@ -1,6 +1,6 @@
 use std::{io, path::PathBuf};
 
-use records::Backend;
+use records::{Backend, EngineName};
 
 /// Why an engine could not be added, checked or launched. What an engine does in a game is never one
 /// of these.
@@ -25,23 +25,23 @@ pub enum Error {
     #[error("cannot use {} as an engine: it is a WebAssembly module", .0.display())]
     NotNative(PathBuf),
     #[error("that is not the executable that `{0}` was added with; choose another name")]
-    OtherExecutable(String),
+    OtherExecutable(EngineName),
     #[error("run `{0}` left no engine")]
     NothingToRebuild(String),
     #[error(
         "`{engine}` was not written for {backend}, so this is not held against its model: {cause}"
     )]
-    NotRebuilt { engine: String, backend: Backend, cause: Box<Error> },
+    NotRebuilt { engine: EngineName, backend: Backend, cause: Box<Error> },
     #[error("`{engine}` is refused: {cause}")]
-    Refused { engine: String, cause: store::Error },
+    Refused { engine: EngineName, cause: store::Error },
     #[error(
         "`{engine}` is strength version {version} of the reference engine, which this chessbench does not have"
     )]
-    OtherReference { engine: String, version: u32 },
+    OtherReference { engine: EngineName, version: u32 },
     #[error("`{0}` is known only by its imported results, and cannot play")]
-    NoProgram(String),
+    NoProgram(EngineName),
     #[error("`{engine}` could not be checked, through no fault of its own: {detail}")]
-    Unchecked { engine: String, detail: String },
+    Unchecked { engine: EngineName, detail: String },
     #[error("cannot use {}: {cause}", path.display())]
     LadderFile { path: PathBuf, cause: io::Error },
 }

@@ -2,7 +2,7 @@
 
 use std::{fs, io, path::Path};
 
-use records::{Backend, Engine, Program};
+use records::{Backend, Engine, EngineName, Program};
 use sandbox::Jail;
 use store::Store;
 use walkdir::WalkDir;
@@ -66,7 +66,7 @@ pub fn has_makefile(folder: &Path) -> bool {
 
 impl Executable {
     /// Keeps the program in the home, and returns an engine that runs it on the jail's back end.
-    pub fn freeze(&self, store: &Store, jail: &Jail, name: String) -> Result<Engine, Error> {
+    pub fn freeze(&self, store: &Store, jail: &Jail, name: EngineName) -> Result<Engine, Error> {
         let program = Program::built_for(jail.backend(), store.freeze(&self.bytes)?);
         Ok(Engine::new(name, program, &self.file_name))
     }

@@ -22,12 +22,12 @@ fn stockfish_family(engines: &[EngineRecord]) -> Option<EngineRecord> {
     let id_name = check.id_name.as_ref()?.to_lowercase();
     let words = id_name.split(|c: char| !c.is_ascii_alphanumeric() && c != '.');
     let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
-    let engine = Engine { name, ..engine.clone() };
+    let engine = Engine { name: name.into(), ..engine.clone() };
     Some(EngineRecord { check: check.clone(), ..EngineRecord::new(engine, Role::Rung) })
 }
 
 fn engine_of(family: &EngineRecord, rung: &Rung) -> Engine {
-    Engine { name: rung.to_string(), nodes: rung.nodes, ..family.engine.clone() }
+    Engine { name: rung.to_string().into(), nodes: rung.nodes, ..family.engine.clone() }
 }
 
 /// The rungs at these node counts and their engines, from the weakest up: the reference engine's,
@@ -43,7 +43,7 @@ pub fn rung_chain(
     let above = (stockfish.iter())
         .flat_map(|family| ascending(stockfish_nodes).map(move |nodes| (family, nodes)));
     let with_engine = |(family, nodes): (&EngineRecord, _)| {
-        let rung = Rung { engine: family.engine.name.clone(), nodes };
+        let rung = Rung { engine: family.engine.name.to_string(), nodes };
         (rung.clone(), engine_of(family, &rung))
     };
     Ok(below.chain(above).map(with_engine).collect())
@@ -66,7 +66,7 @@ pub fn register_rungs(store: &Store) -> Result<Option<String>, Error> {
             engines.push(record);
         }
     }
-    let is_linked = stockfish.is_some_and(|it| rungs().any(|rung| rung.engine == it.engine.name));
+    let is_linked = stockfish.is_some_and(|it| rungs().any(|rung| it.engine.name == rung.engine));
     let unlinked = store.engine(brief::STOCKFISH.name).ok().filter(|_| !is_linked);
     Ok(unlinked.map(|known| {
         format!(

@@ -192,7 +192,7 @@ fn read_index(bytes: &[u8]) -> Result<ForeignRun, Error> {
 fn read_game(bytes: &[u8]) -> Result<ForeignGame, Error> {
     let mut game: GameRecord = serde_json::from_slice(bytes).map_err(damaged)?;
     for side in Side::BOTH {
-        game.spec.engines[side].name = id(&game.spec.engines[side]);
+        game.spec.engines[side].name = id(&game.spec.engines[side]).into();
     }
     let GameSpec { pool, round, engines, .. } = &game.spec;
     let (names, started) =

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fs::File, io, mem};
 
-use records::{BySide, GameRecord, Program, Side, Termination};
+use records::{BySide, EngineName, GameRecord, Program, Side, Termination};
 use referee::pgn::{MAX_PLAYERS, PgnError};
 use sandbox::Jail;
 use serde::Serialize;
@@ -35,9 +35,9 @@ pub struct Imported {
     /// How many games were left out, since they do not name two different players.
     pub unnamed: u64,
     /// The engines that were new.
-    pub engines: Vec<String>,
+    pub engines: Vec<EngineName>,
     /// The runs that were new.
-    pub runs: Vec<String>,
+    pub runs: Vec<EngineName>,
     pub warnings: Vec<String>,
 }
 
@@ -56,7 +56,7 @@ impl<'a> Importer<'a> {
     /// Characters that a name cannot hold are dropped from `label`.
     pub fn new(store: &'a Store, label: &str) -> Result<Importer<'a>, Error> {
         let _alone = Lock::take(store, "import", "`chessbench import`")?;
-        let label = players::as_name(&label.to_lowercase(), 40);
+        let label = players::as_name(&label.to_lowercase(), 40).to_string();
         let players = Players::load(store, &label)?;
         let (rounds, report) = Default::default();
         Ok(Importer { store, label, players, rounds, report, _alone })
@@ -121,7 +121,7 @@ impl<'a> Importer<'a> {
         read(&mut |ForeignGame { game, origin, .. }| {
             let illegal = |cause| Error::Invalid(format!("game {}: {cause}", origin.id));
             referee::Board::after(&game).map_err(illegal)?;
-            names.extend(Side::BOTH.map(|side| game.spec.engines[side].name.clone()));
+            names.extend(Side::BOTH.map(|side| game.spec.engines[side].name.to_string()));
             match names.len() > MAX_PLAYERS {
                 true => Err(PgnError::TooManyPlayers.into()),
                 false => Ok(()),
@@ -148,7 +148,8 @@ impl<'a> Importer<'a> {
     fn adopt(&mut self, foreign: ForeignGame) -> Result<Option<GameRecord>, Error> {
         let ForeignGame { mut game, mut origin, pair } = foreign;
         let BySide { white, black } = &mut game.spec.engines;
-        if white.name == black.name || white.name.is_empty() || black.name.is_empty() {
+        // These are still the source's ids, in which letter case may be all that tells two players apart.
+        if *white.name == *black.name || white.name.is_empty() || black.name.is_empty() {
             self.report.unnamed += 1;
             return Ok(None);
         }

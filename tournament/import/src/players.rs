@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use records::{Engine, EngineRecord, Origin, Program, Role};
+use records::{Engine, EngineName, EngineRecord, Origin, Program, Role};
 use store::Store;
 
 use crate::{Error, bundle};
@@ -11,8 +11,8 @@ use crate::{Error, bundle};
 pub(crate) struct Players {
     label: String,
     /// The home's name for each id of the source.
-    names: HashMap<String, String>,
-    pub added: Vec<String>,
+    names: HashMap<String, EngineName>,
+    pub added: Vec<EngineName>,
 }
 
 impl Players {
@@ -35,24 +35,22 @@ impl Players {
     }
 
     /// The name of the source's engine `id`, which is registered if it is new.
-    pub fn name(&mut self, store: &Store, id: &str) -> Result<String, Error> {
+    pub fn name(&mut self, store: &Store, id: &str) -> Result<EngineName, Error> {
         if let Some(name) = self.names.get(id) {
             return Ok(name.clone());
         }
         let origin = Origin { label: self.label.clone(), id: id.to_owned(), ..Origin::default() };
         let stem = as_name(bundle::without_program(id), 120);
-        for number in 1.. {
-            let mark = if number == 1 { String::new() } else { format!("~{number}") };
-            let name = format!("{stem}{mark}:{}", self.label);
-            let mut record =
-                EngineRecord::new(Engine::new(&name, Program::Absent, ""), Role::Imported);
+        for stem in stem.numbered() {
+            let engine = Engine::new(format!("{stem}:{}", self.label), Program::Absent, "");
+            let mut record = EngineRecord::new(engine, Role::Imported);
             record.origin = Some(origin.clone());
             match store.add_engine(&record) {
                 Err(store::Error::EngineExists(_)) => continue,
                 added => added?,
             }
-            self.added.push(name.clone());
-            self.names.insert(origin.id, name);
+            self.added.push(record.engine.name.clone());
+            self.names.insert(origin.id, record.engine.name);
             break;
         }
         Ok(self.names[id].clone())
@@ -60,13 +58,8 @@ impl Players {
 }
 
 /// The words of `text`, joined by hyphens, as part of an engine's name.
-pub(crate) fn as_name(text: &str, max_bytes: usize) -> String {
-    let words = text.split(|c: char| !c.is_alphanumeric() && !"._+@".contains(c));
-    let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
-    match name.trim_start_matches(|c: char| !c.is_alphanumeric()) {
-        "" => "unnamed".to_owned(),
-        name => name[..name.floor_char_boundary(max_bytes)].to_owned(),
-    }
+pub(crate) fn as_name(text: &str, max_bytes: usize) -> EngineName {
+    EngineName::from_words(text, "._+@", max_bytes).unwrap_or("unnamed".into())
 }
 
 #[cfg(test)]
@@ -81,7 +74,7 @@ mod tests {
         #[test]
         fn any_text_gives_a_name(name in ".{0,200}", label in ".{0,60}") {
             let name = format!("{}~2000:{}", as_name(&name, 120), as_name(&label, 40));
-            prop_assert!(store::check_name(&name).is_ok(), "{name}");
+            prop_assert!(EngineName::check(&name).is_ok(), "{name}");
         }
     }
 }

@@ -29,8 +29,8 @@ impl Rounds {
     ) -> Result<u32, Error> {
         if self.loaded_pools.insert(spec.pool.clone()) {
             store.for_each_game(&Filter::of_pool(&spec.pool).and_unscored(), |game| {
-                let pairing = pairing([game.pool.to_string(), game.white, game.black]);
-                let last = self.last.entry(pairing).or_default();
+                let names = [game.pool.to_string(), game.white.to_string(), game.black.to_string()];
+                let last = self.last.entry(pairing(names)).or_default();
                 *last = game.round.max(*last);
                 Ok::<_, Error>(())
             })?;
@@ -60,7 +60,11 @@ impl Rounds {
 }
 
 fn names(spec: &GameSpec) -> [String; 3] {
-    [spec.pool.to_string(), spec.engines.white.name.clone(), spec.engines.black.name.clone()]
+    [
+        spec.pool.to_string(),
+        spec.engines.white.name.to_string(),
+        spec.engines.black.name.to_string(),
+    ]
 }
 
 fn pairing([pool, one, other]: [String; 3]) -> Pairing {

@@ -49,15 +49,15 @@ pub(crate) fn install(
         known.engine = built.freeze(store, &jail, name.clone())?;
         known = engines::with_check(store, &jail, known)?;
     }
-    (record.id, record.entrant) = (name.clone(), name.clone());
+    (record.id, record.entrant) = (name.to_string(), name.clone());
     (record.standing, record.engine) = (CountsAs::Imported, built.as_ref().map(|_| name.clone()));
     // An import that was stopped may have got this far.
-    if !store.run_ids()?.contains(&name) {
+    if !store.run_ids()?.contains(&record.id) {
         store.start_run(&name)?;
     }
     let binary = built.map(|built| built.bytes).unwrap_or_default();
     Folder::new(store.run_dir(&name)).install(&record, &transcript, &sources, &binary)?;
-    store.complete_engine(&EngineRecord { run: Some(name), ..known })?;
+    store.complete_engine(&EngineRecord { run: Some(record.id), ..known })?;
     Ok(warning)
 }
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use engines::Executables;
-use records::{BySide, Engine, GameSpec, StopFlag, Termination};
+use records::{BySide, Engine, EngineName, GameSpec, StopFlag, Termination};
 use sandbox::Jail;
 use serde::Serialize;
 use store::{EncodedGame, GameSummary, Lock, Store};
@@ -69,7 +69,7 @@ pub fn compete(context: PlayContext, tournament: &Tournament) -> Result<Played, 
 pub fn place(
     context: PlayContext,
     tournament: &Tournament,
-    newcomers: Vec<String>,
+    newcomers: Vec<EngineName>,
     placement: Placement,
 ) -> Result<Played, Error> {
     if newcomers.is_empty() || context.stop.is_set() {
@@ -155,14 +155,14 @@ struct Director<'a> {
     /// Whether no more games are to be started.
     stopping: bool,
     /// Everyone who has been in the field.
-    engines: HashMap<String, Engine>,
+    engines: HashMap<EngineName, Engine>,
     field: Vec<(Engine, bool)>,
     field_read: Instant,
     executables: Executables,
     /// The games yet to be handed out, unless the tournament is endless.
     games_left: Option<u64>,
     /// How often each game has been void, by White, Black and round.
-    voids: HashMap<(String, String, u32), u32>,
+    voids: HashMap<(EngineName, EngineName, u32), u32>,
     paused_until: Instant,
 }
 

@@ -1,6 +1,6 @@
 use std::{io, path::PathBuf};
 
-use records::Backend;
+use records::{Backend, EngineName};
 
 /// Why games could not be played. What an engine does in a game is never one of these.
 #[derive(Debug, thiserror::Error)]
@@ -20,11 +20,11 @@ pub enum Error {
     #[error("an opening cannot be played: {0}")]
     Opening(#[from] referee::IllegalLine),
     #[error("`{engine}` is a {backend} engine, and plays only those and the anchors")]
-    OtherBackend { engine: String, backend: Backend },
+    OtherBackend { engine: EngineName, backend: Backend },
     #[error("`{0}` plays only in the puzzle or the agent track")]
-    Guest(String),
+    Guest(EngineName),
     #[error("`{0}` is retired")]
-    Retired(String),
+    Retired(EngineName),
     #[error(
         "there is no pairing to play; `chessbench engine list` shows the engines, and `chessbench engine add` adds one"
     )]

@@ -1,6 +1,6 @@
 //! The engines that take part in a tournament.
 
-use records::{Backend, Engine, Role};
+use records::{Backend, Engine, EngineName, Role};
 use store::Store;
 
 use crate::Error;
@@ -9,9 +9,9 @@ use crate::Error;
 #[derive(Clone, Debug, Default)]
 pub struct Field {
     /// The engines. If there are none: every entry, anchor and added engine that is not retired.
-    pub engines: Vec<String>,
+    pub engines: Vec<EngineName>,
     /// If there are any, only pairings with one of these are played.
-    pub gauntlet: Vec<String>,
+    pub gauntlet: Vec<EngineName>,
 }
 
 impl Field {
@@ -21,7 +21,7 @@ impl Field {
         store: &Store,
         backend: Backend,
     ) -> Result<Vec<(Engine, bool)>, Error> {
-        let spell = |names: &[String]| -> Result<Vec<String>, Error> {
+        let spell = |names: &[EngineName]| -> Result<Vec<EngineName>, Error> {
             let spelt = names.iter().map(|name| match store.engine(name)? {
                 record if record.retired => Err(Error::Retired(record.engine.name)),
                 record if record.role == Role::Guest => Err(Error::Guest(record.engine.name)),

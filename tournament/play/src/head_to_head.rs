@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use rating::{Hypothesis, Pentanomial, Sprt, SprtError};
-use records::{Pool, Side};
+use records::{EngineName, Pool, Side};
 use serde::Serialize;
 use standings::{Estimate, Record};
 use store::{Filter, GameSummary};
@@ -36,9 +36,9 @@ impl SprtSettings {
 #[derive(Clone, Debug, Serialize)]
 pub struct MatchResult {
     /// The engine under test.
-    pub a: String,
+    pub a: EngineName,
     /// Its opponent.
-    pub b: String,
+    pub b: EngineName,
     pub pool: Pool,
     /// The first engine's results.
     #[serde(flatten)]
@@ -77,7 +77,7 @@ fn by_name<S: serde::Serializer>(accepted: &Option<Hypothesis>, out: S) -> Resul
 pub fn play_match(
     context: PlayContext,
     mut tournament: Tournament,
-    [a, b]: [String; 2],
+    [a, b]: [EngineName; 2],
     sprt: Option<SprtSettings>,
 ) -> Result<MatchResult, Error> {
     let store = context.store;
@@ -109,7 +109,7 @@ pub fn play_match(
 /// The running score of the engine named `first`. Games must be added in the order they were stored.
 #[derive(Default)]
 struct Score {
-    first: String,
+    first: EngineName,
     test: Option<Sprt>,
     record: Record,
     pairs: Pentanomial,

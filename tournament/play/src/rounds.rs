@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
-use records::{BySide, GameSpec, Opening, Pool, Termination, TimeControl};
+use records::{BySide, EngineName, GameSpec, Opening, Pool, Termination, TimeControl};
 use store::{Filter, GameId, GameSummary, Store};
 
 use crate::Error;
@@ -16,7 +16,7 @@ type Pair = (EngineId, EngineId);
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ScheduledGame {
     /// The engines' names.
-    pub engines: BySide<String>,
+    pub engines: BySide<EngineName>,
     /// Which meeting of theirs it is.
     pub round: u32,
     pub control: TimeControl,
@@ -42,7 +42,7 @@ pub struct Rounds {
     controls: Vec<TimeControl>,
     /// The rounds begun at each control, by everyone.
     rounds: Vec<u64>,
-    names: Vec<String>,
+    names: Vec<EngineName>,
     ids: HashMap<String, EngineId>,
     tallies: HashMap<Pair, PairingTally>,
     /// The second games of the stored rounds that lack one.
@@ -224,7 +224,7 @@ impl Rounds {
     fn id(&mut self, name: &str) -> EngineId {
         self.ids.get(name).copied().unwrap_or_else(|| {
             self.ids.insert(name.to_owned(), self.names.len());
-            self.names.push(name.to_owned());
+            self.names.push(name.into());
             self.names.len() - 1
         })
     }
@@ -302,7 +302,7 @@ mod tests {
     fn a_retired_engine_leaves_even_a_round_that_is_begun() {
         let mut schedule = schedule(&everyone(3));
         let gone = take(&mut schedule, 1)[0].engines.white.clone();
-        let rest: Vec<_> = everyone(3).into_iter().filter(|(name, _)| *name != gone).collect();
+        let rest: Vec<_> = everyone(3).into_iter().filter(|(name, _)| gone != *name).collect();
         schedule.set_field(&rest);
         assert!(take(&mut schedule, 4).iter().all(|game| !plays(game, &gone)));
     }

@@ -113,14 +113,15 @@ impl Crosstable {
         if let Some(backend) = board {
             engines.retain(|known| known.plays_on(backend));
         }
-        engines
-            .retain(|known| known.role != Role::Guest || self.ids.contains_key(&known.engine.name));
+        engines.retain(|known| {
+            known.role != Role::Guest || self.ids.contains_key(&*known.engine.name)
+        });
         for known in &engines {
             let id = self.id(&known.engine.name);
             self.players[id].imported_as = known.origin.as_ref().map(|origin| origin.id.clone());
         }
         let has_played =
-            |rung: &EngineRecord| self.players[self.ids[&rung.engine.name]].finished > 0;
+            |rung: &EngineRecord| self.players[self.ids[&*rung.engine.name]].finished > 0;
         let rungs_play = engines.iter().filter(|known| known.role == Role::Rung).any(has_played);
         let is_imported_standard = filter.pool.as_ref().is_some_and(Pool::is_imported_standard);
         if board.is_some() || is_imported_standard && rungs_play {

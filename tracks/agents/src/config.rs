@@ -1,6 +1,6 @@
 //! The settings of a series.
 
-use records::{Digest, Side, TimeControl, run::Model};
+use records::{Digest, EngineName, Side, TimeControl, run::Model};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use strum::{Display, EnumString, VariantNames};
@@ -54,7 +54,7 @@ pub enum Memory {
 pub enum Opponent {
     /// A registered engine.
     Engine {
-        name: String,
+        name: EngineName,
         /// The engine's alone, since a team has no clock.
         control: TimeControl,
     },

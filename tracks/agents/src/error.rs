@@ -18,7 +18,7 @@ pub enum Error {
     #[error("this Stockfish has no UCI_Elo")]
     NoUciElo,
     #[error("`{0}` is a wasm engine, and a team plays only native ones")]
-    WasmOpponent(String),
+    WasmOpponent(records::EngineName),
     #[error("there is no series `{name}`; {}", nearest.as_ref().map_or("`chessbench agents list` shows them all".to_owned(), |name| format!("did you mean `{name}`?")))]
     NoSeries { name: String, nearest: Option<String> },
     #[error("{0}. The game is paused, and nobody is blamed; run the command again to go on")]

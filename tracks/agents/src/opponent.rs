@@ -1,6 +1,6 @@
 //! Choosing the engine that a team plays.
 
-use records::Backend;
+use records::{Backend, EngineName};
 use referee::{EnginePlayer, Log, Player};
 use sandbox::Jail;
 use store::Store;
@@ -32,14 +32,14 @@ pub(crate) fn engine(
 
 /// Registers the home's Stockfish at `UCI_Elo` 1320, or at the least that its version allows, and
 /// returns its name, which ends in that number.
-fn weakest_stockfish(store: &Store, jail: &Jail) -> Result<String, Error> {
+fn weakest_stockfish(store: &Store, jail: &Jail) -> Result<EngineName, Error> {
     let mut engine = engines::stockfish(store, jail)?.engine;
     let launch = engines::launch(store, jail, &engine)?;
     let mut trial = EnginePlayer::new(launch, engine.clone(), brief::LIMITS).patient();
     let failed = |failure| Error::Setup(format!("Stockfish does not start: {failure}"));
     trial.start(&mut Log::new()).map_err(failed)?;
     let elo = trial.option_minimum("UCI_Elo").ok_or(Error::NoUciElo)?.max(1320);
-    engine.name = format!("stockfish-uci-elo-{elo}");
+    engine.name = format!("stockfish-uci-elo-{elo}").into();
     engine
         .options
         .extend([("UCI_LimitStrength".into(), "true".into()), ("UCI_Elo".into(), elo.to_string())]);

@@ -2,7 +2,7 @@
 
 use llm::Client;
 use models::ModelSpec;
-use records::TimeControl;
+use records::{EngineName, TimeControl};
 
 use crate::{Caps, Error, Lineup, Memory, SearchServer, Team};
 
@@ -35,7 +35,7 @@ pub struct TeamOptions {
 /// Another team if one is named, else the engine that is named, else Stockfish at its weakest.
 pub struct OpponentOptions {
     /// A registered engine, an anchor or a rung.
-    pub engine: Option<String>,
+    pub engine: Option<EngineName>,
     pub control: TimeControl,
     pub team: Option<Team>,
     /// The other team's. The default is that of the team under test.

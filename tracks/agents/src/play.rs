@@ -2,7 +2,7 @@
 
 use std::{path::Path, time::Duration};
 
-use records::{Engine, Program, StopFlag};
+use records::{Engine, EngineName, Program, StopFlag};
 use sandbox::{Jail, Python};
 use store::{Lock, Store};
 
@@ -68,7 +68,7 @@ pub fn play(
 fn full_name(name: &str, config: &Config) -> Result<String, Error> {
     let suffix = if config.allow_engine && !name.ends_with(WITH_ENGINE) { WITH_ENGINE } else { "" };
     let name = format!("{name}{suffix}");
-    store::check_name(&name)?;
+    EngineName::check(&name).map_err(store::Error::from)?;
     if name.to_lowercase().ends_with(OPPONENT) {
         return Err(Error::Setup(format!(
             "a name that ends in `{OPPONENT}` is that of a series' other team; choose another"

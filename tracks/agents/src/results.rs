@@ -126,7 +126,7 @@ fn rating(store: &Store, series: &Series, games: &[Game]) -> Result<Option<Estim
     let filter = Filter::of_pool(&records::Pool::STANDARD);
     let board = standings::standings(store, &filter, &FitOptions::default())?;
     let mut lines = board.engines.iter().chain(&board.rungs);
-    let theirs = lines.find(|line| line.name == *name).map(|line| line.estimate);
+    let theirs = lines.find(|line| *name == line.name).map(|line| line.estimate);
     let Some(Estimate { elo: Some(pin), low: Some(low), high: Some(high) }) = theirs else {
         return Ok(None);
     };

@@ -9,7 +9,7 @@ use std::{
 use models::ModelSpec;
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
-use records::Digest;
+use records::{Digest, EngineName};
 use serde_json::json;
 use store::{Lock, Store};
 
@@ -103,7 +103,7 @@ impl Experiment {
         spent_before: f64,
     ) -> Result<Run, Error> {
         let config = self.config(seed);
-        store::check_name(&config.name())?;
+        EngineName::check(&config.name()).map_err(store::Error::from)?;
         let _lock =
             Lock::take(store, &format!("puzzles-{:.16}", config.scope()), "the same puzzle run")?;
         let ledger = Ledger::open(store)?;

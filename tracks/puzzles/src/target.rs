@@ -43,7 +43,7 @@ impl TargetOptions {
         }
         let spec = ModelSpec::live(&self.model, &self.parameters, config)?;
         let prompt = self.prompt.as_deref().map(|name| find_prompt(home, name)).transpose()?;
-        Ok(Target { label: spec.label(), spec: self.at_temperature(spec, 0.0), prompt })
+        Ok(Target { label: spec.label().to_string(), spec: self.at_temperature(spec, 0.0), prompt })
     }
 
     /// The meta-model `name`, or else the target's own model. Unless it has its own values, it is at

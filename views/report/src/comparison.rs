@@ -3,6 +3,7 @@
 use std::fmt;
 
 use rating::RankTest;
+use records::EngineName;
 use serde::Serialize;
 use standings::Estimate;
 
@@ -35,7 +36,7 @@ pub struct Comparison<'a> {
 #[derive(Debug, thiserror::Error)]
 pub enum ComparisonError {
     #[error("both names are the model `{0}`")]
-    SameModel(String),
+    SameModel(EngineName),
     #[error("{name} was run in several ways; name one of {}", entrants.join(", "))]
     Ambiguous { name: String, entrants: Vec<String> },
     #[error("no model `{name}` has a finished run; did you mean `{nearest}`?")]
@@ -111,18 +112,18 @@ impl fmt::Display for Comparison<'_> {
 }
 
 fn find<'a>(models: &'a [Entrant], name: &str) -> Result<&'a Entrant, ComparisonError> {
-    if let Some(model) = models.iter().find(|model| model.name.eq_ignore_ascii_case(name)) {
+    if let Some(model) = models.iter().find(|model| model.name == name) {
         return Ok(model);
     }
     let alike: Vec<_> = models.iter().filter(|it| it.model.eq_ignore_ascii_case(name)).collect();
-    let nearest = store::nearest(name, models.iter().map(|model| model.name.as_str()));
+    let nearest = store::nearest(name, models.iter().map(|model| &*model.name));
     let name = name.to_owned();
     match (&alike[..], nearest) {
         ([model], _) => Ok(model),
         ([], Some(nearest)) => Err(ComparisonError::Misspelt { name, nearest: nearest.to_owned() }),
         ([], None) => Err(ComparisonError::Unknown(name)),
         _ => {
-            let entrants = alike.iter().map(|model| model.name.clone()).collect();
+            let entrants = alike.iter().map(|model| model.name.to_string()).collect();
             Err(ComparisonError::Ambiguous { name, entrants })
         }
     }
@@ -133,8 +134,8 @@ fn find<'a>(models: &'a [Entrant], name: &str) -> Result<&'a Entrant, Comparison
 fn ranks(board: &Leaderboard, model: &Entrant) -> Vec<f64> {
     let rated: Vec<_> = board.standings.engines.iter().filter(|it| it.unrated.is_none()).collect();
     let ties: Vec<_> = rated.chunk_by(|a, b| are_tied(a.estimate, b.estimate)).collect();
-    let rank = |engine: &String| {
-        let place = ties.iter().position(|tie| tie.iter().any(|line| line.name == *engine));
+    let rank = |engine: &EngineName| {
+        let place = ties.iter().position(|tie| tie.iter().any(|line| *engine == line.name));
         place.map(|place| -(place as f64))
     };
     let runs = model.runs.iter();

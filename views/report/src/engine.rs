@@ -18,7 +18,7 @@ pub fn list(engines: &[EngineRecord]) -> Table {
         let form =
             if engine.position_form == PositionForm::BareFen { "; is sent bare FENs" } else { "" };
         let id_name = format!("{:.40}", check.id_name.as_deref().unwrap_or(""));
-        table.row([engine.name.clone(), role, program, id_name, verdict(check) + form]);
+        table.row([engine.name.to_string(), role, program, id_name, verdict(check) + form]);
     }
     table
 }

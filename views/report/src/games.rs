@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use serde::{Serializer, ser::SerializeSeq};
-use store::{Error, Filter, Store};
+use store::{Error, Filter, ForfeitCount, Store};
 
 use crate::{Table, count};
 
@@ -51,8 +51,8 @@ pub fn list(store: &Store, filter: &Filter, limit: u32) -> Result<String, Error>
         };
         table.row([
             game.id.to_string(),
-            game.white.clone(),
-            game.black.clone(),
+            game.white.to_string(),
+            game.black.to_string(),
             crate::result(game.result),
             ending,
             game.plies.to_string(),
@@ -64,13 +64,12 @@ pub fn list(store: &Store, filter: &Filter, limit: u32) -> Result<String, Error>
     if filter.forfeits {
         let mut causes = Table::new(&["Engine", "Cause", ">Forfeits"]);
         let counts = store.forfeit_counts(filter)?;
-        let has_none =
-            |name: &&String| !counts.iter().any(|it| it.engine.eq_ignore_ascii_case(name));
-        for name in filter.engines.iter().filter(has_none) {
-            causes.row([name.clone(), "none".to_owned(), "0".to_owned()]);
+        for name in filter.engines.iter().filter(|&name| counts.iter().all(|it| it.engine != *name))
+        {
+            causes.row([name.to_string(), "none".to_owned(), "0".to_owned()]);
         }
-        for count in counts {
-            causes.row([count.engine, count.cause.words().to_owned(), count.games.to_string()]);
+        for ForfeitCount { engine, cause, games } in counts {
+            causes.row([engine.to_string(), cause.words().to_owned(), games.to_string()]);
         }
         text += &format!("\n\n{causes}");
     }

@@ -1,7 +1,10 @@
 //! A model's runs, seen together.
 
 use rating::Summary;
-use records::run::{CountsAs, RunRecord};
+use records::{
+    EngineName,
+    run::{CountsAs, RunRecord},
+};
 use serde::Serialize;
 use standings::Standings;
 
@@ -10,7 +13,7 @@ use crate::text::count;
 /// A model with its parameters, over its standard runs that are over.
 #[derive(Clone, Serialize)]
 pub struct Entrant {
-    pub name: String,
+    pub name: EngineName,
     /// `provider/model`.
     pub model: String,
     pub replay: bool,
@@ -29,7 +32,7 @@ pub struct RatedRun {
     pub run: String,
     pub entry: bool,
     pub status: records::run::Status,
-    pub engine: Option<String>,
+    pub engine: Option<EngineName>,
     /// That engine's rating, if it is finite.
     pub elo: Option<f64>,
     pub turns: u32,
@@ -53,8 +56,10 @@ impl Entrant {
 
     fn new(runs: &[&RunRecord], standings: &Standings) -> Entrant {
         let sample = |run: &&RunRecord| {
-            let line =
-                standings.engines.iter().find(|line| Some(&line.name) == run.engine.as_ref());
+            let line = run
+                .engine
+                .as_ref()
+                .and_then(|name| standings.engines.iter().find(|line| *name == line.name));
             RatedRun {
                 run: run.id.clone(),
                 entry: run.standing == CountsAs::Entry,

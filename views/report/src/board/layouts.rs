@@ -60,7 +60,7 @@ impl Leaderboard {
     pub fn lines(&self) -> Vec<&Standing> {
         let is_standard = self.pool.as_ref().is_some_and(|pool| pool.is_board());
         let waits = |line: &Standing| {
-            self.always_shown.contains(&line.name)
+            self.always_shown.iter().any(|name| *name == line.name)
                 || (is_standard && !line.retired && !matches!(line.role, Some(Role::Imported)))
         };
         let shown = self.standings.engines.iter().filter(|l| l.forfeit_rate.is_some() || waits(l));

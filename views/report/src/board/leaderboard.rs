@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, collections::BTreeMap, io::Read};
 
-use records::{Pool, TimeControl, run::RunRecord};
+use records::{EngineName, Pool, TimeControl, run::RunRecord};
 use serde::Serialize;
 use standings::{Error, FitOptions, LeftOut, RunFigures, Standing, Standings};
 use store::{Filter, Store};
@@ -36,7 +36,7 @@ pub struct Leaderboard {
     pub(super) unreadable: Vec<String>,
     /// The engines that have a row even without a game.
     #[serde(skip)]
-    pub always_shown: Vec<String>,
+    pub always_shown: Vec<EngineName>,
 }
 
 impl Leaderboard {

@@ -29,7 +29,7 @@ impl Site {
         let mut pools = HashMap::<Pool, Results>::new();
         self.store.for_each_game(&filter, |game| {
             let side = if game.white == *name { Side::White } else { Side::Black };
-            let opponent = if side == Side::White { game.black } else { game.white };
+            let opponent = if side == Side::White { game.black } else { game.white }.to_string();
             let points = game.result.map_or(0, |it| it.half_points(side));
             let results = pools.entry(game.pool).or_default();
             results.all.add(points, 1);
@@ -48,7 +48,7 @@ impl Site {
         let pool = pool.unwrap_or(Pool::STANDARD);
         let board = self.board(&(pool.clone(), None))?;
         let order: Vec<_> = board.standings.engines.iter().chain(&board.standings.rungs).collect();
-        let line = order.iter().find(|line| line.name == *name);
+        let line = order.iter().find(|line| *name == line.name);
         let table = |(pool, results): &(Pool, Results)| {
             let mut opponents: Vec<_> = results.opponents.iter().collect();
             opponents

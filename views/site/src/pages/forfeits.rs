@@ -11,7 +11,8 @@ impl Site {
         let mut engines = BTreeMap::<String, BTreeMap<Termination, Vec<GameId>>>::new();
         let filter = Filter { forfeits: true, ..Filter::default() };
         self.store.for_each_game(&filter, |game| {
-            let causes = engines.entry(game.forfeited_by.unwrap_or_default()).or_default();
+            let causes =
+                engines.entry(game.forfeited_by.unwrap_or_default().to_string()).or_default();
             causes.entry(game.termination).or_default().push(game.id);
             Ok::<_, Error>(())
         })?;

@@ -38,7 +38,7 @@ impl Query {
         let forfeits = self.cause == "forfeits";
         let mut filter = Filter::default().and_unscored();
         (filter.pool, filter.control) = (parse(&self.pool)?, parse(&self.control)?);
-        (filter.engines, filter.forfeits) = (engines.cloned().collect(), forfeits);
+        (filter.engines, filter.forfeits) = (engines.map(Into::into).collect(), forfeits);
         filter.termination = if forfeits { None } else { parse(&self.cause)? };
         filter.result = if half_points.is_some() { None } else { parse(&self.result)? };
         filter.half_points =
@@ -105,15 +105,15 @@ impl Site {
                 game.result.map(|it| f64::from(it.half_points(records::Side::White)) / 2.0);
             sheet.row([
                 ("id", Cell::figure(Some(game.id))),
-                ("white", Cell::Text(game.white)),
-                ("black", Cell::Text(game.black)),
+                ("white", Cell::text(game.white)),
+                ("black", Cell::text(game.black)),
                 ("result", Cell::Text(report::result(game.result))),
                 ("white_score", Cell::figure(points)),
                 ("termination", Cell::text(game.termination)),
-                ("forfeited_by", Cell::Text(game.forfeited_by.unwrap_or_default())),
+                ("forfeited_by", Cell::text(game.forfeited_by.unwrap_or_default())),
                 ("time_control", Cell::text(game.time_control)),
                 ("plies", Cell::figure(Some(game.plies))),
-                ("pool", Cell::Text(game.pool.to_string())),
+                ("pool", Cell::text(game.pool)),
                 ("round", Cell::figure(Some(game.round))),
             ]);
             Ok::<_, Error>(())
