@@ -1,9 +1,8 @@
 //! Starting this executable again as a launcher, and talking to it.
 //!
-//! A launcher's order is its argument. Its standard input is a socket, which no jailed program
-//! inherits: what comes back over it is the launcher's own word, and cannot be forged.
+//! A launcher's arguments are its task and its order. Its standard input is a socket, which no jailed
+//! program inherits: what comes back over it is the launcher's own word, and cannot be forged.
 
-use std::fs::File;
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -16,48 +15,20 @@ use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
 };
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::error::{Error, Result, Step};
-use crate::{build, play, sys, wasm};
 
 /// A launcher's `argv[0]`.
-const NAME: &str = "chessbench-jail";
+pub(crate) const NAME: &str = "chessbench-jail";
 
-/// Without [`launch_if_asked`], a launcher would run the whole application again.
-static CAN_LAUNCH: AtomicBool = AtomicBool::new(false);
-
-#[derive(Serialize, Deserialize)]
-pub(crate) enum Order {
-    Play(play::Order),
-    Build(build::Order),
-}
-
-/// Must be the first call in `main`. In a process that was started as a launcher it never returns.
-pub fn launch_if_asked() {
-    let mut arguments = std::env::args_os();
-    let name = arguments.next().unwrap_or_default();
-    if name == wasm::NAME {
-        std::process::exit(wasm::serve(&arguments.next().unwrap_or_default()));
-    }
-    if name != NAME {
-        sys::keep_exit_statuses();
-        CAN_LAUNCH.store(true, Ordering::Relaxed);
-        return;
-    }
-    let order = serde_json::from_slice(arguments.next().unwrap_or_default().as_encoded_bytes());
-    // Held as a file, because the jail allows `write` but not `send`.
-    let socket = rustix::io::fcntl_dupfd_cloexec(rustix::stdio::stdin(), 3).map(File::from);
-    std::process::exit(match (order, socket) {
-        (Ok(Order::Play(order)), Ok(socket)) => play::launch(&order, &socket),
-        (Ok(Order::Build(order)), Ok(socket)) => build::supervise(&order, &socket),
-        _ => 1,
-    })
-}
+/// Without [`launch_if_asked`](crate::launch_if_asked), a launcher would run the whole application again.
+pub(crate) static CAN_LAUNCH: AtomicBool = AtomicBool::new(false);
 
 /// Starts a launcher on its end of a socket pair, in a process group that Ctrl-C does not reach.
 pub(crate) fn start(
-    order: &Order,
+    task: &str,
+    order: &impl Serialize,
     socket: UnixStream,
     stdout: Stdio,
     stderr: Stdio,
@@ -68,6 +39,7 @@ pub(crate) fn start(
     // This link names the running file even after a rebuild has put another in its place.
     Command::new("/proc/self/exe")
         .arg0(NAME)
+        .arg(task)
         .arg(serde_json::to_string(order).step("write the launcher's order")?)
         .env_clear()
         .current_dir("/")

@@ -41,20 +41,47 @@ mod uci;
 mod walk;
 pub mod wasm;
 
+use std::fs::File;
 use std::path::Path;
+use std::sync::atomic::Ordering;
 use std::time::SystemTime;
 
 use records::Backend;
+use serde_json::from_slice;
 use toolchain::{Job, Toolchain};
 
 pub use build::{Build, BuildLimits, Built};
 pub use cache::cache_folder;
 pub use error::Error;
 pub use isolation::Isolation;
-pub use launcher::launch_if_asked;
+
 pub use play::Program;
 pub use process::{Exit, Process};
 pub use python::Python;
+
+/// Must be the first call in `main`. In a process that was started as a launcher it never returns.
+pub fn launch_if_asked() {
+    let mut arguments = std::env::args_os();
+    let mut next = || arguments.next().unwrap_or_default();
+    let name = next();
+    if name == wasm::NAME {
+        std::process::exit(wasm::serve(&next()));
+    }
+    if name != launcher::NAME {
+        sys::keep_exit_statuses();
+        launcher::CAN_LAUNCH.store(true, Ordering::Relaxed);
+        return;
+    }
+    let (task, order) = (next(), next().into_encoded_bytes());
+    // Held as a file, because the jail allows `write` but not `send`.
+    let socket = rustix::io::fcntl_dupfd_cloexec(rustix::stdio::stdin(), 3).map(File::from);
+    let status = match (task.to_str(), &socket) {
+        (Some("play"), Ok(socket)) => from_slice(&order).map(|it| play::launch(&it, socket)),
+        (Some("build"), Ok(socket)) => from_slice(&order).map(|it| build::supervise(&it, socket)),
+        _ => Ok(1),
+    };
+    std::process::exit(status.unwrap_or(1))
+}
 
 /// The native jail. Holding one means that this kernel can enforce it.
 #[derive(Clone, Debug)]

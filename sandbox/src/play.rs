@@ -59,7 +59,7 @@ pub(crate) fn spawn(isolation: &Isolation, program: &Program) -> Result<Process>
     let absolute = |path: &PathBuf| {
         std::path::absolute(path).map(OsString::from).step(format_args!("find {path:?}"))
     };
-    let order = launcher::Order::Play(Order {
+    let order = Order {
         isolation: isolation.clone(),
         parent: getpid().as_raw_pid(),
         executable: absolute(&program.executable)?,
@@ -67,13 +67,13 @@ pub(crate) fn spawn(isolation: &Isolation, program: &Program) -> Result<Process>
         readable: program.readable.iter().map(absolute).collect::<Result<_>>()?,
         core: program.core,
         memory_bytes: program.memory_bytes,
-    });
+    };
     let pipe = || io::pipe().step("make a pipe");
     let ((its_stdin, stdin), (stdout, its_stdout), (stderr, its_stderr)) =
         (pipe()?, pipe()?, pipe()?);
     let (mut socket, its_socket) = UnixStream::pair().step("make a socket pair")?;
     launcher::send_fd(&socket, its_stdin.as_fd()).step("pass a pipe to the launcher")?;
-    let child = launcher::start(&order, its_socket, its_stdout.into(), its_stderr.into())?;
+    let child = launcher::start("play", &order, its_socket, its_stdout.into(), its_stderr.into())?;
     let process = Process::adopt(child, [stdin.into(), stdout.into(), stderr.into()])?;
 
     // The exec closes the launcher's end.

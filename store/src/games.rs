@@ -1,30 +1,9 @@
 //! Storing and loading whole games.
 
-use std::{fmt, num::ParseIntError, str::FromStr};
-
 use records::{GameRecord, Origin, Side};
 use rusqlite::{OptionalExtension, params};
-use serde::{Deserialize, Serialize};
 
-use crate::{EncodedGame, Error, GameSummary, Store, codec, error::is_duplicate};
-
-/// A stored game's number. Games are numbered from 1 as they finish.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct GameId(pub(crate) i64);
-
-impl fmt::Display for GameId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl FromStr for GameId {
-    type Err = ParseIntError;
-
-    fn from_str(text: &str) -> Result<GameId, ParseIntError> {
-        text.parse().map(GameId)
-    }
-}
+use crate::{EncodedGame, Error, GameId, GameSummary, Store, codec, error::is_duplicate};
 
 impl Store {
     /// Stores a game in one transaction. A second game for the same pool, colours and round is

@@ -131,8 +131,9 @@ pub(crate) fn run(
 fn follow(order: Order, output: &mut Output) -> Result<Report> {
     let (pipe, its_pipe) = io::pipe().step("make a pipe")?;
     let (socket, its_socket) = UnixStream::pair().step("make a socket pair")?;
-    let order = launcher::Order::Build(order);
-    let mut supervisor = launcher::start(&order, its_socket, its_pipe.into(), Stdio::null())?;
+
+    let mut supervisor =
+        launcher::start("build", &order, its_socket, its_pipe.into(), Stdio::null())?;
     let report = listen(pipe, socket, output);
     let status = supervisor.wait().step("wait for the build's supervisor")?;
     let died = |_| Error::System(format!("the build's supervisor died ({status})"));

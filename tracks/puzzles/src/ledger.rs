@@ -7,11 +7,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Serialize, de::DeserializeOwned};
 use store::{Store, to_json};
 
-use crate::{
-    AnswerRow, Error, Run, Spending,
-    call::Call,
-    run::{FILE_FORMAT, FOLDER},
-};
+use crate::{AnswerRow, Error, Run, Spending, call::Call, prompt::FILE_FORMAT, run::FOLDER};
 
 const NAME: &str = "puzzles";
 /// Format N is the result of the first N scripts. A released script never changes. JSON in a column

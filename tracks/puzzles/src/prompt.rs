@@ -6,8 +6,11 @@ use llm::{Conversation, Message};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Error, Position, puzzle::board, run::FILE_FORMAT};
+use crate::{Error, Position, puzzle::board};
 
+/// The format of a run's files, a prompt's among them. It rises when one can no longer be read as
+/// before, and not for a new field.
+pub(crate) const FILE_FORMAT: u64 = 1;
 const MAX_FILE_MIB: u64 = 16;
 
 /// The form of question and answer, which no optimizer changes.

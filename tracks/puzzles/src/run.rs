@@ -13,8 +13,6 @@ use crate::{Fingerprint, Optimizer, Phase, Prompt, Scores, Spending};
 
 /// The folder of a home that holds the runs' files.
 pub(crate) const FOLDER: &str = "puzzles";
-/// The format of those files. It rises when one can no longer be read as before, and not for a new field.
-pub(crate) const FILE_FORMAT: u64 = 1;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Config {

@@ -10,8 +10,7 @@ use std::task::Poll;
 use rand_chacha::rand_core::Rng;
 use wasmtime::{Engine, ExternType, Linker, Module, Result, Trap, Val, ValType};
 
-use super::threads::State;
-use super::world::{Fuel, Wait};
+use super::world::{Fuel, State, Wait};
 use crate::Exit;
 use crate::wasm::wire::{Event, MAX_WRITE_BYTES};
 

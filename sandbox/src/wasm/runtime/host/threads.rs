@@ -2,17 +2,17 @@
 
 use std::collections::VecDeque;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 
 use wasmtime::{
-    CallHook, Engine, Linker, MemoryType, SharedMemory, Store, StoreLimits, StoreLimitsBuilder,
-    Trap, Val, WasmBacktrace,
+    CallHook, Engine, Linker, MemoryType, SharedMemory, Store, StoreLimitsBuilder, Trap, Val,
+    WasmBacktrace,
 };
 
 use super::calls::{self, Ended};
 use super::memory::{self, Memory};
-use super::world::{Fuel, Wait, World};
+use super::world::{Fuel, State, Wait, World, lock};
 use crate::wasm::Module;
 use crate::wasm::runtime::compile;
 use crate::wasm::wire::{Death, Event, Reply, Request};
@@ -20,25 +20,6 @@ use crate::wasm::wire::{Death, Event, Reply, Request};
 const PAGE_BYTES: u64 = 64 << 10;
 /// What each store starts with, which lasts for years.
 const FULL_TANK: Fuel = 1 << 62;
-
-/// What a host call is given.
-pub struct State {
-    world: Arc<Mutex<World>>,
-    pub memory: Memory,
-    /// The fuel that the store had when the clock was last brought up to date.
-    tank: Fuel,
-    limits: StoreLimits,
-}
-
-impl State {
-    pub fn world(&self) -> MutexGuard<'_, World> {
-        lock(&self.world)
-    }
-}
-
-fn lock(world: &Mutex<World>) -> MutexGuard<'_, World> {
-    world.lock().expect("a panic ends the host")
-}
 
 struct Thread {
     work: Pin<Box<dyn Future<Output = wasmtime::Result<()>>>>,

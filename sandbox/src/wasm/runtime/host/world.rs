@@ -1,10 +1,12 @@
 //! All that a module can learn of the outside: a clock, random numbers and its input.
 
 use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
+use wasmtime::StoreLimits;
 
 use super::memory::Memory;
 use crate::wasm::{Event, Module};
@@ -35,6 +37,25 @@ pub struct World {
     /// The threads that were asked for and have yet to start: the argument and the stack of each.
     pub unborn: Vec<(u32, u32)>,
     pub threads: usize,
+}
+
+/// What a host call is given.
+pub struct State {
+    pub world: Arc<Mutex<World>>,
+    pub memory: Memory,
+    /// The fuel that the store had when the clock was last brought up to date.
+    pub tank: Fuel,
+    pub limits: StoreLimits,
+}
+
+impl State {
+    pub fn world(&self) -> MutexGuard<'_, World> {
+        lock(&self.world)
+    }
+}
+
+pub fn lock(world: &Mutex<World>) -> MutexGuard<'_, World> {
+    world.lock().expect("a panic ends the host")
 }
 
 /// What a thread waits for. Whichever comes first ends the wait.
