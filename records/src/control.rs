@@ -1,11 +1,8 @@
 use std::{fmt, str::FromStr};
 
-use serde::{Deserialize, Serialize};
-
 /// How long a player may think. Written as `movetime:50`, `clock:60000+500`, `nodes:1000` or
 /// `depth:8`, with times in milliseconds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum TimeControl {
     /// This many milliseconds for every move.
     MoveTime(u32),
@@ -72,19 +69,7 @@ fn parse(text: &str) -> Option<TimeControl> {
     }
 }
 
-impl From<TimeControl> for String {
-    fn from(control: TimeControl) -> String {
-        control.to_string()
-    }
-}
-
-impl TryFrom<String> for TimeControl {
-    type Error = ParseControlError;
-
-    fn try_from(text: String) -> Result<TimeControl, ParseControlError> {
-        text.parse()
-    }
-}
+crate::text::stored_as_text!(TimeControl);
 
 #[cfg(test)]
 mod tests {

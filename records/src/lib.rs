@@ -23,6 +23,7 @@ pub mod run;
 mod side;
 mod stop;
 mod termination;
+mod text;
 
 pub use backend::{Backend, WasmRules};
 pub use control::{ParseControlError, TimeControl};

@@ -1,15 +1,12 @@
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use crate::Backend;
 
 /// A set of games that are rated together, so that unlike games are never mixed by accident.
 ///
 /// Its name is stored with each game, and lists what sets it apart from the standard pool, as in
 /// `match,wasm,movetime:50` or `import:club`. Any text reads as a pool, and is written back unchanged.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(from = "String", into = "String")]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Pool {
     /// The labels of the imports that its games came through, the latest first.
     pub imports: Vec<String>,
@@ -81,12 +78,6 @@ impl From<&str> for Pool {
     }
 }
 
-impl From<String> for Pool {
-    fn from(name: String) -> Pool {
-        name.as_str().into()
-    }
-}
-
 impl fmt::Display for Pool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let imports = self.imports.iter().map(|label| format!("{IMPORT}{label}"));
@@ -98,11 +89,7 @@ impl fmt::Display for Pool {
     }
 }
 
-impl From<Pool> for String {
-    fn from(pool: Pool) -> String {
-        pool.to_string()
-    }
-}
+crate::text::stored_as_text!(Pool);
 
 impl std::str::FromStr for Pool {
     type Err = std::convert::Infallible;

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use records::{Score, Termination};
+use serde::{Deserialize, Serialize};
 
 /// The time that passed while a player had the move.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Spent {
     /// The part that was the player's own.
     pub charged: Duration,
@@ -14,7 +15,7 @@ pub struct Spent {
 }
 
 /// What a player says its move is. The game decides whether it is one.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Answer {
     /// The move, meant to be in UCI notation.
     pub text: String,

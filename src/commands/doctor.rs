@@ -72,7 +72,7 @@ pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
     let ready = checks.iter().all(|finding| finding.ok || !finding.required);
     let mut table = Table::new(&["Part", "State", "Detail"]);
     for finding in &checks {
-        table.row([finding.name, finding.state(), &finding.detail].map(str::to_owned));
+        table.row(&[&finding.name, &finding.state(), &finding.detail]);
     }
     output::show(context.json, &Report { ready, checks }, table)?;
     Ok(if ready { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -100,9 +100,9 @@ impl Store {
     pub fn for_each_game<E: From<Error>>(
         &self,
         filter: &Filter,
-        visit: impl FnMut(GameSummary) -> Result<(), E>,
+        mut visit: impl FnMut(GameSummary) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.select(filter, "ORDER BY id", visit)
+        self.select(COLUMNS, filter, "id", |row, names| visit(summary(row, names)?))
     }
 
     /// Visits the matching games that have a result, in order. It reads and copies less than
@@ -112,26 +112,25 @@ impl Store {
         filter: &Filter,
         mut visit: impl FnMut(GameScore),
     ) -> Result<(), Error> {
-        let (condition, values) =
-            self.condition(&Filter { with_unscored: false, ..filter.clone() })?;
-        let mut select = self.db.prepare(&format!(
-            "SELECT white, black, result, forfeited_by, time_control, round, white_overrun_ms,
-                 black_overrun_ms FROM games WHERE {condition} ORDER BY id"
-        ))?;
-        let mut rows = select.query(params_from_iter(values))?;
-        let mut names = Names::default();
-        while let Some(row) = rows.next()? {
-            let (white, black) = (names.get(self, row.get(0)?)?, names.get(self, row.get(1)?)?);
-            visit(GameScore {
-                names: BySide { white: &white, black: &black },
-                result: parsed(row, 2)?,
-                forfeit: row.get_ref(3)? != ValueRef::Null,
-                time_control: parsed(row, 4)?,
-                round: row.get(5)?,
-                overrun_ms: BySide { white: row.get(6)?, black: row.get(7)? },
-            });
-        }
-        Ok(())
+        let columns = "white, black, result, forfeited_by, time_control, round, white_overrun_ms, \
+            black_overrun_ms";
+        self.select(
+            columns,
+            &Filter { with_unscored: false, ..filter.clone() },
+            "id",
+            |row, names| {
+                let (white, black) = (names.get(row.get(0)?)?, names.get(row.get(1)?)?);
+                visit(GameScore {
+                    names: BySide { white: &white, black: &black },
+                    result: parsed(row, 2)?,
+                    forfeit: row.get_ref(3)? != ValueRef::Null,
+                    time_control: parsed(row, 4)?,
+                    round: row.get(5)?,
+                    overrun_ms: BySide { white: row.get(6)?, black: row.get(7)? },
+                });
+                Ok(())
+            },
+        )
     }
 
     /// The last `limit` matching games before the very last `skip`, in order.
@@ -141,10 +140,9 @@ impl Store {
         limit: u32,
         skip: u32,
     ) -> Result<Vec<GameSummary>, Error> {
-        let mut games = Vec::new();
-        self.select(filter, &format!("ORDER BY id DESC LIMIT {limit} OFFSET {skip}"), |game| {
-            games.push(game);
-            Ok::<_, Error>(())
+        let (mut games, order) = (Vec::new(), format!("id DESC LIMIT {limit} OFFSET {skip}"));
+        self.select(COLUMNS, filter, &order, |row, names| {
+            summary(row, names).map(|it| games.push(it))
         })?;
         games.reverse();
         Ok(games)
@@ -155,7 +153,10 @@ impl Store {
         let mut select =
             self.db.prepare_cached(&format!("SELECT {COLUMNS} FROM games WHERE id = ?"))?;
         let mut rows = select.query([id.0])?;
-        summary(self, rows.next()?.ok_or(Error::NoGame(id))?, &mut Names::default())
+        summary(
+            rows.next()?.ok_or(Error::NoGame(id))?,
+            &mut Names { store: self, known: BTreeMap::new() },
+        )
     }
 
     pub fn count_games(&self, filter: &Filter) -> Result<u64, Error> {
@@ -195,17 +196,18 @@ impl Store {
 
     fn select<E: From<Error>>(
         &self,
+        columns: &str,
         filter: &Filter,
         order: &str,
-        mut visit: impl FnMut(GameSummary) -> Result<(), E>,
+        mut visit: impl FnMut(&Row, &mut Names) -> Result<(), E>,
     ) -> Result<(), E> {
         let (condition, values) = self.condition(filter)?;
-        let sql = format!("SELECT {COLUMNS} FROM games WHERE {condition} {order}");
+        let sql = format!("SELECT {columns} FROM games WHERE {condition} ORDER BY {order}");
         let mut select = self.db.prepare(&sql).map_err(Error::from)?;
         let mut rows = select.query(params_from_iter(values)).map_err(Error::from)?;
-        let mut names = Names::default();
+        let mut names = Names { store: self, known: BTreeMap::new() };
         while let Some(row) = rows.next().map_err(Error::from)? {
-            visit(summary(self, row, &mut names)?)?;
+            visit(row, &mut names)?;
         }
         Ok(())
     }
@@ -219,7 +221,7 @@ impl Store {
         let mut values = Vec::new();
         for (term, value) in [
             ("pool = ?", filter.pool.as_ref().map(Pool::to_string)),
-            ("time_control = ?", filter.control.map(String::from)),
+            ("time_control = ?", filter.control.map(|control| control.to_string())),
             ("termination = ?", filter.termination.map(|cause| cause.to_string())),
             ("result = ?", filter.result.map(|result| result.to_string())),
         ] {
@@ -241,23 +243,24 @@ impl Store {
 }
 
 /// Engines' names by id, each looked up once: much quicker than three joins on every row.
-#[derive(Default)]
-struct Names(BTreeMap<i64, Rc<str>>);
+struct Names<'a> {
+    store: &'a Store,
+    known: BTreeMap<i64, Rc<str>>,
+}
 
-impl Names {
-    fn get(&mut self, store: &Store, id: i64) -> Result<Rc<str>, Error> {
-        if let Some(name) = self.0.get(&id) {
+impl Names<'_> {
+    fn get(&mut self, id: i64) -> Result<Rc<str>, Error> {
+        if let Some(name) = self.known.get(&id) {
             return Ok(name.clone());
         }
         let sql = "SELECT name FROM engines WHERE id = ?";
-        let name: Rc<str> = store.db.query_row(sql, [id], |row| row.get(0))?;
-        self.0.insert(id, name.clone());
-        Ok(name)
+        let name = self.store.db.query_row(sql, [id], |row| row.get(0))?;
+        Ok(self.known.entry(id).or_insert(name).clone())
     }
 }
 
-fn summary(store: &Store, row: &Row, names: &mut Names) -> Result<GameSummary, Error> {
-    let mut name = |id| names.get(store, id).map(|name| EngineName::from(&*name));
+fn summary(row: &Row, names: &mut Names) -> Result<GameSummary, Error> {
+    let mut name = |id| names.get(id).map(|name| EngineName::from(&*name));
     let has_result = row.get_ref(3)? != ValueRef::Null;
     Ok(GameSummary {
         id: GameId(row.get(0)?),

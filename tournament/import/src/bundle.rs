@@ -19,7 +19,7 @@ use std::{
 use harness::Folder;
 use records::{Digest, Engine, GameRecord, GameSpec, Origin, Program, Side, run::RunRecord};
 use serde::{Deserialize, Serialize};
-use store::{Filter, Store, to_json};
+use store::{Filter, LimitedReader, Store, to_json};
 
 use crate::{
     Error,
@@ -104,7 +104,9 @@ pub fn write_bundle(store: &Store, run: &RunRecord, out: impl Write) -> Result<u
 pub(crate) fn read(path: &Path, visit: Visit) -> Result<ForeignRun, Error> {
     let file = File::open(path).map_err(unreadable(path))?;
     let (bytes, room) = (zstd::Decoder::new(file).map_err(damaged)?, Cell::new(MAX_HEADER_BYTES));
-    let mut archive = tar::Archive::new(LimitedReader { bytes, room: &room });
+    // A small file can unpack to any size.
+    let problem = "over 1 MiB stands between its entries";
+    let mut archive = tar::Archive::new(LimitedReader { bytes, room: &room, problem });
     let entries = archive.entries().map_err(damaged)?;
     let mut entries = entries.filter_map(|entry| content(entry, &room).transpose());
     let mut run = match entries.next() {
@@ -137,22 +139,6 @@ pub(crate) fn read(path: &Path, visit: Visit) -> Result<ForeignRun, Error> {
             Err(damaged("its sources are not the manifest's"))
         }
         _ => Ok(run),
-    }
-}
-
-/// A reader that fails after `room` bytes, since a small file can unpack to any size.
-struct LimitedReader<'a, R> {
-    bytes: R,
-    room: &'a Cell<u64>,
-}
-
-impl<R: Read> Read for LimitedReader<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.bytes.read(buffer)?;
-        let room = self.room.get().checked_sub(length as u64);
-        self.room
-            .set(room.ok_or_else(|| io::Error::other("over 1 MiB stands between its entries"))?);
-        Ok(length)
     }
 }
 

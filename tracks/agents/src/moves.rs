@@ -4,26 +4,12 @@ use std::{
     fs::{self, File},
     io::{ErrorKind, Write},
     path::PathBuf,
-    time::Duration,
 };
 
-use records::Score;
-use referee::{Answer, Spent};
+use referee::Answer;
 use rusqlite::{OptionalExtension, params};
-use serde::{Deserialize, Serialize};
 
 use crate::{Error, context::SeriesContext};
-
-/// An engine's move with the time that it took. The database holds only the move, so this is a file.
-#[derive(Serialize, Deserialize)]
-struct EngineMove {
-    uci: String,
-    charged: Duration,
-    excused: Duration,
-    score: Option<Score>,
-    depth: Option<u32>,
-    nodes: Option<u64>,
-}
 
 impl SeriesContext<'_> {
     /// The move that was made at `ply`, if the game got that far. A move without a file, such as a
@@ -34,30 +20,22 @@ impl SeriesContext<'_> {
         let stored = self.archive.db.query_row(sql, values, |row| row.get::<_, String>(0));
         let Some(text) = stored.optional()? else { return Ok(None) };
         let path = self.move_file(game, ply);
-        let timed: Option<EngineMove> = match fs::read(&path) {
+        let timed: Option<Answer> = match fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             read => read.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)),
         }
         .map_err(Error::file(path))?;
-        Ok(Some(match timed.filter(|timed| timed.uci == text) {
-            Some(EngineMove { charged, excused, score, depth, nodes, .. }) => {
-                Answer { text, spent: Spent { charged, excused }, score, depth, nodes }
-            }
-            None => Answer::new(text),
-        }))
+        Ok(timed.filter(|timed| timed.text == text).or(Some(Answer::new(text))))
     }
 
     /// Stores a move. Its time is written first, so that a kill cannot leave a move without it.
     pub fn store_move(&self, game: u32, ply: u32, answer: &Answer) -> Result<(), Error> {
         if *answer != Answer::new(&answer.text) {
-            let Answer { spent: Spent { charged, excused }, score, depth, nodes, .. } = *answer;
-            let timed =
-                EngineMove { uci: answer.text.clone(), charged, excused, score, depth, nodes };
             let path = self.move_file(game, ply);
             let write = || {
                 fs::create_dir_all(path.parent().expect("it lies in the folder of its game"))?;
                 let mut file = File::create(&path)?;
-                file.write_all(store::to_json(&timed).as_bytes())?;
+                file.write_all(store::to_json(answer).as_bytes())?;
                 file.sync_data()
             };
             write().map_err(Error::file(&path))?;
@@ -66,6 +44,7 @@ impl SeriesContext<'_> {
         self.archive.execute("INSERT INTO moves VALUES (?, ?, ?, ?)", values)
     }
 
+    /// The database holds only a move, so an engine's time and score for it are in this file.
     fn move_file(&self, game: u32, ply: u32) -> PathBuf {
         self.archive.folder(self.series).join(format!("game{game}/ply{ply}-engine.json"))
     }

@@ -1,10 +1,12 @@
 //! Streaming the rows of a puzzle file, as Lichess writes it or as a spreadsheet saves it.
 
+use std::cell::Cell;
 use std::io::{self, BufRead, BufReader, Read};
 
 use csv::ByteRecord;
 use records::Digest;
 use sha2::{Digest as _, Sha256};
+use store::LimitedReader;
 
 use crate::{Error, Puzzle};
 
@@ -92,13 +94,16 @@ pub(crate) fn for_each_row(
     let mut hashed = BufReader::with_capacity(1 << 16, Hashed { bytes, hasher: Sha256::new() });
     let (head, rest) = text_of(&mut hashed).map_err(|error| Error::data(file, error))?;
     let layout = Layout::find(&head).map_err(|problem| Error::data(file, problem))?;
-    let text = ShortRows { text: (&head[layout.start..]).chain(rest), since_row: 0 };
+    // An endless row would be held in memory whole. A quote that is never closed makes one.
+    let problem = "a row is over 512 KiB long; look for a quote that is never closed";
+    let room = &Cell::new(2 * HEAD_BYTES);
+    let text = LimitedReader { bytes: (&head[layout.start..]).chain(rest), room, problem };
     let mut reader = csv::ReaderBuilder::new();
     let mut reader =
         reader.has_headers(false).flexible(true).delimiter(layout.delimiter).from_reader(text);
     let (mut record, mut line) = (ByteRecord::new(), layout.lines_before);
     while reader.read_byte_record(&mut record).map_err(|error| Error::data(file, error))? {
-        reader.get_mut().since_row = 0;
+        room.set(2 * HEAD_BYTES);
         // The reader counts line feeds, which a file with bare carriage returns lacks, and it has
         // counted that of a row's own end only if no carriage return came before it.
         let at_next = reader.position().line() - u64::from(!layout.has_returns);
@@ -180,23 +185,5 @@ struct Hashed<R> {
 impl<R: Read> Read for Hashed<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.bytes.read(buffer).inspect(|&length| self.hasher.update(&buffer[..length]))
-    }
-}
-
-/// Refuses an endless row, which would be held in memory whole. A quote that is never closed makes one.
-struct ShortRows<R> {
-    text: R,
-    since_row: u64,
-}
-
-impl<R: Read> Read for ShortRows<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.text.read(buffer)?;
-        self.since_row += length as u64;
-        if self.since_row > 2 * HEAD_BYTES {
-            let problem = "a row is over 512 KiB long; look for a quote that is never closed";
-            return Err(io::Error::other(problem));
-        }
-        Ok(length)
     }
 }

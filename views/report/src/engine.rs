@@ -18,7 +18,7 @@ pub fn list(engines: &[EngineRecord]) -> Table {
         let form =
             if engine.position_form == PositionForm::BareFen { "; is sent bare FENs" } else { "" };
         let id_name = format!("{:.40}", check.id_name.as_deref().unwrap_or(""));
-        table.row([engine.name.to_string(), role, program, id_name, verdict(check) + form]);
+        table.row(&[&engine.name, &role, &program, &id_name, &(verdict(check) + form)]);
     }
     table
 }
@@ -32,8 +32,7 @@ pub fn added(EngineRecord { engine, role, check, .. }: &EngineRecord) -> String 
 pub fn checks(report: &CheckReport) -> Table {
     let mut table = Table::new(&["Check", "Result", "What was seen"]);
     for check in &report.checks {
-        let result = if check.passed { "ok" } else { "FAILED" };
-        table.row([check.name.clone(), result.to_owned(), check.detail.clone()]);
+        table.row(&[&check.name, &if check.passed { "ok" } else { "FAILED" }, &check.detail]);
     }
     table
 }
@@ -43,14 +42,10 @@ pub fn ladder(ladder: &Ladder) -> Table {
     for link in ladder.links() {
         let share = link.score() / link.games() as f64;
         let step = 400.0 * (share / (1.0 - share)).log10();
-        table.row([
-            link.lower.to_string(),
-            link.upper.to_string(),
-            link.control.map(String::from).unwrap_or_default(),
-            link.games().to_string(),
-            format!("{:.1}%", 100.0 * share),
-            if step.is_finite() { format!("{step:+.0}") } else { "-".to_owned() },
-        ]);
+        let step = if step.is_finite() { format!("{step:+.0}") } else { "-".to_owned() };
+        let control = link.control.map(|control| control.to_string()).unwrap_or_default();
+        let score = format!("{:.1}%", 100.0 * share);
+        table.row(&[&link.lower, &link.upper, &control, &link.games(), &score, &step]);
     }
     table
 }

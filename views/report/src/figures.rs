@@ -42,16 +42,8 @@ pub fn compile(result: &ToolResult) -> String {
 pub fn table(runs: &[RunRecord]) -> Table {
     let mut table =
         Table::new(&["run", "model", "counts as", "status", ">turns", ">cost", "engine"]);
-    for run in runs {
-        table.row([
-            run.id.clone(),
-            run.origin().to_owned(),
-            run.standing.to_string(),
-            run.status.to_string(),
-            run.spent.turns.to_string(),
-            cost(run),
-            engine(run).to_owned(),
-        ]);
+    for run @ RunRecord { id, standing, status, spent, .. } in runs {
+        table.row(&[id, &run.origin(), standing, status, &spent.turns, &cost(run), &engine(run)]);
     }
     table
 }
@@ -70,7 +62,7 @@ pub fn similarity(matches: &[Match]) -> String {
             MatchKind::OtherRun | MatchKind::Sources => "",
         };
         let (share, of) = (100.0 * found.share, format!("{} of {}", found.matched, found.total));
-        table.row([found.with.clone(), format!("{share:.1}%"), of, remark.to_owned()]);
+        table.row(&[&found.with, &format!("{share:.1}%"), &of, &remark]);
     }
     table.to_string()
 }
@@ -80,10 +72,15 @@ pub fn forecast(forecast: &Forecast) -> String {
     let in_hours = |hours: Option<f64>| hours.map_or("unknown".to_owned(), |h| format!("{h:.1} h"));
     let mut table = Table::new(&["Run", ">Cost", ">Generating", ">Games", ">Core time", "Basis"]);
     for run in &forecast.runs {
-        let (generating, playing) =
-            (in_hours(Some(run.generating_hours)), in_hours(run.core_hours));
-        let (cost, games) = (dollars(run.cost_usd), run.games.to_string());
-        table.row([run.run.clone(), cost, generating, games, playing, run.basis.clone()]);
+        let [generating, playing] = [Some(run.generating_hours), run.core_hours].map(in_hours);
+        table.row(&[
+            &run.run,
+            &dollars(run.cost_usd),
+            &generating,
+            &run.games,
+            &playing,
+            &run.basis,
+        ]);
     }
     format!(
         "{table}\n\nEstimated time on {}: {}. Estimated cost: {}. Nothing was started.",

@@ -169,16 +169,12 @@ fn clocks(game: &GameRecord) -> Table {
             if engine.position_form == PositionForm::BareFen { " (sent bare FENs)" } else { "" };
         let moves: Vec<_> = game.moves.iter().filter(|played| played.side == side).collect();
         let charged = || moves.iter().map(|played| played.charged_us);
-        table.row([
-            side.to_string(),
-            format!("{}{form}", engine.name),
-            moves.len().to_string(),
-            seconds(charged().sum()),
-            seconds(charged().max().unwrap_or(0)),
-            seconds(game.worst_overrun(side).as_micros() as u64),
-            seconds(moves.iter().map(|played| played.excused_us).sum()),
-            moves.last().and_then(|played| played.clock_us).map_or("-".to_owned(), seconds),
-        ]);
+        let (used, longest) = (seconds(charged().sum()), seconds(charged().max().unwrap_or(0)));
+        let overrun = seconds(game.worst_overrun(side).as_micros() as u64);
+        let excused = seconds(moves.iter().map(|played| played.excused_us).sum());
+        let clock = moves.last().and_then(|played| played.clock_us).map_or("-".to_owned(), seconds);
+        let name = format!("{}{form}", engine.name);
+        table.row(&[&side, &name, &moves.len(), &used, &longest, &overrun, &excused, &clock]);
     }
     table
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use serde::{Serializer, ser::SerializeSeq};
-use store::{Error, Filter, ForfeitCount, Store};
+use store::{Error, Filter, ForfeitCount, GameSummary, Store};
 
 use crate::{Table, count};
 
@@ -44,21 +44,13 @@ pub fn list(store: &Store, filter: &Filter, limit: u32) -> Result<String, Error>
     let games = store.last_games(filter, limit, 0)?;
     let mut table =
         Table::new(&[">Game", "White", "Black", "Result", "Ending", ">Plies", "Control", "Pool"]);
-    for game in &games {
+    for game @ GameSummary { id, white, black, plies, time_control, pool, .. } in &games {
         let ending = match &game.forfeited_by {
             Some(name) => format!("forfeit by {name}: {}", game.termination.words()),
             None => game.termination.words().to_owned(),
         };
-        table.row([
-            game.id.to_string(),
-            game.white.to_string(),
-            game.black.to_string(),
-            crate::result(game.result),
-            ending,
-            game.plies.to_string(),
-            game.time_control.to_string(),
-            game.pool.to_string(),
-        ]);
+        let result = crate::result(game.result);
+        table.row(&[id, white, black, &result, &ending, plies, time_control, pool]);
     }
     let mut text = table.to_string();
     if filter.forfeits {
@@ -66,10 +58,10 @@ pub fn list(store: &Store, filter: &Filter, limit: u32) -> Result<String, Error>
         let counts = store.forfeit_counts(filter)?;
         for name in filter.engines.iter().filter(|&name| counts.iter().all(|it| it.engine != *name))
         {
-            causes.row([name.to_string(), "none".to_owned(), "0".to_owned()]);
+            causes.row(&[name, &"none", &0]);
         }
         for ForfeitCount { engine, cause, games } in counts {
-            causes.row([engine.to_string(), cause.words().to_owned(), games.to_string()]);
+            causes.row(&[&engine, &cause.words(), &games]);
         }
         text += &format!("\n\n{causes}");
     }

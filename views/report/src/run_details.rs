@@ -1,6 +1,6 @@
 //! What `run show` says about a run beyond its facts.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt::Display};
 
 use entries::Match;
 use records::run::{RunRecord, Tokens};
@@ -56,17 +56,19 @@ fn usage(run: &RunRecord, turns: &[Turn]) -> Table {
         ">seconds",
         ">cost",
     ]);
-    let mut row = |label: String, calls: usize, tokens: Option<Tokens>, seconds: f64, cost| {
-        let tokens =
-            tokens.map(|t| [t.input, t.cached, t.output, t.reasoning].map(|n| n.to_string()));
-        let tokens = tokens.unwrap_or(["unknown"; 4].map(String::from));
-        let last = [format!("{seconds:.1}"), figures::dollars(cost)];
-        table.row([label, calls.to_string()].into_iter().chain(tokens).chain(last));
-    };
+    let mut row =
+        |label: &dyn Display, calls: usize, tokens: Option<Tokens>, seconds: f64, cost| {
+            let tokens =
+                tokens.map(|t| [t.input, t.cached, t.output, t.reasoning].map(|n| n.to_string()));
+            let [input, cached, output, reasoning] =
+                &tokens.unwrap_or(["unknown"; 4].map(String::from));
+            let (seconds, cost) = (format!("{seconds:.1}"), figures::dollars(cost));
+            table.row(&[label, &calls, input, cached, output, reasoning, &seconds, &cost]);
+        };
     for turn in turns {
-        row(turn.turn.to_string(), turn.calls, turn.tokens, turn.seconds, turn.cost_usd);
+        row(&turn.turn, turn.calls, turn.tokens, turn.seconds, turn.cost_usd);
     }
     let (calls, spent) = (turns.iter().map(|turn| turn.calls).sum(), &run.spent);
-    row("all".to_owned(), calls, spent.tokens, spent.seconds, spent.cost_usd);
+    row(&"all", calls, spent.tokens, spent.seconds, spent.cost_usd);
     table
 }

@@ -1,6 +1,6 @@
 //! Rows and columns, written for a terminal, a spreadsheet or a Markdown page.
 
-use std::io;
+use std::{fmt, io};
 
 use crate::{Table, clean, one_line};
 
@@ -21,13 +21,6 @@ impl Cell {
         Cell::Figure(figure.map(|figure| figure.to_string()).unwrap_or_default())
     }
 
-    fn shown(&self) -> String {
-        match self {
-            Cell::Figure(figure) if figure.is_empty() => "-".to_owned(),
-            Cell::Text(text) | Cell::Figure(text) => text.clone(),
-        }
-    }
-
     /// A spreadsheet would run text that begins like a formula, unless an apostrophe comes first.
     fn for_spreadsheet(&self) -> String {
         match self {
@@ -39,7 +32,16 @@ impl Cell {
     }
 
     fn for_markdown(&self) -> String {
-        if let Cell::Text(text) = self { markdown(text) } else { self.shown() }
+        if let Cell::Text(text) = self { markdown(text) } else { self.to_string() }
+    }
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Cell::Figure(figure) if figure.is_empty() => f.write_str("-"),
+            Cell::Text(text) | Cell::Figure(text) => f.write_str(text),
+        }
     }
 }
 
@@ -70,7 +72,9 @@ impl Sheet {
         };
         let headings: Vec<_> = self.headings.iter().enumerate().map(heading).collect();
         let mut table = Table::new(&headings.iter().map(String::as_str).collect::<Vec<_>>());
-        self.rows.iter().for_each(|row| table.row(row.iter().map(Cell::shown)));
+        for row in &self.rows {
+            table.row(&Vec::from_iter(row.iter().map(|cell| cell as _)));
+        }
         table.to_string()
     }
 
@@ -79,7 +83,7 @@ impl Sheet {
         let figures: Vec<_> =
             (0..self.headings.len()).map(|column| self.has_figures(column)).collect();
         let rows: Vec<Vec<_>> =
-            self.rows.iter().map(|row| row.iter().map(Cell::shown).collect()).collect();
+            self.rows.iter().map(|row| row.iter().map(Cell::to_string).collect()).collect();
         serde_json::json!({"headings": self.headings, "figures": figures, "rows": rows})
     }
 

@@ -83,8 +83,8 @@ impl Table {
     }
 
     /// Adds a row. Each cell stays on one line.
-    pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
-        self.0.add_row(cells.into_iter().map(|cell| one_line(&cell)));
+    pub fn row(&mut self, cells: &[&dyn Display]) {
+        self.0.add_row(cells.iter().map(|cell| one_line(&cell.to_string())));
     }
 }
 
