@@ -7,6 +7,7 @@ use entries::Runs;
 use models::{BundledRecording, Config};
 use records::Pool;
 use report::Leaderboard;
+use serde::Serialize;
 use store::Store;
 
 use crate::output;
@@ -46,6 +47,11 @@ impl Context {
     /// The board of `pool` under the benchmark's own rule for fitting.
     pub fn board(&self, store: &Store, pool: &Pool) -> Result<Leaderboard, standings::Error> {
         Leaderboard::of_pool(store, self.edition(), pool, None, &Default::default())
+    }
+
+    /// Prints a result: `value` as JSON if that was asked for, and else `text`.
+    pub fn show(&self, value: &impl Serialize, text: impl fmt::Display) -> anyhow::Result<()> {
+        Ok(if self.json { output::json(value) } else { output::say(text) }?)
     }
 
     pub fn warn(problem: &impl fmt::Display) {

@@ -1,7 +1,7 @@
 //! The flags that say how a model is asked, in all three tracks.
 
 use llm::{Effort, Protocol};
-use models::{Config, CostLimit, Error, ModelOptions, ModelSpec};
+use models::{CostLimit, Error, ModelOptions};
 use records::EngineName;
 
 use crate::context::Usage;
@@ -51,11 +51,6 @@ impl ModelFlags {
             max_cost: self.max_cost,
             ..ModelOptions::default()
         }
-    }
-
-    /// The model that was `typed` for the puzzle or the agent track, under these flags.
-    pub fn spec(&self, typed: &str, config: &Config) -> anyhow::Result<ModelSpec> {
-        ModelSpec::live(typed, &self.options(), config).map_err(explain)
     }
 }
 

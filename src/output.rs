@@ -26,8 +26,3 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
     writeln!(out)?;
     out.flush()
 }
-
-/// Prints a result as JSON if `as_json`, and else as text.
-pub fn show(as_json: bool, value: &impl Serialize, text: impl Display) -> io::Result<()> {
-    if as_json { json(value) } else { say(text) }
-}

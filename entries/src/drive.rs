@@ -49,19 +49,18 @@ impl ClaimedRuns<'_> {
     /// `follow` makes the listener for one run's events. `stopping` is called if `stop` is set while
     /// runs are still busy, since a build that has begun is allowed to finish.
     pub fn drive<Listener: FnMut(RunEvent<'_>)>(
-        self,
+        mut self,
         stop: &StopFlag,
         follow: impl Fn(&RunRecord) -> Listener + Sync,
         stopping: impl FnOnce(),
     ) -> Vec<RunOutcome> {
-        let ClaimedRuns { home, edition, builders, runs } = self;
+        let runs = std::mem::take(&mut self.runs);
         let drive = |(planned, locked): (PlannedRun, Option<Run>)| {
             let Some(mut run) = locked else {
                 return RunOutcome { run: planned.run, driven: false };
             };
-            let driver = Driver { home, edition, builder: &builders[&planned.spec.backend], stop };
             let listener = follow(run.record());
-            let engine = driver.drive(&planned, &mut run, listener);
+            let engine = self.drive_one(&planned, &mut run, stop, listener);
             RunOutcome { run: run.close(engine.map_err(|fault| fault.to_string())), driven: true }
         };
         thread::scope(|scope| {
@@ -76,6 +75,56 @@ impl ClaimedRuns<'_> {
             threads.into_iter().map(|thread| thread.join().expect("a run does not panic")).collect()
         })
     }
+
+    /// Returns the name of the engine, if the run is over and built one.
+    fn drive_one(
+        &self,
+        planned: &PlannedRun,
+        run: &mut Run,
+        stop: &StopFlag,
+        mut tell: impl FnMut(RunEvent<'_>),
+    ) -> Result<Option<EngineName>, Error> {
+        let (store, spec) = (Store::open(self.home)?, planned.spec);
+        let Builder { jail, compiler, cpu } = &self.builders[&spec.backend];
+        let client = spec.client_with_recording(&run.folder().recording_path())?;
+        if !client.knows_cost() && !run.record().is_replay() {
+            tell(RunEvent::NoPrice(spec));
+        }
+        let invocation = Invocation {
+            at: jiff::Timestamp::now(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            compiler: compiler.clone(),
+            cpu: cpu.clone(),
+            server: client.settings().base_url.as_ref().map(ToString::to_string),
+            prices: spec.price.map(prices),
+        };
+        run.begin(invocation, spec.settings.api_key_env.clone(), planned.cost_limit())?;
+        // An error here stops the run as our fault.
+        let make = |folder: &Path| -> Result<Build, ToolFault> {
+            let core = engines::reserve_core(&store)?;
+            let build = jail.build(folder, Some(core.index))?;
+            if !build.succeeded && stop.is_set() {
+                // A shutdown signals the compiler too, so this failure may not be the model's. The
+                // build is made again when the run is resumed.
+                return Err("the build was interrupted".into());
+            }
+            Ok(build)
+        };
+        run.drive(self.edition, &client, make, |step| tell(RunEvent::Turn(step)), stop)?;
+
+        let Some(build) = run.record().build.as_ref().filter(|_| run.record().status.is_over())
+        else {
+            return Ok(None);
+        };
+        tell(RunEvent::CheckingEngine);
+        let known = register(&store, jail, run.record(), build)?;
+        known.check.failures().for_each(|check| tell(RunEvent::CheckFailed(check)));
+        Ok(Some(known.engine.name))
+    }
+}
+
+fn prices(Price { input, output, cached, cache_write }: Price) -> Prices {
+    Prices { input, output, cached, cache_write }
 }
 
 /// A jail whose compiler is known to work, with what a manifest records about this machine.
@@ -92,67 +141,5 @@ impl Builder {
         jail.check_toolchain()?;
         let compiler = jail.compiler().ok_or(Error::NoCompiler)?;
         Ok(Builder { jail, compiler, cpu: referee::measure_machine().cpu })
-    }
-}
-
-/// What one run is driven with.
-struct Driver<'a> {
-    home: &'a Path,
-    edition: &'a Edition,
-    builder: &'a Builder,
-    stop: &'a StopFlag,
-}
-
-impl Driver<'_> {
-    /// Returns the name of the engine, if the run is over and built one.
-    fn drive(
-        &self,
-        planned: &PlannedRun,
-        run: &mut Run,
-        mut tell: impl FnMut(RunEvent<'_>),
-    ) -> Result<Option<EngineName>, Error> {
-        let (store, spec) = (Store::open(self.home)?, planned.spec);
-        let client = spec.client_with_recording(&run.folder().recording_path())?;
-        if !client.knows_cost() && !run.record().is_replay() {
-            tell(RunEvent::NoPrice(spec));
-        }
-        let prices = |Price { input, output, cached, cache_write }| Prices {
-            input,
-            output,
-            cached,
-            cache_write,
-        };
-        let invocation = Invocation {
-            at: jiff::Timestamp::now(),
-            version: env!("CARGO_PKG_VERSION").to_owned(),
-            compiler: self.builder.compiler.clone(),
-            cpu: self.builder.cpu.clone(),
-            server: client.settings().base_url.as_ref().map(ToString::to_string),
-            prices: spec.price.map(prices),
-        };
-        run.begin(invocation, spec.settings.api_key_env.clone(), planned.cost_limit())?;
-        let make = |folder: &Path| self.make(&store, folder);
-        run.drive(self.edition, &client, make, |step| tell(RunEvent::Turn(step)), self.stop)?;
-
-        let Some(build) = run.record().build.as_ref().filter(|_| run.record().status.is_over())
-        else {
-            return Ok(None);
-        };
-        tell(RunEvent::CheckingEngine);
-        let known = register(&store, &self.builder.jail, run.record(), build)?;
-        known.check.failures().for_each(|check| tell(RunEvent::CheckFailed(check)));
-        Ok(Some(known.engine.name))
-    }
-
-    /// Builds on a core that no game is using. An error stops the run as our fault.
-    fn make(&self, store: &Store, folder: &Path) -> Result<Build, ToolFault> {
-        let core = engines::reserve_core(store)?;
-        let build = self.builder.jail.build(folder, Some(core.index))?;
-        if !build.succeeded && self.stop.is_set() {
-            // A shutdown signals the compiler too, so this failure may not be the model's. The build
-            // is made again when the run is resumed.
-            return Err("the build was interrupted".into());
-        }
-        Ok(build)
     }
 }

@@ -22,10 +22,8 @@ pub enum Error {
     #[error("g++ does not give its version")]
     NoCompiler,
 
-    #[error("there is no run `{0}`; `chessbench run list` shows them all")]
-    NoRun(String),
-    #[error("there is no run `{name}`; did you mean `{nearest}`?")]
-    MisspeltRun { name: String, nearest: String },
+    #[error("there is no run `{name}`; {}", store::suggest(nearest, "run"))]
+    NoRun { name: String, nearest: Option<String> },
     #[error("cannot read run `{run}`; mend it, or move its folder elsewhere: {cause}")]
     Unreadable { run: String, cause: harness::Error },
     #[error(

@@ -114,8 +114,7 @@ impl<'home, 'a> RunPlan<'home, 'a> {
         for _ in existing.len()..wanted {
             let entrant = self.roster.entrant(spec)?;
             self.withdraw_blank_runs(spec, &entrant);
-            let run = self.new_run(spec, entrant, id);
-            self.start(spec, run);
+            self.start(spec, self.new_run(spec, entrant, id));
         }
         Ok(())
     }

@@ -52,10 +52,8 @@ impl Runs<'_> {
             return Ok(run.clone());
         }
         check_listed(self.store)?;
-        Err(match store::nearest(name, runs.iter().map(|run| run.id.as_str())) {
-            Some(nearest) => Error::MisspeltRun { name: name.into(), nearest: nearest.into() },
-            None => Error::NoRun(name.into()),
-        })
+        let nearest = store::nearest(name, runs.iter().map(|run| run.id.as_str()));
+        Err(Error::NoRun { name: name.into(), nearest: nearest.map(Into::into) })
     }
 
     /// Each run whose folder is gone while its engine is still in play, with that engine's name.

@@ -64,7 +64,7 @@ impl Corpus {
     /// Adds every run of the home that can be read.
     pub fn with_runs(mut self, runs: Runs) -> Result<Corpus, store::Error> {
         for run in runs.all()? {
-            match folder(runs.store, &run.id).fingerprints(&run) {
+            match folder(runs.store, &run.id).sources(&run).map(Fingerprints::of_files) {
                 Ok(prints) if prints.is_empty() => {}
                 Ok(prints) => {
                     self.0.push(CodeBase { name: run.id.clone(), run: Some(run), prints })

@@ -50,7 +50,7 @@ impl<M: Make> Builds<M> {
         let output = build.output.trim_end();
         let result = match build.executables.first() {
             Some(engine) if build.succeeded => {
-                disk::replace_executable(&self.folder.binary_path(number), &engine.bytes)?;
+                disk::replace(&self.folder.binary_path(number), &engine.bytes, Some(0o755))?;
                 self.good = Some(number);
                 let (path, binary) = (name(engine), Digest::of(&engine.bytes));
                 let frozen = FrozenBuild { number, path, binary, sources };
@@ -76,7 +76,7 @@ impl<M: Make> Builds<M> {
 }
 
 fn name(executable: &Built) -> String {
-    Path::new(&executable.path).to_string_lossy().into_owned()
+    executable.path.to_string_lossy().into_owned()
 }
 
 fn success(executables: &[Built]) -> String {

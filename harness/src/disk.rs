@@ -11,24 +11,16 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{Error, error::At};
 
-/// Replaces the file at `path`, creating its folder if need be.
-pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    replace_with(path, |staged| write_synced(staged, bytes))
-}
-
-/// As [`replace`], for a file that the user can then run.
-pub(crate) fn replace_executable(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    replace_with(path, |staged| {
-        write_synced(staged, bytes)?;
-        fs::set_permissions(staged, Permissions::from_mode(0o755))
-    })
-}
-
-fn replace_with(path: &Path, write: impl FnOnce(&Path) -> io::Result<()>) -> Result<(), Error> {
+/// Replaces the file at `path`, creating its folder if need be. `mode` overrides the usual permissions.
+pub(crate) fn replace(path: &Path, bytes: &[u8], mode: Option<u32>) -> Result<(), Error> {
     let folder = path.parent().expect("a run's files are inside its folder");
     let staged = folder.join(".staged");
     fs::create_dir_all(folder).at(folder)?;
-    write(&staged).and_then(|()| fs::rename(&staged, path)).at(path)?;
+    write_synced(&staged, bytes).at(path)?;
+    if let Some(mode) = mode {
+        fs::set_permissions(&staged, Permissions::from_mode(mode)).at(path)?;
+    }
+    fs::rename(&staged, path).at(path)?;
     File::open(folder).and_then(|folder| folder.sync_all()).at(folder)
 }
 
@@ -42,7 +34,7 @@ pub(crate) fn write_synced(path: &Path, bytes: &[u8]) -> io::Result<()> {
 /// Replaces the file at `path` with `value` as JSON.
 pub(crate) fn save(path: &Path, value: &impl Serialize) -> Result<(), Error> {
     let json = serde_json::to_string_pretty(value).expect("records are plain data");
-    replace(path, (json + "\n").as_bytes())
+    replace(path, (json + "\n").as_bytes(), None)
 }
 
 /// What [`save`] wrote, or `None` if it has not.

@@ -17,9 +17,7 @@ use records::{
 use crate::{
     disk,
     error::{At, Error},
-    manifest,
-    similarity::Fingerprints,
-    snapshot,
+    manifest, snapshot,
     workspace::Workspace,
 };
 
@@ -90,11 +88,6 @@ impl Folder {
         build.sources.iter().map(read).collect()
     }
 
-    /// The fingerprints of the C++ among its [`sources`](Self::sources).
-    pub fn fingerprints(&self, record: &RunRecord) -> Result<Fingerprints, Error> {
-        Ok(Fingerprints::of_files(self.sources(record)?))
-    }
-
     /// Fills the folder with a run that was made elsewhere: its transcript, its `sources` and, if the
     /// record has a build, that build's executable. The manifest comes last, so the run is whole or
     /// absent.
@@ -105,12 +98,12 @@ impl Folder {
         sources: &[(String, String)],
         binary: &[u8],
     ) -> Result<(), Error> {
-        disk::replace(&self.transcript_path(), transcript)?;
+        disk::replace(&self.transcript_path(), transcript, None)?;
         self.transcript()?;
         write_sources(&Workspace::open(&self.0)?.path(), sources)?;
         if let Some(build) = &record.build {
             write_sources(&self.sources_path(build), sources)?;
-            disk::replace_executable(&self.binary_path(build.number), binary)?;
+            disk::replace(&self.binary_path(build.number), binary, Some(0o755))?;
         }
         manifest::save(&self.manifest_path(), record)
     }

@@ -44,7 +44,7 @@ impl Run {
         fs::create_dir_all(folder.path()).at(folder.path())?;
         let run = Run { _lock: Lock::take(&folder)?, folder, record };
         if let Some(recording) = recording {
-            disk::replace(&run.folder.recording_path(), recording)?;
+            disk::replace(&run.folder.recording_path(), recording, None)?;
         }
         run.save()?;
         Ok(run)

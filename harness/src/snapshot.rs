@@ -76,7 +76,7 @@ impl Snapshot {
                 Kind::Folder => fs::remove_dir_all(entry.path()),
                 Kind::File | Kind::Other => fs::remove_file(entry.path()),
             };
-            removed.or_else(unless_locked_by_build).at(entry.path())?;
+            unless_locked_by_build(removed).at(entry.path())?;
         }
         for path in self.sources.keys() {
             let copy = copies.join(path);
@@ -123,12 +123,8 @@ fn walk(workspace: &Workspace) -> Result<Vec<(Item, DirEntry)>, Error> {
     let root = workspace.path();
     let mut found = Vec::new();
     for entry in WalkDir::new(&root).min_depth(1).max_depth(MAX_DEPTH).contents_first(true) {
-        let entry = match entry {
-            Ok(entry) => entry,
-            Err(error) => {
-                unless_locked_by_build(error.into()).at(&root)?;
-                continue;
-            }
+        let Some(entry) = unless_locked_by_build(entry.map_err(Into::into)).at(&root)? else {
+            continue;
         };
         let path = entry.path().strip_prefix(&root).expect("the walk began at the root");
         let kind = match entry.file_type() {
@@ -142,8 +138,11 @@ fn walk(workspace: &Workspace) -> Result<Vec<(Item, DirEntry)>, Error> {
 }
 
 /// What a Makefile has locked us out of is left alone.
-fn unless_locked_by_build(error: io::Error) -> io::Result<()> {
-    if error.kind() == io::ErrorKind::PermissionDenied { Ok(()) } else { Err(error) }
+fn unless_locked_by_build<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(None),
+        other => other.map(Some),
+    }
 }
 
 fn unless_mistake<T>(result: Result<T, Failure>) -> Result<Option<T>, Error> {

@@ -10,10 +10,8 @@ pub enum Error {
          `landlock` in its `lsm=` boot option, or bubblewrap in its place. Here {0}"
     )]
     NoJail(String),
-    /// `CHESSBENCH_LANDLOCK_ABI` holds this text, which is no number.
     #[error("CHESSBENCH_LANDLOCK_ABI is {0:?}: set it to a number such as 4, or unset it")]
     BadAbiCap(String),
-    /// A program that every build needs is not installed.
     #[error("{0} is not installed in /usr/bin: run `sudo apt-get install {0}`")]
     MissingTool(&'static str),
     /// The trial engine, which is known to be good, does not build or play. This says what went wrong.
@@ -21,16 +19,9 @@ pub enum Error {
         "the compiler does not work in the jail, which is no model's fault; {remedy} should mend \
          it. A known good engine {problem}"
     )]
-    BrokenToolchain {
-        /// What went wrong, with the compiler's output.
-        problem: String,
-        /// What reinstalls the toolchain.
-        remedy: &'static str,
-    },
-    /// A build failed while the compiler, its headers or its libraries were being changed.
+    BrokenToolchain { problem: String, remedy: &'static str },
     #[error("the compiler or its files changed during a build, as in an upgrade: try again")]
     ToolchainChanged,
-    /// The file to run is a script, or no program at all.
     #[error(
         "{0:?} is not an ELF executable; the jail cannot run scripts, so name the compiled program"
     )]
@@ -43,7 +34,6 @@ pub enum Error {
     /// The kernel killed part of a build or a script that was within its own limit on memory.
     #[error("the machine ran out of memory and killed a jailed program: free some and try again")]
     OutOfMemory,
-    /// The compiler for WebAssembly is not in the cache.
     #[error("the compiler for WebAssembly is not installed: run `chessbench toolchain`")]
     NoWasmToolchain,
     /// This program was built without the `wasm` feature.
@@ -55,12 +45,7 @@ pub enum Error {
     #[error(
         "the game needs {needed}, and this chessbench has {ours}; use the release that played it"
     )]
-    OtherWasmtime {
-        /// What the game was played with.
-        needed: String,
-        /// What this program has.
-        ours: String,
-    },
+    OtherWasmtime { needed: String, ours: String },
     /// A step of setting up or watching the jail failed.
     #[error("{0}")]
     System(String),

@@ -97,11 +97,8 @@ impl Jail {
     ///
     /// The variable `CHESSBENCH_LANDLOCK_ABI` lowers the ABI, to try what an older kernel would do.
     pub fn new() -> Result<Jail, Error> {
-        Ok(Jail {
-            isolation: Isolation::choose()?,
-            build_limits: BuildLimits::default(),
-            wasm: None,
-        })
+        let isolation = Isolation::choose()?;
+        Ok(Jail { isolation, build_limits: BuildLimits::default(), wasm: None })
     }
 
     /// The same jail with other limits for its builds.
@@ -170,7 +167,7 @@ impl Jail {
 
     /// The same check, in full whatever is remembered.
     pub fn check_toolchain_afresh(&self) -> Result<(), Error> {
-        trial::build_and_play(self, None)
+        trial::FULL.run(self, None)
     }
 
     fn job(&self) -> Job {

@@ -105,21 +105,18 @@ pub(crate) fn launch(order: &Order, mut socket: &File) -> i32 {
     let Err(failure) = become_program(order, socket);
     // If nobody reads these, there is nobody left to tell.
     let _ = match failure {
-        Failure::Ours(error) => write!(socket, "{error}"),
-        Failure::Its(error) => writeln!(io::stderr(), "the executable cannot be loaded: {error}"),
+        Failure::Ours(_) => write!(socket, "{failure}"),
+        Failure::Its(_) => writeln!(io::stderr(), "{failure}"),
     };
     UNLOADABLE
 }
 
+#[derive(Debug, thiserror::Error)]
 enum Failure {
-    Ours(Error),
+    #[error(transparent)]
+    Ours(#[from] Error),
+    #[error("the executable cannot be loaded: {0}")]
     Its(io::Error),
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Failure {
-        Failure::Ours(error)
-    }
 }
 
 fn become_program(order: &Order, mut socket: &File) -> Result<Infallible, Failure> {

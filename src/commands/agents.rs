@@ -1,6 +1,6 @@
 //! `chessbench agents`.
 
-use std::{io, io::Write, process::ExitCode};
+use std::{io, io::Write};
 
 use agents::{Caps, Details, Error, Memory, Results, Team};
 use agents::{OpponentOptions, SeriesOptions, TeamOptions, ToolOptions};
@@ -10,7 +10,11 @@ use report::agents::{describe, list};
 
 use crate::context::{Context, Usage};
 use crate::flags::{named, playable};
-use crate::{interrupt, model::ModelFlags, output};
+use crate::{
+    interrupt,
+    model::{self, ModelFlags},
+    output,
+};
 
 /// Have teams of models, with memory, research and scripting, play chess
 #[derive(clap::Args)]
@@ -129,30 +133,31 @@ struct CapFlags {
     plies: u32,
 }
 
-pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     match args.command {
         Command::Play(args) => play(context, *args)?,
         Command::List => {
             let all = Results::all(&context.store_to_report()?)?;
-            output::show(context.json, &all, list(&all))?;
+            context.show(&all, list(&all))?;
         }
         Command::Show { series, pgn: false } => {
             let details = Details::read(&context.store_to_report()?, &series)?;
-            output::show(context.json, &details, describe(&details.results))?;
+            context.show(&details, describe(&details.results))?;
         }
         Command::Show { series, pgn: true } => {
             let pgn = agents::pgn(&context.store_to_report()?, &series)?;
             io::stdout().write_all(pgn.as_bytes())?;
         }
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn play(context: &Context, args: Play) -> anyhow::Result<()> {
     let Play { series: name, team, memory, helper_model, allow_engine, wiki, searxng, .. } = args;
     let Play { alternate, games, analysis_depth, opponent, caps, .. } = args;
     let config = context.config()?;
-    let model = args.flags.spec(&args.model, &config)?;
+    let model = models::ModelSpec::live(&args.model, &args.flags.options(), &config)
+        .map_err(model::explain)?;
     let team = TeamOptions { team, memory, model, helper_model };
     let OpponentFlags { engine, control, opponent_memory: memory, opponent_model: model, .. } =
         opponent;
@@ -164,7 +169,7 @@ fn play(context: &Context, args: Play) -> anyhow::Result<()> {
         SeriesOptions { name, team, opponent, tools, caps, alternate, games, analysis_depth };
     let (note, stop) = (|text: &str| output::note(text), interrupt::flag());
     let results = agents::play(options, &context.home, &config, &note, &stop).map_err(explain)?;
-    Ok(output::show(context.json, &results, describe(&results))?)
+    context.show(&results, describe(&results))
 }
 
 /// Words an error in terms of flags, and marks it if it is wrong usage.
@@ -187,7 +192,7 @@ fn explain(error: Error) -> anyhow::Error {
         ),
         Error::NoUciElo => anyhow!("{error}; name an --opponent"),
         Error::OverBudget(limit) => Error::Paused(super::puzzles::over_budget("", limit)).into(),
-        Error::Model(error) => crate::model::explain(error),
+        Error::Model(error) => model::explain(error),
         other => other.into(),
     }
 }

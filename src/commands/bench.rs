@@ -12,7 +12,7 @@ use super::compete::Scope;
 use crate::{
     context::Context,
     generation::{self, RunFlags, explain},
-    interrupt, model, output,
+    interrupt, model,
     playing::{self, NatsOptions, PlayOptions},
 };
 
@@ -76,7 +76,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         let planned = batch.dry_run(lacks).map_err(explain)?;
         let store = context.store_to_read()?;
         let forecast = Forecast::new(context.runs(&store), &planned, &tournament, placement)?;
-        output::show(context.json, &forecast, report::figures::forecast(&forecast))?;
+        context.show(&forecast, report::figures::forecast(&forecast))?;
         return Ok(ExitCode::SUCCESS);
     }
 
@@ -116,6 +116,6 @@ pub fn report(
     let mut board = context.board(store, pool)?;
     board.always_shown = engines_of(runs);
     let benched = Benched { board: &board, runs, placement: played };
-    output::show(context.json, &benched, board.text(Layout::Ratings, false))?;
+    context.show(&benched, board.text(Layout::Ratings, false))?;
     Ok(generation::exit_status(runs))
 }

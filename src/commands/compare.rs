@@ -5,7 +5,6 @@ use report::{Comparison, ComparisonError};
 use crate::{
     context::{Context, Usage},
     flags::BackendFlag,
-    output,
 };
 
 /// Compare two models over all their runs, counting those that left no engine
@@ -34,5 +33,5 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         ComparisonError::SameModel(_) => anyhow!(Usage(error.to_string())),
         _ => error.into(),
     })?;
-    Ok(output::show(context.json, &comparison, &comparison)?)
+    context.show(&comparison, &comparison)
 }

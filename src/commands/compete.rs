@@ -6,7 +6,6 @@ use store::Filter;
 use crate::{
     context::Context,
     flags::BackendFlag,
-    output,
     playing::{self, NatsOptions, PlayOptions},
 };
 
@@ -82,5 +81,5 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let played = playing::run(&store, "compete", |it| play::compete(it, &tournament))?;
     let outcome =
         TournamentOutcome { pool, games: store.count_games(&Filter::of_pool(pool))?, played };
-    Ok(output::show(context.json, &outcome, outcomes::of_tournament(&outcome))?)
+    context.show(&outcome, outcomes::of_tournament(&outcome))
 }

@@ -74,7 +74,7 @@ pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
     for finding in &checks {
         table.row(&[&finding.name, &finding.state(), &finding.detail]);
     }
-    output::show(context.json, &Report { ready, checks }, table)?;
+    context.show(&Report { ready, checks }, table)?;
     Ok(if ready { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -91,15 +91,12 @@ fn stockfish(context: &Context) -> Finding {
     match engines::find_stockfish() {
         Err(missing) => Finding::new(name, false, Err(missing.into())),
         Ok(path) => {
-            let found = identify_stockfish(&path);
+            let identify = || anyhow::Ok(engines::identify_stockfish(&Jail::new()?, &path)?);
+            let found = identify().map(|version| format!("{version} at {}", path.display()));
             let has_anchor = context.store_to_read().is_ok_and(|store| store.engine(name).is_ok());
             Finding::new(name, found.is_err() && !has_anchor, found)
         }
     }
-}
-
-fn identify_stockfish(path: &std::path::Path) -> anyhow::Result<String> {
-    Ok(format!("{} at {}", engines::identify_stockfish(&Jail::new()?, path)?, path.display()))
 }
 
 fn home(context: &Context) -> anyhow::Result<String> {

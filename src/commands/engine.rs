@@ -8,7 +8,7 @@ use sandbox::Jail;
 use crate::{
     context::{Context, Usage},
     flags::{self, BackendFlag},
-    output, playing,
+    playing,
 };
 
 /// Add, rebuild, list, check and retire engines
@@ -105,7 +105,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
             let mut engines = context.store_to_report()?.engines()?;
             engines.retain(|known| rungs || known.role != Role::Rung);
             if context.json || context.home.exists() {
-                output::show(context.json, &engines, report::engine::list(&engines))?;
+                context.show(&engines, report::engine::list(&engines))?;
             }
         }
         Command::Check { name } => return check(context, &name),
@@ -114,7 +114,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
             playing::register_named_anchors(&store, &Jail::new()?, &[&name])?;
             let record = store.set_retired(&name, !undo)?;
             let state = if undo { "plays again" } else { "is retired" };
-            output::show(context.json, &record, format!("{} {state}.", record.engine.name))?;
+            context.show(&record, format!("{} {state}.", record.engine.name))?;
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -157,14 +157,14 @@ fn show_added(context: &Context, added: Added) -> anyhow::Result<()> {
             (report::engine::added(&record), record)
         }
     };
-    Ok(output::show(context.json, &record, text)?)
+    context.show(&record, text)
 }
 
 fn check(context: &Context, name: &str) -> anyhow::Result<ExitCode> {
     let (jail, store) = (Jail::new()?, context.store()?);
     playing::register_named_anchors(&store, &jail, &[name])?;
     let check = engines::with_check(&store, &jail, store.engine(name)?)?.check;
-    output::show(context.json, &check, report::engine::checks(&check))?;
+    context.show(&check, report::engine::checks(&check))?;
     Ok(if check.failures().next().is_none() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crate::{bars, context::Context, output};
+use crate::{bars, context::Context};
 
 /// Write the site as static files, which work from disk and from any folder of a web host
 ///
@@ -25,5 +25,5 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     })?;
     bar.finish_and_clear();
     let text = format!("Wrote {} files. Open {}.", done.files, done.index);
-    Ok(output::show(context.json, &done, text)?)
+    context.show(&done, text)
 }

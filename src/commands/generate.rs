@@ -5,7 +5,6 @@ use entries::RunSelection;
 use crate::{
     context::Context,
     generation::{self, RunFlags},
-    output,
 };
 
 /// Have a model write a chess engine, and register it
@@ -34,8 +33,8 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         args.flags.batch(context, args.model.as_slice(), RunSelection::OneMore)?;
     let runs = generation::drive(context, &batch, corpus)?;
     match args.flags.samples {
-        None => output::show(context.json, &runs[0], report::figures::table(&runs))?,
-        Some(_) => output::show(context.json, &runs, report::figures::table(&runs))?,
+        None => context.show(&runs[0], report::figures::table(&runs))?,
+        Some(_) => context.show(&runs, report::figures::table(&runs))?,
     }
     Ok(generation::exit_status(&runs))
 }

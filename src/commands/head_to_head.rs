@@ -6,7 +6,6 @@ use sandbox::Jail;
 use crate::{
     context::{Context, Usage},
     flags::BackendFlag,
-    output,
     playing::{self, PlayOptions},
 };
 
@@ -65,5 +64,5 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let sprt = (!args.no_sprt).then_some(sprt);
     let result =
         playing::run(&store, "match", |it| play::play_match(it, tournament, [a, b], sprt))?;
-    Ok(output::show(context.json, &result, report::outcomes::of_match(&result))?)
+    context.show(&result, report::outcomes::of_match(&result))
 }

@@ -42,5 +42,5 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     }
     let imported = importer.finish();
     imported.warnings.iter().for_each(|text| output::note(format_args!("warning: {text}")));
-    Ok(output::show(context.json, &imported, report::outcomes::of_import(&imported))?)
+    context.show(&imported, report::outcomes::of_import(&imported))
 }

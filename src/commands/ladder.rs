@@ -60,7 +60,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let ladder = Ladder::load(&context.store_to_read()?)?;
     match export {
         true => ladder.write(io::stdout().lock())?,
-        false => output::show(context.json, &ladder.links(), report::engine::ladder(&ladder))?,
+        false => context.show(&ladder.links(), report::engine::ladder(&ladder))?,
     }
     Ok(())
 }

@@ -123,9 +123,9 @@ impl Cli {
             #[cfg(feature = "full")]
             Command::Worker(args) => worker::run(args)?,
             #[cfg(feature = "full")]
-            Command::Puzzles(args) => return puzzles::run(&context, args),
+            Command::Puzzles(args) => puzzles::run(&context, args)?,
             #[cfg(feature = "full")]
-            Command::Agents(args) => return agents::run(&context, args),
+            Command::Agents(args) => agents::run(&context, args)?,
             Command::Doctor(args) => return doctor::run(&context, args),
             Command::Completions(args) => completions::run(args)?,
             Command::ReferenceEngine(args) => reference::run(args)?,

@@ -33,5 +33,5 @@ pub fn run(context: &Context, Args { zig, wasi_sdk }: Args) -> anyhow::Result<()
         WasmToolchain::install(&WasmSources { zig, wasi_sdk }, &|stage| output::note(stage))?;
     let (compiler, folder) = (toolchain.description(), &*toolchain.root().to_string_lossy());
     let text = format!("{compiler} is in {folder}.");
-    Ok(output::show(context.json, &Installed { compiler, folder }, text)?)
+    context.show(&Installed { compiler, folder }, text)
 }

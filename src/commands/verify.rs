@@ -46,6 +46,6 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         anyhow::Ok(())
     })?;
     bar.finish_and_clear();
-    output::show(context.json, &found, outcomes::of_verification(&found))?;
+    context.show(&found, outcomes::of_verification(&found))?;
     Ok(if found.identical { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

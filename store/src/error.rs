@@ -6,7 +6,7 @@ use std::{
 use records::{Digest, EngineName, NameError};
 use rusqlite::{ErrorCode, ffi};
 
-use crate::GameId;
+use crate::{GameId, suggest};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -32,6 +32,10 @@ pub enum Error {
         "the database is damaged: {0}; restore chessbench.sqlite3 from a backup, or move it away and take the runs back with `chessbench run recover`"
     )]
     Damaged(String),
+    #[error(
+        "{0}.sqlite3 holds nothing of the folder `{0}`; restore it from a backup, or move that folder out of the home"
+    )]
+    OrphanedFolder(&'static str),
     #[error(transparent)]
     BadName(#[from] NameError),
     #[error("there is already an engine named `{0}`; choose another name")]
@@ -40,7 +44,7 @@ pub enum Error {
         "the anchor `{0}` has played in this home and cannot be replaced; use another home, or another name"
     )]
     AnchorPlayed(EngineName),
-    #[error("there is no engine named `{name}`; {}", suggest(nearest))]
+    #[error("there is no engine named `{name}`; {}", suggest(nearest, "engine"))]
     NoEngine { name: String, nearest: Option<String> },
     #[error("the home already holds `{0}`; choose another run id")]
     RunExists(String),
@@ -58,13 +62,6 @@ pub enum Error {
 
 const RESTORE: &str = "`chessbench engine add NAME FILE` with the same executable restores it (a \
     model's is in its run's folder, under builds), or `chessbench engine retire NAME` does without";
-
-fn suggest(nearest: &Option<String>) -> String {
-    match nearest {
-        Some(name) => format!("did you mean `{name}`?"),
-        None => "`chessbench engine list` shows them all".to_owned(),
-    }
-}
 
 impl Error {
     pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Error {

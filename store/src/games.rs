@@ -9,10 +9,7 @@ impl Store {
     /// Stores a game in one transaction. A second game for the same pool, colours and round is
     /// refused with [`Error::GameExists`].
     pub fn add_game(&self, game: GameRecord) -> Result<GameSummary, Error> {
-        let transaction = self.write()?;
-        let summary = self.game_summary(self.insert(game.into())?)?;
-        transaction.commit()?;
-        Ok(summary)
+        self.game_summary(self.add_games([game])?[0])
     }
 
     /// Stores several games in one transaction: all of them, or none.
@@ -64,9 +61,8 @@ impl Store {
             self.db.prepare_cached(sql)?.execute(params![label, there, id])?;
         }
         let (record, log) = codec::encode(encoded);
-        self.db
-            .prepare_cached("INSERT INTO game_details VALUES (?, ?, ?)")?
-            .execute(params![id, record, log])?;
+        let sql = "INSERT INTO game_details VALUES (?, ?, ?)";
+        self.db.prepare_cached(sql)?.execute(params![id, record, log])?;
         Ok(GameId(id))
     }
 

@@ -24,7 +24,7 @@ pub use error::Error;
 pub use game_id::GameId;
 pub use limited::LimitedReader;
 pub use lock::Lock;
-pub use names::nearest;
+pub use names::{nearest, suggest};
 pub use open::Store;
 pub use query::{Filter, ForfeitCount, GameScore, GameSummary};
 pub use text::read_text;

@@ -13,3 +13,11 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, name)| name)
 }
+
+/// What to say of an unknown name: the [`nearest`], or else that `chessbench COMMAND list` has them.
+pub fn suggest(nearest: &Option<String>, command: &str) -> String {
+    match nearest {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => format!("`chessbench {command} list` shows them all"),
+    }
+}

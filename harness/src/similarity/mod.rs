@@ -78,7 +78,7 @@ impl Fingerprints {
     }
 
     /// Fingerprints the C and C++ among files that are given as path and text.
-    pub(crate) fn of_files(files: Vec<(String, String)>) -> Fingerprints {
+    pub fn of_files(files: Vec<(String, String)>) -> Fingerprints {
         let code = files.into_iter().filter(|(path, _)| is_source(Path::new(path)));
         Fingerprints::of(code.map(|(_, text)| text))
     }

@@ -12,7 +12,7 @@ mod supervisor;
 mod tracer;
 
 use std::ffi::OsString;
-use std::io::{self, PipeReader, Read, Write};
+use std::io::{self, PipeReader, Read};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -156,7 +156,7 @@ fn listen(
         // One read empties the pipe, so nothing that was printed before the report is missed.
         if printed.contains(PollFlags::IN) {
             let length = pipe.read(&mut buffer)?;
-            output.write_all(&buffer[..length])?;
+            output.write(&buffer[..length]);
         }
         if !spoke.is_empty() {
             match socket.read(&mut buffer)? {

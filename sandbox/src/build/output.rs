@@ -1,7 +1,6 @@
 //! A build's output, kept in bounded memory.
 
 use std::collections::VecDeque;
-use std::io;
 use std::path::Path;
 
 /// The first error is usually the cause of the rest, so the head gets the larger share.
@@ -9,6 +8,7 @@ const HEAD_BYTES: usize = 12 << 10;
 const TAIL_BYTES: usize = 4 << 10;
 
 /// Keeps the head and the tail of what is written to it, with the folder's path replaced by `.`.
+#[derive(Default)]
 pub struct Output {
     folder: Vec<u8>,
     /// The last bytes written, which may yet turn out to begin the folder's path.
@@ -20,14 +20,7 @@ pub struct Output {
 
 impl Output {
     pub fn new(folder: &Path) -> Output {
-        let folder = folder.as_os_str().as_encoded_bytes().to_vec();
-        Output {
-            folder,
-            undecided: Vec::new(),
-            head: Vec::new(),
-            tail: VecDeque::new(),
-            dropped: 0,
-        }
+        Output { folder: folder.as_os_str().as_encoded_bytes().to_vec(), ..Output::default() }
     }
 
     fn keep(&mut self, bytes: &[u8]) {
@@ -48,10 +41,8 @@ impl Output {
         self.head.extend(self.tail);
         String::from_utf8_lossy(&self.head).into_owned()
     }
-}
 
-impl io::Write for Output {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+    pub fn write(&mut self, bytes: &[u8]) {
         let text = [&self.undecided, bytes].concat();
         let mut rest = &text[..];
         while let Some(start) = memchr::memmem::find(rest, &self.folder) {
@@ -62,17 +53,11 @@ impl io::Write for Output {
         let (decided, undecided) = rest.split_at(rest.len().saturating_sub(self.folder.len()));
         self.keep(decided);
         self.undecided = undecided.to_vec();
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::io::Write;
 
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
@@ -85,7 +70,7 @@ mod tests {
         #[test]
         fn the_folder_is_hidden_however_the_output_arrives(text in "(/a/b|/a|/|b|é){0,40}", chunk in 1..9usize) {
             let mut output = Output::new(Path::new("/a/b"));
-            text.as_bytes().chunks(chunk).for_each(|bytes| output.write_all(bytes).unwrap());
+            text.as_bytes().chunks(chunk).for_each(|bytes| output.write(bytes));
             prop_assert_eq!(output.finish(), text.replace("/a/b", "."));
         }
 
@@ -94,7 +79,7 @@ mod tests {
             let (head, tail) = ("h".repeat(HEAD_BYTES), "t".repeat(TAIL_BYTES));
             let mut output = Output::new(Path::new("/a/b"));
             let text = format!("{head}{}{tail}", "m".repeat(excess));
-            text.as_bytes().chunks(chunk).for_each(|bytes| output.write_all(bytes).unwrap());
+            text.as_bytes().chunks(chunk).for_each(|bytes| output.write(bytes));
             let capped = format!("{head}\n[{excess} bytes of output left out]\n{tail}");
             prop_assert_eq!(output.finish(), if excess == 0 { text } else { capped });
         }

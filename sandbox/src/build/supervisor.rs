@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::ExitStatus;
+
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -78,10 +78,8 @@ fn build(order: &Order, caller: &File) -> Result<Report> {
     if too_large.is_some() {
         before.remove_additions();
     }
-    let (succeeded, stop) = match (end?, too_large) {
-        (_, Some(limit)) | (End::Limit(limit), _) => (false, Some(Stop::Limit(limit))),
-        (End::Exit(status), _) => (status.success(), status.signal().map(Stop::Signal)),
-    };
+    let end = end?;
+    let (succeeded, stop) = too_large.map_or(end, |limit| (false, Some(Stop::Limit(limit))));
     let executables =
         if succeeded { executables::choose(&before, &calls.linked) } else { Vec::new() };
     Ok(Report { succeeded, stop, executables })
@@ -104,19 +102,15 @@ fn take_identity(root: &Path) -> Result<bool> {
     Ok(has_own_id)
 }
 
-enum End {
-    Exit(ExitStatus),
-    Limit(String),
-}
-
-/// Serves the build until `make` exits, a limit is passed or the caller goes.
+/// Serves the build until `make` exits, a limit is passed or the caller goes. Returns whether it
+/// succeeded, and what stopped it.
 fn watch(
     make: Pid,
     calls: &mut Calls,
     caller: &File,
     limits: &BuildLimits,
     files_passed: impl Fn() -> Option<String>,
-) -> Result<End> {
+) -> Result<(bool, Option<Stop>)> {
     let own_cpu_time = || sys::cpu_time(rustix::process::getpid()).unwrap_or_default();
     let (started, mut tracer) = (Instant::now(), Tracer::new(make));
     let (mut serving_time, mut idle_time) = (Duration::ZERO, Duration::ZERO);
@@ -124,7 +118,7 @@ fn watch(
         let before = own_cpu_time();
         let served = tracer.serve(TICK, &mut |thread, call| calls.answer(thread, call));
         if let Some(status) = served.step("answer the build's system calls")? {
-            return Ok(End::Exit(status));
+            return Ok((status.success(), status.signal().map(Stop::Signal)));
         }
         // The work that we do on the build's behalf is at its expense.
         serving_time += own_cpu_time().saturating_sub(before);
@@ -138,7 +132,7 @@ fn watch(
             idle_time += TICK;
         }
         if let Some(limit) = limits.passed_by_processes(&usage, idle_time).or_else(&files_passed) {
-            return Ok(End::Limit(limit));
+            return Ok((false, Some(Stop::Limit(limit))));
         }
     }
     Err(Error::System("the machine is too busy to finish a build in two hours".into()))

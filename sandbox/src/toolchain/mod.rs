@@ -198,11 +198,8 @@ fn lists(list: &str, name: &str) -> bool {
 
 /// The first line of `g++ --version`, from the compiler that builds use.
 pub fn compiler_version() -> Option<String> {
-    let compiler = FOLDERS
-        .iter()
-        .rev()
-        .map(|folder| Path::new(folder).join("g++"))
-        .find(|path| path.exists())?;
+    let mut places = FOLDERS.iter().rev().map(|folder| Path::new(folder).join("g++"));
+    let compiler = places.find(|path| path.exists())?;
     let output = Command::new(compiler).arg("--version").env_clear().output().ok()?;
     String::from_utf8_lossy(&output.stdout).lines().next().map(String::from)
 }

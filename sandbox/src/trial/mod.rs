@@ -12,7 +12,7 @@ use crate::{BuildLimits, Jail, build, cache_folder, uci};
 
 /// Sources that must build into `programs` executables, each of which must follow `script`.
 #[derive(Hash)]
-struct Trial {
+pub struct Trial {
     makefile: &'static str,
     source: &'static str,
     programs: usize,
@@ -20,7 +20,7 @@ struct Trial {
 }
 
 /// A real engine, built with the flags and headers that models use. It must find two mates.
-const FULL: Trial = Trial {
+pub const FULL: Trial = Trial {
     makefile: "\
 CXXFLAGS = -std=c++20 -O2 -march=native -flto -pthread
 all: engine.o
@@ -51,14 +51,10 @@ pub fn check(jail: &Jail, toolchain: u64, core: Option<usize>) -> Result<()> {
     if mark.as_ref().is_some_and(|mark| mark.exists()) {
         return QUICK.run(jail, core);
     }
-    build_and_play(jail, core)?;
+    FULL.run(jail, core)?;
     // Without a cache the check only takes longer.
     let _ = mark.map(fs::create_dir_all);
     Ok(())
-}
-
-pub fn build_and_play(jail: &Jail, core: Option<usize>) -> Result<()> {
-    FULL.run(jail, core)
 }
 
 /// The empty folder in the cache whose presence says that the full trial has passed.
@@ -74,7 +70,7 @@ fn mark_of_a_pass(jail: &Jail, toolchain: u64) -> Option<PathBuf> {
 }
 
 impl Trial {
-    fn run(&self, jail: &Jail, core: Option<usize>) -> Result<()> {
+    pub fn run(&self, jail: &Jail, core: Option<usize>) -> Result<()> {
         let remedy = match jail.backend() {
             Backend::Native => {
                 "`sudo apt-get install --reinstall g++ make`, or the same for the package of a missing file,"

@@ -49,7 +49,11 @@ impl WasmToolchain {
             Some(folder) => folder.clone(),
             None => {
                 progress(&format!("Downloading ziglang {ZIG} with pip (100 MB)"));
-                download_zig(&work)?
+                let advice =
+                    |error| Error::System(format!("{error}, or name an unpacked Zig with --zig"));
+                cache::pip_install(&format!("ziglang=={ZIG}"), &work.join("pip"))
+                    .map_err(advice)?;
+                work.join("pip/ziglang")
             }
         };
         let version = run(Command::new(zig.join("zig")).arg("version"))?;
@@ -110,12 +114,6 @@ impl Libc {
             })
         })
     }
-}
-
-fn download_zig(work: &Path) -> Result<PathBuf> {
-    cache::pip_install(&format!("ziglang=={ZIG}"), &work.join("pip"))
-        .map_err(|error| Error::System(format!("{error}, or name an unpacked Zig with --zig")))?;
-    Ok(work.join("pip/ziglang"))
 }
 
 /// Copies all that needs no compiling.

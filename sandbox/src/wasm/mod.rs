@@ -21,6 +21,7 @@ use serde::{Deserialize, Serialize};
 
 pub use guest::{Bound, Guest};
 pub use install::WasmSources;
+pub use runtime::compiled_tag;
 pub(crate) use runtime::{is_linked_module, serve};
 pub use toolchain::WasmToolchain;
 pub use wire::{Death, Event};
@@ -65,11 +66,6 @@ pub fn check_rules(theirs: &WasmRules) -> Result<()> {
             ours: format!("wasmtime {WASMTIME} with host {HOST_EDITION}"),
         }),
     }
-}
-
-/// What sets this machine's compiled modules apart: wasmtime, its settings and the processor.
-pub fn compiled_tag() -> Result<String> {
-    runtime::tag()
 }
 
 /// What to run on the virtual clock.

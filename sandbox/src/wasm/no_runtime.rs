@@ -3,7 +3,7 @@
 
 use crate::error::{Error, Result};
 
-pub fn tag() -> Result<String> {
+pub fn compiled_tag() -> Result<String> {
     Err(Error::NoWasmSupport)
 }
 

@@ -99,11 +99,11 @@ pub fn eval(context: &Context, args: Eval) -> anyhow::Result<()> {
     let experiment = Experiment::new(options, &context.home, &config)?;
     if args.dry_run {
         let forecast = experiment.forecast()?;
-        return Ok(output::show(context.json, &forecast, words::forecast(&forecast))?);
+        return context.show(&forecast, words::forecast(&forecast));
     }
     let runs = experiment.evaluate(calls(args.concurrency.into(), args.continue_on_error))?;
     let text = words::describe_all(&runs, &experiment.home);
-    Ok(output::show(context.json, &Evaluation::of(&runs), text)?)
+    context.show(&Evaluation::of(&runs), text)
 }
 
 fn optimizer(args: &Eval) -> anyhow::Result<Option<Optimizer>> {
@@ -149,7 +149,7 @@ pub fn rollout(context: &Context, args: Rollout) -> anyhow::Result<()> {
     let Rollout { model, games, depth, max_plies, target } = args;
     let plan = RolloutPlan { target: target.options(model), depth, games, max_plies };
     let results = puzzles::roll_out(&plan, &context.home, &context.config()?, calls(1, false))?;
-    Ok(output::show(context.json, &results, words::rollouts(&results))?)
+    context.show(&results, words::rollouts(&results))
 }
 
 /// Options that show the calls in a spinner, which is cleared when they are dropped.

@@ -4,7 +4,7 @@ mod config;
 mod eval;
 mod sets;
 
-use std::{io, io::Write, path::PathBuf, process::ExitCode};
+use std::{io, io::Write, path::PathBuf};
 
 use anyhow::{anyhow, bail};
 use clap::value_parser;
@@ -74,9 +74,9 @@ enum Command {
     Rollout(Box<eval::Rollout>),
 }
 
-pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let result = dispatch(context, args.command).map(|()| ExitCode::SUCCESS);
-    result.map_err(|error| error.downcast().map_or_else(|other| other, explain))
+pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
+    dispatch(context, args.command)
+        .map_err(|error| error.downcast().map_or_else(|other| other, explain))
 }
 
 fn dispatch(context: &Context, command: Command) -> anyhow::Result<()> {
@@ -88,17 +88,17 @@ fn dispatch(context: &Context, command: Command) -> anyhow::Result<()> {
         Command::Confirm { files, depth } => {
             let sets = files.iter().map(|path| Set::open(path)).collect::<Result<_, _>>()?;
             let result = puzzles::confirm(&context.store()?, sets, depth, counter("puzzles"))?;
-            output::show(context.json, &result, words::confirmation(&result))?;
+            context.show(&result, words::confirmation(&result))?;
         }
         Command::List => {
             let runs = Ledger::open_to_read(&context.store_to_report()?)?.runs()?;
             let summaries: Vec<_> = runs.iter().map(Run::summary).collect();
-            output::show(context.json, &summaries, words::list(&runs))?;
+            context.show(&summaries, words::list(&runs))?;
         }
         Command::Show { run, csv: false } => {
             let store = context.store_to_report()?;
             let run = Ledger::open_to_read(&store)?.run(&run)?;
-            output::show(context.json, &run.details(), words::show(&run, store.home()))?;
+            context.show(&run.details(), words::show(&run, store.home()))?;
         }
         Command::Show { run, csv: true } => {
             let ledger = Ledger::open_to_read(&context.store_to_report()?)?;
@@ -111,12 +111,12 @@ fn dispatch(context: &Context, command: Command) -> anyhow::Result<()> {
         Command::Report { format } => {
             let all = PuzzleTable::all(&Ledger::open_to_read(&context.store_to_report()?)?.runs()?);
             let text = words::tables(&all, format == Format::Markdown);
-            output::show(context.json || format == Format::Json, &all, text)?;
+            if format == Format::Json { output::json(&all)? } else { context.show(&all, text)? }
         }
         Command::Regret { run, depth, min_length } => {
             let store = context.store_to_report()?;
             let run = puzzles::add_regret(&store, &run, depth, min_length, counter("positions"))?;
-            output::show(context.json, &run.regret, words::describe(&run, store.home()))?;
+            context.show(&run.regret, words::describe(&run, store.home()))?;
         }
     }
     Ok(())

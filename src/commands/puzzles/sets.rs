@@ -68,7 +68,7 @@ pub fn draw(context: &Context, args: Draw) -> anyhow::Result<()> {
     let show = move |bytes| bar.set_message(format!("downloading: {}", HumanBytes(bytes)));
     let drawn = puzzles::draw(&options, &SetFiles { train, test, overwrite }, show)?;
     words::shortfall(&drawn).inspect(|warning| output::note(warning));
-    Ok(output::show(context.json, &drawn, words::drawn(&drawn))?)
+    context.show(&drawn, words::drawn(&drawn))
 }
 
 /// Make fresh puzzles from the games of this home, which no model can have seen
@@ -91,7 +91,7 @@ pub fn mine(context: &Context, args: Mine) -> anyhow::Result<()> {
     let Mine { count, depth, outputs: Outputs { train, test, overwrite } } = args;
     let (store, files) = (context.store_to_read()?, SetFiles { train, test, overwrite });
     let sets = puzzles::mine(&store, count, depth, &files, &interrupt::flag(), counter("puzzles"))?;
-    Ok(output::show(context.json, &sets, words::written(&sets))?)
+    context.show(&sets, words::written(&sets))
 }
 
 /// Shows how many `things` are done, in a bar that is cleared when this is dropped.

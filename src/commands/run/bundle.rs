@@ -4,10 +4,7 @@ use anyhow::{Context as _, ensure};
 use serde::Serialize;
 use store::Store;
 
-use crate::{
-    context::{Context, Usage},
-    output,
-};
+use crate::context::{Context, Usage};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -52,5 +49,5 @@ pub fn run(context: &Context, store: &Store, args: Args) -> anyhow::Result<()> {
         path.display(),
         report::count(games, "game")
     );
-    Ok(output::show(context.json, &Bundled { run: run.id, file: path, games }, text)?)
+    context.show(&Bundled { run: run.id, file: path, games }, text)
 }

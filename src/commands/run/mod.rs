@@ -92,15 +92,15 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         Command::Bundle(args) => bundle::run(context, &store, args)?,
         Command::Similarity(subject) => {
             let matches = subject.compare(context, &store)?.1;
-            output::show(context.json, &matches, figures::similarity(&matches))?;
+            context.show(&matches, figures::similarity(&matches))?;
         }
     }
     Ok(())
 }
 
-fn list(context: &Context, runs: &[RunRecord], if_none: &str) -> std::io::Result<()> {
+fn list(context: &Context, runs: &[RunRecord], if_none: &str) -> anyhow::Result<()> {
     let text = if runs.is_empty() { if_none.to_owned() } else { figures::table(runs).to_string() };
-    output::show(context.json, &runs, text)
+    context.show(&runs, text)
 }
 
 fn show(context: &Context, store: &Store, args: &Show) -> anyhow::Result<()> {

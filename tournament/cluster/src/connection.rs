@@ -96,16 +96,12 @@ impl Nats {
         let servers = self.servers()?;
         let in_url =
             servers.iter().find_map(|server| Some((server.username()?, server.password())));
-        options = match (in_url, &self.login, &self.token) {
-            (Some((user, Some(password))), ..) => {
-                options.user_and_password(decoded(user), decoded(password))
-            }
-            (Some((token, None)), ..) => options.token(decoded(token)),
-            (None, Some((user, password)), _) => {
-                options.user_and_password(user.clone(), password.clone())
-            }
-            (None, None, Some(token)) => options.token(token.clone()),
-            (None, None, None) => options,
+        let in_url = in_url.map(|(name, password)| (decoded(name), password.map(decoded)));
+        let login = self.login.clone().map(|(user, password)| (user, Some(password)));
+        options = match in_url.or(login).or(self.token.clone().map(|token| (token, None))) {
+            Some((user, Some(password))) => options.user_and_password(user, password),
+            Some((token, None)) => options.token(token),
+            None => options,
         };
         if let Some(path) = &self.credentials {
             options = options.credentials_file(path).await.map_err(unreadable(path))?;

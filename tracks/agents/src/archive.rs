@@ -28,7 +28,7 @@ pub fn check_home(store: &Store) -> Result<(), Error> {
     let archive = Archive::open_to_read(store)?;
     store::check(&archive.db).map_err(Error::of_archive)?;
     if archive.all_series()?.is_empty() && archive.folder.exists() {
-        return Err(Error::OrphanedFolder);
+        return Err(store::Error::OrphanedFolder(NAME).into());
     }
     Ok(())
 }

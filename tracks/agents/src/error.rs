@@ -19,7 +19,7 @@ pub enum Error {
     NoUciElo,
     #[error("`{0}` is a wasm engine, and a team plays only native ones")]
     WasmOpponent(records::EngineName),
-    #[error("there is no series `{name}`; {}", nearest.as_ref().map_or("`chessbench agents list` shows them all".to_owned(), |name| format!("did you mean `{name}`?")))]
+    #[error("there is no series `{name}`; {}", store::suggest(nearest, "agents"))]
     NoSeries { name: String, nearest: Option<String> },
     #[error("{0}. The game is paused, and nobody is blamed; run the command again to go on")]
     Paused(String),
@@ -27,11 +27,6 @@ pub enum Error {
     OverBudget(llm::Exhausted),
     #[error("the record of game {0} was lost with the home's database")]
     LostGame(u32),
-    #[error(
-        "agents.sqlite3 holds nothing of the folder `agents`; restore it from a backup, or move \
-         that folder out of the home"
-    )]
-    OrphanedFolder,
     #[error(
         "the agent track's database is damaged: {0}; restore agents.sqlite3 from a backup. If you \
          move it away instead, the games and conversations stay, but no series can go on"

@@ -23,17 +23,12 @@ pub enum Error {
     SameFile,
     #[error("{0}; `chessbench compete` plays games to mine")]
     TooFewGames(String),
-    #[error("there is no puzzle run `{name}`; {}", nearest.as_ref().map_or("`chessbench puzzles list` shows them all".to_owned(), |name| format!("did you mean `{name}`?")))]
+    #[error("there is no puzzle run `{name}`; {}", store::suggest(nearest, "puzzles"))]
     NoRun { name: String, nearest: Option<String> },
     #[error("{0}. The answers so far are kept; run the command again to go on")]
     Stopped(String),
     #[error("{0}. The answers so far are kept")]
     OverBudget(llm::Exhausted),
-    #[error(
-        "puzzles.sqlite3 holds nothing of the folder `puzzles`; restore it from a backup, or move \
-         that folder out of the home"
-    )]
-    OrphanedFolder,
     #[error(
         "the puzzle track's database is damaged: {0}; restore puzzles.sqlite3 from a backup. If you \
          move it away instead, finished runs keep their files, and any call is paid for again"

@@ -27,7 +27,7 @@ pub fn check_home(store: &Store) -> Result<(), Error> {
     let ledger = Ledger::open_to_read(store)?;
     store::check(&ledger.db).map_err(Error::of_ledger)?;
     if ledger.runs()?.is_empty() && store.home().join(FOLDER).exists() {
-        return Err(Error::OrphanedFolder);
+        return Err(store::Error::OrphanedFolder(NAME).into());
     }
     Ok(())
 }

@@ -8,6 +8,8 @@ use std::path::Path;
 use wasmtime::wasmparser::{Operator, Parser, Payload};
 use wasmtime::{Collector, Config, Engine};
 
+use crate::error::{Result, Step};
+
 /// The machine stack of each thread. A frame there is smaller than in the module's own 8 MiB stack.
 const STACK_BYTES: usize = 8 << 20;
 /// The heap in which wasmtime keeps a thread's exceptions while they are in flight.
@@ -26,9 +28,10 @@ pub fn engine() -> wasmtime::Result<Engine> {
     Engine::new(&config)
 }
 
-pub fn tag() -> wasmtime::Result<String> {
-    let mut hasher = DefaultHasher::new();
-    (crate::wasm::HOST_EDITION, engine()?.precompile_compatibility_hash()).hash(&mut hasher);
+/// What sets this machine's compiled modules apart: wasmtime, its settings and the processor.
+pub fn compiled_tag() -> Result<String> {
+    let (engine, mut hasher) = (engine().step("set up wasmtime")?, DefaultHasher::new());
+    (crate::wasm::HOST_EDITION, engine.precompile_compatibility_hash()).hash(&mut hasher);
     Ok(format!("{:016x}", hasher.finish()))
 }
 

@@ -5,14 +5,10 @@ mod host;
 
 use std::ffi::OsStr;
 
+pub use compile::compiled_tag;
 pub(crate) use compile::is_linked_module;
 
 use super::Order;
-use crate::error::{Result, Step};
-
-pub fn tag() -> Result<String> {
-    compile::tag().step("set up wasmtime")
-}
 
 /// The `main` of the jailed process.
 pub(crate) fn serve(order: &OsStr) -> i32 {
@@ -21,11 +17,5 @@ pub(crate) fn serve(order: &OsStr) -> i32 {
         Ok(Order::Host(module)) => host::serve(&module),
         Err(error) => Err(error.into()),
     };
-    outcome.map_or_else(
-        |error| {
-            eprintln!("{error:#}");
-            1
-        },
-        |()| 0,
-    )
+    outcome.inspect_err(|error| eprintln!("{error:#}")).is_err().into()
 }
