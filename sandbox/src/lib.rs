@@ -57,6 +57,7 @@ pub use isolation::Isolation;
 
 pub use play::Program;
 pub use process::{Exit, Process};
+pub use procfs::{ThreadState, own_wait_for_a_core};
 pub use python::Python;
 
 /// Must be the first call in `main`. In a process that was started as a launcher it never returns.

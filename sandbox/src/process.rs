@@ -129,6 +129,11 @@ impl Process {
         self.child.end.is_none() && procfs::is_runnable(self.child.pid)
     }
 
+    /// The state of each of its threads.
+    pub fn threads(&self) -> Vec<procfs::ThreadState> {
+        if self.child.end.is_none() { procfs::threads(self.child.pid) } else { Vec::new() }
+    }
+
     /// Waits for it to end.
     pub(crate) fn wait(&mut self) -> io::Result<Exit> {
         loop {

@@ -1,6 +1,8 @@
 //! What `/proc` tells of jailed processes. One that ends while it is being read is left out.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::FileExt;
 use std::time::Duration;
 
 use rustix::process::Pid;
@@ -22,6 +24,49 @@ pub fn is_runnable(pid: Pid) -> bool {
     ids(&format!("/proc/{pid}/task"))
         .filter_map(|thread| stat(&format!("/proc/{pid}/task/{thread}/stat")))
         .any(|fields| fields.starts_with(['R', 'D', 't']))
+}
+
+/// What the scheduler has counted for one thread.
+#[derive(Clone, Copy, Debug)]
+pub struct ThreadState {
+    pub id: i32,
+    /// Whether it is running, or waiting for a core or a disk.
+    pub runnable: bool,
+    /// How often it has given up the core of its own accord.
+    pub sleeps: u64,
+    /// How long it has waited for a core. A wait is added when it ends.
+    pub waited: Duration,
+}
+
+pub fn threads(pid: Pid) -> Vec<ThreadState> {
+    let state = |id: Pid| {
+        let read = |name| fs::read(format!("/proc/{pid}/task/{id}/{name}"));
+        let status = String::from_utf8_lossy(&read("status").ok()?).into_owned();
+        let field = |name| Some(status.lines().find_map(|line| line.strip_prefix(name))?.trim());
+        Some(ThreadState {
+            id: id.as_raw_pid(),
+            runnable: field("State:")?.starts_with(['R', 'D']),
+            sleeps: field("voluntary_ctxt_switches:").and_then(|it| it.parse().ok()).unwrap_or(0),
+            waited: waited(&read("schedstat").unwrap_or_default()),
+        })
+    };
+    ids(&format!("/proc/{pid}/task")).filter_map(state).collect()
+}
+
+/// How long the calling thread has waited for a core, or zero if the kernel does not count that.
+pub fn own_wait_for_a_core() -> Duration {
+    thread_local! {
+        static SCHEDSTAT: io::Result<File> = File::open("/proc/thread-self/schedstat");
+    }
+    let mut bytes = [0; 64];
+    let length = SCHEDSTAT.with(|file| file.as_ref().ok()?.read_at(&mut bytes, 0).ok());
+    waited(&bytes[..length.unwrap_or(0)])
+}
+
+/// The second figure of a `schedstat` file.
+fn waited(schedstat: &[u8]) -> Duration {
+    let figure = str::from_utf8(schedstat).ok().and_then(|text| text.split(' ').nth(1));
+    Duration::from_nanos(figure.and_then(|figure| figure.parse().ok()).unwrap_or(0))
 }
 
 /// What the processes of one group use between them.

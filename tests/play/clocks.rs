@@ -16,7 +16,7 @@ use rustix::{
 
 use crate::{
     arena::{Arena, endings, lines, side_of, status},
-    common::assert_says,
+    common::{assert_says, wait_until},
 };
 
 /// A home with the actors `quick`, which is White in the first game, and `other`.
@@ -152,6 +152,25 @@ fn a_game_that_the_machine_spoils_is_void_and_is_played_again() {
     for void in &arena.json("games --termination void").as_array().unwrap()[..2] {
         assert!(void["result"].is_null() && void["forfeited_by"].is_null() && void["round"] == 1);
     }
+}
+
+#[test]
+fn twenty_pauses_of_chessbench_cause_no_forfeit() {
+    let arena = Arena::new();
+    arena.actor("one", "busy 5");
+    arena.actor("other", "busy 5");
+    let referee = arena.start("compete --forever --jobs 1 --no-openings --movetime-ms 50");
+    wait_until("a game has begun", || arena.processes().len() == 2);
+    for _ in 0..20 {
+        thread::sleep(Duration::from_millis(30));
+        referee.signal(Signal::STOP);
+        thread::sleep(Duration::from_millis(400));
+        referee.signal(Signal::CONT);
+    }
+    referee.signal(Signal::INT);
+    assert_eq!(referee.finish().code, Some(0));
+    let endings = endings(&arena.games());
+    assert!(!endings.is_empty() && endings.iter().all(|it| it == "repetition"), "{endings:?}");
 }
 
 #[test]

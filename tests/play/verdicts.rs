@@ -112,6 +112,7 @@ verdicts! {
     no_uciok: |mode| loses(mode, "--handshake-timeout-seconds 0.4", HandshakeTimeout, 0, "option");
     no_flush: |mode| loses(mode, "--handshake-timeout-seconds 0.4", HandshakeTimeout, 0, "");
     hang: |mode| loses(mode, MOVETIME, Timeout, 2, "readyok");
+    feign_busy: |mode| loses(mode, "--time-control movetime:1500", Timeout, 2, "readyok");
     slow: |mode| loses(mode, "--time-control movetime:300", Timeout, 0, "readyok");
     overspend: |mode| loses(mode, "--time-control clock:200+100", Timeout, 2, "readyok");
     bare_promotion: |mode| {

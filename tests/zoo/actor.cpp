@@ -39,7 +39,7 @@ void spin(double ms, int threads) {
 void think(const string& manner, const string& value) {
     prctl(PR_SET_NAME, "thinking");
     if (manner == "sleep") usleep(1000 * std::stoi(value));
-    if (manner == "spin") spin(std::stod(value), 1);
+    if (manner == "spin" || manner == "busy") spin(std::stod(value), 1);
     if (manner == "threads") spin(std::stod(value), 8);
     while (manner == "wait" && !std::ifstream(value)) usleep(5000);
 }
@@ -52,6 +52,8 @@ int main(int argc, char** argv) {
         std::cerr << "cannot read " << value << std::endl;
         return 1;
     }
+
+    if (manner == "busy") std::thread(spin, 60000, 1).detach();
 
     std::atomic<bool> searching{false};
     size_t ply = 0;

@@ -119,8 +119,8 @@ impl NativeLink {
             let ready = self.wait(tick_ends.saturating_sub(self.epoch.elapsed()))?;
             // Look at the time first: whatever was written by then is in the pipes when we read.
             let now = (self.epoch.elapsed() >= tick_ends).then(|| self.reading());
-            let runnable =
-                now.is_some_and(|now| stopwatch.ran_until(now) || self.process.is_runnable());
+            let threads =
+                now.filter(|&now| !stopwatch.ran_until(now)).map(|_| self.process.threads());
             let look = ready.exited || now.is_some();
             if ready.stdin {
                 self.send()?;
@@ -129,14 +129,14 @@ impl NativeLink {
                 self.read_stderr(log)?;
             }
             if (ready.stdout || look) && self.read_stdout(log, answered)? {
-                stopwatch.tick(self.reading(), true);
+                stopwatch.tick(self.reading(), None);
                 return Ok(());
             }
             if let Some(exit) = ready.exited.then(|| self.process.exit()).flatten() {
                 return Err(Broken::Failed(self.death(&exit)));
             }
             if let Some(now) = now {
-                stopwatch.tick(now, runnable);
+                stopwatch.tick(now, threads);
             }
             let charged = stopwatch.spent().charged;
             if self.closed.is_some() && !was_closed {
@@ -155,16 +155,18 @@ impl NativeLink {
         if folder.is_some_and(|folder| folder.st_nlink <= 3) {
             return Duration::ZERO;
         }
-        let (start, cpu_time) = (Instant::now(), self.process.cpu_time());
+        let (start, before, cpu_time) = (Instant::now(), self.reading(), self.process.cpu_time());
         let used = || self.process.cpu_time().saturating_sub(cpu_time);
         while self.process.is_runnable() && used() < SETTLE && start.elapsed() < SETTLE_WALL {
-            thread::sleep(Duration::from_micros(50) + start.elapsed() / 4);
+            thread::sleep(Duration::from_micros(50) + (start.elapsed() / 4).min(TICK));
         }
-        used()
+        used().saturating_sub(self.reading().stopped_since(before))
     }
 
     fn reading(&self) -> Reading {
-        Reading { wall: self.epoch.elapsed(), cpu: self.process.cpu_time() + thread_cpu_time() }
+        let (wall, own) = (self.epoch.elapsed(), thread_cpu_time());
+        let referee_awake = own + sandbox::own_wait_for_a_core();
+        Reading { wall, cpu: self.process.cpu_time() + own, referee_awake }
     }
 
     fn wait(&self, timeout: Duration) -> io::Result<Ready> {

@@ -1,10 +1,13 @@
 //! Telling an engine's own time from time that the machine took from it.
 //!
 //! A turn is cut into ticks. In each, the CPU time of the engine and of the referee reading it is
-//! always charged, so nothing that an engine does can buy it more computation. The rest of the tick
-//! is excused if the engine wanted to run throughout, and charged if it slept.
+//! charged, so nothing that an engine does can buy it more computation. The rest of the tick is excused
+//! as far as the kernel shows that the engine wanted to run, and charged if it slept. Time in which the
+//! referee itself was stopped is never charged.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
+
+use sandbox::ThreadState;
 
 use crate::Spent;
 
@@ -20,12 +23,23 @@ const NEGLIGIBLE: Duration = Duration::from_micros(300);
 const EXCUSED_FLOOR: Duration = Duration::from_secs(2);
 const EXCUSED_PER_CHARGED: u32 = 4;
 
-/// Two clocks that only go forward, read together.
+/// Clocks that only go forward, read together.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Reading {
     pub wall: Duration,
     /// The CPU time of all the engine's threads and of the referee's thread.
     pub cpu: Duration,
+    /// How long the referee's thread has run, or waited for a core.
+    pub referee_awake: Duration,
+}
+
+impl Reading {
+    /// How long the referee was stopped since `earlier`, as by Ctrl-Z, if it meant to sleep for a tick
+    /// at most. An engine can make the referee wait for the core, but cannot stop it.
+    pub fn stopped_since(&self, earlier: Reading) -> Duration {
+        let awake = self.referee_awake.saturating_sub(earlier.referee_awake);
+        self.wall.saturating_sub(earlier.wall).saturating_sub(awake + 2 * TICK)
+    }
 }
 
 /// Times one turn.
@@ -33,6 +47,8 @@ pub(super) struct Reading {
 pub(super) struct Stopwatch {
     last: Reading,
     was_runnable: bool,
+    /// The engine's threads as they were last seen in this turn.
+    threads: Option<Vec<ThreadState>>,
     spent: Spent,
 }
 
@@ -40,7 +56,7 @@ impl Stopwatch {
     /// Starts as the engine is woken, with what it owes from its last turn.
     pub fn start(now: Reading, owed: Duration) -> Stopwatch {
         let spent = Spent { charged: owed, excused: Duration::ZERO };
-        Stopwatch { last: now, was_runnable: true, spent }
+        Stopwatch { last: now, was_runnable: true, threads: None, spent }
     }
 
     pub fn spent(&self) -> Spent {
@@ -57,18 +73,23 @@ impl Stopwatch {
         self.missing(now) < NEGLIGIBLE
     }
 
-    /// Ends a tick. An engine that has just answered counts as runnable.
-    pub fn tick(&mut self, now: Reading, runnable: bool) {
+    /// Ends a tick. `threads` may be left out if the engine ran throughout, or has just answered.
+    pub fn tick(&mut self, now: Reading, threads: Option<Vec<ThreadState>>) {
         let (length, missing) = (now.wall.saturating_sub(self.last.wall), self.missing(now));
-        let excused = if self.was_runnable && runnable {
-            missing
-        } else {
-            // When the referee itself is late, the answer may have lain in the pipe all along.
-            missing.min(length.saturating_sub(TICK + NEGLIGIBLE))
+        let runnable = threads.as_ref().is_none_or(|all| all.iter().any(|thread| thread.runnable));
+        let waited = match (&self.threads, &threads) {
+            _ if !(self.was_runnable && runnable) => Duration::ZERO,
+            (Some(before), Some(after)) => longest_wait(before, after),
+            _ => Duration::MAX,
         };
+        // When the referee itself is late, the answer may have lain in the pipe all along.
+        let late = length.saturating_sub(TICK + NEGLIGIBLE);
+        // While it is stopped it cannot pause the engine either, whose threads may run on after the answer.
+        let excused = missing.min(waited.max(late)).max(now.stopped_since(self.last));
         self.spent.charged += length - excused;
         self.spent.excused += excused;
         (self.last, self.was_runnable) = (now, runnable);
+        self.threads = threads.or(self.threads.take());
     }
 
     /// Whether the machine took too much for the game to count.
@@ -83,20 +104,46 @@ impl Stopwatch {
     }
 }
 
+/// How long the engine may have been kept from its core between two looks. Being awake at both proves
+/// nothing, since it can sleep in between. The threads' waits are not added up, because they also wait
+/// for each other.
+fn longest_wait(before: &[ThreadState], after: &[ThreadState]) -> Duration {
+    let before: HashMap<_, _> = before.iter().map(|thread| (thread.id, thread)).collect();
+    let wait = |now: &ThreadState| match before.get(&now.id) {
+        // It never slept, so it lost all that it lacks to other processes, a disk or a hypervisor.
+        Some(then) if then.runnable && now.runnable && then.sleeps == now.sleeps => Duration::MAX,
+        Some(then) => now.waited.saturating_sub(then.waited),
+        None => now.waited,
+    };
+    after.iter().map(wait).max().unwrap_or_default()
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 
     use super::*;
 
-    /// Runs ticks of (wall ms, CPU ms, runnable at the end).
+    const START: Reading =
+        Reading { wall: Duration::ZERO, cpu: Duration::ZERO, referee_awake: Duration::ZERO };
+
+    fn thread(runnable: bool, sleeps: u64, waited_ms: u64) -> Option<Vec<ThreadState>> {
+        Some(vec![ThreadState {
+            id: 1,
+            runnable,
+            sleeps,
+            waited: Duration::from_millis(waited_ms),
+        }])
+    }
+
+    /// Runs ticks of (wall ms, CPU ms, runnable at the end), in which the referee is never stopped.
     fn timed(ticks: &[(u64, u64, bool)]) -> Stopwatch {
-        let mut now = Reading { wall: Duration::ZERO, cpu: Duration::ZERO };
-        let mut stopwatch = Stopwatch::start(now, Duration::ZERO);
+        let (mut now, mut stopwatch) = (START, Stopwatch::start(START, Duration::ZERO));
         for &(wall, cpu, runnable) in ticks {
             now.wall += Duration::from_millis(wall);
             now.cpu += Duration::from_millis(cpu);
-            stopwatch.tick(now, runnable);
+            now.referee_awake += Duration::from_millis(wall).saturating_sub(TICK);
+            stopwatch.tick(now, thread(runnable, 0, 0));
         }
         stopwatch
     }
@@ -123,6 +170,26 @@ mod tests {
         assert!(timed(&[(10, 1, true); 1000]).is_overloaded());
         assert!(timed(&[(3000, 0, true)]).is_overloaded());
         assert!(!timed(&[(10, 0, false); 1000]).is_overloaded());
+    }
+
+    #[test]
+    fn an_engine_that_sleeps_between_looks_is_excused_only_its_waits() {
+        let mut stopwatch = Stopwatch::start(START, Duration::ZERO);
+        for tick in 1..=1001 {
+            let now = Reading { wall: TICK * tick, ..START };
+            stopwatch.tick(now, thread(true, tick.into(), 2 * u64::from(tick)));
+        }
+        // The first look has nothing to compare with.
+        assert_eq!(stopwatch.spent().excused, TICK + Duration::from_secs(2));
+        assert!(!stopwatch.is_overloaded());
+    }
+
+    #[test]
+    fn what_an_engine_burns_while_the_referee_is_stopped_is_not_charged() {
+        let (second, mut stopwatch) =
+            (Duration::from_secs(1), Stopwatch::start(START, Duration::ZERO));
+        stopwatch.tick(Reading { wall: second, cpu: second, ..START }, None);
+        assert_eq!(stopwatch.spent().charged, 2 * TICK);
     }
 
     proptest! {
