@@ -14,6 +14,7 @@ pub const LIMITS: Limits = Limits {
     max_plies: 400,
     // The real Megalodon overruns a per-move time by 30 to 60 ms.
     grace_ms: 100,
+    overruns_add_up: true,
     // Room for an engine that searches for magic numbers or clears a large table as it starts.
     handshake_ms: 10_000,
     watchdog_ms: 60_000,

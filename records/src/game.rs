@@ -94,6 +94,10 @@ pub struct Limits {
     pub max_plies: u32,
     /// How far a move may overrun a per-move time before the flag falls.
     pub grace_ms: u32,
+    /// Whether overruns add up over the game, and are taken back from later moves. In a stored game
+    /// without this, each move had the whole grace afresh.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub overruns_add_up: bool,
     /// How long an engine may take from its start until it is ready to play.
     pub handshake_ms: u32,
     /// How long a move may take under a node or depth limit.

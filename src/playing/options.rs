@@ -67,7 +67,8 @@ impl PlayOptions {
             None => Book::new(if self.no_openings { Vec::new() } else { brief::book() }),
         };
         let Self { max_plies, grace_ms, handshake_ms, watchdog_ms, memory_mib, seed, .. } = *self;
-        let limits = Limits { max_plies, grace_ms, handshake_ms, watchdog_ms, memory_mib };
+        let limits =
+            Limits { max_plies, grace_ms, handshake_ms, watchdog_ms, memory_mib, ..brief::LIMITS };
         let rules = Rules { controls, book, limits, seed, backend }.checked()?;
 
         let jobs = self.jobs.map_or_else(engines::default_jobs, NonZeroUsize::get);

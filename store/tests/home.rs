@@ -40,8 +40,14 @@ fn game(white: &str, black: &str, round: u32, termination: Termination) -> GameR
     let (side, fen) = (Side::White, "7k/8/6K1/8/8/8/8/R7 w - - 0 1".to_owned());
     let text = Some("\"\u{1b}\u{0}".to_owned());
     let engines = BySide { white: engine(white), black: engine(black) };
-    let limits =
-        Limits { max_plies: 1, grace_ms: 2, handshake_ms: 3, watchdog_ms: 4, memory_mib: 5 };
+    let limits = Limits {
+        max_plies: 1,
+        grace_ms: 2,
+        handshake_ms: 3,
+        watchdog_ms: 4,
+        memory_mib: 5,
+        overruns_add_up: true,
+    };
     let mut spec = GameSpec::new("standard", engines, TimeControl::MoveTime(50), limits);
     spec.round = round;
     spec.opening = Opening { fen: Some(fen.clone()), moves: vec!["a1a2".into(), "h8g8".into()] };

@@ -46,6 +46,17 @@ fn an_overrun_within_the_grace_stands_and_is_reported() {
 }
 
 #[test]
+fn an_engine_that_overruns_every_move_is_given_less_and_then_loses_on_time() {
+    let games = actors("spin 700")
+        .play("quick other --games 1 --no-openings --movetime-ms 200 --grace-ms 600");
+    assert_eq!((endings(&games), games[0].moves.len()), (vec!["timeout by other".into()], 5));
+    let mut orders = lines(&games[0], Side::Black);
+    orders.retain(|line| line.starts_with("> go"));
+    assert_eq!(orders, ["> go movetime 200", "> go movetime 200", "> go movetime 40"]);
+    assert_says(&games[0].faults[0].detail, "for its earlier overruns");
+}
+
+#[test]
 fn a_clock_runs_down_over_the_game_and_is_told_to_the_engine() {
     let games = actors("spin 100")
         .play("quick other --games 1 --no-openings --clock-ms 270 --increment-ms 10");

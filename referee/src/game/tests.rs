@@ -4,8 +4,14 @@ use Termination::*;
 use super::*;
 use crate::Spent;
 
-const LIMITS: Limits =
-    Limits { max_plies: 400, grace_ms: 100, handshake_ms: 1, watchdog_ms: 900, memory_mib: 1 };
+const LIMITS: Limits = Limits {
+    max_plies: 400,
+    grace_ms: 100,
+    handshake_ms: 1,
+    watchdog_ms: 900,
+    memory_mib: 1,
+    overruns_add_up: true,
+};
 const START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
 const SHUFFLE: &str = "g1f3 g8f6 f3g1 f6g8";
 
