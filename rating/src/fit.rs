@@ -131,12 +131,6 @@ impl Fit {
         self.pins[player].or_else(|| Some(self.zero + ELO * self.contrast(player).of(&self.best.x)))
     }
 
-    /// Whether no finite lead of `a` over `b` fits: points were won along a chain from `a` to `b`,
-    /// and along none that leads back.
-    pub fn outclasses(&self, a: usize, b: usize) -> bool {
-        self.graph.reaches(a, b) && !self.graph.same_group(a, b)
-    }
-
     /// White's advantage in Elo, if [`Options::white_advantage`] asked for it. One imagined draw
     /// between equals keeps it finite when White wins every game.
     pub fn white_advantage(&self) -> Option<f64> {

@@ -50,7 +50,6 @@ fn a_sweep_is_a_bound_and_an_island_is_unrated_with_the_reason() {
         [[false, true, false], [false, false, true], [false; 3]]
     );
     assert_near(&line(&board, "even")["elo"], 1300.0);
-    assert_eq!(board["engines"][0]["name"], "best");
     let table = bench.ok(&args("")).stdout;
     for part in ["above 1", "below 1", line(&board, "x")["unrated"].as_str().unwrap()] {
         assert_says(&table, part);
@@ -58,15 +57,26 @@ fn a_sweep_is_a_bound_and_an_island_is_unrated_with_the_reason() {
 }
 
 #[test]
-fn nobody_stands_above_one_who_swept_it() {
-    let chains = [["stockfish", "b", "c", "d"], ["d", "c", "b", "megalodon"]];
-    for chain in chains {
-        let mut games: Vec<_> = chain.windows(2).map(|pair| (pair[0], pair[1], "1-0", 2)).collect();
-        games.push(("stockfish", "megalodon", "1-0", 2));
-        let board = tournament(&games).json(&args(""));
-        let ranks = chain.map(|name| line(&board, name)["rank"].as_u64().unwrap());
-        assert!(ranks.is_sorted(), "{chain:?}: {ranks:?}");
-    }
+fn an_engine_with_only_a_bound_is_listed_apart_and_has_no_rank() {
+    let bench = tournament(&[
+        ("megalodon", "rated", "1-0", 5),
+        ("megalodon", "rated", "0-1", 15),
+        ("stockfish", "swept", "1-0", 4),
+        ("sweeper", "megalodon", "1-0", 40),
+    ]);
+    let board = bench.json(&args(""));
+    assert!(line(&board, "swept")["high"].as_f64() > line(&board, "rated")["high"].as_f64());
+    let places = board["engines"].as_array().unwrap().iter();
+    let places: Vec<_> = places.map(|it| format!("{} {}", it["rank"], it["name"])).collect();
+    assert_eq!(
+        places.join(", "),
+        r#"1 "stockfish", 2 "rated", 3 "megalodon", null "sweeper", null "swept""#
+    );
+    let table = bench.ok(&args("")).stdout;
+    let (ranked, apart) = table.split_once("and so no rank").unwrap();
+    assert!(ranked.contains(" rated ") && !ranked.contains("swe"), "{table}");
+    assert!(apart.contains("sweeper") && apart.contains("swept"), "{table}");
+    assert!(!table.contains("Warning"), "{table}");
 }
 
 #[test]

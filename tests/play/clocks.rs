@@ -160,6 +160,11 @@ fn a_game_that_the_machine_spoils_is_void_and_is_played_again() {
     arena.open_gate();
     assert_eq!(referee.finish().code, Some(0));
     assert_eq!(endings(&arena.games()), ["repetition"]);
+    let board = arena.json("leaderboard --pool nodes:1,no-openings");
+    assert!(
+        board["engines"].as_array().unwrap().iter().any(|line| line["voids"].as_u64() >= Some(2))
+    );
+    assert_says(&arena.ok("leaderboard --pool nodes:1,no-openings"), " void games");
     for void in &arena.json("games --termination void").as_array().unwrap()[..2] {
         assert!(void["result"].is_null() && void["forfeited_by"].is_null() && void["round"] == 1);
     }

@@ -57,7 +57,8 @@ pub(crate) struct Player {
     pub forfeits: u64,
     /// The games that it finished, whether or not they are rated.
     pub finished: u64,
-    /// Whether it has a game without a result. This is not looked up for a board.
+    pub voids: u64,
+    /// Whether it is listed for a game without a result. A board lists every engine that could play.
     pub has_unscored: bool,
     pub worst_overrun_ms: u32,
 }
@@ -105,9 +106,7 @@ impl Crosstable {
             self.add(FinishedGame { ids, result, round: Some(round), forfeit });
         })?;
         let board = filter.pool.as_ref().filter(|pool| pool.is_board()).map(|pool| pool.backend);
-        if board.is_none() {
-            self.mark_unscored(store, filter)?;
-        }
+        self.add_unscored(store, filter, board.is_some())?;
         // Read after the games, so that every engine that played is among them.
         let mut engines = store.engines()?;
         if let Some(backend) = board {
@@ -130,15 +129,21 @@ impl Crosstable {
         Ok(engines)
     }
 
-    /// Marks the players that have a game without a result, so that they are listed too. A board does
-    /// not need this, since it lists every engine that could play on it.
-    fn mark_unscored(&mut self, store: &Store, filter: &Filter) -> Result<(), Error> {
-        for ending in [Termination::BothFailed, Termination::Void] {
+    /// Counts the void games. Off a board, it also marks the players of any game without a result.
+    fn add_unscored(
+        &mut self,
+        store: &Store,
+        filter: &Filter,
+        is_board: bool,
+    ) -> Result<(), Error> {
+        let both_failed = (!is_board).then_some(Termination::BothFailed);
+        for ending in both_failed.into_iter().chain([Termination::Void]) {
             let filter = Filter { termination: Some(ending), ..filter.clone().and_unscored() };
             store.for_each_game(&filter, |game| {
                 for name in [game.white, game.black] {
                     let id = self.id(&name);
-                    self.players[id].has_unscored = true;
+                    self.players[id].has_unscored |= !is_board;
+                    self.players[id].voids += u64::from(ending == Termination::Void);
                 }
                 Ok::<_, Error>(())
             })?;

@@ -33,7 +33,7 @@ pub struct Standings {
     pub ladder_games: u64,
     /// The controls that the games were played at, where they are known.
     pub time_controls: BTreeSet<TimeControl>,
-    /// The engines, the strongest first and the unrated last.
+    /// The engines, the strongest first. Those with only a bound follow, and then the unrated.
     pub engines: Vec<Standing>,
     /// The rungs that are not among `engines`, in the same order.
     pub rungs: Vec<Standing>,
@@ -56,7 +56,7 @@ pub struct Standing {
     pub anchored: bool,
     /// Why there is not even a bound.
     pub unrated: Option<String>,
-    /// Its place. Samples, folded rungs and the unrated have none.
+    /// Its place. Samples, folded rungs and engines without a finite rating have none.
     pub rank: Option<usize>,
     /// The best and the worst place that it could hold.
     pub rank_range: Option<(usize, usize)>,
@@ -71,6 +71,8 @@ pub struct Standing {
     pub forfeits: u64,
     /// Their share of its games with a result, if it has played here at all.
     pub forfeit_rate: Option<f64>,
+    /// Its games that were void, by a fault of ours or of the machine. They count for nobody.
+    pub voids: u64,
     /// The most by which it overran a per-move time and still had its move counted.
     pub worst_overrun_ms: u32,
     /// Its results against each opponent, if they were asked for.
@@ -167,7 +169,7 @@ impl Standings {
         });
         let games = lines.iter().map(|line| line.record.games).sum::<u64>() / 2;
         let is_folded = |line: &Standing| line.role == Some(Role::Rung) && !asked.with_rungs;
-        let order = order(table, &lines, &fit);
+        let order = order(&lines);
         rank(&mut lines, &order, &fit, asked.with_rungs);
         let (rungs, engines) = order.iter().map(|&id| lines[id].clone()).partition(is_folded);
         let freed = |check: rating::AnchorCheck| FreedAnchor {
@@ -213,42 +215,29 @@ fn named_pins(table: &Crosstable, asked: &FitOptions) -> Result<Vec<(PlayerId, f
     Ok(pins)
 }
 
-/// The players, the strongest first. One that has only a bound is listed at that bound, but always
-/// above an opponent that it beat in every game, and below one that it lost every game to.
-fn order(table: &Crosstable, lines: &[Standing], fit: &Fit) -> Vec<PlayerId> {
-    let value = |Estimate { elo, low, high }| elo.or(low).or(high).unwrap_or(f64::MIN);
-    let mut heights: Vec<f64> = lines.iter().map(|line| value(line.estimate)).collect();
-    let mut sweeps = Vec::new();
-    table.for_each_result(|winner, loser, _, _| {
-        let are_rated = lines[winner].unrated.is_none() && lines[loser].unrated.is_none();
-        sweeps.extend((are_rated && fit.outclasses(winner, loser)).then_some((winner, loser)));
-    });
-    // Sweeps form no cycle, and a bound only moves away from the finite ratings, so this ends.
-    let mut moved = true;
-    while std::mem::take(&mut moved) {
-        for &(winner, loser) in &sweeps {
-            if heights[winner] <= heights[loser] {
-                moved = true;
-                match lines[loser].estimate.low {
-                    None => heights[loser] = heights[winner].next_down(),
-                    Some(_) => heights[winner] = heights[loser].next_up(),
-                }
-            }
-        }
-    }
-    let share = |id: PlayerId| lines[id].record.share().unwrap_or(-1.0);
+/// The players with a rating, the strongest first. Those with only a bound follow, since a bound does
+/// not say where among the others one stands, and the unrated come last.
+fn order(lines: &[Standing]) -> Vec<PlayerId> {
+    let key = |id: PlayerId| {
+        let Estimate { elo, low, high } = lines[id].estimate;
+        (elo, low, high, lines[id].record.share())
+    };
     let mut ids: Vec<PlayerId> = (0..lines.len()).collect();
     ids.sort_by(|&a, &b| {
-        let strength = heights[b].total_cmp(&heights[a]).then(share(b).total_cmp(&share(a)));
+        let strength = key(b).partial_cmp(&key(a)).expect("ratings are numbers");
         strength.then_with(|| lines[a].name.cmp(&lines[b].name))
     });
     ids
 }
 
-/// Gives a place to each line but the samples, and the rungs unless `with_rungs`.
+/// Gives a place to each line with a rating but the samples, and the rungs unless `with_rungs`.
 fn rank(lines: &mut [Standing], order: &[PlayerId], fit: &Fit, with_rungs: bool) {
-    let has_rank = |role| role != Some(Role::Sample) && (with_rungs || role != Some(Role::Rung));
-    let ranges = fit.rank_ranges_among(|id| has_rank(lines[id].role));
+    let has_rank = |line: &Standing| {
+        let competes =
+            line.role != Some(Role::Sample) && (with_rungs || line.role != Some(Role::Rung));
+        competes && line.estimate.elo.is_some()
+    };
+    let ranges = fit.rank_ranges_among(|id| has_rank(&lines[id]));
     let ranked: Vec<_> = order.iter().filter_map(|&id| Some((id, ranges[id]?))).collect();
     for (index, &(id, range)) in ranked.iter().enumerate() {
         let (line, place) = (&mut lines[id], index + 1);
@@ -282,6 +271,7 @@ impl Standing {
             forfeits: player.forfeits,
             forfeit_rate: has_played
                 .then(|| player.forfeits as f64 / player.finished.max(1) as f64),
+            voids: player.voids,
             worst_overrun_ms: player.worst_overrun_ms,
             role: known.map(|known| known.role),
             run: known.and_then(|known| known.run.clone()),

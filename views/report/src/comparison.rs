@@ -56,7 +56,7 @@ impl<'a> Comparison<'a> {
         if a.name == b.name {
             return Err(ComparisonError::SameModel(a.name.clone()));
         }
-        let (ranks_a, ranks_b) = (ranks(board, a), ranks(board, b));
+        let [ranks_a, ranks_b] = ranks(board, [a, b]);
         let (low, high) = a.summary().lead_interval(&b.summary()).unzip();
         let test = RankTest::of(&ranks_a, &ranks_b);
         Ok(Comparison {
@@ -129,25 +129,25 @@ fn find<'a>(models: &'a [Entrant], name: &str) -> Result<&'a Entrant, Comparison
     }
 }
 
-/// A number for each run that is higher the better its engine stands on the board. A run without
-/// an engine gets the lowest, and a run whose engine is unrated is left out.
-fn ranks(board: &Leaderboard, model: &Entrant) -> Vec<f64> {
-    let rated: Vec<_> = board.standings.engines.iter().filter(|it| it.unrated.is_none()).collect();
-    let ties: Vec<_> = rated.chunk_by(|a, b| are_tied(a.estimate, b.estimate)).collect();
-    let rank = |engine: &EngineName| {
-        let place = ties.iter().position(|tie| tie.iter().any(|line| *engine == line.name));
-        place.map(|place| -(place as f64))
+/// For each model, a number for each run that is higher the better its engine is. A run without an
+/// engine gets the lowest. An engine with only a bound is first or last if that bound lies past all
+/// that is known of the others. Otherwise it is left out, as an unrated one is.
+fn ranks(board: &Leaderboard, models: [&Entrant; 2]) -> [Vec<f64>; 2] {
+    let estimate = |engine: &EngineName| {
+        let line = board.standings.engines.iter().find(|line| *engine == line.name);
+        line.map(|line| line.estimate).unwrap_or_default()
     };
-    let runs = model.runs.iter();
-    runs.filter_map(|run| run.engine.as_ref().map_or(Some(f64::NEG_INFINITY), rank)).collect()
-}
-
-/// Whether two neighbours on the board have one rating, or are both off the same end of the scale.
-/// The board may order those by name, which is no evidence about their models.
-fn are_tied(a: Estimate, b: Estimate) -> bool {
-    match (a.elo, b.elo) {
-        (Some(a), Some(b)) => (a - b).abs() < SAME_ELO,
-        (None, None) => a.low.is_some() == b.low.is_some(),
-        _ => false,
-    }
+    let engines = models.iter().flat_map(|model| &model.runs).filter_map(|run| run.engine.as_ref());
+    let all: Vec<_> = engines.map(estimate).collect();
+    let is_first = |low| all.iter().filter_map(|it| it.elo.or(it.high)).all(|other| low > other);
+    let is_last = |high| all.iter().filter_map(|it| it.elo.or(it.low)).all(|other| high < other);
+    let rank = |engine| match estimate(engine) {
+        Estimate { elo: Some(elo), .. } => Some((elo / SAME_ELO).round()),
+        Estimate { low: Some(low), .. } => is_first(low).then_some(f64::MAX),
+        Estimate { high, .. } => high.is_some_and(is_last).then_some(f64::MIN),
+    };
+    models.map(|model| {
+        let runs = model.runs.iter();
+        runs.filter_map(|run| run.engine.as_ref().map_or(Some(f64::NEG_INFINITY), rank)).collect()
+    })
 }

@@ -8,7 +8,7 @@ use records::Role;
 use standings::{Estimate, Record, Standing};
 
 use super::leaderboard::Leaderboard;
-use crate::{Cell, figures, in_words, interval};
+use crate::{Cell, count, figures, in_words, interval};
 
 /// The cells of one row, each with its column's heading.
 pub(super) type Row = Vec<(String, Cell)>;
@@ -66,6 +66,7 @@ impl Leaderboard {
             ("turns", Cell::figure(run.map(|run| run.spent.turns))),
             ("cost_usd", Cell::figure(run.and_then(|run| run.spent.cost_usd))),
             ("remarks", Cell::Text(self.remarks(line))),
+            ("voids", Cell::figure(Some(line.voids))),
         ]));
         row
     }
@@ -85,7 +86,8 @@ impl Leaderboard {
         let overrun = Some(line.worst_overrun_ms).filter(|&ms| ms >= 20);
         let overrun = overrun.map(|ms| format!("overran by up to {ms} ms"));
         let retired = line.retired.then(|| "retired".to_owned());
-        let remarks = [origin, replay, line.unrated.clone(), overrun, retired];
+        let voids = (line.voids > 0).then(|| count(line.voids, "void game"));
+        let remarks = [origin, replay, line.unrated.clone(), overrun, voids, retired];
         remarks.into_iter().flatten().collect::<Vec<_>>().join("; ")
     }
 }

@@ -26,12 +26,15 @@ pub enum Layout {
 impl Leaderboard {
     /// The board as a table. `raw` gives each figure a column of its own, unrounded, as a spreadsheet wants it.
     pub fn sheet(&self, layout: Layout, raw: bool) -> Sheet {
-        let lines = self.lines();
+        self.sheet_of(&self.lines(), layout, raw)
+    }
+
+    fn sheet_of(&self, lines: &[&Standing], layout: Layout, raw: bool) -> Sheet {
         let rows: Vec<Row> = match layout {
             Layout::Ratings if raw => lines.iter().map(|line| self.csv_columns(line)).collect(),
             Layout::Ratings => lines.iter().map(|line| self.table_columns(line)).collect(),
             Layout::Controls => lines.iter().map(|line| self.by_control(line, raw)).collect(),
-            Layout::Crosstable => crosstable(&lines, raw),
+            Layout::Crosstable => crosstable(lines, raw),
             Layout::Samples => self.samples(raw),
         };
         let mut sheet = Sheet::default();
@@ -44,8 +47,17 @@ impl Leaderboard {
         let mut parts = vec![self.heading()];
         let is_worth_a_row = |line: &Standing| line.run.is_some() || line.forfeit_rate.is_some();
         if self.standings.games > 0 || self.standings.engines.iter().any(is_worth_a_row) {
-            let sheet = self.sheet(layout, false);
-            parts.push(if as_markdown { sheet.markdown() } else { sheet.table() });
+            let table = |lines: &[&Standing]| {
+                let sheet = self.sheet_of(lines, layout, false);
+                if as_markdown { sheet.markdown() } else { sheet.table() }
+            };
+            match self.ranked_and_unranked() {
+                (ranked, apart) if layout == Layout::Ratings && !apart.is_empty() => {
+                    parts.extend((!ranked.is_empty()).then(|| table(&ranked)));
+                    parts.extend([Leaderboard::UNRANKED.to_owned(), table(&apart)]);
+                }
+                _ => parts.push(table(&self.lines())),
+            }
         }
         match as_markdown {
             true => parts.extend(self.notes().iter().map(|note| crate::markdown(note))),
@@ -73,6 +85,17 @@ impl Leaderboard {
             (entry.filter(|_| entrant(line).is_some()).map_or(place, |e| e.0), !is_entry(line))
         });
         lines.into_iter().map(|(_, line)| line).collect()
+    }
+
+    /// The [`lines`](Self::lines) in two parts: the engines with a rating, and those with at most a
+    /// bound. A sample stays under its model's entry.
+    pub fn ranked_and_unranked(&self) -> (Vec<&Standing>, Vec<&Standing>) {
+        let mut ranked = self.lines();
+        let is_unranked =
+            |line: &&Standing| line.estimate.elo.is_none() && line.role != Some(Role::Sample);
+        let unranked =
+            ranked.split_off(ranked.iter().position(is_unranked).unwrap_or(ranked.len()));
+        (ranked, unranked)
     }
 
     fn by_control(&self, line: &Standing, raw: bool) -> Row {

@@ -1,7 +1,7 @@
 //! What is said above and below a board.
 
 use records::{Backend, Pool};
-use standings::{Estimate, FreedAnchor};
+use standings::FreedAnchor;
 
 use super::leaderboard::Leaderboard;
 use crate::{count, in_words};
@@ -10,6 +10,9 @@ impl Leaderboard {
     /// What is said when the rungs are asked for, and none is in the fit.
     pub const NO_RUNGS: &str = "No rung is in this fit. They join the standard pool with the first \
         `bench` or `compete --schedule informative`; `chessbench ladder` shows their own games.";
+
+    /// What is said above the engines that have at most a bound.
+    pub const UNRANKED: &str = "These engines have no finite rating yet, and so no rank:";
 
     /// Which games were rated, or how to get some.
     pub fn heading(&self) -> String {
@@ -73,17 +76,20 @@ impl Leaderboard {
                 "The ladder's {rungs} rungs and its own {games} games are in the fit. `chessbench leaderboard --rungs` lists them."
             ));
         }
-        if standings.games > 0 {
-            notes.extend(standings.anchor_check.iter().map(anchor_check));
-        }
-        if self.pins_disagree() {
-            notes.push(format!(
-                "Warning: the pins disagree with the games, so ratings between them depend on who \
-                 played whom. The one-anchor rating, from {} alone, does not.",
-                standings.one_anchor.as_deref().unwrap_or_default()
-            ));
-        }
+        notes.extend(self.anchor_verdict());
         notes
+    }
+
+    /// What the anchor check found, if the games contradict a pin. Of several, it names the highest.
+    fn anchor_verdict(&self) -> Option<String> {
+        let contradicted = self.standings.anchor_check.iter().filter(|anchor| anchor.disagrees);
+        let FreedAnchor { name, pinned, freed, .. } =
+            contradicted.max_by(|a, b| a.pinned.total_cmp(&b.pinned))?;
+        let place = format!("{}{}", if freed.elo.is_some() { "at " } else { "" }, in_words(*freed));
+        Some(format!(
+            "Warning: the pins disagree with the games, by which {name} would fit {place} and not \
+             at {pinned:.0}, so compare engines by the column \"One anchor\"."
+        ))
     }
 
     /// Whether the games put any anchor elsewhere than its pin.
@@ -93,12 +99,3 @@ impl Leaderboard {
 }
 
 const UNNAMED: &str = "without two named players";
-
-fn anchor_check(FreedAnchor { name, pinned, freed, .. }: &FreedAnchor) -> String {
-    let place = match *freed {
-        Estimate { elo: Some(_), .. } => format!("would fit at {}", in_words(*freed)),
-        Estimate { low: None, high: None, .. } => "is not tied to another anchor".to_owned(),
-        bound => format!("would fit {}", in_words(bound)),
-    };
-    format!("Anchor check: freed from its pin of {pinned:.0}, {name} {place}.")
-}

@@ -47,10 +47,11 @@ impl Site {
         let pools = self.pools()?.into_iter().map(|pool| link(pool.to_string(), (pool, None)));
         let controls =
             controls.into_iter().map(|it| link(it.to_string(), (pool.clone(), Some(it))));
+        let (ranked, unranked) = board.ranked_and_unranked();
         let page = json!({
             "pool": pool, "control": control, "slug": board_slug(scope), "games": standings.games,
             "pools": pools.collect::<Vec<_>>(), "controls": controls.collect::<Vec<_>>(),
-            "engines": table(&lines),
+            "engines": table(&ranked), "unranked": table(&unranked), "why_unranked": Leaderboard::UNRANKED,
             "rungs": table(&standings.rungs.iter().collect::<Vec<_>>()),
             "pins_disagree": board.pins_disagree(),
             "notes": board.notes(),
