@@ -1,8 +1,9 @@
 //! The tools that a model can be given, as they are described to it.
 //!
-//! To add one, give it a variant of [`ToolName`] and list it in the `tools` of an
-//! [`Edition`](crate::Edition). The compiler then asks for its description here, and for its code in
-//! `harness/src/tools.rs`.
+//! To add one, give it a variant of [`ToolName`]. The compiler then asks for its description here, and
+//! for its code in `harness/src/tools.rs`. List it in the `tools` of a new [`Edition`](crate::Edition),
+//! since any change to the standard one would make every earlier run non-standard. A command gets its
+//! edition from `Context::edition` in `src/context.rs`.
 
 use records::Backend;
 use serde_json::{Map, Value, json};

@@ -10,7 +10,7 @@ use records::Backend;
 use store::{Lock, Store};
 
 use crate::{
-    drive::{Builder, ClaimedRuns},
+    drive::{CheckedJail, ClaimedRuns},
     error::Error,
     plan::{Action, Notice, PlannedRun, RunPlan, RunSelection},
     roster::Roster,
@@ -88,10 +88,10 @@ impl Batch {
     pub fn claim(&self, notify: impl FnMut(Notice)) -> Result<ClaimedRuns<'_>, Error> {
         let runs = self.plan(&Store::open_to_read(&self.home)?)?.runs;
         runs.iter().try_for_each(PlannedRun::check)?;
-        let mut builders = HashMap::new();
+        let mut jails = HashMap::new();
         for spec in &self.models {
-            if let Entry::Vacant(place) = builders.entry(spec.backend) {
-                place.insert(Builder::checked(spec.backend)?);
+            if let Entry::Vacant(place) = jails.entry(spec.backend) {
+                place.insert(CheckedJail::checked(spec.backend)?);
             }
         }
 
@@ -117,7 +117,7 @@ impl Batch {
             };
             runs.push((planned, locked));
         }
-        Ok(ClaimedRuns { home: &self.home, edition: &self.edition, builders, runs })
+        Ok(ClaimedRuns { home: &self.home, edition: &self.edition, jails, runs })
     }
 
     fn plan<'home, 'a: 'home>(&'a self, store: &'home Store) -> Result<RunPlan<'home, 'a>, Error> {

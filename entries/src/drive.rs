@@ -19,7 +19,7 @@ use crate::{error::Error, plan::PlannedRun, register::register};
 pub struct ClaimedRuns<'a> {
     pub(crate) home: &'a Path,
     pub(crate) edition: &'a Edition,
-    pub(crate) builders: HashMap<Backend, Builder>,
+    pub(crate) jails: HashMap<Backend, CheckedJail>,
     pub(crate) runs: Vec<(PlannedRun<'a>, Option<Run>)>,
 }
 
@@ -85,7 +85,7 @@ impl ClaimedRuns<'_> {
         mut tell: impl FnMut(RunEvent<'_>),
     ) -> Result<Option<EngineName>, Error> {
         let (store, spec) = (Store::open(self.home)?, planned.spec);
-        let Builder { jail, compiler, cpu } = &self.builders[&spec.backend];
+        let CheckedJail { jail, compiler, cpu } = &self.jails[&spec.backend];
         let client = spec.client_with_recording(&run.folder().recording_path())?;
         if !client.knows_cost() && !run.record().is_replay() {
             tell(RunEvent::NoPrice(spec));
@@ -128,18 +128,18 @@ fn prices(Price { input, output, cached, cache_write }: Price) -> Prices {
 }
 
 /// A jail whose compiler is known to work, with what a manifest records about this machine.
-pub(crate) struct Builder {
+pub(crate) struct CheckedJail {
     jail: Jail,
     compiler: String,
     cpu: String,
 }
 
-impl Builder {
+impl CheckedJail {
     /// Fails unless this machine can build an engine for `backend` in the jail.
-    pub fn checked(backend: Backend) -> Result<Builder, Error> {
+    pub fn checked(backend: Backend) -> Result<CheckedJail, Error> {
         let jail = Jail::new()?.building_for(backend)?;
         jail.check_toolchain()?;
         let compiler = jail.compiler().ok_or(Error::NoCompiler)?;
-        Ok(Builder { jail, compiler, cpu: referee::measure_machine().cpu })
+        Ok(CheckedJail { jail, compiler, cpu: referee::measure_machine().cpu })
     }
 }

@@ -8,7 +8,7 @@ use report::{Layout, Leaderboard};
 use serde::Serialize;
 use store::Store;
 
-use super::compete::Scope;
+use super::compete::ExtentFlags;
 use crate::{
     context::Context,
     generation::{self, RunFlags, explain},
@@ -46,7 +46,7 @@ pub struct Args {
     #[arg(long, value_name = "N", help_heading = "Placement")]
     max_games: Option<u64>,
     #[command(flatten, next_help_heading = "Placement")]
-    scope: Scope,
+    extent: ExtentFlags,
     #[command(flatten)]
     play: PlayOptions,
     #[command(flatten)]
@@ -59,7 +59,7 @@ fn precision(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let Scope { until_games, forever, engines } = args.scope;
+    let ExtentFlags { until_games, forever, engines } = args.extent;
     // Each model's first run is kept or resumed, so repeating the command pays for nothing twice.
     let (batch, corpus) = args.flags.batch(context, &args.models, RunSelection::Total(1))?;
     let backend = batch.backend().map_err(explain)?;

@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long, value_name = "N", visible_alias = "games")]
     max_games: Option<u64>,
     #[command(flatten)]
-    scope: Scope,
+    extent: ExtentFlags,
     /// Only pairings with one of these engines
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     gauntlet: Vec<EngineName>,
@@ -44,7 +44,7 @@ pub struct Args {
 
 // A doc comment here would become the help of each command that has these flags.
 #[derive(Clone, clap::Args)]
-pub struct Scope {
+pub struct ExtentFlags {
     /// Play until there are this many games in all: in the pool, or among the engines named
     #[arg(long, value_name = "N")]
     pub until_games: Option<u64>,
@@ -65,7 +65,7 @@ enum ScheduleName {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
-    let Scope { until_games, forever, engines } = args.scope;
+    let ExtentFlags { until_games, forever, engines } = args.extent;
     let mut goals = Goal::limits(args.max_games, until_games);
     goals.extend((goals.is_empty() && !forever).then_some(Goal::Cycle));
     let schedule = match args.schedule {

@@ -156,6 +156,7 @@ struct Director<'a> {
     stopping: bool,
     /// Everyone who has been in the field.
     engines: HashMap<EngineName, Engine>,
+    /// Each engine, and whether all its pairings are played.
     field: Vec<(Engine, bool)>,
     field_read: Instant,
     executables: Executables,

@@ -56,7 +56,7 @@ pub struct Standing {
     pub anchored: bool,
     /// Why there is not even a bound.
     pub unrated: Option<String>,
-    /// Its place. Samples, folded rungs and engines without a finite rating have none.
+    /// Its place. Samples, engines without a finite rating, and rungs that are listed apart have none.
     pub rank: Option<usize>,
     /// The best and the worst place that it could hold.
     pub rank_range: Option<(usize, usize)>,

@@ -8,10 +8,11 @@ use crate::{Rounds, ScheduledGame};
 /// A schedule at work in one tournament.
 pub(crate) trait Chooser {
     /// Chooses a pairing, begins its round and returns the first game, unless no more are wanted.
+    /// A round is two games from one opening, with colours swapped.
     fn begin_round(&mut self, rounds: &mut Rounds) -> Option<ScheduledGame>;
 
-    /// How many games a run with no limit plays. This must not grow with how unevenly the pairings have
-    /// played, unless the schedule evens them out, or each run would plan more than the last.
+    /// How many games `compete` plays when it is given no limit. This must not grow with how unevenly the
+    /// pairings have played, unless the schedule evens them out, or each call would plan more than the last.
     fn games_in_cycle(&self, rounds: &Rounds) -> u64 {
         rounds.games_in_rotation()
     }

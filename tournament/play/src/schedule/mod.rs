@@ -1,7 +1,8 @@
 //! The schedules: the ways of choosing which pairing plays next.
 //!
 //! To add one, implement `Chooser` in a new file here, and give it a variant of [`Schedule`] and an arm
-//! in `Schedule::chooser`. To offer it on the command line, name it in `src/commands/compete.rs`.
+//! in `Schedule::chooser`. To offer it on the command line, name it in `src/commands/compete.rs`. Every
+//! schedule but the round robin gets the ladder's rungs, which join the field if it has a `rated_field`.
 
 mod chooser;
 mod informative;

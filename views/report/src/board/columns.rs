@@ -1,8 +1,10 @@
 //! The columns of the board.
 //!
 //! To add one, add a heading and a cell to `table_columns`, and its unrounded figure to `csv_columns`.
-//! A figure that comes from games belongs in `standings::Standing`, which also puts it in the JSON. The
-//! site draws its own table, with bars, in `views/site/templates/standings.html`.
+//! A figure that comes from games is tallied in `tournament/standings/src/crosstable.rs` and belongs in
+//! `standings::Standing`, which also puts it in the JSON; one from a run belongs in `RunFigures` there.
+//! The site draws its own table, with bars: add the figure to `row` in `views/site/src/pages/standings.rs`,
+//! and its cell to `views/site/templates/standings.html`.
 
 use records::Role;
 use standings::{Estimate, Record, Standing};
