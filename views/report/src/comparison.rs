@@ -56,7 +56,7 @@ impl<'a> Comparison<'a> {
         if a.name == b.name {
             return Err(ComparisonError::SameModel(a.name.clone()));
         }
-        let [ranks_a, ranks_b] = ranks(board, [a, b]);
+        let [ranks_a, ranks_b] = ranks(&[a, b].map(|model| estimates(board, model)));
         let (low, high) = a.summary().lead_interval(&b.summary()).unzip();
         let test = RankTest::of(&ranks_a, &ranks_b);
         Ok(Comparison {
@@ -129,25 +129,45 @@ fn find<'a>(models: &'a [Entrant], name: &str) -> Result<&'a Entrant, Comparison
     }
 }
 
-/// For each model, a number for each run that is higher the better its engine is. A run without an
-/// engine gets the lowest. An engine with only a bound is first or last if that bound lies past all
-/// that is known of the others. Otherwise it is left out, as an unrated one is.
-fn ranks(board: &Leaderboard, models: [&Entrant; 2]) -> [Vec<f64>; 2] {
+/// What the board says of each run's engine, if it has one.
+fn estimates(board: &Leaderboard, model: &Entrant) -> Vec<Option<Estimate>> {
     let estimate = |engine: &EngineName| {
         let line = board.standings.engines.iter().find(|line| *engine == line.name);
         line.map(|line| line.estimate).unwrap_or_default()
     };
-    let engines = models.iter().flat_map(|model| &model.runs).filter_map(|run| run.engine.as_ref());
-    let all: Vec<_> = engines.map(estimate).collect();
-    let is_first = |low| all.iter().filter_map(|it| it.elo.or(it.high)).all(|other| low > other);
-    let is_last = |high| all.iter().filter_map(|it| it.elo.or(it.low)).all(|other| high < other);
-    let rank = |engine| match estimate(engine) {
-        Estimate { elo: Some(elo), .. } => Some((elo / SAME_ELO).round()),
-        Estimate { low: Some(low), .. } => is_first(low).then_some(f64::MAX),
-        Estimate { high, .. } => high.is_some_and(is_last).then_some(f64::MIN),
+    model.runs.iter().map(|run| run.engine.as_ref().map(estimate)).collect()
+}
+
+/// For each model, a number for each run that is higher the better its engine is. A run without an
+/// engine gets the lowest. An engine with only a bound is first or last if that bound lies past all
+/// that is known of the others. Otherwise it is left out, as an unrated one is.
+fn ranks(models: &[Vec<Option<Estimate>>; 2]) -> [Vec<f64>; 2] {
+    let all = || models.iter().flatten().flatten();
+    let is_first = |low| all().filter_map(|it| it.elo.or(it.high)).all(|other| low > other);
+    let is_last = |high| all().filter_map(|it| it.elo.or(it.low)).all(|other| high < other);
+    let rank = |run: &Option<Estimate>| match *run {
+        None => Some(f64::NEG_INFINITY),
+        Some(Estimate { elo: Some(elo), .. }) => Some((elo / SAME_ELO).round()),
+        Some(Estimate { low: Some(low), .. }) => is_first(low).then_some(f64::MAX),
+        Some(Estimate { high, .. }) => high.is_some_and(is_last).then_some(f64::MIN),
     };
-    models.map(|model| {
-        let runs = model.runs.iter();
-        runs.filter_map(|run| run.engine.as_ref().map_or(Some(f64::NEG_INFINITY), rank)).collect()
-    })
+    models.each_ref().map(|runs| runs.iter().filter_map(rank).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bound_counts_only_where_it_lies_past_the_other_engines() {
+        let rated = Some(Estimate { elo: Some(2000.0), ..Estimate::default() });
+        let above = |low| Some(Estimate { low: Some(low), ..Estimate::default() });
+        let below = |high| Some(Estimate { high: Some(high), ..Estimate::default() });
+        let against_rated = |run| {
+            let [own, other] = ranks(&[vec![run], vec![rated]]);
+            own.first().map(|own| *own > other[0])
+        };
+        let runs = [above(2100.0), above(1900.0), below(3400.0), below(1900.0), None];
+        assert_eq!(runs.map(against_rated), [Some(true), None, None, Some(false), Some(false)]);
+    }
 }
