@@ -15,7 +15,7 @@ fn the_served_site_can_be_read_and_follows_play() {
     read_everything(&browser, &server.url);
 
     browser.open(&server.url);
-    browser.click("//table[@id='engines']//button[.='Engine']");
+    browser.click("//table[@id='unranked']//button[.='Engine']");
     bench.ok(&[
         "compete",
         "--movetime-ms",
@@ -26,7 +26,8 @@ fn the_served_site_can_be_read_and_follows_play() {
         "author,illegal",
     ]);
     wait_until("the page shows the new games", || browser.texts(".lead a") == ["14 games"]);
-    assert_eq!(browser.texts("#engines .name"), ["author", "html-name", "illegal", "megalodon"]);
+    assert_eq!(browser.texts("#unranked .name"), ["author", "html-name", "illegal"]);
+    assert_eq!(browser.texts("#engines .name"), ["megalodon"]);
     assert_eq!(browser.console(), json!([]));
 }
 
@@ -129,10 +130,10 @@ fn filter_games(browser: &Browser, root: &str) {
 
 fn sort_the_standings(browser: &Browser, root: &str) {
     browser.open(&format!("{root}index.html"));
-    browser.click("//table[@id='engines']//button[.='Forfeits']");
-    assert_eq!(browser.texts("#engines .name")[..2], ["author", "illegal"]);
-    browser.click("//table[@id='engines']//button[.='Forfeits']");
-    assert_eq!(browser.texts("#engines .name")[2..], ["illegal", "author"]);
+    browser.click("//table[@id='unranked']//button[.='Forfeits']");
+    assert_eq!(browser.texts("#unranked .name")[..2], ["author", "illegal"]);
+    browser.click("//table[@id='unranked']//button[.='Forfeits']");
+    assert_eq!(browser.texts("#unranked .name")[1..], ["illegal", "author"]);
     browser.click("//nav/a[.='movetime:50']");
     assert_eq!(browser.texts(".tabs [aria-current]"), ["standard", "movetime:50"]);
 }
