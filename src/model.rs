@@ -23,13 +23,13 @@ pub struct ModelFlags {
     /// The variable that holds the key
     #[arg(long, value_name = "VARIABLE")]
     api_key_env: Option<String>,
-    /// How hard to think: none, minimal, low, medium, high, xhigh or max
+    /// How hard to think: none, minimal, low, medium, high, xhigh or max; by default the model's recommended reasoning
     #[arg(long, value_name = "LEVEL")]
     effort: Option<Effort>,
     /// The sampling temperature
     #[arg(long, value_name = "T")]
     temperature: Option<f64>,
-    /// The cap on one reply; by default the model's maximum if it can be learned, else 64000
+    /// The cap on one reply; by default 128000, or the model's maximum if that is less
     #[arg(long, value_name = "N")]
     max_output_tokens: Option<u64>,
     /// Stop, resumably, once this many dollars are spent (on each run that writes an engine, else in

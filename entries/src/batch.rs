@@ -6,7 +6,10 @@ use std::path::PathBuf;
 use brief::Edition;
 use harness::Run;
 use models::{Config, ModelOptions, ModelSpec};
-use records::Backend;
+use records::{
+    Backend,
+    run::{RunRecord, Status},
+};
 use store::{Lock, Store};
 
 use crate::{
@@ -98,6 +101,7 @@ impl Batch {
         // The runs may have changed meanwhile, so plan again while no other process can.
         let store = Store::open(&self.home)?;
         let _alone = Lock::wait(&store, "runs")?;
+        self.price_earlier_runs(&store)?;
         let plan = self.plan(&store)?;
         for (id, standing) in plan.reclassified {
             Run::open(folder(&store, &id))?.reclassify(standing)?;
@@ -105,7 +109,7 @@ impl Batch {
         plan.notices.into_iter().for_each(notify);
         let mut runs = Vec::new();
         for planned in plan.runs {
-            let PlannedRun { action, run, spec } = &planned;
+            let PlannedRun { action, run, spec, .. } = &planned;
             let folder = folder(&store, &run.id);
             let locked = match action {
                 Action::Keep => None,
@@ -118,6 +122,25 @@ impl Batch {
             runs.push((planned, locked));
         }
         Ok(ClaimedRuns { home: &self.home, edition: &self.edition, jails, runs })
+    }
+
+    /// Applies each model's price to those of its runs that were made without one.
+    fn price_earlier_runs(&self, store: &Store) -> Result<(), Error> {
+        let lacks_cost = |run: &RunRecord| {
+            run.spent.cost_usd.is_none()
+                && run.spent.tokens.is_some()
+                && run.status != Status::Running
+        };
+        for run in Roster::read(store, &self.edition)?.runs.into_iter().filter(lacks_cost) {
+            let spec = self.models.iter().find(|spec| spec.settings.name() == run.model.name);
+            let folder = folder(store, &run.id);
+            if let Some(price) = spec.and_then(|spec| spec.price.clone())
+                && let Some(settings) = folder.transcript()?.settings()
+            {
+                Run::open(folder)?.apply_price(&price.for_model(settings))?;
+            }
+        }
+        Ok(())
     }
 
     fn plan<'home, 'a: 'home>(&'a self, store: &'home Store) -> Result<RunPlan<'home, 'a>, Error> {

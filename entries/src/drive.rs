@@ -13,7 +13,7 @@ use records::{
 use sandbox::{Build, Jail};
 use store::Store;
 
-use crate::{error::Error, plan::PlannedRun, register::register};
+use crate::{error::Error, plan::PlannedRun, register::register, runs::folder};
 
 /// The runs of a batch. This process holds the lock of each that is to be driven.
 pub struct ClaimedRuns<'a> {
@@ -90,13 +90,19 @@ impl ClaimedRuns<'_> {
         if !client.knows_cost() && !run.record().is_replay() {
             tell(RunEvent::NoPrice(spec));
         }
+        // A sample shows how its entry might have gone, so it is asked on the same terms.
+        if let Some(entry) = &planned.sample_of
+            && let Some(terms) = folder(&store, entry).transcript()?.terms()
+        {
+            client.keep_terms(&terms.for_another_run());
+        }
         let invocation = Invocation {
             at: jiff::Timestamp::now(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
             compiler: compiler.clone(),
             cpu: cpu.clone(),
             server: client.settings().base_url.as_ref().map(ToString::to_string),
-            prices: spec.price.map(prices),
+            prices: spec.price.clone().map(prices),
         };
         run.begin(invocation, spec.settings.api_key_env.clone(), planned.cost_limit())?;
         // An error here stops the run as our fault.
@@ -123,8 +129,8 @@ impl ClaimedRuns<'_> {
     }
 }
 
-fn prices(Price { input, output, cached, cache_write }: Price) -> Prices {
-    Prices { input, output, cached, cache_write }
+fn prices(Price { input, output, cached, cache_write, tiers }: Price) -> Prices {
+    Prices { input, output, cached, cache_write, tiers }
 }
 
 /// A jail whose compiler is known to work, with what a manifest records about this machine.

@@ -13,7 +13,7 @@ use crate::{plan::PlannedRun, runs::Runs};
 
 /// What a run is taken to use, until the home has real ones to go by.
 const ASSUMED_TOKENS: Tokens =
-    Tokens { input: 1_000_000, cached: 850_000, reasoning: 0, output: 100_000 };
+    Tokens { input: 1_000_000, cached: 850_000, cache_write: None, reasoning: 0, output: 100_000 };
 const ASSUMED_SECONDS: f64 = 1800.0;
 const ASSUMED: &str = "assumed: 1M tokens in, 85% of them cached, 100k out, 30 minutes";
 /// The moves that one side makes after the opening, in a game between equals.
@@ -124,11 +124,13 @@ fn generating(planned: &PlannedRun, past: &[RunRecord]) -> (Option<f64>, f64, St
     let own: Vec<_> = past.iter().filter(|other| other.model == run.model).collect();
     let (like, whose) =
         if own.is_empty() { (past.iter().collect(), "other models") } else { (own, "this model") };
-    let priced = |Tokens { input, cached, reasoning, output }| {
-        // In a run, whatever is not read from the cache is written to it for the next turn.
-        let cache_write = input.saturating_sub(cached);
+    let priced = |Tokens { input, cached, reasoning, output, .. }| {
+        let price = spec.price.clone()?;
+        // Where writes cost extra, whatever is not read from the cache is written to it for the next turn.
+        let pays_for_writes = price.cache_write.is_some() || spec.settings.caches_for_an_hour();
+        let cache_write = if pays_for_writes { input.saturating_sub(cached) } else { 0 };
         let usage = Usage { input, cached, cache_write, reasoning, output };
-        Some(spec.price?.for_model(&spec.settings).of(&usage))
+        Some(price.for_model(&spec.settings).of_requests(&usage, run.max_turns.into()))
     };
     let cost_like = |other: &&RunRecord| {
         other.spent.cost_usd.filter(|_| other.model == run.model).or(priced(other.spent.tokens?))

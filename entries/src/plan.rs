@@ -54,6 +54,8 @@ pub struct PlannedRun<'a> {
     pub(crate) action: Action,
     pub(crate) run: RunRecord,
     pub(crate) spec: &'a ModelSpec,
+    /// The id of its model's entry, if it is a sample.
+    pub(crate) sample_of: Option<String>,
 }
 
 impl PlannedRun<'_> {
@@ -174,7 +176,7 @@ impl<'home, 'a> RunPlan<'home, 'a> {
             }
             self.roster.runs[at] = RunRecord { status: Status::Running, ..run.clone() };
         }
-        self.runs.push(PlannedRun { action, run, spec });
+        self.push(action, run, spec);
     }
 
     fn start(&mut self, spec: &'a ModelSpec, mut run: RunRecord) {
@@ -189,7 +191,14 @@ impl<'home, 'a> RunPlan<'home, 'a> {
             self.notices.push(Notice::NewEntrant { run, other, stopped });
         }
         self.roster.runs.push(run.clone());
-        self.runs.push(PlannedRun { action: Action::Start, run, spec });
+        self.push(Action::Start, run, spec);
+    }
+
+    fn push(&mut self, action: Action, run: RunRecord, spec: &'a ModelSpec) {
+        let entry =
+            self.roster.entry(&run.model, None).filter(|_| run.standing == CountsAs::Sample);
+        let sample_of = entry.map(|entry| entry.id.clone());
+        self.runs.push(PlannedRun { action, run, spec, sample_of });
     }
 
     /// Leaves the model of `run`, which is about to be driven, with at most one entry.

@@ -181,6 +181,12 @@ pub(crate) fn update(record: &mut RunRecord, transcript: &Transcript) {
 
 /// A vendor's counts as a run's record keeps them.
 pub fn tokens(usage: llm::Usage) -> Tokens {
-    let llm::Usage { input, cached, reasoning, output, .. } = usage;
-    Tokens { input, cached, reasoning, output }
+    let llm::Usage { input, cached, cache_write, reasoning, output } = usage;
+    Tokens {
+        input,
+        cached,
+        cache_write: (cache_write > 0).then_some(cache_write),
+        reasoning,
+        output,
+    }
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use brief::Edition;
-use llm::{Budget, Client, Ending, Journal, Progress, Task, ToolSchema};
+use llm::{Budget, Client, Ending, Journal, Price, Progress, Task, ToolSchema};
 use records::{
     EngineName, StopFlag,
     run::{CountsAs, Invocation, RunRecord, Status},
@@ -124,6 +124,14 @@ impl Run {
             self.blame_us(error.to_string());
         }
         self.record
+    }
+
+    /// Gives a cost to the turns that were taken without a price.
+    pub fn apply_price(mut self, price: &Price) -> Result<(), Error> {
+        let mut journal = Journal::open(self.folder.transcript_path())?;
+        journal.apply_price(price)?;
+        self.record.spent.cost_usd = journal.transcript().totals().cost_usd;
+        self.save()
     }
 
     /// Changes what the run counts as. Its folder stays.

@@ -3,26 +3,51 @@
 //! A table of models would be out of date within weeks. A rejected request is free and says what
 //! is wrong with it, so the client asks in the usual way and learns from the answer.
 
-use crate::{Fault, FaultKind, Settings};
+use crate::hosts::Host;
+use crate::{Fault, FaultKind, Settings, cap};
 
-/// The cap on a reply's tokens when none is given and the model's maximum cannot be learned.
-const DEFAULT_MAX_OUTPUT_TOKENS: u64 = 64_000;
+/// Words with which a server rejects a request for reasoning, or any field that it does not know.
+const ABOUT_REASONING: [&str; 9] = [
+    "reasoning",
+    "thinking",
+    "effort",
+    "unknown field",
+    "unknown parameter",
+    "unrecognized",
+    "extra inputs",
+    "extra_forbidden",
+    "additional properties",
+];
 
-/// With less room than this for a reply, the context counts as full.
-const LEAST_ROOM: u64 = 1024;
-/// Left spare when a cap is fitted to the context, since some servers only estimate the prompt.
-const MARGIN: u64 = 64;
+/// What a vendor publishes about a model.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Description {
+    /// Its largest cap on output tokens.
+    pub maximum: Option<u64>,
+    /// Whether it can reason.
+    pub reasons: Option<bool>,
+    /// It takes a budget of thinking tokens and not a level of effort.
+    pub thinking_budget: bool,
+    /// The hosts that a router has for it, the best first.
+    pub hosts: Vec<Host>,
+    /// The context that it was trained for, if its server takes the context's size from the request.
+    pub context: Option<u64>,
+    pub quantization: Option<String>,
+}
 
-const CAP_NAMES: [&str; 4] =
-    ["max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens"];
-
-/// What has been learned about a model.
+/// What has been learned about a model from rejections.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Capabilities {
     /// Its largest cap on output tokens.
     pub maximum: Option<u64>,
     /// It takes a budget of thinking tokens and not a level of effort.
     pub thinking_budget: bool,
+    /// It has the effort `high` but not `medium`.
+    pub no_medium: bool,
+    /// It cannot be asked to reason, at least not with the other parameters.
+    pub no_reasoning: bool,
+    /// It takes no temperature, at least not while it reasons.
+    pub no_temperature: bool,
     /// It will not show its reasoning, or a summary of it.
     pub no_summary: bool,
     /// It has no encrypted reasoning to return.
@@ -32,61 +57,42 @@ pub(crate) struct Capabilities {
 }
 
 impl Capabilities {
-    pub fn cap(&self, settings: &Settings) -> u64 {
-        settings.max_output_tokens.or(self.maximum).unwrap_or(DEFAULT_MAX_OUTPUT_TOKENS)
-    }
-
-    /// What a rejection teaches, if anything. A cap that the user chose is not replaced.
-    pub fn learn(self, fault: &Fault, settings: &Settings) -> Option<Capabilities> {
-        if fault.kind != FaultKind::Rejected {
-            return None;
-        }
+    /// What the rejection of a request with this `cap` teaches, if anything. Only a default ever
+    /// gives way, and never what the user chose.
+    pub fn learn(self, fault: &Fault, settings: &Settings, cap: u64) -> Option<Capabilities> {
         let message = fault.message.to_lowercase();
         let says = |words: &[&str]| words.iter().any(|word| message.contains(word));
-        let mut next = self;
+        // llama.cpp and LiteLLM may answer 500 to an effort that the model does not take.
+        let is_effort =
+            fault.kind == FaultKind::Server && says(&["reasoning effort", "reasoning_effort"]);
+        if fault.kind != FaultKind::Rejected && !is_effort {
+            return None;
+        }
+        let (mut next, no_effort) = (self, settings.effort.is_none());
+        let cap_is_default = settings.max_output_tokens.is_none();
         if says(&["use 'max_completion_tokens'"]) {
             next.completion_tokens = true;
+        } else if let Some(maximum) = cap::maximum(&message, cap) {
+            next.maximum = Some(cap_is_default.then_some(maximum)?);
+        } else if says(&["temperature"]) && settings.temperature.is_some() {
+            next.no_temperature = settings.temperature_is_default;
+            next.no_reasoning |= no_effort && !settings.temperature_is_default;
         } else if says(&["adaptive", "thinking level is not", "thinking_level is not"]) {
+            next.no_reasoning |= no_effort && self.thinking_budget;
             next.thinking_budget = true;
-        } else if says(&["reasoning summaries", "reasoning.summary", "include_thoughts"])
-            || says(&["thinking is not supported"]) && settings.effort.is_none()
-        {
+        } else if says(&["reasoning summaries", "reasoning.summary", "include_thoughts"]) {
             next.no_summary = true;
         } else if says(&["encrypted content is not supported"]) {
             next.no_encrypted_reasoning = true;
-        } else if says(&CAP_NAMES) && settings.max_output_tokens.is_none() {
-            let leads = ["at most", "[1,", " > ", "less than or equal to", "<=", "max_model_len="];
-            let exclusive = || number_after(&message, &["(inclusive) to"])?.checked_sub(1);
-            let maximum = number_after(&message, &leads).or_else(exclusive);
-            next.maximum = Some(maximum.filter(|max| (1..self.cap(settings)).contains(max))?);
+        } else if says(&ABOUT_REASONING) && no_effort && !self.no_reasoning {
+            let offers_high = says(&["medium"]) && says(&["high"]) && !self.no_medium;
+            (next.no_medium, next.no_reasoning) = (offers_high, !offers_high);
+            next.no_summary |= says(&["thinking is not supported"]);
+        } else if says(&["thinking is not supported"]) && no_effort {
+            next.no_summary = true;
+        } else if cap_is_default && cap::is_named(&message) {
+            next.maximum = Some(cap::halved(cap)?);
         }
         (next != self).then_some(next)
     }
-}
-
-/// A smaller cap that would fit, where a server counts the unwritten reply against the context.
-pub(crate) fn room_left(fault: &Fault, cap: u64) -> Option<u64> {
-    if fault.kind != FaultKind::ContextFull {
-        return None;
-    }
-    let message = fault.message.to_lowercase();
-    let after = |leads: &[&str]| number_after(&message, leads);
-    let context = after(&["maximum context length is", "model token limit:", " > "])?;
-    // Some servers stop counting once they know that it does not fit, so the cap is lowered in steps.
-    let room = if message.contains("at least") || message.contains("characters") {
-        cap.min(context) / 4 * 3
-    } else {
-        let prompt = after(&["context limit:", "request has"])
-            .or_else(|| after(&["you requested", "(requested:"])?.checked_sub(cap))?;
-        context.checked_sub(prompt)?.checked_sub(MARGIN)?
-    };
-    (LEAST_ROOM..cap).contains(&room).then_some(room)
-}
-
-/// The first number after the first of `leads` that occurs.
-fn number_after(message: &str, leads: &[&str]) -> Option<u64> {
-    let rest = leads.iter().find_map(|lead| Some(message.split_once(lead)?.1))?;
-    let rest = rest.trim_start_matches(|c: char| !c.is_ascii_digit());
-    let number = rest.split(|c: char| !c.is_ascii_digit() && c != ',').next()?;
-    number.replace(',', "").parse().ok()
 }

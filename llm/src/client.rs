@@ -1,14 +1,19 @@
 //! A model that can be asked for its next turn.
 
+mod choices;
 mod remote;
+mod turn;
 
+use std::convert::Infallible;
 use std::fmt;
 use std::sync::Arc;
 
 use self::remote::Remote;
+pub use self::turn::Earlier;
+use self::turn::Turn;
 use crate::{
-    Conversation, FailedAttempt, Fault, Price, Progress, Reply, RetryPolicy, Settings, SetupError,
-    replay,
+    Conversation, FailedAttempt, Fault, Meter, PausedTurn, Price, Progress, Reply, RetryPolicy,
+    Settings, SetupError, Terms, replay,
 };
 
 /// The answer to [`Client::complete`].
@@ -52,7 +57,12 @@ impl Client {
         } else {
             Source::Remote(Arc::new(Remote::new(&mut settings, keys)?))
         };
-        Ok(Client { settings, price: None, retry_policy: RetryPolicy::default(), source })
+        Ok(Client {
+            retry_policy: RetryPolicy::for_server(&settings),
+            settings,
+            price: None,
+            source,
+        })
     }
 
     /// Sets the prices to use where the vendor gives no figure of its own.
@@ -76,6 +86,25 @@ impl Client {
         &self.settings
     }
 
+    /// The prices, with their defaults filled in.
+    pub fn price(&self) -> Option<&Price> {
+        self.price.as_ref()
+    }
+
+    pub fn retry_policy(&self) -> RetryPolicy {
+        self.retry_policy
+    }
+
+    /// Has this client and its clones ask on the terms of an earlier reply from now on. Otherwise
+    /// they keep those of their own first reply.
+    pub fn keep_terms(&self, terms: &Terms) {
+        if let Source::Remote(remote) = &self.source {
+            let mut learned = remote.learned();
+            learned.host_is_chosen = terms.host.is_some() || terms.defaults == 0;
+            learned.terms = Some(terms.clone());
+        }
+    }
+
     /// Whether replies will have a cost, from the vendor or from a price. Refuse a limit on cost
     /// if not. A replay has none.
     pub fn knows_cost(&self) -> bool {
@@ -83,36 +112,61 @@ impl Client {
         !self.settings.is_replay() && (reported || self.price.is_some())
     }
 
-    /// Asks for the next turn, retrying as long as [`RetryPolicy`] allows.
+    /// Asks for the next turn without a budget, retrying as long as [`RetryPolicy`] allows.
     pub async fn complete(
         &self,
         conversation: &Conversation,
         mut progress: impl FnMut(Progress<'_>),
     ) -> Completion {
-        let mut failed = Vec::new();
-        let keep = |attempt| {
-            failed.push(attempt);
-            true
-        };
-        let reply = self.ask(conversation, &mut progress, keep).await;
-        Completion { reply, failed }
+        let mut meter = Unlimited(Vec::new());
+        let Ok(reply) = self.ask(conversation, Earlier::default(), &mut meter, &mut progress).await;
+        Completion { reply, failed: meter.0 }
     }
 
-    /// Asks for the next turn. `failed` is called with each failed attempt at once, and returns
-    /// whether another may be made.
-    pub(crate) async fn ask(
+    /// Asks for the next turn, and accounts to `meter` for every request. The outer error is the
+    /// meter's.
+    pub async fn ask<M: Meter>(
         &self,
         conversation: &Conversation,
+        earlier: Earlier,
+        meter: &mut M,
         progress: &mut impl FnMut(Progress<'_>),
-        failed: impl FnMut(FailedAttempt) -> bool,
-    ) -> Result<Reply, Fault> {
-        let Client { settings, price, retry_policy, source } = self;
-        match source {
-            Source::Remote(remote) => {
-                remote.ask(settings, *price, retry_policy, conversation, progress, failed).await
-            }
-            Source::Replay(turns) => replay::next(turns, conversation),
-        }
+    ) -> Result<Result<Reply, Fault>, M::Error> {
+        let remote = match &self.source {
+            Source::Remote(remote) => remote,
+            Source::Replay(turns) => return Ok(replay::next(turns, conversation)),
+        };
+        let turn = Turn {
+            remote,
+            settings: &self.settings,
+            price: self.price.as_ref(),
+            policy: self.retry_policy,
+            conversation,
+            earlier,
+            reminder: None,
+            unusable_replies: 0,
+        };
+        turn.ask(meter, progress).await
+    }
+}
+
+/// Collects the failed attempts, and allows any number.
+struct Unlimited(Vec<FailedAttempt>);
+
+impl Meter for Unlimited {
+    type Error = Infallible;
+
+    fn may_ask(&mut self) -> Result<(), Infallible> {
+        Ok(())
+    }
+
+    fn failed(&mut self, attempt: FailedAttempt) -> Result<(), Infallible> {
+        self.0.push(attempt);
+        Ok(())
+    }
+
+    fn paused(&mut self, _: &PausedTurn) -> Result<(), Infallible> {
+        Ok(())
     }
 }
 

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Usage;
+use crate::usage::add_known;
+use crate::{Bill, Price, Terms, Usage};
 
 /// All that a model is shown in one request. Only ever append to it: vendors sign their turns
 /// against what came before.
@@ -25,6 +26,12 @@ impl Conversation {
     pub fn new(system: impl Into<String>, user: impl Into<String>) -> Conversation {
         let messages = vec![Message::User(user.into())];
         Conversation { system: system.into(), messages, ..Conversation::default() }
+    }
+
+    /// Tells the model that its reply was of no use. Some servers want that reply to be there.
+    pub(crate) fn remind(&mut self, reminder: &str) {
+        let reply = Message::Example("(no usable reply)".to_owned());
+        self.messages.extend([reply, Message::User(reminder.to_owned())]);
     }
 }
 
@@ -118,9 +125,9 @@ pub enum Stop {
     Cut,
     /// It filled the model's context.
     ContextFull,
-    /// The model or the vendor's filter declined.
+    /// The model declined.
     Refused,
-    /// The vendor could not make sense of the model's tool call, several times over.
+    /// The model wrote a tool call that could not be read, several times over.
     Malformed,
 }
 
@@ -148,4 +155,48 @@ pub struct Reply {
     pub seconds: f64,
     /// The turn in the vendor's own form, signatures and encrypted reasoning included.
     pub raw: Value,
+    #[serde(default, skip_serializing_if = "Terms::is_empty")]
+    pub terms: Terms,
+    /// What the model was told just before, because its first tries at this turn were of no use.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reminder: Option<String>,
+    /// Each request, if the vendor paused the turn. `usage` and `cost_usd` are their sums.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Bill>,
+}
+
+impl Reply {
+    /// The bill of each of its requests.
+    pub fn bills(&self) -> Vec<Bill> {
+        Bill { usage: self.usage, cost_usd: self.cost_usd }.or_parts(&self.parts)
+    }
+
+    /// Gives it a cost, unless it has one.
+    pub fn apply_price(&mut self, price: &Price) {
+        self.parts.iter_mut().for_each(|part| part.apply_price(price));
+        self.cost_usd = self.cost_usd.or_else(|| price.of_bills(&self.bills()));
+    }
+
+    /// This reply as one part of a paused turn.
+    pub(crate) fn into_part(self) -> Reply {
+        Reply { parts: self.bills(), ..self }
+    }
+
+    /// This part of a paused turn, joined on to those `before` it.
+    pub(crate) fn after(mut self, before: Reply) -> Reply {
+        // A request that was rejected has no figures, and cost nothing.
+        let is_billed = self.usage.is_some() || !self.raw.is_null();
+        self.parts = [before.bills(), if is_billed { self.bills() } else { Vec::new() }].concat();
+        self.usage = add_known(before.usage, self.usage);
+        self.cost_usd = self.parts.iter().map(|part| part.cost_usd).sum();
+        match (before.raw, &mut self.raw) {
+            (Value::Array(earlier), Value::Array(later)) => drop(later.splice(..0, earlier)),
+            (earlier, later) => *later = earlier,
+        }
+        self.text.insert_str(0, &before.text);
+        self.reasoning.insert_str(0, &before.reasoning);
+        self.seconds += before.seconds;
+        self.calls.splice(..0, before.calls);
+        self
+    }
 }

@@ -1,5 +1,7 @@
 //! A vendor's failures, and which of them are worth another try.
 
+mod kinds;
+
 use std::fmt;
 use std::time::Duration;
 
@@ -7,50 +9,10 @@ use reqwest::header::HeaderMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Usage;
 use crate::secret::Secrets;
+use crate::{Bill, Reply, Usage};
 
 const LONGEST_MESSAGE: usize = 2000;
-
-/// Words, in lower case, with which vendors say that the money or the day's allowance is gone.
-/// "quota" alone is not among them: Gemini says that of a limit that lifts within the minute.
-const EXHAUSTED: [&str; 12] = [
-    "insufficient_quota",
-    "billing_error",
-    "credit_balance_exhausted",
-    "credit balance",
-    "spend_limit",
-    "spend limit",
-    "spending limit",
-    "usage_limit_exceeded",
-    "api usage limits",
-    "exceeded_current_quota_error",
-    "insufficient balance",
-    "free-models-per-day",
-];
-
-/// Words with which they say that the prompt does not fit.
-const OVERFLOWING: [&str; 11] = [
-    "context_length_exceeded",
-    "exceed_context_size",
-    "maximum context length",
-    "maximum prompt length",
-    "exceed context limit",
-    "exceeds the context window",
-    "exceeds the available context",
-    "prompt is too long",
-    "exceeds the maximum number of tokens",
-    "exceeded model token limit",
-    "longer than the maximum model length",
-];
-
-const BAD_KEY: [&str; 5] = [
-    "authentication_error",
-    "invalid_api_key",
-    "api_key_invalid",
-    "api key not valid",
-    "incorrect api key",
-];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -78,6 +40,53 @@ pub enum FaultKind {
     UnknownStop,
     #[strum(to_string = "the recording is over")]
     EndOfRecording,
+    /// One request needs more tokens than the account may use in a minute.
+    #[strum(to_string = "the request is too large for the account's rate limit")]
+    TooLarge,
+    #[strum(to_string = "the server's tool parser gave no usable call")]
+    ToolParser,
+    #[strum(to_string = "the reply is empty")]
+    Empty,
+    #[strum(to_string = "the vendor's filter blocked the reply")]
+    Filter,
+    /// The server gives the model less context than the model has.
+    #[strum(to_string = "the server's context is too small")]
+    Truncated,
+    #[strum(to_string = "the server has too little memory")]
+    Memory,
+    /// The vendor paused the reply, and it cannot be continued.
+    #[strum(to_string = "the reply is unfinished")]
+    Unfinished,
+}
+
+impl FaultKind {
+    /// What the user can do about it, where the vendor's words do not say.
+    fn remedy(self) -> Option<&'static str> {
+        Some(match self {
+            FaultKind::Quota => "Add credit to the account, or wait for its allowance",
+            FaultKind::TooLarge => "Waiting will not help: have the vendor raise the limit",
+            FaultKind::ToolParser => {
+                "Check that the server runs the tool parser and the chat template of this model. \
+                 If it does, go on: a call that is garbled again then counts against the model"
+            }
+            FaultKind::Empty => {
+                "Check the server and its context, and go on later. If the model still says \
+                 nothing in an hour, that counts as its answer"
+            }
+            FaultKind::Filter => {
+                "A filter never counts against a model: go on to ask again, or use another vendor"
+            }
+            FaultKind::Truncated | FaultKind::ContextFull => {
+                "Start the server with a larger context; for Ollama, set OLLAMA_CONTEXT_LENGTH"
+            }
+            FaultKind::UnknownStop => "Go on to ask again, or try a newer version of chessbench",
+            FaultKind::Memory => "Free some, or use a larger machine",
+            FaultKind::Unfinished => {
+                "Go on to ask again, or use the provider `gemini`, which can continue a reply"
+            }
+            _ => return None,
+        })
+    }
 }
 
 /// A request that gave no turn. It is never the model's doing.
@@ -93,6 +102,12 @@ pub struct Fault {
     /// The wait that the server asked for.
     #[serde(skip)]
     pub(crate) delay: Option<Duration>,
+    /// Whether we stopped waiting for the reply.
+    #[serde(skip)]
+    pub(crate) timed_out: bool,
+    /// What the model wrote, where the server's tool parser quotes it.
+    #[serde(skip)]
+    pub(crate) generated: Option<Box<str>>,
 }
 
 /// A request that gave no turn, and what it is known to have cost.
@@ -106,13 +121,42 @@ pub struct FailedAttempt {
     /// As much of the reply as arrived, in the vendor's own form. It is never used.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub raw: Value,
+    /// Each request, if this is a paused turn that was given up. The figures above are their sums.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Bill>,
+}
+
+impl FailedAttempt {
+    pub(crate) fn new(reply: Reply, fault: Fault) -> FailedAttempt {
+        let Reply { usage, cost_usd, seconds, raw, parts, .. } = reply;
+        FailedAttempt { fault, usage, cost_usd, seconds, raw, parts }
+    }
+
+    /// The bill of each of its requests.
+    pub fn bills(&self) -> Vec<Bill> {
+        Bill { usage: self.usage, cost_usd: self.cost_usd }.or_parts(&self.parts)
+    }
 }
 
 impl Fault {
     pub(crate) fn new(kind: FaultKind, message: impl Into<String>) -> Fault {
         use FaultKind::*;
         let retry = matches!(kind, RateLimit | Server | Unreachable | Stream);
-        Fault { kind, status: None, message: message.into(), retry, delay: None }
+        let (status, delay, timed_out, generated) = Default::default();
+        Fault { kind, status, message: message.into(), retry, delay, timed_out, generated }
+    }
+
+    pub(crate) fn timeout(message: String) -> Fault {
+        Fault { timed_out: true, ..Fault::new(FaultKind::Stream, message) }
+    }
+
+    /// The fault in words, with what the user can do about it. This is for one that stops a run.
+    pub fn with_remedy(&self) -> String {
+        let cause = self.to_string();
+        match self.kind.remedy() {
+            Some(remedy) => format!("{}. {remedy}", cause.trim_end_matches('.')),
+            None => cause,
+        }
     }
 
     /// From a response that is not a success.
@@ -123,7 +167,7 @@ impl Fault {
             .or_else(|| header("retry-after").and_then(|when| seconds(when).or(until(when))));
         let body = serde_json::from_str(body).unwrap_or_else(|_| Value::from(body));
         let mut fault = Fault::classify(status, &body, delay);
-        if !matches!(fault.kind, FaultKind::Quota | FaultKind::BadKey | FaultKind::ContextFull) {
+        if matches!(fault.kind, FaultKind::RateLimit | FaultKind::Server | FaultKind::Rejected) {
             let advice = header("x-should-retry").and_then(|advice| advice.parse().ok());
             fault.retry = advice.unwrap_or(fault.retry);
         }
@@ -148,22 +192,7 @@ impl Fault {
     fn classify(status: u16, body: &Value, delay: Option<Duration>) -> Fault {
         // Only the error is searched: what surrounds it may hold the model's own words.
         let error = innermost(body);
-        let all = error.to_string().to_lowercase();
-        let says = |words: &[&str]| words.iter().any(|word| all.contains(word));
-        let kind = match status {
-            // OpenRouter's answer while the money is only reserved for other requests.
-            402 if delay.is_some() => FaultKind::RateLimit,
-            402 => FaultKind::Quota,
-            _ if says(&EXHAUSTED) => FaultKind::Quota,
-            429 if says(&["perday", "limit: 0,", "limit: 0\\", "limit: 0\""]) => FaultKind::Quota,
-            403 | 429 if delay.is_none() && says(&["credits"]) => FaultKind::Quota,
-            429 => FaultKind::RateLimit,
-            401 | 403 => FaultKind::BadKey,
-            _ if says(&BAD_KEY) => FaultKind::BadKey,
-            _ if says(&OVERFLOWING) => FaultKind::ContextFull,
-            408 | 409 | 500 | 502.. => FaultKind::Server,
-            _ => FaultKind::Rejected,
-        };
+        let kind = kinds::classify(status, &error.to_string().to_lowercase(), delay.is_some());
         let mut details = error["details"].as_array().into_iter().flatten();
         let delay = delay.or_else(|| {
             details.find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?))
@@ -173,7 +202,8 @@ impl Fault {
         {
             message += &format!("; it asks for a wait of {} s", delay.as_secs());
         }
-        Fault { status: Some(status), delay, ..Fault::new(kind, message) }
+        let generated = error["failed_generation"].as_str().map(Box::from);
+        Fault { status: Some(status), delay, generated, ..Fault::new(kind, message) }
     }
 
     /// Makes the message fit to store and show. Keys are masked before it is shortened, so that no
@@ -182,6 +212,7 @@ impl Fault {
         let masked = secrets.mask(&self.message).replace(char::is_control, " ");
         let line = masked.split_whitespace().collect::<Vec<_>>().join(" ");
         self.message = line.chars().take(LONGEST_MESSAGE).collect();
+        self.generated = None;
         self
     }
 }

@@ -4,8 +4,8 @@ use std::fs::{File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::JournalError;
 use crate::transcript::{self, Entry, Event, LARGEST_FILE, Transcript};
+use crate::{JournalError, Price};
 
 /// The file in which [`run`](crate::run) records a run, and from which it resumes one.
 ///
@@ -42,6 +42,14 @@ impl Journal {
         &self.transcript
     }
 
+    /// Gives a cost to all that was recorded without one. Nothing is written if there is no such thing.
+    pub fn apply_price(&mut self, price: &Price) -> Result<(), JournalError> {
+        if self.transcript.lacks_price() {
+            self.append(Event::Price { price: price.clone() })?;
+        }
+        Ok(())
+    }
+
     pub(crate) fn append(&mut self, event: Event) -> Result<(), JournalError> {
         let entry = Entry { at: jiff::Timestamp::now(), event };
         if let Err(cause) = self.write(&entry) {
@@ -49,7 +57,7 @@ impl Journal {
             let _ = self.file.set_len(self.length);
             return Err(JournalError::Io { path: self.path.clone(), cause });
         }
-        self.transcript.entries.push(entry);
+        self.transcript.push(entry);
         Ok(())
     }
 

@@ -14,13 +14,18 @@
 
 mod base_url;
 mod budget;
+mod cap;
 mod capabilities;
 mod client;
 mod conversation;
+mod defect;
 mod error;
 mod fault;
+mod hosts;
 mod http;
 mod journal;
+mod markup;
+mod meter;
 mod progress;
 mod protocol;
 mod providers;
@@ -31,27 +36,32 @@ mod secret;
 mod settings;
 mod sse;
 mod task;
+mod terms;
 mod tool_loop;
 mod transcript;
+mod truncation;
 mod usage;
 pub mod web;
 mod wire;
 
 pub use base_url::BaseUrl;
 pub use budget::{Budget, Exhausted, Spent};
-pub use client::{Client, Completion};
+pub use client::{Client, Completion, Earlier};
 pub use conversation::{
     Conversation, Flaw, Message, Reply, Stop, ToolCall, ToolResult, ToolSchema,
 };
+pub use defect::Blame;
 pub use error::{JournalError, SetupError};
 pub use fault::{FailedAttempt, Fault, FaultKind};
 pub use journal::Journal;
+pub use meter::{Meter, PausedTurn};
 pub use progress::Progress;
 pub use protocol::Protocol;
 pub use retry::RetryPolicy;
 pub use runtime::{block_on, unless_stopped};
 pub use settings::{Effort, Settings};
 pub use task::{Task, ToolFault, Tools};
+pub use terms::Terms;
 pub use tool_loop::{Outcome, run};
 pub use transcript::{Ending, Entry, Event, Totals, Transcript};
-pub use usage::{Price, Usage};
+pub use usage::{Bill, Price, Usage};

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::secret::Secrets;
-use crate::{Fault, Reply, ToolCall, ToolResult};
+use crate::{Fault, Reply, Spent, ToolCall, ToolResult};
 
 /// Something that has just happened. Names, paths and texts come from a model or a server, so
 /// escape them before they reach a terminal.
@@ -17,14 +17,12 @@ pub enum Progress<'a> {
     Calling { name: &'a str, path: Option<&'a str> },
     /// So many attempts have failed, and another will be made after `wait`.
     Retrying { attempt: u32, wait: Duration, fault: &'a Fault },
-    /// A turn is finished and in the journal.
-    Replied { turn: u32, reply: &'a Reply },
+    /// A turn is finished and in the journal. `spent` is for the whole run.
+    Replied { turn: u32, reply: &'a Reply, spent: Spent },
     /// A tool is about to run.
     Running { call: &'a ToolCall },
     /// A call has its result, which is in the journal.
     Answered { call: &'a ToolCall, result: &'a ToolResult },
-    /// Something that the user should put right, though the run goes on.
-    Warning { text: &'a str },
 }
 
 const BYTES_PER_TOKEN: usize = 4;

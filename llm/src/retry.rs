@@ -1,10 +1,13 @@
 //! How often a failed request is made again, and how long a reply may take.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+use reqwest::Url;
 
-use crate::Fault;
+use crate::providers::Dialect;
+use crate::{Fault, Settings};
 
 /// The first wait, which doubles with each retry and gets up to as much again at random.
 const FIRST_WAIT: Duration = Duration::from_secs(1);
@@ -16,6 +19,10 @@ const LONGEST_SERVER_DELAY: Duration = Duration::from_mins(15);
 const MOST_RETRIES_UNREACHED: u32 = 2;
 /// For this many retries, the wait that a server asks for is used however short it is.
 const TRUSTED_DELAYS: u32 = 4;
+/// How long a model on the user's own machines may be silent, and may take over a reply.
+const OWN_SERVER_TIMEOUT: Duration = Duration::from_hours(24);
+/// Where the doubling of a timeout stops.
+const LONGEST_TIMEOUT: Duration = Duration::from_hours(4);
 
 /// The retries and timeouts of a [`Client`](crate::Client).
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +47,44 @@ impl Default for RetryPolicy {
             longest_reply: Duration::from_hours(2),
             largest_reply: 256 << 20,
             sleeps: true,
+        }
+    }
+}
+
+impl RetryPolicy {
+    /// The policy for the server in `settings`. One that the user runs may need hours to read a
+    /// prompt or to write a call, and shows nothing meanwhile.
+    pub(crate) fn for_server(settings: &Settings) -> RetryPolicy {
+        let is_nearby = settings.base_url.as_ref().is_some_and(|base| is_nearby(base.as_url()));
+        match settings.dialect() {
+            Dialect::Standard if !is_nearby => RetryPolicy::default(),
+            Dialect::Standard | Dialect::Ollama => RetryPolicy {
+                idle: OWN_SERVER_TIMEOUT,
+                longest_reply: OWN_SERVER_TIMEOUT,
+                ..RetryPolicy::default()
+            },
+            _ => RetryPolicy::default(),
+        }
+    }
+
+    /// Doubles the timeouts after one was reached, since a slow model would only reach it again.
+    pub(crate) fn allow_for(&mut self, fault: &Fault) {
+        for limit in [&mut self.idle, &mut self.longest_reply] {
+            if fault.timed_out && *limit < LONGEST_TIMEOUT {
+                *limit *= 2;
+            }
+        }
+    }
+}
+
+/// Whether the address is on this machine or on a private network.
+fn is_nearby(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    match host.parse() {
+        Ok(IpAddr::V4(ip)) => ip.is_loopback() || ip.is_private() || ip.is_unspecified(),
+        Ok(IpAddr::V6(ip)) => ip.is_loopback() || ip.is_unique_local(),
+        Err(_) => {
+            !host.contains('.') || [".local", ".internal"].iter().any(|end| host.ends_with(end))
         }
     }
 }

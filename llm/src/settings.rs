@@ -73,12 +73,16 @@ pub struct Settings {
     pub protocol: Option<Protocol>,
     /// The variable that holds the key. A provider of your own has no key unless this is set.
     pub api_key_env: Option<String>,
+    /// The default is the model's recommended reasoning, switched on.
     pub effort: Option<Effort>,
-    /// The cap on one reply, reasoning included. The default is the model's maximum where that can
-    /// be learned, else 64,000. What was sent is in each [`Reply`](crate::Reply) and in
+    /// The cap on one reply, reasoning included. The default is 128,000, or the model's maximum if
+    /// that is less. What was sent is in each [`Reply`](crate::Reply) and in
     /// [`Totals`](crate::Totals).
     pub max_output_tokens: Option<u64>,
     pub temperature: Option<f64>,
+    /// Whether the temperature is only a track's default, which is left out if the vendor rejects it.
+    #[serde(skip)]
+    pub temperature_is_default: bool,
     /// What `replay` plays: a sample, or any transcript.
     pub recording: Option<PathBuf>,
 }
@@ -100,6 +104,7 @@ impl Settings {
             effort: None,
             max_output_tokens: None,
             temperature: None,
+            temperature_is_default: false,
             recording: None,
         })
     }
@@ -130,6 +135,13 @@ impl Settings {
     /// Whether the turns come from a recording and not from a model.
     pub fn is_replay(&self) -> bool {
         self.provider == "replay"
+    }
+
+    /// Whether a conversation asks for Claude's one-hour cache, to which all new input is written.
+    pub fn caches_for_an_hour(&self) -> bool {
+        let usual = self.known_provider().map(|known| known.protocol);
+        self.protocol.or(usual) == Some(Protocol::Messages)
+            || self.dialect() == Dialect::OpenRouter && self.model.contains("anthropic/")
     }
 
     pub(crate) fn known_provider(&self) -> Option<&'static Provider> {

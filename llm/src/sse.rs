@@ -58,6 +58,11 @@ impl Parser {
             "event" => self.frame.name = value.to_owned(),
             "" | "id" | "retry" => {}
             _ if self.bare => self.add(line),
+            // Ollama sends one whole event on each line.
+            _ if self.frame.data.is_empty() && line.starts_with('{') && is_json(line) => {
+                self.add(line);
+                return self.end_frame();
+            }
             _ if line.starts_with(['{', '[']) => {
                 let before = self.end_frame();
                 self.bare = true;
@@ -80,6 +85,10 @@ impl Parser {
         self.bare = false;
         Some(std::mem::take(&mut self.frame)).filter(|frame| !frame.data.trim().is_empty())
     }
+}
+
+fn is_json(line: &str) -> bool {
+    serde_json::from_str::<serde::de::IgnoredAny>(line).is_ok()
 }
 
 #[cfg(test)]

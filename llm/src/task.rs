@@ -1,6 +1,6 @@
 //! What a caller gives the tool loop: a task, and the tools to do it with.
 
-use crate::{Budget, ToolCall, ToolResult, ToolSchema};
+use crate::{Budget, Spent, ToolCall, ToolResult, ToolSchema};
 
 /// A failure of ours inside a tool, such as a full disk. It stops the run resumably, and the
 /// model never hears of it.
@@ -15,9 +15,10 @@ pub trait Tools {
     /// A call that was under way when a run was interrupted is made again when it resumes.
     fn call(&mut self, call: &ToolCall) -> impl Future<Output = Result<ToolResult, ToolFault>>;
 
-    /// Is called before each turn, to check a budget that this run shares with others. An error
-    /// names the limit, and stops the run with [`Ending::CostLimit`](crate::Ending::CostLimit).
-    fn may_go_on(&mut self) -> Result<(), String> {
+    /// Is called before each request with what this run has spent, to check a budget that it shares
+    /// with others. An error names the limit, and stops the run with
+    /// [`Ending::CostLimit`](crate::Ending::CostLimit).
+    fn may_go_on(&mut self, _spent: Spent) -> Result<(), String> {
         Ok(())
     }
 }

@@ -2,18 +2,19 @@
 
 mod halt;
 mod history;
+mod meter;
 mod notices;
 
 use std::convert::Infallible;
 
 use self::halt::Halt;
-use self::history::{conversation, mismatch};
+use self::history::{blame, conversation, mismatch};
+use self::meter::JournalMeter;
 use self::notices::{explain, follow_up};
-use crate::providers::Dialect;
 use crate::transcript::VERSION;
 use crate::{
-    Client, Conversation, Ending, Event, FaultKind, Journal, Message, Progress, Reply, Stop, Task,
-    ToolCall, ToolResult, Tools, Totals,
+    Client, Conversation, Earlier, Ending, Event, FaultKind, Journal, Message, Meter, Progress,
+    Reply, Stop, Task, ToolCall, ToolResult, Tools, Totals, cap,
 };
 
 /// How a run stands when [`run`] returns.
@@ -75,6 +76,8 @@ impl<P: FnMut(Progress<'_>)> ToolLoop<'_, P> {
         } else {
             Event::Resume { settings }
         })?;
+        self.client.price().map_or(Ok(()), |price| self.journal.apply_price(price))?;
+        self.journal.transcript().terms().inspect(|terms| self.client.keep_terms(terms));
         loop {
             let mut conversation = conversation(self.journal.transcript());
             let turns = self.journal.transcript().replies().count() as u32;
@@ -85,9 +88,7 @@ impl<P: FnMut(Progress<'_>)> ToolLoop<'_, P> {
                     conversation.messages.push(Message::User(text));
                 }
             }
-            check_budget(self.task, self.journal)?;
-            tools.may_go_on().map_err(|limit| Halt(Ending::CostLimit, Some(limit)))?;
-            self.request(turns + 1, &conversation).await?;
+            self.request(turns + 1, &conversation, tools).await?;
         }
     }
 
@@ -126,53 +127,33 @@ impl<P: FnMut(Progress<'_>)> ToolLoop<'_, P> {
         Err(Halt(Ending::Finished, None))
     }
 
-    async fn request(&mut self, turn: u32, conversation: &Conversation) -> Result<(), Halt> {
+    async fn request(
+        &mut self,
+        turn: u32,
+        conversation: &Conversation,
+        tools: &mut impl Tools,
+    ) -> Result<(), Halt> {
         let ToolLoop { client, task, journal, progress } = self;
+        let transcript = journal.transcript();
+        let earlier = Earlier { paused: transcript.paused().cloned(), blame: blame(transcript) };
+        let mut meter = JournalMeter { journal, budget: task.budget, tools, turn };
+        meter.may_ask()?;
         progress(Progress::Turn { turn, of: task.budget.max_turns.unwrap_or(u32::MAX) });
-        let mut halt = None;
-        let failed = |attempt| {
-            let recorded = journal.append(Event::Failure { turn, attempt }).map_err(Halt::from);
-            halt = recorded.and_then(|()| check_budget(task, journal)).err();
-            halt.is_none()
-        };
-        let reply = client.ask(conversation, progress, failed).await.map_err(|fault| {
-            halt.unwrap_or_else(|| match fault.kind {
-                FaultKind::EndOfRecording => Halt(Ending::Finished, None),
-                // If not even the task fits, the server is set up wrongly: the model did nothing.
-                FaultKind::ContextFull if turn > 1 => {
-                    Halt(Ending::ContextFull, Some(fault.message))
-                }
-                _ => Halt(Ending::VendorFault, Some(fault.to_string())),
-            })
+        let reply = client.ask(conversation, earlier, &mut meter, progress).await?;
+        let reply = reply.map_err(|fault| match fault.kind {
+            FaultKind::EndOfRecording => Halt(Ending::Finished, None),
+            // If not even the task fits, or the context is tiny, the server is set up wrongly.
+            FaultKind::ContextFull if turn > 1 && !cap::names_small_context(&fault) => {
+                Halt(Ending::ContextFull, Some(fault.message))
+            }
+            _ => Halt(Ending::VendorFault, Some(fault.with_remedy())),
         })?;
         journal.append(Event::Turn { turn, reply: reply.clone() })?;
-        progress(Progress::Replied { turn, reply: &reply });
-        let warned = || journal.transcript().events().any(|it| matches!(it, Event::Warning { .. }));
-        let cuts_silently = client.settings().dialect() == Dialect::Ollama;
-        if cuts_silently && seems_truncated(conversation, &reply) && !warned() {
-            let text = "Ollama seems to have cut the prompt, so the model cannot see its earlier \
-                        turns; restart it with a larger OLLAMA_CONTEXT_LENGTH";
-            journal.append(Event::Warning { text: text.to_owned() })?;
-            progress(Progress::Warning { text });
-        }
+        progress(Progress::Replied {
+            turn,
+            reply: &reply,
+            spent: journal.transcript().totals().spent(),
+        });
         Ok(())
     }
-}
-
-fn check_budget(task: &Task, journal: &Journal) -> Result<(), Halt> {
-    Ok(task.budget.check(journal.transcript().totals().spent())?)
-}
-
-/// Whether the server counted far fewer tokens than the calls and results that it was sent hold.
-fn seems_truncated(conversation: &Conversation, reply: &Reply) -> bool {
-    const MOST_BYTES_PER_TOKEN: u64 = 8;
-    let bytes = conversation.messages.iter().map(|message| match message {
-        Message::User(text) | Message::Example(text) => text.len(),
-        Message::Assistant { reply, results } => {
-            let calls = reply.calls.iter().map(|call| call.arguments.to_string().len());
-            calls.chain(results.iter().map(|result| result.text.len())).sum()
-        }
-    });
-    let least = bytes.sum::<usize>() as u64 / MOST_BYTES_PER_TOKEN;
-    reply.usage.is_some_and(|usage| usage.input < least)
 }

@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use crate::usage::add_known;
 use crate::{
-    FailedAttempt, JournalError, Reply, Settings, Spent, ToolCall, ToolResult, ToolSchema, Usage,
+    FailedAttempt, JournalError, PausedTurn, Price, Reply, Settings, Spent, Terms, ToolCall,
+    ToolResult, ToolSchema, Usage,
 };
 
 /// The format that is written, and the newest that is read.
@@ -27,7 +28,7 @@ pub enum Ending {
     OutOfTurns,
     /// The conversation outgrew the model's context.
     ContextFull,
-    /// The model or the vendor's filter declined.
+    /// The model declined.
     Refused,
     /// The limit on cost was reached, or can no longer be checked. Resumable.
     CostLimit,
@@ -63,6 +64,10 @@ pub enum Event {
     Resume { settings: Settings },
     /// An attempt at `turn` that failed, and so used no turn.
     Failure { turn: u32, attempt: FailedAttempt },
+    /// The vendor has paused `turn`, and this much of it is paid for.
+    Part { turn: u32, part: PausedTurn },
+    /// The user has added a price. It gives a cost to all before it that had none.
+    Price { price: Price },
     /// A finished turn.
     Turn { turn: u32, reply: Reply },
     /// The result of the call at index `call` of `turn`, to the tool `name`.
@@ -84,8 +89,8 @@ pub struct Totals {
     pub usage: Option<Usage>,
     /// The time that the model took over them.
     pub seconds: f64,
-    /// What the run cost, failed attempts included. `None` if the cost of any turn is unknown, or
-    /// if nothing has a cost yet.
+    /// What the run cost, failed attempts and a paused turn included. `None` if the cost of any
+    /// turn is unknown, or if nothing has a cost yet.
     pub cost_usd: Option<f64>,
     /// Requests that gave no turn.
     pub failed_attempts: u32,
@@ -93,6 +98,8 @@ pub struct Totals {
     pub failed_usage: Option<Usage>,
     /// The part of the cost that went on those.
     pub failed_cost_usd: Option<f64>,
+    /// Whether part of a further turn has been paid for.
+    pub is_paused: bool,
     /// The model as the vendor last reported it.
     pub model: Option<String>,
     /// The highest cap on output tokens that was sent.
@@ -102,7 +109,7 @@ pub struct Totals {
 impl Totals {
     /// What counts against a [`Budget`](crate::Budget).
     pub fn spent(&self) -> Spent {
-        let cost_usd = self.cost_usd.or((self.turns == 0).then_some(0.0));
+        let cost_usd = self.cost_usd.or((self.turns == 0 && !self.is_paused).then_some(0.0));
         Spent { turns: self.turns, cost_usd }
     }
 }
@@ -137,9 +144,62 @@ impl Transcript {
             if !order.admits(&entry.event) {
                 return Err(corrupt(path, line, &"this event is out of order; a line is missing"));
             }
-            transcript.entries.push(entry);
+            transcript.push(entry);
         }
         Ok((transcript, whole.len()))
+    }
+
+    pub(crate) fn push(&mut self, entry: Entry) {
+        if let Event::Price { price } = &entry.event {
+            for earlier in &mut self.entries {
+                match &mut earlier.event {
+                    Event::Turn { reply, .. } => reply.apply_price(price),
+                    Event::Part { part, .. } => part.reply.apply_price(price),
+                    Event::Failure { attempt, .. } => {
+                        attempt.cost_usd = attempt.cost_usd.or(price.of_bills(&attempt.bills()));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        self.entries.push(entry);
+    }
+
+    /// Whether a price would give a cost to something that has none.
+    pub fn lacks_price(&self) -> bool {
+        self.events().any(|event| {
+            let (cost_usd, bills) = match event {
+                Event::Turn { reply, .. } => (reply.cost_usd, reply.bills()),
+                Event::Part { part, .. } => (part.reply.cost_usd, part.reply.bills()),
+                Event::Failure { attempt, .. } => (attempt.cost_usd, attempt.bills()),
+                _ => return false,
+            };
+            cost_usd.is_none() && Price::default().of_bills(&bills).is_some()
+        })
+    }
+
+    /// The model that the run was begun with.
+    pub fn settings(&self) -> Option<&Settings> {
+        match self.events().next()? {
+            Event::Start { settings, .. } => Some(settings),
+            _ => None,
+        }
+    }
+
+    /// The terms of the first reply, which the run keeps.
+    pub fn terms(&self) -> Option<&Terms> {
+        let first = self.replies().next().or(self.paused().map(|part| &part.reply));
+        first.map(|reply| &reply.terms)
+    }
+
+    /// The turn that the vendor has paused, unless it has been finished or given up since.
+    pub(crate) fn paused(&self) -> Option<&PausedTurn> {
+        self.events().rev().find_map(|event| match event {
+            Event::Part { part, .. } => Some(Some(part)),
+            Event::Turn { .. } => Some(None),
+            Event::Failure { attempt, .. } if !attempt.parts.is_empty() => Some(None),
+            _ => None,
+        })?
     }
 
     pub fn entries(&self) -> &[Entry] {
@@ -173,7 +233,7 @@ impl Transcript {
 
     /// How the run ended and any detail, or `None` if it is going on or was killed.
     pub fn ending(&self) -> Option<(Ending, Option<&str>)> {
-        match self.events().next_back()? {
+        match self.events().rfind(|event| !matches!(event, Event::Price { .. }))? {
             Event::End { ending, detail } => Some((*ending, detail.as_deref())),
             _ => None,
         }
@@ -201,8 +261,11 @@ impl Transcript {
             }
         }
         totals.usage = totals.usage.filter(|_| self.replies().all(|reply| reply.usage.is_some()));
-        totals.cost_usd = add_known(totals.cost_usd, totals.failed_cost_usd)
-            .filter(|_| self.replies().all(|reply| reply.cost_usd.is_some()));
+        let paused = self.paused().map(|part| &part.reply);
+        totals.is_paused = paused.is_some();
+        let unfinished = add_known(totals.failed_cost_usd, paused.and_then(|part| part.cost_usd));
+        totals.cost_usd = add_known(totals.cost_usd, unfinished)
+            .filter(|_| self.replies().chain(paused).all(|reply| reply.cost_usd.is_some()));
         totals
     }
 }

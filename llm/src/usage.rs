@@ -2,10 +2,10 @@
 
 use std::ops::Add;
 
+use records::run::PriceTier;
 use serde::{Deserialize, Serialize};
 
 use crate::Settings;
-use crate::providers::Dialect;
 
 /// Tokens, counted the same way for every vendor.
 ///
@@ -40,8 +40,27 @@ impl Add for Usage {
     }
 }
 
-/// A model's prices, in dollars per million tokens.
+/// What one request used.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bill {
+    pub usage: Option<Usage>,
+    pub cost_usd: Option<f64>,
+}
+
+impl Bill {
+    /// Gives it a cost, unless it has one or its tokens are unknown.
+    pub fn apply_price(&mut self, price: &Price) {
+        self.cost_usd = price.of_bills(&[*self]);
+    }
+
+    /// The `parts` that this is the sum of, or this alone if there are none.
+    pub(crate) fn or_parts(self, parts: &[Bill]) -> Vec<Bill> {
+        if parts.is_empty() { vec![self] } else { parts.to_vec() }
+    }
+}
+
+/// A model's prices, in dollars per million tokens.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
     /// Input that was neither read from the cache nor written to it.
@@ -53,33 +72,54 @@ pub struct Price {
     /// Input written to the cache. Without it, `input` is charged, but see
     /// [`for_model`](Price::for_model).
     pub cache_write: Option<f64>,
+    /// Other prices for requests with long prompts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tiers: Vec<PriceTier>,
 }
 
 impl Price {
-    /// These prices as a [`Client`](crate::Client) applies them. Without a `cache_write`, Anthropic
-    /// charges twice `input`, the price of the one-hour cache that it is asked for.
+    /// These prices as a [`Client`](crate::Client) applies them. Without a `cache_write`, the
+    /// one-hour cache that Claude is asked for costs twice `input`. Any other server that reports
+    /// writes charges a quarter more than `input`, as OpenAI does.
     pub fn for_model(mut self, settings: &Settings) -> Price {
-        if settings.dialect() == Dialect::Anthropic {
-            self.cache_write.get_or_insert(2.0 * self.input);
+        let factor = if settings.caches_for_an_hour() { 2.0 } else { 1.25 };
+        self.cache_write.get_or_insert(factor * self.input);
+        for tier in &mut self.tiers {
+            tier.cache_write.get_or_insert(factor * tier.input);
         }
         self
     }
 
-    /// What `usage` costs, in dollars.
+    /// What these requests cost, at these prices where the vendor gave no figure. It is unknown if
+    /// the tokens of such a request are.
+    pub(crate) fn of_bills(&self, bills: &[Bill]) -> Option<f64> {
+        bills.iter().map(|bill| bill.cost_usd.or(bill.usage.map(|usage| self.of(&usage)))).sum()
+    }
+
+    /// What one request costs, in dollars. All of it is charged at the tier of its prompt.
     ///
     /// ```
     /// use chessbench_llm::{Price, Usage};
     ///
-    /// let price = Price { input: 2.0, output: 8.0, cached: Some(0.5), cache_write: None };
+    /// let price = Price { input: 2.0, output: 8.0, cached: Some(0.5), ..Price::default() };
     /// let usage = Usage { input: 1_500_000, cached: 1_000_000, output: 250_000, ..Usage::default() };
     /// assert_eq!(price.of(&usage), 1.0 + 0.5 + 2.0);
     /// ```
     pub fn of(&self, usage: &Usage) -> f64 {
+        self.of_requests(usage, 1)
+    }
+
+    /// What so many like `requests` cost, if `usage` is their sum.
+    pub fn of_requests(&self, usage: &Usage, requests: u64) -> f64 {
+        let Price { input, output, cached, cache_write, .. } = *self;
+        let base = PriceTier { above: 0, input, output, cached, cache_write };
+        let reached = self.tiers.iter().filter(|tier| usage.input / requests.max(1) > tier.above);
+        let tier = reached.max_by_key(|tier| tier.above).unwrap_or(&base);
         let fresh = usage.input.saturating_sub(usage.cached).saturating_sub(usage.cache_write);
-        let millionths = fresh as f64 * self.input
-            + usage.cached as f64 * self.cached.unwrap_or(self.input)
-            + usage.cache_write as f64 * self.cache_write.unwrap_or(self.input)
-            + usage.output as f64 * self.output;
+        let millionths = fresh as f64 * tier.input
+            + usage.cached as f64 * tier.cached.unwrap_or(tier.input)
+            + usage.cache_write as f64 * tier.cache_write.unwrap_or(tier.input)
+            + usage.output as f64 * tier.output;
         millionths / 1e6
     }
 }

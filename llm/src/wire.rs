@@ -9,18 +9,21 @@ mod format;
 mod gemini;
 mod json;
 mod messages;
+mod ollama;
 mod partial_reply;
 mod reader;
 mod responses;
 
-pub(crate) use self::format::{Flow, Request, WireFormat};
+pub(crate) use self::format::{Flow, Lookup, Reasoning, Request, WireFormat};
 pub(crate) use self::json::arguments;
-pub(crate) use self::partial_reply::{Call, End, PartialReply};
+pub(crate) use self::partial_reply::{Call, End, PartialReply, UNNAMED};
 pub(crate) use self::reader::Reader;
 use crate::Protocol;
 
-pub(crate) fn of(protocol: Protocol) -> &'static dyn WireFormat {
+/// `to_ollama` chooses Ollama's own route in place of its Chat Completions.
+pub(crate) fn of(protocol: Protocol, to_ollama: bool) -> &'static dyn WireFormat {
     match protocol {
+        Protocol::ChatCompletions if to_ollama => &ollama::Ollama,
         Protocol::ChatCompletions => &chat::ChatCompletions,
         Protocol::Messages => &messages::Messages,
         Protocol::Responses => &responses::Responses,

@@ -62,7 +62,7 @@ impl ModelSpec {
         // another account. So an unreadable key is an error even if there is a client.
         match unreadable.take() {
             Some(error) => Err(error),
-            None => Ok(client?.with_price(self.price)),
+            None => Ok(client?.with_price(self.price.clone())),
         }
     }
 }

@@ -84,7 +84,7 @@ impl Config {
     }
 
     pub(crate) fn price(&self, model: &Settings) -> Option<Price> {
-        self.prices.get(&key(&model.name())).copied()
+        self.prices.get(&key(&model.name())).cloned()
     }
 
     fn parse(text: &str, home: &Path) -> Result<Config, String> {
@@ -134,11 +134,19 @@ impl Config {
     }
 
     fn add_price(&mut self, name: &str, price: Price) -> Result<(), &'static str> {
-        let figures = [Some(price.input), Some(price.output), price.cached, price.cache_write];
+        let base = [Some(price.input), Some(price.output), price.cached, price.cache_write];
+        let tiers = price
+            .tiers
+            .iter()
+            .map(|it| [Some(it.input), Some(it.output), it.cached, it.cache_write]);
+        let figures: Vec<_> = tiers.flatten().chain(base).collect();
+        let starts: std::collections::BTreeSet<_> = price.tiers.iter().map(|it| it.above).collect();
         if name.parse::<Settings>().is_err() {
             Err("a price belongs to a model's full name, as in [prices.\"provider/model\"]")
         } else if figures.into_iter().flatten().any(|figure| !figure.is_finite() || figure < 0.0) {
             Err("a price is in dollars per million tokens, 0 or above")
+        } else if starts.len() < price.tiers.len() {
+            Err("two tiers of this price have the same `above`")
         } else {
             let earlier = self.prices.insert(key(name), price);
             earlier.map_or(Ok(()), |_| Err("this model has two prices"))

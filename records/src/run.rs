@@ -160,7 +160,7 @@ pub enum Status {
     /// The conversation outgrew the model's context.
     #[strum(to_string = "context full")]
     ContextFull,
-    /// The model or the vendor's filter declined.
+    /// The model declined.
     Refused,
 }
 
@@ -196,6 +196,9 @@ pub struct Tokens {
     pub input: u64,
     /// The part of `input` that was read from the vendor's cache.
     pub cached: u64,
+    /// The part of `input` that was written to the vendor's cache, if it charges for that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cache_write: Option<u64>,
     /// The part of `output` that was spent on reasoning.
     pub reasoning: u64,
     /// All that was generated.
@@ -231,7 +234,7 @@ pub struct Invocation {
 }
 
 /// Dollars per million tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Prices {
     /// For input that was neither read from the cache nor written to it.
     pub input: f64,
@@ -240,5 +243,18 @@ pub struct Prices {
     /// For input that was read from the cache, if the user gave a price.
     pub cached: Option<f64>,
     /// For input that was written to the cache, if the user gave a price.
+    pub cache_write: Option<f64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tiers: Vec<PriceTier>,
+}
+
+/// The prices of a request whose prompt has more than `above` tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PriceTier {
+    pub above: u64,
+    pub input: f64,
+    pub output: f64,
+    pub cached: Option<f64>,
     pub cache_write: Option<f64>,
 }

@@ -170,27 +170,30 @@ fn an_engine_resumes_with_the_time_that_it_had_left() {
 fn a_filter_pauses_a_game_and_ctrl_c_does_not_wait_for_a_reply() {
     static CALLS: AtomicU32 = AtomicU32::new(0);
     let mock = Mock::start(|asked| match CALLS.fetch_add(1, Ordering::Relaxed) {
-        0 => Response::reply(json!({"content": "I"}), "content_filter"),
-        1 => loop {
+        ..4 => Response::reply(json!({"content": "I"}), "content_filter"),
+        4 => loop {
             thread::park();
         },
         _ => make_move(asked),
     });
     let (bench, flags) = (bench(), format!("--games 1 {SHORT}"));
     let line = format!("agents play mock/a --base-url {} {flags}", mock.url);
-    assert_says(&bench.exits(1, &line).stderr, "refused to answer (content_filter)");
+    assert_says(&bench.exits(1, &line).stderr, "filter blocked the reply");
     let mut child = bench.line(&line).stderr(Stdio::null()).spawn().unwrap();
-    wait_until("it waits for a reply", || CALLS.load(Ordering::Relaxed) == 2);
+    wait_until("it waits for a reply", || CALLS.load(Ordering::Relaxed) == 5);
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     wait_until("it has stopped", || child.try_wait().unwrap().is_some());
     assert_eq!(play(&bench, &mock, &flags)["games"][0]["termination"], "max_plies");
 }
 
 #[test]
-fn refusals_use_up_none_of_a_moves_calls() {
+fn refusals_that_close_a_conversation_use_up_none_of_a_moves_calls() {
     static CALLS: AtomicU32 = AtomicU32::new(0);
     let mock = Mock::start(|asked| match CALLS.fetch_add(1, Ordering::Relaxed) {
-        ..4 => Response::reply(json!({"content": "I"}), "content_filter"),
+        ..4 => {
+            let call = json!({"id": "c", "function": {"name": "make_move", "arguments": "{}"}});
+            Response::reply(json!({"refusal": "No.", "tool_calls": [call]}), "stop")
+        }
         _ => make_move(asked),
     });
     let (bench, flags) = (bench(), format!("--games 1 --illegal-retries 0 --max-calls 4 {SHORT}"));

@@ -6,6 +6,7 @@ mod control;
 mod research;
 mod scripts;
 mod teams;
+mod vendors;
 
 use std::sync::LazyLock;
 

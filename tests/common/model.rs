@@ -37,8 +37,16 @@ impl Asked {
 
     /// Why a strict server of Chat Completions would refuse it.
     fn flaw(&self) -> Option<&'static str> {
-        let known =
-            ["model", "messages", "stream", "stream_options", "max_tokens", "temperature", "tools"];
+        let known = [
+            "model",
+            "messages",
+            "stream",
+            "stream_options",
+            "max_tokens",
+            "temperature",
+            "tools",
+            "reasoning_effort",
+        ];
         let calls =
             self.messages().iter().filter_map(|it| it["tool_calls"].as_array()).map(Vec::len);
         if self.body.as_object()?.keys().any(|key| !known.contains(&key.as_str())) {

@@ -7,6 +7,7 @@ mod engine;
 mod files;
 mod optimizing;
 mod scoring;
+mod vendors;
 
 use std::collections::HashMap;
 

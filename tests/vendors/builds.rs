@@ -9,7 +9,7 @@ use crate::{
     script::{self, CACHED, INPUT, OUTPUT, REASONING, Script},
 };
 
-const DEFAULT_CAP: u64 = 64_000;
+const DEFAULT_CAP: u64 = 128_000;
 const PRICE: &str = "input = 2\ncached = 0.5\noutput = 10";
 /// What a turn costs at that price: 400 fresh tokens, 600 cached and 100 of output.
 const TURN_COST: f64 = 0.0008 + 0.0003 + 0.001;
@@ -29,7 +29,10 @@ fn check_accounts(run: &Value, cap: u64, turn_cost: f64) {
     let [input, cached, reasoning, output] = [INPUT, CACHED, REASONING, OUTPUT].map(|n| n * turns);
     let tokens =
         json!({"input": input, "cached": cached, "reasoning": reasoning, "output": output});
-    assert_eq!(run["tokens"], tokens);
+    let mut counted = run["tokens"].clone();
+    let written = counted.as_object_mut().unwrap().remove("cache_write");
+    assert_eq!(written.is_some(), run["model"] == "anthropic/mock-model");
+    assert_eq!(counted, tokens);
     assert_eq!(run["reported_models"], json!([REPORTED_MODEL]));
     assert_eq!((&run["effort"], &run["output_cap"]), (&json!("high"), &json!(cap)));
     let cost = run["cost_usd"].as_f64().unwrap();
@@ -83,11 +86,10 @@ fn a_sample_plays_over_chat_completions() {
 
 #[test]
 fn every_other_provider_builds_an_engine_and_its_own_cost_comes_first() {
-    let providers: [(&dyn Vendor, _, _); 4] = [
+    let providers: [(&dyn Vendor, _, _); 3] = [
         (&Responses::Xai, DEFAULT_CAP, REPORTED_COST),
         (&Chat::OpenRouter, MAXIMUM, REPORTED_COST),
         (&Chat::Kimi, DEFAULT_CAP, TURN_COST),
-        (&Chat::Ollama, DEFAULT_CAP, TURN_COST),
     ];
     for (vendor, cap, turn_cost) in providers {
         let user = user(vendor, vec![vec![script::write("a.h", "")], script::build_tiny()]);

@@ -6,7 +6,9 @@ mod common;
 mod kills;
 mod mock;
 mod script;
+mod servers;
 mod strictness;
+mod terms;
 mod troubles;
 
 use std::process::Command;

@@ -1,6 +1,9 @@
 //! Rebuilding a conversation from its journal, and checking that the run may be resumed.
 
-use crate::{Client, Conversation, Event, Message, Protocol, Task, Transcript};
+use crate::defect::Defect;
+use crate::{
+    Blame, Client, Conversation, Ending, Event, FaultKind, Message, Protocol, Task, Transcript,
+};
 
 /// The conversation so far.
 pub(super) fn conversation(transcript: &Transcript) -> Conversation {
@@ -13,6 +16,7 @@ pub(super) fn conversation(transcript: &Transcript) -> Conversation {
                 conversation.cache_key = Some(format!("run-{}", entry.at.as_nanosecond()));
             }
             (Event::Turn { reply, .. }, _) => {
+                reply.reminder.iter().for_each(|text| conversation.remind(text));
                 let reply = Box::new(reply.clone());
                 conversation.messages.push(Message::Assistant { reply, results: Vec::new() });
             }
@@ -26,6 +30,29 @@ pub(super) fn conversation(transcript: &Transcript) -> Conversation {
         }
     }
     conversation
+}
+
+/// Which doubtful replies count, given the stops for such replies since the last sound turn.
+pub(super) fn blame(transcript: &Transcript) -> Blame {
+    let (mut first_stop, mut at_this_turn, mut last_fault) = (None, false, None);
+    for entry in transcript.entries() {
+        match &entry.event {
+            Event::Failure { attempt, .. } => last_fault = Some(attempt.fault.kind),
+            Event::End { ending: Ending::VendorFault, .. }
+                if matches!(last_fault, Some(FaultKind::ToolParser | FaultKind::Empty)) =>
+            {
+                first_stop = first_stop.or(Some(entry.at));
+                at_this_turn |= last_fault == Some(FaultKind::ToolParser);
+            }
+            Event::Turn { reply, .. } => {
+                first_stop = first_stop.filter(|_| Defect::of_reply(reply, &[]).is_some());
+                at_this_turn = false;
+            }
+            _ => {}
+        }
+    }
+    let for_resuming = if at_this_turn { Blame::GarbledCalls } else { Blame::None };
+    first_stop.map_or(Blame::None, Blame::since).max(for_resuming)
 }
 
 /// Why the journal's run cannot be carried on by this client with this task.

@@ -7,9 +7,11 @@ use crate::{Ending, Flaw, Reply, Stop};
 pub(super) fn follow_up(reply: &Reply, closing_tool: Option<&str>) -> Result<Option<String>, Halt> {
     let reason = || Some(reply.vendor_stop.clone());
     match reply.stop {
-        Stop::Refused => Err(Halt(Ending::Refused, reason())),
+        Stop::Refused if closing_tool.is_none() || !reply.calls.is_empty() => {
+            Err(Halt(Ending::Refused, reason()))
+        }
         Stop::ContextFull => Err(Halt(Ending::ContextFull, reason())),
-        Stop::Normal if reply.calls.is_empty() => {
+        Stop::Normal | Stop::Refused if reply.calls.is_empty() => {
             let tool = closing_tool.ok_or(Halt(Ending::Finished, None))?;
             Ok(Some(format!("Words alone do not count here. Finish by calling {tool}.")))
         }
@@ -23,7 +25,7 @@ pub(super) fn follow_up(reply: &Reply, closing_tool: Option<&str>) -> Result<Opt
              if it was long, split it into smaller calls."
                 .to_owned(),
         )),
-        Stop::Normal | Stop::Cut => Ok(None),
+        Stop::Normal | Stop::Cut | Stop::Refused => Ok(None),
     }
 }
 
@@ -35,10 +37,10 @@ pub(super) fn explain(flaw: &Flaw, reply: &Reply) -> String {
             "This call was not run: your reply was cut off at {cap} before the call was complete. \
              Make it again, or split it into smaller calls."
         ),
-        Flaw::Unparseable(_) => format!(
-            "This call was not run: its arguments are not a valid JSON object. They may have been \
-             cut off at {cap}. Make it again, or split it into smaller calls."
-        ),
+        Flaw::Unparseable(_) => {
+            "This call was not run: its arguments are not a valid JSON object. Make it again."
+                .to_owned()
+        }
     }
 }
 

@@ -6,9 +6,10 @@ use std::time::Duration;
 use reqwest::Url;
 use serde_json::{Value, json};
 
-use super::format::{Decoder, Flow, Request, WireFormat};
+use super::format::{Decoder, Flow, Lookup, Reasoning, Request, WireFormat};
 use super::json::{arguments, count, keep_text, list, text};
 use super::partial_reply::{Call, End, PartialReply};
+use crate::capabilities::Description;
 use crate::providers::Dialect;
 use crate::{BaseUrl, Effort, FaultKind, Message, Settings, Stop, Usage};
 
@@ -46,7 +47,7 @@ impl WireFormat for Gemini {
             });
             body["tools"] = json!([{"functionDeclarations": tools.collect::<Value>()}]);
         }
-        if let Some(PartialReply { end: End::Paused(Some(token)), .. }) = request.paused {
+        if let Some(token) = request.paused.and_then(|paused| paused.token.as_ref()) {
             body["continuationToken"] = json!(token);
         }
         body
@@ -56,12 +57,14 @@ impl WireFormat for Gemini {
         Box::<ReplyDecoder>::default()
     }
 
-    fn description_url(&self, base: &BaseUrl, settings: &Settings) -> Option<Url> {
-        (settings.dialect() == Dialect::Google).then(|| model_url(base, settings, ""))
+    fn lookup(&self, base: &BaseUrl, settings: &Settings) -> Option<Lookup> {
+        let url = model_url(base, settings, "");
+        (settings.dialect() == Dialect::Google).then_some(Lookup { url, body: None })
     }
 
-    fn maximum(&self, description: &Value, _: &Settings) -> Option<u64> {
-        description["outputTokenLimit"].as_u64()
+    fn description(&self, model: &Value) -> Description {
+        let (maximum, reasons) = (model["outputTokenLimit"].as_u64(), model["thinking"].as_bool());
+        Description { maximum, reasons, ..Description::default() }
     }
 }
 
@@ -76,15 +79,26 @@ fn config(request: &Request<'_>) -> Value {
     if let Some(temperature) = settings.temperature {
         config["temperature"] = temperature.into();
     }
-    match settings.effort {
-        Some(effort) if effort == Effort::None || capabilities.thinking_budget => {
+    match request.reasoning {
+        Reasoning::Chosen(effort) if effort == Effort::None || capabilities.thinking_budget => {
             let most = if settings.model.contains("pro") { u64::MAX } else { FLASH_BUDGET };
             config["thinkingConfig"]["thinkingBudget"] = effort.thinking_tokens().min(most).into();
         }
-        Some(effort) => {
+        Reasoning::Chosen(effort) => {
+            // Gemini's levels end at `xhigh`.
+            let effort = if effort == Effort::Max { Effort::XHigh } else { effort };
             config["thinkingConfig"]["thinkingLevel"] = effort.to_string().to_uppercase().into();
         }
-        None => {}
+        // Every model thinks by default, except the Lite ones. With -1 a model sets its own budget.
+        Reasoning::Recommended if settings.model.contains("lite") => {
+            config["thinkingConfig"] = match capabilities.thinking_budget {
+                true => json!({"thinkingBudget": -1}),
+                false => {
+                    json!({"thinkingLevel": request.usual_effort().to_string().to_uppercase()})
+                }
+            };
+        }
+        Reasoning::Recommended | Reasoning::Unasked => {}
     }
     if settings.effort != Some(Effort::None) && !capabilities.no_summary {
         config["thinkingConfig"]["includeThoughts"] = true.into();
@@ -103,7 +117,9 @@ fn contents(request: &Request<'_>) -> Vec<Value> {
                 if !list(&reply.raw).iter().all(is_blank) {
                     contents.push(turn("model", reply.raw.clone()));
                 }
-                let answers = reply.calls.iter().zip(results).map(|(call, result)| {
+                // An answer must name its call as the signed turn does, however that was spelt.
+                let calls = list(&reply.raw).iter().filter_map(call);
+                let answers = calls.zip(results).map(|(call, result)| {
                     let key = if result.is_error { "error" } else { "output" };
                     let mut answer = json!({"name": call.name, "response": {key: result.text}});
                     if !call.id.is_empty() {
@@ -156,8 +172,11 @@ impl Decoder for ReplyDecoder {
             return Flow::More;
         };
         partial.reply.vendor_stop = reason.to_owned();
-        partial.end =
-            if blocked.is_some() { End::Stopped(Stop::Refused) } else { self.end(reason) };
+        partial.end = match reason {
+            _ if blocked.is_some() => End::failed_with(FaultKind::Filter, reason),
+            "CONTINUATION" if self.token.is_some() => End::Paused(self.token.clone()),
+            _ => end(reason),
+        };
         Flow::Linger(TRAILER)
     }
 
@@ -173,20 +192,19 @@ impl Decoder for ReplyDecoder {
     }
 }
 
-impl ReplyDecoder {
-    fn end(&self, reason: &str) -> End {
-        match reason {
-            "STOP" => End::Stopped(Stop::Normal),
-            "MAX_TOKENS" => End::Stopped(Stop::Cut),
-            "SAFETY" | "RECITATION" | "PROHIBITED_CONTENT" | "BLOCKLIST" | "SPII" | "LANGUAGE" => {
-                End::Stopped(Stop::Refused)
-            }
-            "MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL" => End::Stopped(Stop::Malformed),
-            "CONTINUATION" if self.token.is_some() => End::Paused(self.token.clone()),
-            "CONTINUATION" | "MALFORMED_RESPONSE" => End::failed_with(FaultKind::Server, reason),
-            "MISSING_THOUGHT_SIGNATURE" => End::failed_with(FaultKind::Rejected, reason),
-            _ => End::Unknown,
+/// What one of Gemini's finish reasons means, which routers pass on too.
+pub(super) fn end(reason: &str) -> End {
+    match reason {
+        "STOP" => End::Stopped(Stop::Normal),
+        "MAX_TOKENS" => End::Stopped(Stop::Cut),
+        "SAFETY" | "RECITATION" | "PROHIBITED_CONTENT" | "BLOCKLIST" | "SPII" | "LANGUAGE"
+        | "MODEL_ARMOR" | "ESCALATION" => End::failed_with(FaultKind::Filter, reason),
+        "MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL" => End::Stopped(Stop::Malformed),
+        "CONTINUATION" | "MALFORMED_RESPONSE" | "OTHER" => {
+            End::failed_with(FaultKind::Server, reason)
         }
+        "MISSING_THOUGHT_SIGNATURE" => End::failed_with(FaultKind::Rejected, reason),
+        _ => End::Unknown,
     }
 }
 

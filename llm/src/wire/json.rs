@@ -1,5 +1,6 @@
 //! Reading loose JSON from a model or a server, nested no deeper than a transcript can hold.
 
+use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 /// A transcript's line wraps a value in a few levels more, and is read back to a depth of 127.
@@ -66,10 +67,63 @@ pub(crate) fn arguments(value: &Value) -> String {
     }
 }
 
-/// Makes a call's arguments fit to send back. Servers parse the history, and some answer broken
-/// JSON with a 500, which would be retried in vain.
-pub(super) fn repair_arguments(call: &mut Value) {
-    if object(text(&call["arguments"])).is_none() {
-        call["arguments"] = "{}".into();
+/// The object that a model wrote for a call's arguments. A server's parser may have sent it twice,
+/// put an empty one beside it, quoted it once more, or left the model's closing token after it.
+pub(super) fn written_arguments(text: &str) -> Option<Map<String, Value>> {
+    match parse(text) {
+        Ok(Value::Object(fields)) => return Some(fields),
+        Ok(Value::String(quoted)) => return object(&quoted),
+        Ok(_) => return None,
+        Err(_) => {}
+    }
+    let (mut found, mut rest) = (None::<Map<_, _>>, text.trim());
+    while rest.starts_with('{') {
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+        values.next()?.ok()?;
+        let (first, after) = rest.split_at(values.byte_offset());
+        let (next, earlier) = (object(first)?, found.take().unwrap_or_default());
+        if !next.is_empty() && !earlier.is_empty() && next != earlier {
+            return None;
+        }
+        (found, rest) = (Some(if next.is_empty() { earlier } else { next }), after.trim_start());
+    }
+    let is_token = rest.starts_with('<') && rest.ends_with('>') && !rest.contains(['{', '"']);
+    found.filter(|_| rest.is_empty() || is_token)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(11),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn arguments_are_mended_only_where_nothing_is_guessed(content in r#"[{}"\\<>é\n ]{0,12}"#) {
+            let written = json!({"content": content});
+            let text = written.to_string();
+            let mended = [
+                format!("{text}\n{text}"),
+                format!("{{}}{text}"),
+                format!("{text}{{}}"),
+                format!("{text}<|call|>"),
+                json!(text).to_string(),
+            ];
+            for garbled in mended {
+                prop_assert_eq!(written_arguments(&garbled), written.as_object().cloned());
+            }
+            let short = &text[..text.len() - 1];
+            for garbled in [short, &format!("{text}{short}"), &format!(r#"{text}{{"n":1}}"#)] {
+                prop_assert_eq!(written_arguments(garbled), None);
+            }
+        }
     }
 }

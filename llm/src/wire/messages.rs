@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use reqwest::Url;
 use serde_json::{Map, Value, json};
 
-use super::format::{Decoder, Flow, NO_WORDS, Request, WireFormat};
-use super::json::{append, arguments, count, keep_text, list, object, text};
+use super::format::{Decoder, Flow, Lookup, NO_WORDS, Reasoning, Request, WireFormat};
+use super::json::{append, arguments, count, keep_text, list, text, written_arguments};
 use super::partial_reply::{Call, End, PartialReply, read_cost};
+use crate::capabilities::Description;
 use crate::providers::Dialect;
-use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Settings, Stop, Usage};
+use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Reply, Settings, Stop, Usage};
 
 const VERSION: &str = "2026-10-21";
 /// The version that compatible servers know, and the only one that takes a temperature.
@@ -62,9 +63,7 @@ impl WireFormat for Messages {
         if let Some(temperature) = settings.temperature {
             body["temperature"] = temperature.into();
         }
-        if let Some(effort) = settings.effort {
-            set_effort(&mut body, effort, request);
-        }
+        set_thinking(&mut body, request);
         if conversation.cache_key.is_some() {
             // One turn can outlast the default of five minutes.
             body["cache_control"] = json!({"type": "ephemeral", "ttl": "1h"});
@@ -76,25 +75,42 @@ impl WireFormat for Messages {
         Box::<ReplyDecoder>::default()
     }
 
-    fn description_url(&self, base: &BaseUrl, settings: &Settings) -> Option<Url> {
-        let path = format!("models/{}", settings.model);
-        (settings.dialect() == Dialect::Anthropic).then(|| base.join(Some("v1"), &path))
+    fn lookup(&self, base: &BaseUrl, settings: &Settings) -> Option<Lookup> {
+        let url = base.join(Some("v1"), &format!("models/{}", settings.model));
+        (settings.dialect() == Dialect::Anthropic).then_some(Lookup { url, body: None })
     }
 
-    fn maximum(&self, description: &Value, _: &Settings) -> Option<u64> {
-        description["max_tokens"].as_u64()
+    fn description(&self, model: &Value) -> Description {
+        let thinking = &model["capabilities"]["thinking"];
+        Description {
+            maximum: model["max_tokens"].as_u64(),
+            reasons: thinking["supported"].as_bool(),
+            thinking_budget: thinking["types"]["adaptive"]["supported"] == false,
+            ..Description::default()
+        }
     }
 }
 
-fn set_effort(body: &mut Value, effort: Effort, request: &Request<'_>) {
-    if effort == Effort::None {
+fn set_thinking(body: &mut Value, request: &Request<'_>) {
+    let effort = match request.reasoning {
+        Reasoning::Unasked => return,
+        Reasoning::Recommended => None,
+        Reasoning::Chosen(effort) => Some(effort),
+    };
+    if effort == Some(Effort::None) {
         body["thinking"] = json!({"type": "disabled"});
     } else if request.capabilities.thinking_budget {
-        let budget = effort.thinking_tokens().min(request.cap / 2).max(LEAST_BUDGET);
+        // Anthropic's own default level is `high`.
+        let tokens = effort.unwrap_or(Effort::High).thinking_tokens();
+        let budget = tokens.min(request.cap / 2).max(LEAST_BUDGET);
         body["thinking"] = json!({"type": "enabled", "budget_tokens": budget});
     } else {
         body["thinking"] = json!({"type": "adaptive", "display": "summarized"});
-        body["output_config"] = json!({"effort": effort});
+        if let Some(effort) = effort {
+            // Anthropic's levels begin at `low`.
+            let effort = if effort == Effort::Minimal { Effort::Low } else { effort };
+            body["output_config"] = json!({"effort": effort});
+        }
     }
 }
 
@@ -105,7 +121,7 @@ fn messages(request: &Request<'_>) -> Vec<Value> {
             Message::User(text) => messages.push(json!({"role": "user", "content": text})),
             Message::Example(text) => messages.push(json!({"role": "assistant", "content": text})),
             Message::Assistant { reply, results } => {
-                messages.push(json!({"role": "assistant", "content": echo(&reply.raw)}));
+                messages.push(json!({"role": "assistant", "content": echo(reply)}));
                 let results = reply.calls.iter().zip(results).map(|(call, result)| {
                     json!({
                         "type": "tool_result",
@@ -126,8 +142,10 @@ fn messages(request: &Request<'_>) -> Vec<Value> {
 
 /// The blocks as they came, less those that the vendor would refuse: empty text, and thinking
 /// that was cut off before its signature.
-fn echo(raw: &Value) -> Vec<Value> {
-    let mut blocks = list(raw).to_vec();
+fn echo(reply: &Reply) -> Vec<Value> {
+    let mut blocks = list(&reply.raw).to_vec();
+    let uses = blocks.iter_mut().filter(|block| block["type"] == "tool_use");
+    uses.zip(&reply.calls).for_each(|(block, call)| block["name"] = call.name.as_str().into());
     blocks.retain(|block| block["type"] != "text" || !text(&block["text"]).is_empty());
     blocks.pop_if(|last| last["type"] == "thinking" && text(&last["signature"]).is_empty());
     blocks.pop_if(|last| last["type"] == "text" && text(&last["text"]).trim().is_empty());
@@ -151,6 +169,7 @@ impl Decoder for ReplyDecoder {
         match text(&event["type"]) {
             "message_start" => {
                 keep_text(&mut partial.reply.model, &event["message"]["model"]);
+                keep_text(&mut partial.reply.served_by, &event["message"]["provider"]);
                 self.count(&event["message"]["usage"]);
             }
             "content_block_start" => {
@@ -215,7 +234,7 @@ impl Decoder for ReplyDecoder {
                     input = arguments(&block["input"]);
                 }
                 // The input must be an object. Text that is not one is kept in the call's flaw.
-                block["input"] = object(&input).unwrap_or_default().into();
+                block["input"] = written_arguments(&input).unwrap_or_default().into();
             }
             if block["type"] == "tool_use" {
                 let (id, name) = (text(&block["id"]).to_owned(), text(&block["name"]).to_owned());
@@ -224,6 +243,10 @@ impl Decoder for ReplyDecoder {
             block
         });
         partial.reply.raw = blocks.collect();
+        let lost_call = partial.reply.vendor_stop == "tool_use" && partial.calls.is_empty();
+        if lost_call && partial.end == End::Stopped(Stop::Normal) {
+            partial.end = End::Stopped(Stop::Malformed);
+        }
     }
 }
 
@@ -239,7 +262,8 @@ fn end(reason: &str) -> End {
         "end_turn" | "tool_use" | "stop_sequence" => End::Stopped(Stop::Normal),
         "max_tokens" => End::Stopped(Stop::Cut),
         "model_context_window_exceeded" => End::Stopped(Stop::ContextFull),
-        "refusal" => End::Stopped(Stop::Refused),
+        // This is Anthropic's classifier. The model's own refusal is words like any others.
+        "refusal" => End::failed_with(FaultKind::Filter, reason),
         "pause_turn" => End::Paused(None),
         "schema_enforcement_failed" => End::failed_with(FaultKind::Server, reason),
         _ => End::Unknown,

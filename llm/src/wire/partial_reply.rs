@@ -2,12 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::json::{count, object};
+use super::format::Request;
+use super::json::{count, object, text, written_arguments};
 use crate::progress::StreamProgress;
 use crate::secret::Secrets;
-use crate::usage::add_known;
-use crate::{FailedAttempt, Fault, FaultKind, Flaw, Price, Reply, Stop, ToolCall, Usage};
+use crate::{Fault, FaultKind, Flaw, Message, Reply, Stop, ToolCall, ToolSchema, Usage};
 
+/// The name of a call whose own is lost or makes no sense.
+pub(crate) const UNNAMED: &str = "unnamed";
 /// How far past the cap a server's count may be for the reply still to have been stopped by it.
 /// Further than that, the server ignored the cap.
 const OVERSHOOT: u64 = 2;
@@ -45,7 +47,7 @@ impl Call {
     /// A call that was `cut` stays so even if it parses: some servers close the braces themselves.
     pub fn parse(self, cut: bool) -> ToolCall {
         let Call { id, name, arguments } = self;
-        let (arguments, flaw) = match object(&arguments) {
+        let (arguments, flaw) = match written_arguments(&arguments) {
             _ if cut => (json!({}), Some(Flaw::Cut(arguments))),
             Some(object) => (object.into(), None),
             _ if matches!(arguments.trim(), "" | "null") => (json!({}), None),
@@ -53,16 +55,48 @@ impl Call {
         };
         ToolCall { id, name, arguments, flaw }
     }
+
+    /// Takes off what a server's parser has left on the name, as in `functions.write_file:0`. A
+    /// plain name that no tool has is the model's own mistake, and stays.
+    fn mend_name(&mut self, tools: &[ToolSchema]) {
+        let words = self.name.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
+        let is_named = |tool: &&ToolSchema| {
+            words
+                .clone()
+                .any(|word| !word.is_empty() && word.trim_start_matches(&tool.name).is_empty())
+        };
+        match tools.iter().filter(is_named).collect::<Vec<_>>()[..] {
+            [tool] => self.name.clone_from(&tool.name),
+            _ if self.name.is_empty()
+                || self.name.contains(['<', '>', '{', '}', '|', '"', '\n']) =>
+            {
+                self.name = UNNAMED.to_owned();
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Makes a raw call fit to send back, with the name and the arguments that it was taken to have.
+/// Servers parse the history, and some answer broken JSON with a 500.
+pub(super) fn echo_call(raw: &mut Value, call: &ToolCall) {
+    raw["name"] = call.name.as_str().into();
+    if object(text(&raw["arguments"])).is_none() {
+        raw["arguments"] = call.arguments.to_string().into();
+    }
 }
 
 /// As much of a reply as has arrived.
 #[derive(Default)]
 pub(crate) struct PartialReply {
     pub progress: StreamProgress,
-    /// Its `calls`, `stop` and cap are not set until [`into_reply`](Self::into_reply).
+    /// Its `calls`, `stop` and cap are not set until [`finish`](Self::finish).
     pub reply: Reply,
     pub calls: Vec<Call>,
     pub end: End,
+    /// The server closed the stream in good order, and gave no reason for the stop.
+    pub lacks_reason: bool,
+    pub is_from_ollama: bool,
 }
 
 impl PartialReply {
@@ -70,29 +104,6 @@ impl PartialReply {
     pub fn set_usage(&mut self, usage: Usage) {
         if usage != Usage::default() {
             self.reply.usage = Some(usage);
-        }
-    }
-
-    /// Prices it, and notices a cut that the server reported as a normal stop.
-    pub fn price_and_check_cap(&mut self, price: Option<Price>, cap: u64) {
-        let Some(usage) = self.reply.usage else { return };
-        self.reply.cost_usd = self.reply.cost_usd.or(price.map(|price| price.of(&usage)));
-        let counts = [usage.output, usage.output.saturating_sub(usage.reasoning)];
-        let at_cap = counts.iter().any(|n| n.checked_sub(cap).is_some_and(|by| by <= OVERSHOOT));
-        if at_cap && matches!(self.end, End::Stopped(Stop::Normal | Stop::Malformed)) {
-            self.end = End::Stopped(Stop::Cut);
-        }
-    }
-
-    /// Whether it is empty or malformed. That may be the vendor's failure, so it is worth asking
-    /// again. `before` is the earlier parts of its turn.
-    pub fn may_be_vendors_fault(&self, before: Option<&PartialReply>) -> bool {
-        let is_empty = |it: &PartialReply| it.calls.is_empty() && it.reply.text.trim().is_empty();
-        match self.end {
-            End::Stopped(Stop::Malformed) => true,
-            // If an empty reply were accepted, it would end the run.
-            End::Stopped(Stop::Normal) => is_empty(self) && before.is_none_or(is_empty),
-            _ => false,
         }
     }
 
@@ -106,32 +117,43 @@ impl PartialReply {
         }
     }
 
-    /// This part of a paused turn, joined on to those before it.
-    pub fn after(mut self, before: Option<PartialReply>) -> PartialReply {
-        let Some(PartialReply { reply: before, calls, .. }) = before else { return self };
-        let reply = &mut self.reply;
-        if let (Value::Array(earlier), Value::Array(later)) = (before.raw, &mut reply.raw) {
-            later.splice(..0, earlier);
-        }
-        reply.text.insert_str(0, &before.text);
-        reply.reasoning.insert_str(0, &before.reasoning);
-        reply.usage = add_known(before.usage, reply.usage);
-        reply.cost_usd = add_known(before.cost_usd, reply.cost_usd);
-        reply.seconds += before.seconds;
-        self.calls.splice(..0, calls);
-        self
-    }
-
-    pub fn into_reply(self, stop: Stop, cap: u64) -> Reply {
+    /// The reply to `request` as far as it got, and how it really ended.
+    pub fn finish(mut self, request: &Request<'_>) -> (Reply, End) {
+        let end = self.real_end(request);
+        let stop = if let End::Stopped(stop) = end { stop } else { Stop::Normal };
+        self.calls.iter_mut().for_each(|call| call.mend_name(&request.conversation.tools));
         // Only the last call can have been under way; those before it are whole.
         let cut = matches!(stop, Stop::Cut | Stop::ContextFull).then_some(self.calls.len());
-        let calls = (1..).zip(self.calls).map(|(nth, call)| call.parse(cut == Some(nth)));
-        Reply { calls: calls.collect(), stop, max_output_tokens: Some(cap), ..self.reply }
+        let calls = (1..).zip(self.calls).map(|(nth, call)| call.parse(cut == Some(nth))).collect();
+        (Reply { calls, stop, max_output_tokens: Some(request.cap), ..self.reply }, end)
     }
 
-    pub fn into_failure(self, fault: Fault) -> FailedAttempt {
-        let Reply { usage, cost_usd, seconds, raw, .. } = self.reply;
-        FailedAttempt { fault, usage, cost_usd, seconds, raw }
+    fn real_end(&self, request: &Request<'_>) -> End {
+        let usage = self.reply.usage;
+        let counts =
+            usage.iter().flat_map(|it| [it.output, it.output.saturating_sub(it.reasoning)]);
+        let at_cap = counts.filter_map(|n| n.checked_sub(request.cap)).any(|by| by <= OVERSHOOT);
+        let gave_reason = |message: &Message| matches!(message, Message::Assistant { reply, .. } if !reply.vendor_stop.is_empty());
+        match &self.end {
+            // Some servers give a reply that the cap has cut another reason.
+            End::Stopped(Stop::Normal | Stop::Malformed) if at_cap => End::Stopped(Stop::Cut),
+            End::Stopped(Stop::ContextFull) if at_cap && request.context.is_some() => {
+                End::Stopped(Stop::Cut)
+            }
+            End::Failed(fault) if at_cap && fault.kind == FaultKind::Unfinished => {
+                End::Stopped(Stop::Cut)
+            }
+            // A proxy may close a stream that broke behind it. Taken as whole, it would end the run.
+            End::Stopped(_)
+                if self.lacks_reason
+                    && self.calls.is_empty()
+                    && usage.is_none()
+                    && request.conversation.messages.iter().any(gave_reason) =>
+            {
+                End::Open
+            }
+            end => end.clone(),
+        }
     }
 }
 
@@ -142,11 +164,18 @@ pub(super) fn read_usage(usage: &Value, [input, output]: [&str; 2], partial: &mu
         &details(input)["cached_tokens"],
         &usage["prompt_cache_hit_tokens"],
         &usage["cached_tokens"],
+        &usage["cache_read_input_tokens"],
+    ];
+    let written = [
+        &details(input)["cache_write_tokens"],
+        &details(input)["cache_creation_tokens"],
+        &details(input)["cache_creation_input_tokens"],
+        &usage["cache_creation_input_tokens"],
     ];
     let mut tokens = Usage {
         input: count(&usage[format!("{input}_tokens")]),
         cached: cached.into_iter().map(count).max().unwrap_or_default(),
-        cache_write: count(&details(input)["cache_write_tokens"]),
+        cache_write: written.into_iter().map(count).max().unwrap_or_default(),
         reasoning: count(&details(output)["reasoning_tokens"]),
         output: count(&usage[format!("{output}_tokens")]),
     };

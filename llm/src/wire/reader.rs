@@ -33,7 +33,7 @@ impl Reader {
     pub fn finish(mut self, broken: Option<Fault>) -> PartialReply {
         for frame in self.parser.finish() {
             // What does not parse here was cut short, and the lack of an ending will say so.
-            if serde_json::from_str::<Value>(&frame.data).is_ok() {
+            if frame.data.trim() == "[DONE]" || serde_json::from_str::<Value>(&frame.data).is_ok() {
                 self.frame(&frame);
             }
         }
@@ -50,6 +50,7 @@ impl Reader {
         }
         let fault = match json::parse(&frame.data) {
             _ if frame.data.trim() == "[DONE]" => {
+                self.decoder.close(&mut self.partial);
                 self.flow = Flow::Done;
                 return;
             }

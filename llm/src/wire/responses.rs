@@ -3,11 +3,11 @@
 use reqwest::Url;
 use serde_json::{Value, json};
 
-use super::format::{Decoder, Flow, Request, WireFormat};
-use super::json::{arguments, keep_text, list, repair_arguments, text};
-use super::partial_reply::{Call, End, PartialReply, read_usage};
+use super::format::{Decoder, Flow, Reasoning, Request, WireFormat};
+use super::json::{arguments, keep_text, list, text};
+use super::partial_reply::{Call, End, PartialReply, echo_call, read_usage};
 use crate::providers::Dialect;
-use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Settings, Stop};
+use crate::{BaseUrl, Effort, Fault, FaultKind, Message, Reply, Settings, Stop};
 
 pub(super) struct Responses;
 
@@ -47,7 +47,14 @@ impl WireFormat for Responses {
         if let Some(temperature) = settings.temperature {
             body["temperature"] = temperature.into();
         }
-        if let Some(effort) = settings.effort {
+        let effort = match request.reasoning {
+            Reasoning::Chosen(effort) => Some(effort),
+            // xAI's models and OpenAI's Pro models always reason, at a level of their own.
+            _ if settings.dialect() == Dialect::Xai || settings.model.contains("-pro") => None,
+            Reasoning::Recommended => Some(request.usual_effort()),
+            Reasoning::Unasked => None,
+        };
+        if let Some(effort) = effort {
             body["reasoning"] = json!({"effort": effort});
             if effort != Effort::None && !capabilities.no_summary {
                 body["reasoning"]["summary"] = "auto".into();
@@ -71,7 +78,7 @@ fn input(request: &Request<'_>) -> Vec<Value> {
             Message::User(text) => items.push(json!({"role": "user", "content": text})),
             Message::Example(text) => items.push(json!({"role": "assistant", "content": text})),
             Message::Assistant { reply, results } => {
-                items.extend(echo(&reply.raw, request.settings.dialect()));
+                items.extend(echo(reply, request.settings.dialect()));
                 items.extend(reply.calls.iter().zip(results).map(|(call, result)| {
                     json!({"type": "function_call_output", "call_id": call.id, "output": result.text})
                 }));
@@ -82,8 +89,9 @@ fn input(request: &Request<'_>) -> Vec<Value> {
 }
 
 /// The items as they came, less reasoning that the vendor would refuse.
-fn echo(raw: &Value, vendor: Dialect) -> Vec<Value> {
-    let mut items: Vec<_> = list(raw).iter().filter(|item| item.is_object()).cloned().collect();
+fn echo(reply: &Reply, vendor: Dialect) -> Vec<Value> {
+    let mut items: Vec<_> =
+        list(&reply.raw).iter().filter(|item| item.is_object()).cloned().collect();
     // Reasoning must be followed by the item that it led to, which a cut turn may lack.
     while items.pop_if(|last| last["type"] == "reasoning").is_some() {}
     // The vendor stores nothing, so it could not look up reasoning by its id alone, nor the items that
@@ -99,7 +107,8 @@ fn echo(raw: &Value, vendor: Dialect) -> Vec<Value> {
             item.as_object_mut().map(|fields| fields.shift_remove("id"));
         }
     }
-    items.iter_mut().filter(|item| item["type"] == "function_call").for_each(repair_arguments);
+    let calls = items.iter_mut().filter(|item| item["type"] == "function_call");
+    calls.zip(&reply.calls).for_each(|(item, call)| echo_call(item, call));
     items
 }
 
@@ -184,7 +193,7 @@ impl ReplyDecoder {
             }
             "completed" => End::Stopped(Stop::Normal),
             "max_output_tokens" | "max_tokens" => End::Stopped(Stop::Cut),
-            "content_filter" => End::Stopped(Stop::Refused),
+            "content_filter" => End::failed_with(FaultKind::Filter, reason),
             "failed" | "reasoning_deadline_exceeded" => End::failed_with(FaultKind::Server, reason),
             _ => End::Unknown,
         };

@@ -128,14 +128,13 @@ async fn openrouter_reasoning_fragments_are_merged_under_their_signature() {
 /// NousResearch/hermes-agent, issue 35151.
 #[tokio::test]
 async fn cut_arguments_are_an_error_and_not_an_empty_success() {
-    for (arguments, reason) in [(r#"{"path": "a", "content": "int"#, "tool_calls"), ("", "length")]
-    {
-        let cut = chat(&[chat_call(0, "c1", "write_file", arguments)], reason);
+    for arguments in [r#"{"path": "a", "content": "int"#, ""] {
+        let cut = chat(&[chat_call(0, "c1", "write_file", arguments)], "length");
         let server = Server::new([cut, done(ChatCompletions)]);
         let (run, outcome) = Run::of(&settings("deepseek/m", &server)).await;
         assert_eq!((run.tools.calls.len(), outcome.totals.turns), (0, 2));
         let [result] = &run.results()[..] else { panic!("one result") };
-        assert!(result.is_error && result.text.contains("64000 tokens"), "{result:?}");
+        assert!(result.is_error && result.text.contains("128000 tokens"), "{result:?}");
         let sent = &server.bodies()[1]["messages"];
         assert_eq!(sent[2]["tool_calls"][0]["function"]["arguments"], "{}");
         assert_eq!(sent[3]["content"], result.text);
@@ -175,13 +174,14 @@ async fn calls_that_share_an_index_are_not_fused() {
 #[tokio::test]
 async fn a_malformed_function_call_does_not_end_the_run() {
     let malformed = gemini(&[], "MALFORMED_FUNCTION_CALL");
-    let server = Server::new(vec![malformed; 4]);
+    let server = Server::new(vec![malformed; 8]);
     server.add([calling(Gemini, &[("a", "{}")]), done(Gemini)]);
-    let (run, outcome) = Run::of(&settings("gemini/m", &server)).await;
+    let (mut run, outcome) = Run::of(&settings("gemini/m", &server)).await;
+    assert_eq!(outcome.ending, Ending::VendorFault);
+    assert_eq!(run.go(&client(&settings("gemini/m", &server))).await.ending, Ending::Finished);
     let stops: Vec<_> = run.transcript().replies().map(|reply| reply.stop).collect();
     assert_eq!(stops, [Stop::Malformed, Stop::Normal, Stop::Normal]);
-    assert_eq!((outcome.ending, outcome.totals.failed_attempts), (Ending::Finished, 3));
-    let told = &server.bodies()[3]["contents"][1];
+    let told = server.bodies()[8]["contents"].as_array().unwrap().last().unwrap().clone();
     assert_eq!(told["role"], "user");
     assert!(told["parts"][0]["text"].as_str().unwrap().contains("malformed"), "{told}");
 }

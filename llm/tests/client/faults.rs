@@ -50,6 +50,16 @@ async fn what_waiting_cannot_mend_stops_at_once() {
             saying(400, "The input token count exceeds the maximum number of tokens allowed"),
             ContextFull,
         ),
+        (error(400, json!("Context size has been exceeded.")), ContextFull),
+        (
+            error(400, json!("[input_too_large] The prompt is too long (600 tokens > 500 tokens)")),
+            ContextFull,
+        ),
+        (saying(402, "You requested up to 128000 tokens, but can only afford 900."), Quota),
+        (
+            saying(429, "Request too large for m (TPM): Limit 30000, Requested 200000"),
+            FaultKind::TooLarge,
+        ),
         (saying(400, "temperature is not supported"), Rejected),
         (Answer::new(404, "Not Found"), Rejected),
         (Answer::new(200, "<html>").header("content-type", "text/html"), Rejected),

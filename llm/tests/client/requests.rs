@@ -10,22 +10,6 @@ use crate::server::{Answer, Server};
 use crate::streams::*;
 use crate::support::*;
 
-fn rejection(message: &str) -> Answer {
-    Answer::new(400, json!({"error": {"message": message}}))
-}
-
-/// The bodies that are sent until one gets past these answers.
-async fn bodies(name: &str, answers: Vec<Answer>, change: impl Fn(&mut Settings)) -> Vec<Value> {
-    let server = Server::new(answers);
-    let mut settings = settings(name, &server);
-    change(&mut settings);
-    let client = client(&settings);
-    server.add([done(client.settings().protocol.unwrap())]);
-    let outcome = Run::new().go(&client).await;
-    assert_eq!(outcome.totals.turns, 1, "{outcome:?}");
-    server.bodies()
-}
-
 #[test]
 fn names_are_parsed_and_settings_stored() {
     let mut settings: Settings = " OpenRouter/anthropic/Claude:nitro".parse().unwrap();
@@ -102,7 +86,7 @@ async fn parameters_and_caching_are_in_each_vendors_words() {
     ];
     for (name, fields) in cases {
         let plain = bodies(name, vec![], |_| {}).await[0].to_string();
-        assert!(!plain.contains("temperature") && !plain.contains("effort"), "{plain}");
+        assert!(!plain.contains("temperature"), "{plain}");
         let set = |it: &mut Settings| {
             (it.effort, it.max_output_tokens, it.temperature) =
                 (Some(Effort::High), Some(999), Some(0.5));
@@ -129,26 +113,39 @@ async fn anthropic_gets_the_older_version_only_for_a_temperature() {
 }
 
 #[tokio::test]
-async fn the_default_cap_is_the_maximum_that_the_vendor_publishes() {
-    let catalogue = json!({"data": [
-        {"id": "v/other", "top_provider": {"max_completion_tokens": 1}},
-        {"id": "v/m", "top_provider": {"max_completion_tokens": 128_000}},
-    ]});
-    let cases = [
-        ("anthropic/m", Messages, "GET /v1/models/m", json!({"max_tokens": 128_000})),
-        ("gemini/models/m", Gemini, "GET /v1/models/m", json!({"outputTokenLimit": 128_000})),
-        ("openrouter/v/m:nitro", ChatCompletions, "GET /v1/models", catalogue),
-    ];
-    for (name, protocol, target, description) in cases {
-        let server = Server::new(vec![done(protocol); 3]);
-        let client = client(&settings(name, &server));
-        let cap = async || ask(&client).await.0.reply.unwrap().max_output_tokens.unwrap();
-        server.describe(Answer::new(503, ""));
-        assert_eq!(cap().await, 64_000);
-        server.describe(Answer::new(200, description));
-        assert_eq!([cap().await, cap().await], [128_000; 2]);
-        assert!(server.bodies()[2].to_string().contains(":128000"));
-        assert_eq!(server.requests().iter().filter(|it| it.target == target).count(), 2);
+async fn the_default_cap_is_one_figure_for_all_or_a_smaller_published_maximum() {
+    for (maximum, expected) in [(65_536, 65_536), (384_000, 128_000)] {
+        let cases = [
+            ("anthropic/m", Messages, json!({"max_tokens": maximum})),
+            ("gemini/models/m", Gemini, json!({"outputTokenLimit": maximum})),
+        ];
+        for (name, protocol, description) in cases {
+            let server = Server::new(vec![done(protocol); 3]);
+            let client = client(&settings(name, &server));
+            let cap = async || ask(&client).await.0.reply.unwrap().max_output_tokens.unwrap();
+            server.describe(Answer::new(503, ""));
+            assert_eq!(cap().await, 128_000);
+            server.describe(Answer::new(200, description));
+            assert_eq!([cap().await, cap().await], [expected; 2]);
+            assert!(server.bodies()[2].to_string().contains(&format!(":{expected}")));
+            let lookups =
+                server.requests().into_iter().filter(|it| it.target == "GET /v1/models/m");
+            assert_eq!(lookups.count(), 2);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_cap_that_is_rejected_without_a_figure_is_halved() {
+    for message in
+        ["Invalid max_tokens", "[input_too_large] Current message (9 tokens) exceeds budget"]
+    {
+        let sent = bodies("local/m", vec![rejection(message); 2], |_| {}).await;
+        assert!(
+            sent.iter()
+                .map(|body| &body["max_tokens"])
+                .eq(&[128_000, 64_000, 32_000].map(Value::from))
+        );
     }
 }
 
@@ -192,16 +189,28 @@ async fn our_own_cap_never_fills_the_context() {
             "input length and `max_tokens` exceed context limit: 10000 + 64000 > 70000".into(),
             59_936,
         ),
+        (
+            "Requested token count exceeds the model's maximum context length of 70000 tokens. \
+             You requested a total of 74000 tokens: 10000 tokens from the input messages"
+                .into(),
+            59_936,
+        ),
+        (
+            "`inputs` tokens + `max_new_tokens` must be <= 70000. Given: 10000 `inputs` tokens"
+                .into(),
+            59_936,
+        ),
         ("Your request exceeded model token limit: 70000 (requested: 74000)".into(), 59_936),
     ];
     for (message, cap) in cases {
         assert_eq!(
-            bodies("local/m", vec![rejection(&message)], |_| {}).await[1]["max_tokens"],
+            bodies("local/m", vec![rejection(&message)], |it| it.max_output_tokens = Some(64_000))
+                .await[1]["max_tokens"],
             cap
         );
     }
     let server =
-        Server::new([rejection(&format!("{context}. However, you requested 133500 tokens"))]);
+        Server::new([rejection(&format!("{context}. However, you requested 197500 tokens"))]);
     let fault = ask(&client(&settings("local/m", &server))).await.0.reply.unwrap_err();
     assert_eq!((fault.kind, server.bodies().len()), (FaultKind::ContextFull, 1));
 }
@@ -237,7 +246,7 @@ async fn a_request_is_reworded_for_a_model_that_lacks_a_feature() {
             "azure/m",
             "'max_tokens' is not supported. Use 'max_completion_tokens' instead.",
             "/max_completion_tokens",
-            json!(64_000),
+            json!(128_000),
         ),
     ];
     for (name, message, pointer, value) in cases {

@@ -69,7 +69,12 @@ async fn only_the_same_model_and_task_may_resume_and_a_finished_run_stays_so() {
     let (mut run, _) = Run::of(&speaking(Messages, &server)).await;
     let same = client(&speaking(Gemini, &server));
     let outcome = run.go(&same).await;
-    assert_eq!(outcome.detail.unwrap(), "the quota is exhausted (HTTP 402): Pay up.");
+    assert!(
+        outcome
+            .detail
+            .unwrap()
+            .starts_with("the quota is exhausted (HTTP 402): Pay up. Add credit")
+    );
     let before = std::fs::read(&run.path).unwrap();
 
     for other in [speaking(Messages, &server), settings("gemini/other", &server)] {
@@ -115,8 +120,11 @@ async fn arguments_of_any_depth_leave_a_journal_that_can_be_read() {
         for (depth, runs) in [(100, true), (101, false), (127, false), (1000, false)] {
             let lists = "[".repeat(depth - 1) + &"]".repeat(depth - 1);
             let turn = calling(protocol, &[("a", &format!(r#"{{"x":{lists}}}"#))]);
-            let server = Server::new([turn, done(protocol)]);
-            let (run, outcome) = Run::of(&speaking(protocol, &server)).await;
+            // Arguments that cannot be read are a turn only after a stop and a resume.
+            let server = Server::new(vec![turn; if runs { 1 } else { 8 }]);
+            server.add([done(protocol)]);
+            let (mut run, _) = Run::of(&speaking(protocol, &server)).await;
+            let outcome = run.go(&client(&speaking(protocol, &server))).await;
             assert_eq!((outcome.ending, outcome.totals.turns), (Ending::Finished, 2));
             assert_eq!(run.results()[0].is_error, !runs, "{protocol} at {depth}");
         }

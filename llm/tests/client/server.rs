@@ -57,6 +57,12 @@ pub struct Request {
     pub body: Value,
 }
 
+impl Request {
+    fn is_lookup(&self) -> bool {
+        self.target.starts_with("GET") || self.target == "POST /api/show"
+    }
+}
+
 #[derive(Default)]
 struct State {
     answers: VecDeque<Answer>,
@@ -89,7 +95,7 @@ impl Server {
         self.state.lock().unwrap().answers.extend(answers);
     }
 
-    /// Sets the answer to every GET, which is otherwise a 404.
+    /// Sets the answer to every request for the model's description, which is otherwise a 404.
     pub fn describe(&self, answer: Answer) {
         self.state.lock().unwrap().description = Some(answer);
     }
@@ -98,9 +104,9 @@ impl Server {
         self.state.lock().unwrap().requests.clone()
     }
 
-    /// The bodies of the POSTs.
+    /// The bodies of the other requests.
     pub fn bodies(&self) -> Vec<Value> {
-        self.requests().into_iter().map(|it| it.body).filter(|body| !body.is_null()).collect()
+        self.requests().into_iter().filter(|it| !it.is_lookup()).map(|it| it.body).collect()
     }
 }
 
@@ -108,9 +114,9 @@ fn serve(mut stream: &TcpStream, state: &Mutex<State>) -> io::Result<()> {
     let request = read(stream)?;
     let answer = {
         let mut state = state.lock().unwrap();
-        let is_get = request.target.starts_with("GET");
+        let is_lookup = request.is_lookup();
         state.requests.push(request);
-        match is_get {
+        match is_lookup {
             true => state.description.clone().unwrap_or(Answer::new(404, "")),
             false => state.answers.pop_front().unwrap_or(Answer::new(400, "the script is over")),
         }

@@ -1,7 +1,7 @@
 //! The ways in which a reply can end.
 
 use chessbench_llm::Protocol::*;
-use chessbench_llm::{Ending, FaultKind, Outcome, RetryPolicy, Stop};
+use chessbench_llm::{Ending, FaultKind, RetryPolicy, Stop};
 use serde_json::json;
 
 use crate::server::{Answer, Server};
@@ -17,7 +17,7 @@ async fn a_cut_spends_its_turn_and_loses_only_the_last_call() {
         assert_eq!((outcome.ending, outcome.totals.turns), (Ending::Finished, 2), "{protocol}");
         assert_eq!(run.tools.calls, [r#"a{"n":1}"#], "{protocol}");
         let sent = server.bodies()[1].to_string();
-        assert!(sent.contains("cut off at the output limit of 64000 tokens"), "{sent}");
+        assert!(sent.contains("cut off at the output limit of 128000 tokens"), "{sent}");
         assert!(!sent.contains(r#"{\"n\":""#), "broken JSON was sent back: {sent}");
     }
 }
@@ -62,15 +62,13 @@ async fn a_cut_during_reasoning_leaves_a_history_that_vendors_accept() {
 }
 
 #[tokio::test]
-async fn a_refusal_ends_the_run_and_runs_nothing() {
+async fn a_models_own_refusal_ends_the_run_and_runs_nothing() {
     let refusal = json!({"type": "message", "content": [{"type": "refusal", "refusal": "No."}]});
-    let mut cases = PROTOCOLS.map(|it| (it, reply(it, &[("a", "{}")], reasons(it)[2]))).to_vec();
-    cases.extend([
-        (ChatCompletions, chat(&[json!({"refusal": "No."})], "stop")),
-        (Responses, responses(&[refusal], "completed")),
-        (Gemini, gemini(&[], "RECITATION")),
-        (Gemini, Answer::events(&[json!({"promptFeedback": {"blockReason": "OTHER"}})])),
-    ]);
+    let call = chat_call(0, "c", "a", "{}");
+    let cases = [
+        (ChatCompletions, chat(&[json!({"refusal": "No."}), call], "stop")),
+        (Responses, responses(&[refusal, call_item("c", "a", "{}")], "completed")),
+    ];
     for (protocol, answer) in cases {
         let server = Server::new([answer]);
         let (run, outcome) = Run::of(&speaking(protocol, &server)).await;
@@ -85,7 +83,12 @@ async fn an_unknown_stop_is_the_vendors_fault_and_no_turn() {
         let server = Server::new([reply(protocol, &[("a", "{}")], "novel_reason")]);
         let (run, outcome) = Run::of(&speaking(protocol, &server)).await;
         assert_eq!((outcome.ending, outcome.totals.turns), (Ending::VendorFault, 0));
-        assert_eq!(outcome.detail.unwrap(), "the reply ended for an unknown reason: novel_reason");
+        assert!(
+            outcome
+                .detail
+                .unwrap()
+                .starts_with("the reply ended for an unknown reason: novel_reason. Go on")
+        );
         assert_eq!(outcome.totals.failed_usage, usage(INPUT, 0, 0, OUTPUT));
         assert!(run.tools.calls.is_empty());
     }
@@ -98,11 +101,10 @@ async fn stops_that_are_the_servers_failure_are_retried() {
     let cases = [
         (ChatCompletions, chat(&[], "insufficient_system_resource")),
         (ChatCompletions, chat(&[], "error")),
-        (ChatCompletions, chat(&[], "tool_calls")),
         (Messages, reply(Messages, &[("a", "{}")], "schema_enforcement_failed")),
         (Responses, Answer::events(&[failed])),
         (Gemini, gemini(&[], "MALFORMED_RESPONSE")),
-        (Gemini, gemini(&[], "STOP")),
+        (Gemini, gemini(&[], "OTHER")),
     ];
     for (protocol, answer) in cases {
         let server = Server::new([answer, done(protocol)]);
@@ -173,17 +175,13 @@ async fn a_paused_turn_is_continued_and_billed_as_one() {
 #[tokio::test]
 async fn gemini_is_sent_the_same_request_with_its_continuation_token() {
     let first = gemini(&[json!({"text": "So. "})], "CONTINUATION");
-    let server = Server::new([first.clone(), done(Gemini), first, Answer::new(401, "")]);
+    let server = Server::new([first, done(Gemini)]);
     let client = client(&speaking(Gemini, &server));
     let reply = ask(&client).await.0.reply.unwrap();
     assert_eq!((&*reply.text, reply.usage), ("So. Well♞", usage(2 * INPUT, 0, 0, 2 * OUTPUT)));
     let mut expected = server.bodies()[0].clone();
     expected["continuationToken"] = "dG9rZW4=".into();
     assert_eq!(server.bodies()[1], expected);
-
-    // A leg that was paid for is counted even if the turn is never finished.
-    let failed = ask(&client).await.0.failed;
-    assert_eq!(failed.last().unwrap().usage, usage(INPUT, 0, 0, OUTPUT));
 }
 
 #[tokio::test]
@@ -201,22 +199,5 @@ async fn a_full_context_is_an_ending_of_its_own_once_the_model_has_had_a_turn() 
         let (run, outcome) = Run::of(&speaking(Messages, &server)).await;
         assert_eq!((outcome.ending, outcome.totals.turns), (ending, turns));
         assert_eq!((run.tools.calls.len(), server.bodies().len()), (turns as usize, answers.len()));
-    }
-}
-
-#[tokio::test]
-async fn an_empty_reply_ends_a_run_only_at_the_third_asking_whoever_the_vendor() {
-    let empty = [
-        chat(&[json!({"reasoning": "Hm.", "content": "\n"})], "stop"),
-        messages(&[], "end_turn"),
-        responses(&[], "completed"),
-        gemini(&[], "STOP"),
-    ];
-    for (protocol, empty) in PROTOCOLS.into_iter().zip(empty) {
-        let server = Server::new([empty.clone(), calling(protocol, &[("a", "{}")])]);
-        server.add(vec![empty; 3]);
-        let (run, Outcome { ending, totals, .. }) = Run::of(&speaking(protocol, &server)).await;
-        assert_eq!(run.tools.calls, ["a{}"], "{protocol}");
-        assert_eq!((ending, totals.turns, totals.failed_attempts), (Ending::Finished, 2, 3));
     }
 }

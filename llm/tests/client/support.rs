@@ -4,12 +4,37 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use chessbench_llm::*;
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::server::{Answer, Server};
+use crate::streams::done;
 
 pub const KEY: &str = "sk-test-7Hq2vXw9LmN4pRt6";
+
+/// Makes each of the test streams cost $0.25.
+pub const PRICE: Price =
+    Price { input: 1250.0, output: 6250.0, cached: None, cache_write: None, tiers: Vec::new() };
+
+pub fn rejection(message: &str) -> Answer {
+    Answer::new(400, json!({"error": {"message": message}}))
+}
+
+/// The bodies that are sent until one gets past these answers.
+pub async fn bodies(
+    name: &str,
+    answers: Vec<Answer>,
+    change: impl Fn(&mut Settings),
+) -> Vec<Value> {
+    let server = Server::new(answers);
+    let mut settings = settings(name, &server);
+    change(&mut settings);
+    let client = client(&settings);
+    server.add([done(client.settings().protocol.unwrap())]);
+    let outcome = Run::new().go(&client).await;
+    assert_eq!(outcome.totals.turns, 1, "{outcome:?}");
+    server.bodies()
+}
 
 pub fn settings(name: &str, server: &Server) -> Settings {
     let mut settings: Settings = name.parse().unwrap();
@@ -107,6 +132,22 @@ impl Run {
     pub async fn go(&mut self, client: &Client) -> Outcome {
         let mut journal = Journal::open(&self.path).unwrap();
         run(client, &self.task, &mut self.tools, &mut journal, |_| {}).await
+    }
+
+    /// Changes each line of the journal.
+    pub fn edit(&self, change: impl Fn(&mut Value)) {
+        let edited = |line: &str| {
+            let mut line = serde_json::from_str(line).unwrap();
+            change(&mut line);
+            format!("{line}\n")
+        };
+        let text = std::fs::read_to_string(&self.path).unwrap();
+        std::fs::write(&self.path, text.lines().map(edited).collect::<String>()).unwrap();
+    }
+
+    /// Has all that it did so far happen an hour ago.
+    pub fn backdate(&self) {
+        self.edit(|line| line["at"] = json!(jiff::Timestamp::now() - Duration::from_hours(1)));
     }
 
     pub fn transcript(&self) -> Transcript {

@@ -1,15 +1,12 @@
 //! The loop's budget, money and progress, and replays.
 
 use chessbench_llm::Protocol::*;
-use chessbench_llm::{Client, Ending, Event, Journal, Price, Progress, Settings, Usage};
+use chessbench_llm::{Client, Ending, Journal, Price, Progress, Settings, Usage};
 use serde_json::json;
 
 use crate::server::{Answer, Server};
 use crate::streams::*;
 use crate::support::*;
-
-/// Makes each of the test streams cost $0.25.
-const PRICE: Price = Price { input: 1250.0, output: 6250.0, cached: None, cache_write: None };
 
 fn replay(recording: &std::path::Path) -> Settings {
     let mut settings: Settings = "replay/test".parse().unwrap();
@@ -27,7 +24,7 @@ async fn the_last_turns_calls_are_run_and_failures_cost_no_turn() {
     assert_eq!((outcome.ending, outcome.totals.turns), (Ending::OutOfTurns, 2));
     assert_eq!((run.tools.calls.len(), server.bodies().len()), (4, 3));
     assert_eq!(outcome.totals.usage, usage(2 * INPUT, 0, 0, 2 * OUTPUT));
-    assert_eq!((outcome.totals.cost_usd, outcome.totals.max_output_tokens), (None, Some(64_000)));
+    assert_eq!((outcome.totals.cost_usd, outcome.totals.max_output_tokens), (None, Some(128_000)));
     assert_eq!(run.results()[0].attachment, Some(json!("aside")));
     assert!(!server.bodies()[2].to_string().contains("aside"));
 }
@@ -35,17 +32,18 @@ async fn the_last_turns_calls_are_run_and_failures_cost_no_turn() {
 #[tokio::test]
 async fn usage_means_the_same_for_every_vendor_and_their_own_cost_comes_first() {
     let chat_usage = |usage| {
-        let last = json!({"choices": [{"delta": {}, "finish_reason": "stop"}], "usage": usage});
+        let last = json!({"choices": [{"delta": {}, "finish_reason": "length"}], "usage": usage});
         Answer::events(&[last])
     };
     let anthropic = [
-        json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {
+        json!({"type": "message_delta", "delta": {"stop_reason": "max_tokens"}, "usage": {
             "input_tokens": 100, "cache_read_input_tokens": 600, "cache_creation_input_tokens": 300,
             "output_tokens": 50, "output_tokens_details": {"thinking_tokens": 40},
         }}),
         json!({"type": "message_stop"}),
     ];
-    let openai = json!({"type": "response.completed", "response": {"usage": {
+    let openai = json!({"type": "response.incomplete", "response": {
+        "incomplete_details": {"reason": "max_output_tokens"}, "usage": {
         "input_tokens": 1000, "input_tokens_details": {"cached_tokens": 600, "cache_write_tokens": 300},
         "output_tokens": 50, "output_tokens_details": {"reasoning_tokens": 40}, "total_tokens": 1050,
     }}});
@@ -58,6 +56,10 @@ async fn usage_means_the_same_for_every_vendor_and_their_own_cost_comes_first() 
         "completion_tokens": 10, "completion_tokens_details": {"reasoning_tokens": 40},
         "cost_in_usd_ticks": 5_000_000_000_u64,
     });
+    let proxied = json!({
+        "prompt_tokens": 1000, "cache_read_input_tokens": 600, "cache_creation_input_tokens": 300,
+        "completion_tokens": 50, "completion_tokens_details": {"reasoning_tokens": 40},
+    });
     let own_key = json!({
         "prompt_tokens": 1000, "cached_tokens": 600, "completion_tokens": 50,
         "completion_tokens_details": {"reasoning_tokens": 40},
@@ -65,15 +67,16 @@ async fn usage_means_the_same_for_every_vendor_and_their_own_cost_comes_first() 
     });
     let cases = [
         ("anthropic/m", Answer::events(&anthropic), 300, 0.1 + 0.06 + 0.6 + 0.5),
-        ("openai/m", Answer::events(&[openai]), 300, 0.1 + 0.06 + 0.3 + 0.5),
+        ("openai/m", Answer::events(&[openai]), 300, 0.1 + 0.06 + 0.375 + 0.5),
         ("gemini/m", Answer::events(&[google]), 0, 0.4 + 0.06 + 0.5),
+        ("litellm/m", chat_usage(proxied), 300, 0.1 + 0.06 + 0.375 + 0.5),
         ("grok/m", chat_usage(xai), 0, 0.5),
         ("openrouter/m", chat_usage(own_key), 0, 5.25),
     ];
-    let price = Price { input: 1000.0, output: 10_000.0, cached: Some(100.0), cache_write: None };
+    let price = Price { input: 1000.0, output: 10_000.0, cached: Some(100.0), ..Price::default() };
     for (name, answer, cache_write, cost) in cases {
         let server = Server::new(vec![answer; 3]);
-        let client = client(&settings(name, &server)).with_price(Some(price));
+        let client = client(&settings(name, &server)).with_price(Some(price.clone()));
         let reply = ask(&client).await.0.reply.unwrap();
         let expected = Usage { input: 1000, cached: 600, cache_write, reasoning: 40, output: 50 };
         assert_eq!(reply.usage, Some(expected), "{name}");
@@ -157,26 +160,12 @@ async fn progress_names_the_file_while_it_is_being_written() {
             Progress::Replied { .. } => seen.push("replied".into()),
             Progress::Running { call } => seen.push(format!("run {}", call.path().unwrap())),
             Progress::Answered { result, .. } => seen.push(result.text.clone()),
-            other => panic!("{other:?}"),
         };
         let mut journal = Journal::open(&run.path).unwrap();
         chessbench_llm::run(&client, &run.task, &mut run.tools, &mut journal, progress).await;
         let expected = "1/20, retry 1, a:?, a:b.c, replied, run b.c, did a, 2/20, replied";
         assert_eq!(seen.join(", "), expected, "{protocol}");
         assert!((7..=9).contains(&most_tokens), "{most_tokens}");
-    }
-}
-
-#[tokio::test]
-async fn a_prompt_that_ollama_has_cut_draws_a_warning() {
-    for (bytes, warnings) in [(100, 0), (10_000, 1)] {
-        let turn =
-            calling(ChatCompletions, &[("a", &json!({"text": "x".repeat(bytes)}).to_string())]);
-        let server = Server::new([turn.clone(), turn, done(ChatCompletions)]);
-        let transcript = Run::of(&settings("ollama/m", &server)).await.0.transcript();
-        let seen =
-            transcript.entries().iter().filter(|it| matches!(it.event, Event::Warning { .. }));
-        assert_eq!(seen.count(), warnings);
     }
 }
 

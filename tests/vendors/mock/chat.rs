@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{MAXIMUM, MODEL, REPORTED_COST, REPORTED_MODEL, Request, Trouble, Vendor};
+use super::{HOST, MAXIMUM, MODEL, REPORTED_COST, REPORTED_MODEL, Request, Trouble, Vendor};
 use super::{check_cap, check_tools, fragments, list, only_fields, require};
 use crate::script::{CACHED, INPUT, OUTPUT, REASONING, Script, Turn};
 
@@ -29,8 +29,15 @@ impl Vendor for Chat {
     }
 
     fn description(&self) -> Option<(String, Value)> {
-        let model = json!({"id": MODEL, "top_provider": {"max_completion_tokens": MAXIMUM}});
-        (*self == Chat::OpenRouter).then(|| ("GET /v1/models".into(), json!({"data": [model]})))
+        let host = |name: &str, tag: &str, quantization: &str| {
+            json!({
+                "provider_name": name, "tag": tag, "quantization": quantization, "status": 0,
+                "context_length": 200_000, "max_completion_tokens": MAXIMUM, "supported_parameters": ["tools"],
+            })
+        };
+        let hosts = [host("Thrift", "thrift", "int4"), host(HOST, "mockery/fp8", "fp8")];
+        let target = format!("GET /v1/models/{MODEL}/endpoints");
+        (*self == Chat::OpenRouter).then(|| (target, json!({"data": {"endpoints": hosts}})))
     }
 
     fn check(&self, request: &Request, script: &Script) -> Result<usize, String> {
@@ -38,18 +45,25 @@ impl Vendor for Chat {
         let (cap, own) = match self {
             Chat::DeepSeek => ("max_tokens", "temperature thinking reasoning_effort"),
             Chat::Kimi => ("max_completion_tokens", "thinking reasoning_effort"),
-            Chat::OpenRouter => ("max_tokens", "temperature reasoning cache_control"),
+            Chat::OpenRouter => ("max_tokens", "temperature reasoning cache_control provider"),
             Chat::Ollama => ("max_tokens", "temperature reasoning_effort"),
         };
         only_fields(body, &format!("model messages tools stream stream_options {cap} {own}"))?;
         require(body["model"] == MODEL && body["stream"] == true, "no such model to stream")?;
         require(body["stream_options"]["include_usage"] == true, "usage must be asked for")?;
-        check_cap(&body[cap])?;
+        let is_kept = body["provider"]["order"] == json!(["mockery/fp8"])
+            && body["provider"]["allow_fallbacks"] == false;
+        require(is_kept || *self != Chat::OpenRouter, "any host may serve this")?;
+        check_cap(self, &body[cap])?;
         check_tools(list(&body["tools"]).iter().map(|tool| &tool["function"]), "parameters")?;
         let (mut messages, mut turns) = (list(&body["messages"]).iter(), 0);
         while let Some(message) = messages.find(|it| it["role"] != "system" && it["role"] != "user")
         {
             require(message["role"] == "assistant", "a tool message must follow its call")?;
+            // Only a turn with calls is followed by another, so this stands for an unusable reply.
+            if message["content"] == "(no usable reply)" {
+                continue;
+            }
             let turn = script.after(turns)?;
             self.check_reasoning(message, turn)?;
             let calls = list(&message["tool_calls"]);
@@ -78,6 +92,9 @@ impl Vendor for Chat {
         chunks.push(chunk(choice(json!({}), Some(turn.stop(["length", "tool_calls", "stop"])))));
         let mut counted = chunk(json!([]));
         counted["usage"] = self.usage();
+        if *self == Chat::OpenRouter {
+            counted["provider"] = HOST.into();
+        }
         let mut events = vec![": keep-alive\n\n".to_owned()];
         events.extend(chunks.iter().map(|chunk| format!("data: {chunk}\n\n")));
         events.push(format!("data: {counted}\n\ndata: [DONE]\n\n"));
@@ -122,6 +139,7 @@ impl Chat {
             Chat::OpenRouter => ("reasoning_details", signed),
             Chat::Ollama => ("reasoning", json!(turn.thought)),
         };
+        let expected = if turn.thought.is_empty() { Value::Null } else { expected };
         require(message[field] == expected, &format!("{field} must be passed back as it was"))
     }
 

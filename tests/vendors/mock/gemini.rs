@@ -27,9 +27,9 @@ impl Vendor for Gemini {
 
     fn check(&self, request: &Request, script: &Script) -> Result<usize, String> {
         let (body, config) = (&request.body, &request.body["generationConfig"]);
-        only_fields(body, "contents systemInstruction tools generationConfig")?;
+        only_fields(body, "contents systemInstruction tools generationConfig continuationToken")?;
         only_fields(config, "maxOutputTokens temperature thinkingConfig")?;
-        check_cap(&config["maxOutputTokens"])?;
+        check_cap(self, &config["maxOutputTokens"])?;
         // `parameters` takes only a part of OpenAPI, without `additionalProperties`.
         check_tools(list(&body["tools"][0]["functionDeclarations"]), "parametersJsonSchema")?;
         let contents = list(&body["contents"]);

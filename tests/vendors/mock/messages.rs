@@ -31,7 +31,7 @@ impl Vendor for Messages {
         let fields = "model max_tokens messages stream system tools thinking output_config";
         only_fields(body, &format!("{fields} cache_control {sampling}"))?;
         require(body["model"] == MODEL && body["stream"] == true, "no such model to stream")?;
-        check_cap(&body["max_tokens"])?;
+        check_cap(self, &body["max_tokens"])?;
         check_tools(list(&body["tools"]), "input_schema")?;
         let messages = list(&body["messages"]);
         require(messages.last().is_some_and(|last| last["role"] == "user"), "a user must end it")?;

@@ -8,6 +8,7 @@ mod chat;
 mod gemini;
 mod http;
 mod messages;
+mod ollama;
 mod responses;
 
 use std::{
@@ -21,7 +22,8 @@ use std::{
 use serde_json::Value;
 
 pub use self::{
-    chat::Chat, gemini::Gemini, http::Request, messages::Messages, responses::Responses,
+    chat::Chat, gemini::Gemini, http::Request, messages::Messages, ollama::Ollama,
+    responses::Responses,
 };
 use crate::script::{Script, Turn};
 
@@ -31,8 +33,11 @@ pub const MODEL: &str = "mock-model";
 pub const REPORTED_MODEL: &str = "mock-model-0101";
 /// The key that every mock insists on.
 pub const KEY: &str = "sk-mock-4Rj8wQz1TnB6yKc3VdH9";
-/// The model's largest cap on output tokens, which only some vendors publish.
+/// The model's largest cap on output tokens with the vendors that publish one, and with the others.
 pub const MAXIMUM: u64 = 100_000;
+const UNPUBLISHED_MAXIMUM: u64 = 200_000;
+/// The host that OpenRouter has for it.
+pub const HOST: &str = "Mockery";
 /// What a turn costs with the vendors that say.
 pub const REPORTED_COST: f64 = 0.125;
 
@@ -46,6 +51,11 @@ pub trait Vendor: Sync {
 
     /// The target of a request for a turn.
     fn target(&self) -> String;
+
+    /// The last part of its base URL.
+    fn version(&self) -> String {
+        self.target().split('/').nth(1).unwrap().to_owned()
+    }
 
     fn key<'a>(&self, request: &'a Request) -> &'a str {
         request.header("authorization").strip_prefix("Bearer ").unwrap_or_default()
@@ -88,6 +98,8 @@ pub enum Mishap {
     ErrorInStream(Trouble),
     /// This share of the reply's bytes, then silence until the client goes. It happens every time.
     Stall(f64),
+    /// This status and body.
+    Verbatim(u16, &'static str),
 }
 
 #[derive(Default)]
@@ -131,8 +143,7 @@ impl Mock {
     }
 
     pub fn url(&self) -> String {
-        let version = self.vendor.target().split('/').nth(1).unwrap().to_owned();
-        format!("http://{}/{version}", self.address)
+        format!("http://{}/{}", self.address, self.vendor.version())
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -158,6 +169,10 @@ impl Mock {
         if let Some((_, model)) = vendor.description().filter(|it| it.0 == request.target) {
             return http::respond(socket, (200, model));
         }
+        // Ollama's own routes are not there behind a proxy that passes on only Chat Completions.
+        if request.target == "POST /api/show" {
+            return http::respond(socket, (404, Value::Null));
+        }
         let turn = match self.next_turn(&request) {
             Ok(turn) => turn,
             Err(reason) => {
@@ -172,6 +187,10 @@ impl Mock {
             Some(Mishap::ErrorInStream(trouble)) => {
                 *events.last_mut().unwrap() = vendor.error_event(&error(trouble).1);
                 http::stream(socket, events.concat().as_bytes(), seed)?;
+            }
+            Some(Mishap::Verbatim(200, body)) => http::stream(socket, body.as_bytes(), seed)?,
+            Some(Mishap::Verbatim(status, body)) => {
+                return http::respond(socket, (status, serde_json::from_str(body).unwrap()));
             }
             Some(Mishap::Stall(share)) => {
                 let bytes = events[..events.len() - 1].concat().into_bytes();
@@ -221,8 +240,9 @@ fn only_fields(object: &Value, known: &str) -> Result<(), String> {
     unknown.map_or(Ok(()), |field| Err(format!("unknown field `{field}`")))
 }
 
-fn check_cap(cap: &Value) -> Result<(), String> {
-    require(cap.as_u64().is_some_and(|cap| (1..=MAXIMUM).contains(&cap)), "the cap is out of range")
+fn check_cap(vendor: &dyn Vendor, cap: &Value) -> Result<(), String> {
+    let most = if vendor.description().is_some() { MAXIMUM } else { UNPUBLISHED_MAXIMUM };
+    require(cap.as_u64().is_some_and(|cap| (1..=most).contains(&cap)), "the cap is out of range")
 }
 
 /// Checks that the three tools are there, each an object with its schema under `schema`.

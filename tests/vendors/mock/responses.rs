@@ -30,7 +30,7 @@ impl Vendor for Responses {
         only_fields(body, &format!("{fields} reasoning temperature prompt_cache_key"))?;
         require(body["model"] == MODEL && body["stream"] == true, "no such model to stream")?;
         require(body["store"] == false, "this organisation may store nothing")?;
-        check_cap(&body["max_output_tokens"])?;
+        check_cap(self, &body["max_output_tokens"])?;
         check_tools(list(&body["tools"]), "parameters")?;
         let (mut input, mut turns) = (list(&body["input"]).iter(), 0);
         while let Some(first) = input.find(|item| item["role"] != "user") {

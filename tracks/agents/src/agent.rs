@@ -4,7 +4,7 @@
 use std::fs;
 
 use llm::{
-    Budget, Client, Ending, Event, Exhausted, Journal, Progress, Task, ToolCall, ToolFault,
+    Budget, Client, Ending, Event, Exhausted, Journal, Progress, Spent, Task, ToolCall, ToolFault,
     ToolResult, Tools, Transcript,
 };
 use referee::Board;
@@ -129,7 +129,7 @@ impl<'a> Agent<'a> {
         let task = self.task(system, user, journal.transcript());
         let progress = |event: Progress| match event {
             // If this fails, `sync_with` corrects the count when the conversation ends.
-            Progress::Replied { reply, .. } => _ = archive.count_call(id, reply.cost_usd),
+            Progress::Replied { spent, .. } => _ = archive.update_spent(id, spent),
             Progress::Retrying { wait, fault, .. } => {
                 note(&format!("{fault}; trying again in {:.0} s", wait.as_secs_f64()));
             }
@@ -143,7 +143,7 @@ impl<'a> Agent<'a> {
         if matches!(ending, Ending::VendorFault | Ending::OurFault) {
             return Err(Error::Paused(detail));
         }
-        // It may be the vendor's filter that refuses, and that must not lose a game.
+        // A refusal that came with calls has closed the conversation, so the move must begin again.
         if self.is_playing() && ending == Ending::Refused && !was_refused {
             return Err(Error::Paused(format!("the provider refused to answer ({detail})")));
         }
@@ -281,9 +281,10 @@ impl Tools for Agent<'_> {
         }
     }
 
-    fn may_go_on(&mut self) -> Result<(), String> {
+    fn may_go_on(&mut self, spent: Spent) -> Result<(), String> {
         let used_up = Err("the calls or the tries for this move are used up".to_owned());
-        let pause = match self.check_budget(self.is_playing()) {
+        let counted = self.memory.archive.update_spent(self.id, spent);
+        let pause = match counted.and_then(|()| self.check_budget(self.is_playing())) {
             Ok(_) if self.is_out_of_tries() => return used_up,
             Ok(Ok(())) => return Ok(()),
             Ok(Err(Exhausted::Turns)) => return used_up,

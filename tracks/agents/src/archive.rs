@@ -187,9 +187,9 @@ impl Archive {
         self.execute(sql, params![spent.turns, spent.cost_usd, illegal, result.map(to_json), id])
     }
 
-    pub(crate) fn count_call(&self, id: i64, cost_usd: Option<f64>) -> Result<(), Error> {
-        let sql = "UPDATE requests SET calls = calls + 1, cost_usd = cost_usd + ? WHERE id = ?";
-        self.execute(sql, params![cost_usd, id])
+    pub(crate) fn update_spent(&self, id: i64, spent: Spent) -> Result<(), Error> {
+        let sql = "UPDATE requests SET calls = ?, cost_usd = ? WHERE id = ?";
+        self.execute(sql, params![spent.turns, spent.cost_usd, id])
     }
 
     /// What counts against the budget of a move: the cost of the whole series, and the turns of the

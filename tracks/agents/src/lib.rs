@@ -22,6 +22,7 @@ mod player;
 mod prompts;
 mod research;
 mod results;
+mod resume;
 mod scripts;
 mod search_server;
 mod series;

@@ -53,6 +53,7 @@ pub fn play(
     let (engines, series) = (&players(store, &name, config)?, &archive.find_or_add(&name, config)?);
     let (python, max_cost_usd) = (python.as_ref(), team.model.cost_limit());
     let context = SeriesContext { archive, series, clients, python, max_cost_usd, note, stop };
+    context.take_up()?;
     for number in archive.games(series)?.len() as u32 + 1..=options.games {
         let (id, record) = context.play_game(store, jail, engines, number)?;
         context.reflect_on_game(number, &record)?;

@@ -2,7 +2,11 @@
 
 use std::collections::HashMap;
 
-use llm::{Completion, Conversation, FaultKind, Message, Usage};
+use jiff::Timestamp;
+use llm::{
+    Bill, Conversation, FailedAttempt, Fault, FaultKind, Message, PausedTurn, Price, Reply, Terms,
+    Usage,
+};
 use records::Digest;
 use serde::{Deserialize, Serialize};
 
@@ -59,7 +63,7 @@ impl Spending {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Call {
     pub text: String,
     /// Why there is no reply.
@@ -71,31 +75,79 @@ pub(crate) struct Call {
     pub tokens: Option<Usage>,
     pub cost_usd: Option<f64>,
     pub seconds: f64,
+    /// Each request that was paid for, in this try and in earlier ones.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    bills: Vec<Bill>,
+    /// The part of a reply that is paid for and not yet finished.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub paused: Option<PausedTurn>,
+    #[serde(default, skip_serializing_if = "Terms::is_empty")]
+    pub terms: Terms,
+    /// When it first failed because the replies were empty.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub empty_since: Option<Timestamp>,
 }
 
 impl Call {
-    /// `wasted` is what earlier tries at the same call have cost.
-    pub fn new(Completion { reply, failed }: Completion, wasted: f64) -> Call {
-        let wasted = wasted + failed.iter().filter_map(|attempt| attempt.cost_usd).sum::<f64>();
+    /// A call that is being made, after any `earlier` try. If it is found so, it is made again.
+    pub fn unfinished(earlier: Option<Call>) -> Call {
+        let mut call = earlier.unwrap_or_default();
+        call.itemize();
+        let (error, tokens) = (Some("it was not finished".to_owned()), Some(Usage::default()));
+        Call { error, fatal: true, tokens, ..call }
+    }
+
+    pub fn add_failure(&mut self, attempt: &FailedAttempt) {
+        let is_paid = |bill: &Bill| bill.usage.is_some() || bill.cost_usd.is_some();
+        self.bills.extend(attempt.bills().into_iter().filter(is_paid));
+        self.paused.take_if(|_| !attempt.parts.is_empty());
+    }
+
+    pub fn finish(&mut self, reply: Result<Reply, Fault>) {
+        use FaultKind::{BadKey, Empty, Memory, Quota, TooLarge, Truncated, Unreachable};
         match reply {
-            Ok(reply) => Call {
-                cut: reply.stop == llm::Stop::Cut,
-                text: reply.text,
-                tokens: reply.usage,
-                cost_usd: reply.cost_usd.map(|cost| cost + wasted),
-                seconds: reply.seconds,
-                ..Call::default()
-            },
-            Err(fault) => Call {
-                fatal: matches!(
+            Ok(reply) => {
+                self.bills.extend(reply.bills());
+                (self.error, self.fatal, self.paused) = (None, false, None);
+                (self.text, self.cut) = (reply.text, reply.stop == llm::Stop::Cut);
+                (self.tokens, self.seconds, self.terms) = (reply.usage, reply.seconds, reply.terms);
+            }
+            Err(fault) => {
+                self.error = Some(fault.with_remedy());
+                self.fatal = matches!(
                     fault.kind,
-                    FaultKind::BadKey | FaultKind::Quota | FaultKind::Unreachable
-                ),
-                error: Some(fault.to_string()),
-                tokens: Some(Usage::default()),
-                cost_usd: Some(wasted),
-                ..Call::default()
-            },
+                    BadKey | Quota | Unreachable | TooLarge | Truncated | Memory
+                );
+                self.empty_since = self.empty_since.or((fault.kind == Empty).then(Timestamp::now));
+            }
+        }
+    }
+
+    /// Gives a cost to each of its requests that has none.
+    pub fn apply_price(&mut self, price: &Price) {
+        if self.cost_usd.is_none() {
+            self.itemize();
+        }
+        self.bills.iter_mut().for_each(|bill| bill.apply_price(price));
+        self.paused.iter_mut().for_each(|paused| paused.reply.apply_price(price));
+        if !self.bills.is_empty() || self.paused.is_some() {
+            self.add_up();
+        }
+    }
+
+    /// Sets the cost from the bills. It is unknown if that of the reply is.
+    pub fn add_up(&mut self) {
+        let paused = self.paused.as_ref().and_then(|paused| paused.reply.cost_usd);
+        let known = self.bills.iter().filter_map(|bill| bill.cost_usd).chain(paused);
+        let is_known =
+            self.error.is_some() || self.bills.last().is_some_and(|it| it.cost_usd.is_some());
+        self.cost_usd = is_known.then(|| known.fold(0.0, |sum, cost| sum + cost));
+    }
+
+    /// Makes one bill of the totals of a call that was stored without any.
+    fn itemize(&mut self) {
+        if self.bills.is_empty() && self.paused.is_none() && self.tokens.is_some() {
+            self.bills.push(Bill { usage: self.tokens, cost_usd: self.cost_usd });
         }
     }
 }

@@ -3,16 +3,21 @@
 use std::collections::BTreeMap;
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
-use llm::{Budget, Client, Conversation, Spent};
+use llm::{Blame, Client, Conversation, Earlier, FaultKind, Terms};
 use records::{Digest, StopFlag};
 
 use crate::{
     Error, Judgement, Ledger, Phase, Spending, Verdict,
     call::{Call, CallKeys},
+    meter::{Account, CallMeter},
     optimizers::{Answer, ModelCaller, Question},
     prompt,
     target::{Clients, is_decision_model, with_temperature},
 };
+
+/// A filter or an empty reply may be about one question, so the others are still asked, unless so
+/// many in a row go the same way.
+const MOST_DOUBTFUL_IN_A_ROW: usize = 16;
 
 pub struct CallOptions {
     /// How many may be in flight.
@@ -33,44 +38,57 @@ pub struct Progress {
     pub cost_usd: f64,
 }
 
-/// A call that is not in the ledger, or is there as a failure.
-struct PendingCall {
-    index: usize,
-    key: String,
-    /// What its earlier tries have cost.
-    wasted: f64,
-}
-
 /// The calls of one run.
 pub(crate) struct Caller<'a> {
     clients: &'a Clients,
     options: &'a CallOptions,
-    ledger: &'a Ledger,
-    scope: Digest,
-    /// What the earlier runs or games of the same command have cost.
-    spent_before: f64,
+    account: Account<'a>,
     keys: CallKeys,
     pub spending: BTreeMap<Phase, Spending>,
+    /// The terms on which the target is tested, once it has answered.
+    pub terms: Option<Terms>,
+    blame: Blame,
     made: u32,
-    known_cost: f64,
 }
 
 impl<'a> Caller<'a> {
+    /// Takes up the calls that `scope` holds: each model keeps their terms, and those that were made
+    /// without a price get its present one.
     pub fn new(
         clients: &'a Clients,
         options: &'a CallOptions,
         ledger: &'a Ledger,
         scope: Digest,
         spent_before: f64,
-    ) -> Caller<'a> {
+    ) -> Result<Caller<'a>, Error> {
+        let stored = ledger.calls(scope)?;
+        for (client, is_meta) in [(clients.meta.as_ref(), true), (Some(&clients.target), false)] {
+            let Some(client) = client else { continue };
+            let meta = Phase::CompileMeta.to_string();
+            let own = || stored.iter().filter(|(key, _)| key.starts_with(&meta) == is_meta);
+            for (key, call) in own() {
+                let mut priced = call.clone();
+                client.price().inspect(|price| priced.apply_price(price));
+                if priced != *call {
+                    ledger.add_call(scope, key, &priced)?;
+                }
+            }
+            let answered = own().find(|(_, call)| call.error.is_none());
+            answered.inspect(|(_, call)| client.keep_terms(&call.terms));
+        }
+        let first_empty = stored.iter().filter_map(|(_, call)| call.empty_since).min();
+        let blame = first_empty.map_or(Blame::None, Blame::since);
         let phases = [Phase::CompileTarget, Phase::CompileMeta, Phase::Evaluation];
         let spending = phases.map(|phase| (phase, Spending::default())).into();
-        let (keys, made, known_cost) = Default::default();
-        Caller { clients, options, ledger, scope, spent_before, keys, spending, made, known_cost }
+        let (keys, made, known_cost, has_failed) = Default::default();
+        let (max_cost_usd, stop) = (clients.max_cost_usd, &options.stop);
+        let account =
+            Account { ledger, scope, max_cost_usd, spent_before, stop, known_cost, has_failed };
+        Ok(Caller { clients, options, account, keys, spending, terms: None, blame, made })
     }
 
-    /// Makes `count` calls, or finds them in the ledger. Those in flight are waited for when the run
-    /// must stop.
+    /// Makes `count` calls, or finds them in the ledger. Requests in flight are waited for when the
+    /// run must stop.
     fn call(
         &mut self,
         phase: Phase,
@@ -79,83 +97,67 @@ impl<'a> Caller<'a> {
         conversation: impl Fn(usize) -> Conversation,
     ) -> Result<Vec<Call>, Error> {
         let (mut calls, mut missing) = (vec![Call::default(); count], Vec::new());
+        let (account, blame, options) = (&self.account, self.blame, self.options);
+        // Whether a call counts as it is, and need not be made again.
+        let forgives = options.continue_on_error && phase != Phase::CompileMeta;
+        let is_final = |call: &Call| call.error.is_none() || forgives && !call.fatal;
         for (index, place) in calls.iter_mut().enumerate() {
             let key = self.keys.next(phase, client.settings().temperature, &conversation(index));
-            let stored = self.ledger.call(self.scope, &key)?;
+            let stored = account.ledger.call(account.scope, &key)?;
             let cost = stored.as_ref().and_then(|call| call.cost_usd).unwrap_or(0.0);
-            self.known_cost += cost;
-            match stored.filter(|call| self.is_final(phase, call)) {
-                Some(call) => *place = call,
-                None => missing.push(PendingCall { index, key, wasted: cost }),
+            account.known_cost.set(account.known_cost.get() + cost);
+            match stored {
+                Some(call) if is_final(&call) => *place = call,
+                _ => missing
+                    .push((index, CallMeter { account, key, call: Call::unfinished(stored) })),
             }
         }
         self.made += (count - missing.len()) as u32;
-        let ask = async |pending: PendingCall| {
-            let completion = client.complete(&conversation(pending.index), |_| {}).await;
-            (Call::new(completion, pending.wasted), pending)
+        let ask = async |(index, mut meter): (usize, CallMeter<'_>)| {
+            let earlier = Earlier { paused: meter.call.paused.clone(), blame };
+            let reply = client.ask(&conversation(index), earlier, &mut meter, &mut |_| {}).await?;
+            let kind = reply.as_ref().err().map(|fault| fault.kind);
+            meter.update(|call| call.finish(reply))?;
+            Ok((index, meter.call, matches!(kind, Some(FaultKind::Empty | FaultKind::Filter))))
         };
-        let (mut missing, mut status) = (missing.into_iter(), Ok(()));
+        let (mut missing, mut status, mut doubtful_in_a_row) = (missing.into_iter(), Ok(()), 0);
+        let failure = |call: &Call| {
+            let fault = call.error.as_ref().filter(|_| !is_final(call));
+            fault.map_or(Ok(()), |fault| {
+                Err(Error::Stopped(format!("the provider failed: {fault}")))
+            })
+        };
         llm::block_on(async {
             let mut in_flight = FuturesUnordered::new();
             loop {
-                let has_room = in_flight.len() < self.options.concurrency.max(1);
+                account.has_failed.set(status.is_err());
+                let has_room = in_flight.len() < options.concurrency.max(1);
                 if has_room
                     && status.is_ok()
                     && let Some(pending) = missing.next()
                 {
-                    status = self.before_call(phase).map(|()| in_flight.push(ask(pending)));
-                } else if let Some((call, pending)) = in_flight.next().await {
-                    status = status.and(self.store_call(phase, &pending, &call));
-                    calls[pending.index] = call;
+                    let (calls, cost_usd) = (self.made, account.known_cost.get());
+                    (options.progress)(Progress { phase, calls, cost_usd });
+                    status = account.may_ask().map(|()| in_flight.push(ask(pending)));
+                } else if let Some(ended) = in_flight.next().await {
+                    status = status.and(ended.and_then(|(index, call, is_doubtful)| {
+                        self.made += 1;
+                        doubtful_in_a_row = if is_doubtful { doubtful_in_a_row + 1 } else { 0 };
+                        calls[index] = call;
+                        match &calls[index] {
+                            _ if (1..MOST_DOUBTFUL_IN_A_ROW).contains(&doubtful_in_a_row) => Ok(()),
+                            call if call.cost_usd.is_none() => account.check(false),
+                            call => failure(call),
+                        }
+                    }));
                 } else {
                     return status;
                 }
             }
         })?;
+        calls.iter().try_for_each(failure)?;
         calls.iter().for_each(|call| self.spending.entry(phase).or_default().add(call));
         Ok(calls)
-    }
-
-    /// Stores a call the moment that it ends, and fails if it is a reason to begin no more.
-    fn store_call(
-        &mut self,
-        phase: Phase,
-        pending: &PendingCall,
-        call: &Call,
-    ) -> Result<(), Error> {
-        self.made += 1;
-        self.known_cost += call.cost_usd.map_or(0.0, |cost| cost - pending.wasted);
-        self.ledger.add_call(self.scope, &pending.key, call)?;
-        match (&call.error, call.cost_usd) {
-            (Some(fault), _) if !self.is_final(phase, call) => {
-                Err(Error::Stopped(format!("the provider failed: {fault}")))
-            }
-            (_, None) => self.check_budget(None),
-            _ => Ok(()),
-        }
-    }
-
-    /// Whether a call counts as it is, and need not be made again.
-    fn is_final(&self, phase: Phase, call: &Call) -> bool {
-        let forgives = self.options.continue_on_error && phase != Phase::CompileMeta;
-        call.error.is_none() || forgives && !call.fatal
-    }
-
-    /// `cost_usd` is what this run has cost, if that is known.
-    fn check_budget(&self, cost_usd: Option<f64>) -> Result<(), Error> {
-        let budget = Budget { max_turns: None, max_cost_usd: self.clients.max_cost_usd };
-        let cost_usd = cost_usd.map(|cost| self.spent_before + cost);
-        budget.check(Spent { turns: self.made, cost_usd }).map_err(Error::OverBudget)
-    }
-
-    /// Reports progress, and fails if no further call may begin.
-    fn before_call(&self, phase: Phase) -> Result<(), Error> {
-        self.check_budget(Some(self.known_cost))?;
-        (self.options.progress)(Progress { phase, calls: self.made, cost_usd: self.known_cost });
-        if self.options.stop.is_set() {
-            return Err(Error::Stopped("interrupted".to_owned()));
-        }
-        Ok(())
     }
 
     /// Asks the target, and gives each answer with its call.
@@ -170,6 +172,8 @@ impl<'a> Caller<'a> {
         let is_choice = is_decision_model(target);
         let conversation = |at: usize| questions[at].0.conversation(questions[at].1, is_choice);
         let calls = self.call(phase, &client, questions.len(), conversation)?;
+        let answered = calls.iter().find(|call| call.error.is_none() && phase == Phase::Evaluation);
+        self.terms = self.terms.take().or(answered.map(|call| call.terms.clone()));
         let judge = |(call, (_, position)): (Call, &Question)| {
             let text = if is_choice { prompt::answer(&call.text) } else { call.text.clone() };
             let judgement = match call.error {

@@ -107,8 +107,16 @@ impl Experiment {
         let _lock =
             Lock::take(store, &format!("puzzles-{:.16}", config.scope()), "the same puzzle run")?;
         let ledger = Ledger::open(store)?;
-        let earlier = ledger.runs()?.into_iter().find(|run| run.name == config.name());
-        let mut caller = Caller::new(clients, options, &ledger, config.scope(), spent_before);
+        let runs = ledger.runs()?;
+        // A model's runs are compared with each other, so all are asked on the terms of its first.
+        let has_answers = |run: &Run| run.usage.values().any(|used| used.calls > used.errors);
+        if let Some(first) =
+            runs.iter().find(|run| run.config.target == config.target && has_answers(run))
+        {
+            clients.target.keep_terms(&first.terms.for_another_run());
+        }
+        let earlier = runs.into_iter().find(|run| run.name == config.name());
+        let mut caller = Caller::new(clients, options, &ledger, config.scope(), spent_before)?;
         let prompt = match self.prepare(&config)? {
             Some((algorithm, examples, random)) => algorithm.compile(&mut Study {
                 caller: &mut caller,
@@ -119,14 +127,16 @@ impl Experiment {
         };
         let mut rows = self.ask(&mut caller, &prompt)?;
         let (name, scores, usage) = (config.name(), Scores::of(&rows), caller.spending);
-        let mut run = Run { name, config, prompt, scores, usage, regret: None };
+        let terms = caller.terms.unwrap_or_default();
+        let mut run = Run { name, config, prompt, scores, usage, terms, regret: None };
         // Repeating a finished run must keep the names of its sources, and any regret measured since.
         if let Some(earlier) = earlier {
             let stored = ledger.rows(&earlier)?;
             let is_same =
                 |(a, b): (&AnswerRow, &AnswerRow)| a.reply == b.reply && a.judgement == b.judgement;
             if stored.len() == rows.len() && stored.iter().zip(&rows).all(is_same) {
-                (run.config, run.regret, rows) = (earlier.config, earlier.regret, stored);
+                (run.config, run.regret) = (earlier.config, earlier.regret);
+                rows.iter_mut().zip(stored).for_each(|(row, old)| row.regret_cp = old.regret_cp);
             }
         }
         ledger.save(&run, &rows)?;

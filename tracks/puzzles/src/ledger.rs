@@ -106,12 +106,15 @@ impl Ledger {
 
     /// What all the calls of a scope have used.
     pub(crate) fn spending(&self, scope: Digest) -> Result<Spending, Error> {
-        let mut select = self.db.prepare_cached("SELECT call FROM calls WHERE scope = ?")?;
         let mut spending = Spending::default();
-        for call in select.query_and_then([short(scope)], from_json)? {
-            spending.add(&call?);
-        }
+        self.calls(scope)?.iter().for_each(|(_, call)| spending.add(call));
         Ok(spending)
+    }
+
+    /// All the calls of a scope, with their keys.
+    pub(crate) fn calls(&self, scope: Digest) -> Result<Vec<(String, Call)>, Error> {
+        let mut select = self.db.prepare_cached("SELECT call, key FROM calls WHERE scope = ?")?;
+        select.query_and_then([short(scope)], |row| Ok((row.get(1)?, from_json(row)?)))?.collect()
     }
 
     /// The best move and its score in centipawns. `search` is called only if they are not stored.

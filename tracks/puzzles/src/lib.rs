@@ -15,6 +15,7 @@ mod error;
 mod experiment;
 mod forecast;
 mod ledger;
+mod meter;
 mod mine;
 mod optimizers;
 mod prompt;

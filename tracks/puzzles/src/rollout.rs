@@ -103,9 +103,9 @@ pub fn roll_out(
     for number in 0..finished.max(plan.games as usize) {
         // Each game stores its calls under its own scope, so that it can resume without replaying the others.
         let scope = Digest::of(format!("{player} {} {} {number}", plan.pool(), opponent.name));
+        let spent_before = usage.cost_usd.unwrap_or(0.0);
+        let caller = Caller::new(&clients, &options, &ledger, scope, spent_before)?;
         if number >= finished {
-            let spent_before = usage.cost_usd.unwrap_or(0.0);
-            let caller = Caller::new(&clients, &options, &ledger, scope, spent_before);
             let solver = Solver { caller, prompt, stopped: None };
             store.add_game(plan.play(number, &model, &opponent, &launch, solver)?)?;
         }

@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use llm::Terms;
 use records::{Digest, run::Model};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -72,6 +73,9 @@ pub struct Run {
     pub prompt: Prompt,
     pub scores: Scores,
     pub usage: BTreeMap<Phase, Spending>,
+    /// The terms on which the target was asked.
+    #[serde(default, skip_serializing_if = "Terms::is_empty")]
+    pub terms: Terms,
     /// Its regret, once that has been measured.
     pub regret: Option<Regret>,
 }
@@ -93,7 +97,7 @@ impl Run {
 
     /// Its figures, as `summary.json` holds them.
     pub fn summary(&self) -> Summary<'_> {
-        let Run { name, config, scores, usage, regret, .. } = self;
+        let Run { name, config, scores, usage, terms, regret, .. } = self;
         Summary {
             run: name,
             model: &config.target.name,
@@ -105,6 +109,7 @@ impl Run {
             cost_usd: self.cost_usd(),
             scores,
             usage,
+            terms,
             regret,
         }
     }
@@ -141,6 +146,8 @@ pub struct Summary<'a> {
     cost_usd: Option<f64>,
     scores: &'a Scores,
     usage: &'a BTreeMap<Phase, Spending>,
+    #[serde(skip_serializing_if = "Terms::is_empty")]
+    terms: &'a Terms,
     regret: &'a Option<Regret>,
 }
 

@@ -63,6 +63,7 @@ impl TargetOptions {
     }
 
     fn at_temperature(&self, mut spec: ModelSpec, default: f64) -> ModelSpec {
+        spec.settings.temperature_is_default = spec.settings.temperature.is_none();
         let temperature = spec.settings.temperature.unwrap_or(default);
         spec.settings.temperature = (!self.no_temperature).then_some(temperature);
         spec

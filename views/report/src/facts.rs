@@ -1,8 +1,8 @@
 //! A run's manifest and transcript, for a reader.
 
 use harness::Folder;
-use llm::{Event, Flaw, ToolCall, Transcript};
-use records::run::{Prices, RunRecord, Tokens};
+use llm::{Event, Flaw, Terms, ToolCall, Transcript};
+use records::run::{PriceTier, Prices, RunRecord, Tokens};
 use serde::Serialize;
 
 use crate::{figures, text::count};
@@ -17,6 +17,11 @@ pub struct Turn {
     /// How long the model took.
     pub seconds: f64,
     pub cost_usd: Option<f64>,
+    /// Who served it, where a router says so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub served_by: Option<String>,
+    #[serde(skip_serializing_if = "Terms::is_empty")]
+    pub terms: Terms,
 }
 
 pub fn turns(transcript: &Transcript) -> Vec<Turn> {
@@ -26,6 +31,8 @@ pub fn turns(transcript: &Transcript) -> Vec<Turn> {
         tokens: reply.usage.map(harness::tokens),
         seconds: reply.seconds,
         cost_usd: reply.cost_usd,
+        served_by: reply.served_by.clone(),
+        terms: reply.terms.clone(),
     };
     (1..).zip(transcript.replies()).map(turn).collect()
 }
@@ -52,7 +59,14 @@ pub fn facts(
     folder: &Folder,
     transcript: &Transcript,
 ) -> Vec<(&'static str, String)> {
-    let facts = [outcome(run), work(transcript), parameters(run), provenance(run, folder)].concat();
+    let facts = [
+        outcome(run),
+        work(transcript),
+        parameters(run),
+        terms(transcript),
+        provenance(run, folder),
+    ]
+    .concat();
     facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }
 
@@ -72,6 +86,10 @@ fn outcome(run: &RunRecord) -> Vec<Fact> {
         ("engine", Some(figures::engine(run).to_owned())),
         ("turns", Some(format!("{} of {}", run.spent.turns, run.max_turns))),
         ("cost", Some(figures::cost(run))),
+        (
+            "cache writes",
+            run.spent.tokens.and_then(|it| it.cache_write).map(|it| count(it, "token")),
+        ),
         ("cost limit", run.max_cost_usd.map(|limit| figures::dollars(Some(limit)))),
         ("failed", (failed > 0).then(|| count(failed.into(), "request") + ", which cost no turn")),
     ]
@@ -109,6 +127,40 @@ fn parameters(run: &RunRecord) -> Vec<Fact> {
     ]
 }
 
+/// What was really sent and who answered, for each stretch of turns in which that is the same.
+fn terms(transcript: &Transcript) -> Vec<Fact> {
+    let turns = turns(transcript);
+    let stretches = |label, describe: fn(&Turn) -> Option<String>| {
+        let stretches = turns.chunk_by(move |a, b| describe(a) == describe(b));
+        let fact = |stretch: &[Turn]| {
+            let span = match (stretch[0].turn, stretch[stretch.len() - 1].turn) {
+                _ if stretch.len() == turns.len() => String::new(),
+                (first, last) if first == last => format!("turn {first}: "),
+                (first, last) => format!("turns {first} to {last}: "),
+            };
+            (label, describe(&stretch[0]).map(|text| span + &text))
+        };
+        stretches.map(fact).collect::<Vec<_>>()
+    };
+    let served = |turn: &Turn| served(turn.served_by.as_deref(), &turn.terms);
+    [stretches("sent", |turn| sent(&turn.terms)), stretches("served", served)].concat()
+}
+
+/// The parameters of a request, in the vendor's own words.
+pub(crate) fn sent(terms: &Terms) -> Option<String> {
+    (!terms.is_empty()).then(|| store::to_json(&terms.parameters))
+}
+
+/// The host and the quantization, as far as they are known.
+pub(crate) fn served(host: Option<&str>, terms: &Terms) -> Option<String> {
+    match (host.or(terms.host.as_deref()), terms.quantization.as_deref()) {
+        (Some(host), quantization) => {
+            Some(format!("by {host}, quantization {}", quantization.unwrap_or("unknown")))
+        }
+        (None, quantization) => Some(format!("at quantization {}", quantization?)),
+    }
+}
+
 fn provenance(run: &RunRecord, folder: &Folder) -> Vec<Fact> {
     let mut facts = Vec::new();
     for (number, invocation) in run.invocations.iter().enumerate() {
@@ -116,7 +168,7 @@ fn provenance(run: &RunRecord, folder: &Folder) -> Vec<Fact> {
         facts.extend([
             (if number == 0 { "started" } else { "resumed" }, Some(when)),
             ("  server", invocation.server.clone()),
-            ("  prices", invocation.prices.map(prices)),
+            ("  prices", invocation.prices.as_ref().map(prices)),
             ("  compiler", Some(invocation.compiler.clone())),
             ("  processor", Some(invocation.cpu.clone())),
         ]);
@@ -134,7 +186,14 @@ fn provenance(run: &RunRecord, folder: &Folder) -> Vec<Fact> {
     facts
 }
 
-fn prices(Prices { input, output, cached, cache_write }: Prices) -> String {
+fn prices(prices: &Prices) -> String {
+    let Prices { input, output, cached, cache_write, .. } = *prices;
+    let base = rates(PriceTier { above: 0, input, output, cached, cache_write });
+    let tier = |tier: &PriceTier| format!("; for a prompt above {}, {}", tier.above, rates(*tier));
+    format!("{base} per million tokens{}", prices.tiers.iter().map(tier).collect::<String>())
+}
+
+fn rates(PriceTier { input, output, cached, cache_write, .. }: PriceTier) -> String {
     let all = [
         ("input", Some(input)),
         ("cached", cached),
@@ -143,5 +202,5 @@ fn prices(Prices { input, output, cached, cache_write }: Prices) -> String {
     ];
     let given: Vec<_> =
         all.iter().filter_map(|(kind, price)| Some(format!("{kind} ${}", (*price)?))).collect();
-    format!("{} per million tokens", given.join(", "))
+    given.join(", ")
 }

@@ -38,7 +38,6 @@ pub fn event(event: RunEvent, turn: &str) -> Option<String> {
         }
         RunEvent::Turn(Progress::Replied { reply, .. }) => format!("{turn}: {}", replied(reply)),
         RunEvent::Turn(Progress::Answered { call, result }) => answered(call, result),
-        RunEvent::Turn(Progress::Warning { text }) => format!("warning: {text}"),
         RunEvent::CheckFailed(check) => {
             format!("warning: the engine fails `{}`: {}", check.name, check.detail)
         }

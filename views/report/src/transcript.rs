@@ -17,6 +17,8 @@ pub(crate) fn sections(entry: &Entry) -> Vec<String> {
         Event::Failure { turn, attempt } => {
             section(&format!("turn {turn}: failed request"), &attempt.fault.to_string())
         }
+        Event::Part { turn, .. } => section(&format!("turn {turn}: paused by the vendor"), ""),
+        Event::Price { .. } => section("a price is applied to the earlier turns", ""),
         Event::Result { turn, call, name, result } => {
             let kind = if result.is_error { "error" } else { "result" };
             section(&format!("turn {turn}: {kind} of call {}, {name}", call + 1), &result.text)
@@ -30,7 +32,8 @@ pub(crate) fn sections(entry: &Entry) -> Vec<String> {
 }
 
 fn reply_sections(turn: u32, reply: &Reply) -> Vec<String> {
-    let mut sections = Vec::new();
+    let told = |text: &String| section(&format!("turn {turn}: the model is first told"), text);
+    let mut sections = Vec::from_iter(reply.reminder.as_ref().map(told));
     if !reply.reasoning.is_empty() {
         sections.push(section(&format!("turn {turn}: reasoning"), &reply.reasoning));
     }

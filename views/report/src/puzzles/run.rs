@@ -46,6 +46,8 @@ pub fn facts(run: &Run) -> Vec<(String, String)> {
     let cut = format!("{} at the cap on tokens; see --max-output-tokens", scores.cut);
     let facts = [
         ("model", Some(config.target.name.clone())),
+        ("sent", crate::facts::sent(&run.terms)),
+        ("served", crate::facts::served(None, &run.terms)),
         ("method", Some(format!("{}, seed {}{unchanged}", config.method(), config.seed))),
         ("meta-model", config.meta.as_ref().map(|meta| meta.name.clone())),
         ("prompt from", config.transfer.clone()),

@@ -87,7 +87,9 @@ fn steps(transcript: &Transcript) -> Vec<Step<'_>> {
     let mut results = transcript.results().map(|(_, result)| result);
     for entry in transcript.entries() {
         let (title, text) = match &entry.event {
-            Event::Turn { turn, reply: Reply { reasoning, text, calls, .. } } => {
+            Event::Turn { turn, reply: Reply { reasoning, text, calls, reminder, .. } } => {
+                let told = |text| Step::Remark { title: "The model is told".into(), text };
+                steps.extend(reminder.clone().map(told));
                 steps.push(Step::Turn { number: *turn, reasoning, text });
                 steps.extend(calls.iter().map(|call| step(call, results.next(), &mut files)));
                 continue;
@@ -95,6 +97,10 @@ fn steps(transcript: &Transcript) -> Vec<Step<'_>> {
             Event::Resume { .. } => (format!("Resumed at {:.0}", entry.at), String::new()),
             Event::Failure { attempt, .. } => {
                 ("A request failed, and used no turn".into(), attempt.fault.to_string())
+            }
+            Event::Part { .. } => ("The vendor paused the reply".into(), String::new()),
+            Event::Price { .. } => {
+                ("A price is applied to the earlier turns".into(), String::new())
             }
             Event::Notice { text, .. } => ("The model is told".into(), text.clone()),
             Event::Warning { text } => ("Warning".into(), text.clone()),
