@@ -1,37 +1,17 @@
 //! Replies that cannot be used, and whose doing they are.
 //!
 //! From one reply alone, a server's failure often cannot be told from a model's. So such a reply is
-//! asked for again, then stops the run, and counts against the model only with more evidence.
+//! asked for again, and then stops the run. It counts against the model only with evidence that it
+//! is the model's own, and being resumed is no such evidence.
 
-use std::time::Duration;
-
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::markup::{self, Markup};
 use crate::wire::UNNAMED;
-use crate::{Conversation, Fault, FaultKind, Flaw, Message, Reply, Stop, ToolCall, ToolSchema};
+use crate::{Fault, FaultKind, Flaw, Reply, Stop, ToolCall, ToolSchema};
 
-/// A server that still gives unusable replies after this long is taken to work as it should.
-const LONGEST_OUTAGE: Duration = Duration::from_hours(1);
-
-/// Which doubtful replies count against the model, given how its run has stopped before.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Blame {
-    #[default]
-    None,
-    /// Garbled calls do. The run has stopped for them at this turn, and the user has gone on.
-    GarbledCalls,
-    /// Silence does too, since it has outlasted an outage.
-    Silence,
-}
-
-impl Blame {
-    /// The blame in a run that first stopped for an unusable reply at this time.
-    pub fn since(stopped: Timestamp) -> Blame {
-        let waited = Duration::try_from(Timestamp::now().duration_since(stopped));
-        if waited.is_ok_and(|it| it >= LONGEST_OUTAGE) { Blame::Silence } else { Blame::None }
-    }
-}
+/// A server that still gives empty replies after this long is taken to work as it should.
+const LONGEST_OUTAGE: SignedDuration = SignedDuration::from_hours(1);
 
 /// What is wrong with a reply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,26 +59,21 @@ impl Defect {
     }
 
     /// Whether it is the model's own, once asking again has not helped.
-    pub fn counts(self, blame: Blame, reply: &Reply, conversation: &Conversation) -> bool {
-        let has_calls = |message: &Message| matches!(message, Message::Assistant { reply, .. } if !reply.calls.is_empty());
+    pub fn counts(self, reply: &Reply, empty_since: Option<Timestamp>) -> bool {
         match self {
-            Defect::Unparsed(Markup::Broken) => true,
-            Defect::Garbled | Defect::Unparsed(Markup::Bare) => blame >= Blame::GarbledCalls,
-            // A server that has never parsed a call has no parser.
-            Defect::Unparsed(Markup::Whole) => {
-                blame >= Blame::GarbledCalls && conversation.messages.iter().any(has_calls)
-            }
+            Defect::Unparsed(markup) => markup == Markup::Broken,
             // Even a model that says nothing writes the token that ends its reply.
             Defect::Empty => {
-                blame == Blame::Silence && reply.usage.is_some_and(|usage| usage.output > 0)
+                empty_since.is_some_and(|it| Timestamp::now().duration_since(it) >= LONGEST_OUTAGE)
+                    && reply.usage.is_some_and(|usage| usage.output > 0)
             }
-            Defect::Filtered => false,
+            Defect::Garbled | Defect::Filtered => false,
         }
     }
 
     /// How the reply has ended, if it counts.
     pub fn stop(self, reply: &Reply) -> Stop {
-        if self == Defect::Empty || !reply.calls.is_empty() { reply.stop } else { Stop::Malformed }
+        if self == Defect::Empty { reply.stop } else { Stop::Malformed }
     }
 
     /// The fault of an attempt that gave `reply`.

@@ -67,7 +67,7 @@ impl FaultKind {
             FaultKind::TooLarge => "Waiting will not help: have the vendor raise the limit",
             FaultKind::ToolParser => {
                 "Check that the server runs the tool parser and the chat template of this model. \
-                 If it does, go on: a call that is garbled again then counts against the model"
+                 Then go on; a call that the server cannot parse never counts against a model"
             }
             FaultKind::Empty => {
                 "Check the server and its context, and go on later. If the model still says \

@@ -50,7 +50,6 @@ pub use client::{Client, Completion, Earlier};
 pub use conversation::{
     Conversation, Flaw, Message, Reply, Stop, ToolCall, ToolResult, ToolSchema,
 };
-pub use defect::Blame;
 pub use error::{JournalError, SetupError};
 pub use fault::{FailedAttempt, Fault, FaultKind};
 pub use journal::Journal;

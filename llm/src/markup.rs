@@ -31,9 +31,7 @@ const TAGS: [(&str, &str); 16] = [
 pub(crate) enum Markup {
     /// The model began a call, and did not write it properly.
     Broken,
-    /// It is JSON without tags. That is right for some models, and a mistake for others.
-    Bare,
-    /// The model wrote it properly, so the server should have parsed it.
+    /// The model wrote it properly, in tags or as bare JSON, so the server should have parsed it.
     Whole,
 }
 
@@ -43,7 +41,7 @@ pub(crate) fn find(text: &str, tools: &[ToolSchema]) -> Option<Markup> {
         let bodies = text.split(opening).skip(1);
         bodies.filter_map(|body| tagged(body.trim_start(), closing, tools)).max()
     });
-    tagged.max().or_else(|| is_bare_call(text, tools).then_some(Markup::Bare))
+    tagged.max().or_else(|| is_bare_call(text, tools).then_some(Markup::Whole))
 }
 
 /// Judges what follows an opening tag, unless the tag is only mentioned in a sentence.
@@ -106,7 +104,7 @@ mod tests {
             ("<function=write_file>{\"path\": \"a\"", Some(Broken)),
             ("<tool_call>{\"name\": \"write_file\", \"x\": \"\\d\"}</tool_call>", Some(Broken)),
             ("<function=write_file><parameter=path>a", Some(Broken)),
-            ("```json\n{\"name\": \"write_file\", \"parameters\": {}}\n```", Some(Bare)),
+            ("```json\n{\"name\": \"write_file\", \"parameters\": {}}\n```", Some(Whole)),
             ("I put <tool_call> tags around write_file, and it is done.", None),
             ("I used write_file with {\"path\": \"a\"}; std::function<int()> f = {};", None),
         ] {

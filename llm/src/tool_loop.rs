@@ -8,7 +8,7 @@ mod notices;
 use std::convert::Infallible;
 
 use self::halt::Halt;
-use self::history::{blame, conversation, mismatch};
+use self::history::{conversation, empty_since, mismatch};
 use self::meter::JournalMeter;
 use self::notices::{explain, follow_up};
 use crate::transcript::VERSION;
@@ -135,7 +135,7 @@ impl<P: FnMut(Progress<'_>)> ToolLoop<'_, P> {
     ) -> Result<(), Halt> {
         let ToolLoop { client, task, journal, progress } = self;
         let transcript = journal.transcript();
-        let earlier = Earlier { paused: transcript.paused().cloned(), blame: blame(transcript) };
+        let earlier = Earlier { paused: transcript.paused().cloned(), empty_since: empty_since(transcript) };
         let mut meter = JournalMeter { journal, budget: task.budget, tools, turn };
         meter.may_ask()?;
         progress(Progress::Turn { turn, of: task.budget.max_turns.unwrap_or(u32::MAX) });

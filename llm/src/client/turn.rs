@@ -10,7 +10,7 @@ use crate::providers::Dialect;
 use crate::retry::Retries;
 use crate::wire::{End, Request};
 use crate::{
-    Blame, Conversation, FailedAttempt, Fault, FaultKind, Meter, PausedTurn, Price, Progress,
+    Conversation, FailedAttempt, Fault, FaultKind, Meter, PausedTurn, Price, Progress,
     Reply, RetryPolicy, Settings, Stop, Usage, truncation,
 };
 
@@ -25,7 +25,8 @@ const MOST_UNUSABLE_REPLIES: usize = 4;
 pub struct Earlier {
     /// The part that was paid for, which is carried on and not asked for again.
     pub paused: Option<PausedTurn>,
-    pub blame: Blame,
+    /// When it first stopped for an empty reply.
+    pub empty_since: Option<jiff::Timestamp>,
 }
 
 /// One turn, while it is being asked for.
@@ -263,7 +264,7 @@ impl Turn<'_> {
             self.reminder = reminds.then(|| defect.reminder().to_owned());
             return Step::Failed(reply, Fault { retry: true, ..fault }, Next::Retry);
         }
-        if !defect.counts(self.earlier.blame, &reply, self.conversation) {
+        if !defect.counts(&reply, self.earlier.empty_since) {
             // Another host has a parser and a filter of its own.
             let next = if choices.pass_over_host(request) { Next::AskAtOnce } else { Next::GiveUp };
             (self.unusable_replies, self.reminder) = (0, None);

@@ -1,8 +1,10 @@
 //! Rebuilding a conversation from its journal, and checking that the run may be resumed.
 
+use jiff::Timestamp;
+
 use crate::defect::Defect;
 use crate::{
-    Blame, Client, Conversation, Ending, Event, FaultKind, Message, Protocol, Task, Transcript,
+    Client, Conversation, Ending, Event, FaultKind, Message, Protocol, Task, Transcript,
 };
 
 /// The conversation so far.
@@ -32,27 +34,22 @@ pub(super) fn conversation(transcript: &Transcript) -> Conversation {
     conversation
 }
 
-/// Which doubtful replies count, given the stops for such replies since the last sound turn.
-pub(super) fn blame(transcript: &Transcript) -> Blame {
-    let (mut first_stop, mut at_this_turn, mut last_fault) = (None, false, None);
+/// When the run first stopped for an empty reply, if it has since its last turn that was not empty.
+pub(super) fn empty_since(transcript: &Transcript) -> Option<Timestamp> {
+    let (mut first_stop, mut last_fault) = (None, None);
     for entry in transcript.entries() {
         match &entry.event {
             Event::Failure { attempt, .. } => last_fault = Some(attempt.fault.kind),
-            Event::End { ending: Ending::VendorFault, .. }
-                if matches!(last_fault, Some(FaultKind::ToolParser | FaultKind::Empty)) =>
-            {
+            Event::End { ending: Ending::VendorFault, .. } if last_fault == Some(FaultKind::Empty) => {
                 first_stop = first_stop.or(Some(entry.at));
-                at_this_turn |= last_fault == Some(FaultKind::ToolParser);
             }
-            Event::Turn { reply, .. } => {
-                first_stop = first_stop.filter(|_| Defect::of_reply(reply, &[]).is_some());
-                at_this_turn = false;
+            Event::Turn { reply, .. } if Defect::of_reply(reply, &[]) != Some(Defect::Empty) => {
+                first_stop = None;
             }
             _ => {}
         }
     }
-    let for_resuming = if at_this_turn { Blame::GarbledCalls } else { Blame::None };
-    first_stop.map_or(Blame::None, Blame::since).max(for_resuming)
+    first_stop
 }
 
 /// Why the journal's run cannot be carried on by this client with this task.

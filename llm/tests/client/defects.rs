@@ -90,17 +90,17 @@ async fn sitting(run: &mut Run, protocol: Protocol, answer: &Answer) -> Outcome 
 }
 
 #[tokio::test]
-async fn a_garbled_call_stops_the_run_first_and_each_resume_gets_further() {
-    for (protocol, bad) in garbled_calls() {
-        let mut run = Run::new();
-        run.task.budget.max_turns = Some(2);
-        for turns in 0..2 {
-            let outcome = sitting(&mut run, protocol, &bad).await;
-            assert_eq!((outcome.ending, outcome.totals.turns), (Ending::VendorFault, turns));
+async fn a_failed_parser_uses_no_turn_however_often_and_late_the_run_is_resumed() {
+    let in_text = vec![(ChatCompletions, words(CALL_IN_TEXT))];
+    for (protocol, bad) in [garbled_calls(), in_text].concat() {
+        let (mut run, server) = (Run::new(), Server::new([calling(protocol, &[("a", "{}")])]));
+        server.add(vec![bad; 20]);
+        for _ in 0..3 {
+            let outcome = run.go(&client(&speaking(protocol, &server))).await;
+            assert_eq!((outcome.ending, outcome.totals.turns), (Ending::VendorFault, 1));
             assert!(outcome.detail.unwrap().contains("Check that the server runs the tool parser"));
+            run.backdate();
         }
-        assert_eq!(sitting(&mut run, protocol, &bad).await.ending, Ending::OutOfTurns);
-        assert!(!std::fs::read_to_string(&run.path).unwrap().contains("cut off"));
     }
 }
 

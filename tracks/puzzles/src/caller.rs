@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
-use llm::{Blame, Client, Conversation, Earlier, FaultKind, Terms};
+use llm::{Client, Conversation, Earlier, FaultKind, Terms};
 use records::{Digest, StopFlag};
 
 use crate::{
@@ -47,7 +47,7 @@ pub(crate) struct Caller<'a> {
     pub spending: BTreeMap<Phase, Spending>,
     /// The terms on which the target is tested, once it has answered.
     pub terms: Option<Terms>,
-    blame: Blame,
+    empty_since: Option<jiff::Timestamp>,
     made: u32,
 }
 
@@ -76,15 +76,14 @@ impl<'a> Caller<'a> {
             let answered = own().find(|(_, call)| call.error.is_none());
             answered.inspect(|(_, call)| client.keep_terms(&call.terms));
         }
-        let first_empty = stored.iter().filter_map(|(_, call)| call.empty_since).min();
-        let blame = first_empty.map_or(Blame::None, Blame::since);
+        let empty_since = stored.iter().filter_map(|(_, call)| call.empty_since).min();
         let phases = [Phase::CompileTarget, Phase::CompileMeta, Phase::Evaluation];
         let spending = phases.map(|phase| (phase, Spending::default())).into();
         let (keys, made, known_cost, has_failed) = Default::default();
         let (max_cost_usd, stop) = (clients.max_cost_usd, &options.stop);
         let account =
             Account { ledger, scope, max_cost_usd, spent_before, stop, known_cost, has_failed };
-        Ok(Caller { clients, options, account, keys, spending, terms: None, blame, made })
+        Ok(Caller { clients, options, account, keys, spending, terms: None, empty_since, made })
     }
 
     /// Makes `count` calls, or finds them in the ledger. Requests in flight are waited for when the
@@ -97,7 +96,7 @@ impl<'a> Caller<'a> {
         conversation: impl Fn(usize) -> Conversation,
     ) -> Result<Vec<Call>, Error> {
         let (mut calls, mut missing) = (vec![Call::default(); count], Vec::new());
-        let (account, blame, options) = (&self.account, self.blame, self.options);
+        let (account, empty_since, options) = (&self.account, self.empty_since, self.options);
         // Whether a call counts as it is, and need not be made again.
         let forgives = options.continue_on_error && phase != Phase::CompileMeta;
         let is_final = |call: &Call| call.error.is_none() || forgives && !call.fatal;
@@ -114,7 +113,7 @@ impl<'a> Caller<'a> {
         }
         self.made += (count - missing.len()) as u32;
         let ask = async |(index, mut meter): (usize, CallMeter<'_>)| {
-            let earlier = Earlier { paused: meter.call.paused.clone(), blame };
+            let earlier = Earlier { paused: meter.call.paused.clone(), empty_since };
             let reply = client.ask(&conversation(index), earlier, &mut meter, &mut |_| {}).await?;
             let kind = reply.as_ref().err().map(|fault| fault.kind);
             meter.update(|call| call.finish(reply))?;
