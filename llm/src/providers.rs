@@ -2,7 +2,8 @@
 //!
 //! To add one, add an entry to `PROVIDERS`, a row to the table in `docs/providers.md` and a mock to
 //! `tests/vendors/`. A provider that speaks a [`Protocol`] as it is takes `Dialect::Standard`.
-//! One that departs from it gets a `Dialect` of its own, which that protocol's file in `wire/` tests.
+//! One that departs from it gets a `Dialect` of its own, on which that protocol's file in `wire/`
+//! branches. `docs/providers.md` lists the steps.
 
 use crate::Protocol;
 

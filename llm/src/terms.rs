@@ -26,6 +26,11 @@ impl Terms {
     /// The defaults of a new run.
     pub(crate) const DEFAULTS: u32 = 1;
 
+    /// The defaults of a new run, except that the model is not asked to reason.
+    pub fn without_reasoning() -> Terms {
+        Terms { defaults: Terms::DEFAULTS, ..Terms::default() }
+    }
+
     /// Whether there are none, as in a replay or in a turn that version 0.1 recorded.
     pub fn is_empty(&self) -> bool {
         self.parameters.is_empty()

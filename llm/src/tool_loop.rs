@@ -135,7 +135,8 @@ impl<P: FnMut(Progress<'_>)> ToolLoop<'_, P> {
     ) -> Result<(), Halt> {
         let ToolLoop { client, task, journal, progress } = self;
         let transcript = journal.transcript();
-        let earlier = Earlier { paused: transcript.paused().cloned(), empty_since: empty_since(transcript) };
+        let earlier =
+            Earlier { paused: transcript.paused().cloned(), empty_since: empty_since(transcript) };
         let mut meter = JournalMeter { journal, budget: task.budget, tools, turn };
         meter.may_ask()?;
         progress(Progress::Turn { turn, of: task.budget.max_turns.unwrap_or(u32::MAX) });

@@ -55,6 +55,9 @@ fn every_optimizer_improves_held_out_accuracy_without_seeing_the_test_set() {
             "{optimizer}"
         );
         let meta = asked.iter().filter(|it| it.body["model"] == "b").count();
+        for body in asked.iter().map(|it| &it.body) {
+            assert_eq!(body.get("reasoning_effort").is_some(), body["model"] == "a", "{optimizer}");
+        }
         let usage = &run["runs"][0]["usage"];
         assert_eq!(
             [&usage["compile_meta"]["calls"], &usage["compile_target"]["calls"]],

@@ -10,8 +10,8 @@ use crate::providers::Dialect;
 use crate::retry::Retries;
 use crate::wire::{End, Request};
 use crate::{
-    Conversation, FailedAttempt, Fault, FaultKind, Meter, PausedTurn, Price, Progress,
-    Reply, RetryPolicy, Settings, Stop, Usage, truncation,
+    Conversation, FailedAttempt, Fault, FaultKind, Meter, PausedTurn, Price, Progress, Reply,
+    RetryPolicy, Settings, Stop, Usage, truncation,
 };
 
 /// How many times one turn may be paused by the vendor and taken up again.

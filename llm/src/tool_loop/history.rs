@@ -3,9 +3,7 @@
 use jiff::Timestamp;
 
 use crate::defect::Defect;
-use crate::{
-    Client, Conversation, Ending, Event, FaultKind, Message, Protocol, Task, Transcript,
-};
+use crate::{Client, Conversation, Ending, Event, FaultKind, Message, Protocol, Task, Transcript};
 
 /// The conversation so far.
 pub(super) fn conversation(transcript: &Transcript) -> Conversation {
@@ -40,7 +38,9 @@ pub(super) fn empty_since(transcript: &Transcript) -> Option<Timestamp> {
     for entry in transcript.entries() {
         match &entry.event {
             Event::Failure { attempt, .. } => last_fault = Some(attempt.fault.kind),
-            Event::End { ending: Ending::VendorFault, .. } if last_fault == Some(FaultKind::Empty) => {
+            Event::End { ending: Ending::VendorFault, .. }
+                if last_fault == Some(FaultKind::Empty) =>
+            {
                 first_stop = first_stop.or(Some(entry.at));
             }
             Event::Turn { reply, .. } if Defect::of_reply(reply, &[]) != Some(Defect::Empty) => {

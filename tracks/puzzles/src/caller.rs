@@ -61,6 +61,8 @@ impl<'a> Caller<'a> {
         scope: Digest,
         spent_before: f64,
     ) -> Result<Caller<'a>, Error> {
+        // Reasoning could use up the meta-model's small cap before it has written an instruction.
+        clients.meta.as_ref().inspect(|meta| meta.keep_terms(&Terms::without_reasoning()));
         let stored = ledger.calls(scope)?;
         for (client, is_meta) in [(clients.meta.as_ref(), true), (Some(&clients.target), false)] {
             let Some(client) = client else { continue };
