@@ -174,16 +174,16 @@ async fn calls_that_share_an_index_are_not_fused() {
 #[tokio::test]
 async fn a_malformed_function_call_does_not_end_the_run() {
     let malformed = gemini(&[], "MALFORMED_FUNCTION_CALL");
-    let server = Server::new(vec![malformed; 8]);
+    let server = Server::new(vec![malformed; 6]);
     server.add([calling(Gemini, &[("a", "{}")]), done(Gemini)]);
     let (mut run, outcome) = Run::of(&settings("gemini/m", &server)).await;
     assert_eq!(outcome.ending, Ending::VendorFault);
     assert_eq!(run.go(&client(&settings("gemini/m", &server))).await.ending, Ending::Finished);
     let stops: Vec<_> = run.transcript().replies().map(|reply| reply.stop).collect();
-    assert_eq!(stops, [Stop::Malformed, Stop::Normal, Stop::Normal]);
-    let told = server.bodies()[8]["contents"].as_array().unwrap().last().unwrap().clone();
+    assert_eq!(stops, [Stop::Normal, Stop::Normal]);
+    let told = server.bodies()[6]["contents"].as_array().unwrap().last().unwrap().clone();
     assert_eq!(told["role"], "user");
-    assert!(told["parts"][0]["text"].as_str().unwrap().contains("malformed"), "{told}");
+    assert!(told.to_string().contains("could not be read"), "{told}");
 }
 
 /// brightwave-inc/tidebreak, pull request 1122.

@@ -120,13 +120,15 @@ async fn arguments_of_any_depth_leave_a_journal_that_can_be_read() {
         for (depth, runs) in [(100, true), (101, false), (127, false), (1000, false)] {
             let lists = "[".repeat(depth - 1) + &"]".repeat(depth - 1);
             let turn = calling(protocol, &[("a", &format!(r#"{{"x":{lists}}}"#))]);
-            // Arguments that cannot be read are a turn only after a stop and a resume.
-            let server = Server::new(vec![turn; if runs { 1 } else { 8 }]);
-            server.add([done(protocol)]);
-            let (mut run, _) = Run::of(&speaking(protocol, &server)).await;
-            let outcome = run.go(&client(&speaking(protocol, &server))).await;
-            assert_eq!((outcome.ending, outcome.totals.turns), (Ending::Finished, 2));
-            assert_eq!(run.results()[0].is_error, !runs, "{protocol} at {depth}");
+            let server = Server::new([turn, done(protocol)]);
+            let (run, outcome) = Run::of(&speaking(protocol, &server)).await;
+            // Arguments that cannot be read are a failed attempt, which the journal holds too.
+            let totals = run.transcript().totals();
+            assert_eq!(
+                (outcome.ending, totals.turns, totals.failed_attempts, run.tools.calls.len()),
+                if runs { (Ending::Finished, 2, 0, 1) } else { (Ending::Finished, 1, 1, 0) },
+                "{protocol} at {depth}"
+            );
         }
     }
 }
