@@ -164,7 +164,7 @@ impl Fault {
         let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
         let delay = header("retry-after-ms")
             .and_then(|ms| seconds(ms).map(|wait| wait / 1000))
-            .or_else(|| header("retry-after").and_then(|when| seconds(when).or(until(when))));
+            .or_else(|| crate::web::retry_after(headers));
         let body = serde_json::from_str(body).unwrap_or_else(|_| Value::from(body));
         let mut fault = Fault::classify(status, &body, delay);
         if matches!(fault.kind, FaultKind::RateLimit | FaultKind::Server | FaultKind::Rejected) {
@@ -238,11 +238,6 @@ fn words(error: &Value) -> String {
 
 fn seconds(text: &str) -> Option<Duration> {
     Duration::try_from_secs_f64(text.trim().parse().ok()?).ok()
-}
-
-fn until(date: &str) -> Option<Duration> {
-    let then = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok()?;
-    Some(then.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
 }
 
 impl fmt::Display for Fault {

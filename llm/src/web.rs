@@ -4,6 +4,7 @@ use std::error::Error;
 use std::net::IpAddr;
 use std::time::Duration;
 
+use reqwest::header::{HeaderMap, RETRY_AFTER};
 use reqwest::{ClientBuilder, Response, Url};
 
 /// A client for the server of `url`, which names this program and goes to loopback without a proxy.
@@ -29,6 +30,16 @@ pub async fn get(url: &str) -> Result<Response, String> {
     let url = Url::parse(url).map_err(|error| error.to_string())?;
     let http = client(&url).read_timeout(Duration::from_secs(60)).build().map_err(causes)?;
     http.get(url).send().await.and_then(Response::error_for_status).map_err(causes)
+}
+
+/// The wait that a `Retry-After` header asks for, in seconds or until a date.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let when = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
+    if let Ok(seconds) = when.parse() {
+        return Duration::try_from_secs_f64(seconds).ok();
+    }
+    let then = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(when).ok()?;
+    Some(then.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
 }
 
 /// An error and its causes, without the URL, which may hold credentials.

@@ -48,10 +48,10 @@ enum Command {
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   chessbench agents play openai/gpt-5.5 --max-cost 10
-  chessbench agents play my-model --team full --memory insightful --helper-model my-small-model
+  chessbench agents play my-model --team full --contact me@example.org --helper-model my-small-model
   chessbench agents play my-model --team scripting --allow-engine
   chessbench agents play my-model --opponent megalodon --alternate --games 20
-  chessbench agents play my-model --team mega --opponent-team full")]
+  chessbench agents play my-model --team mega --opponent-team full --contact me@example.org")]
 struct Play {
     /// provider/model, or a short name from chessbench.toml
     model: String,
@@ -82,6 +82,9 @@ struct Play {
     /// Do research on the web, through this SearXNG instance
     #[arg(long, value_name = "URL", conflicts_with = "wiki")]
     searxng: Option<String>,
+    /// Your email address or page, which is sent to the research server alone. Wikipedia requires it
+    #[arg(long, value_name = "ADDRESS", env = "CHESSBENCH_CONTACT")]
+    contact: Option<String>,
     /// Stockfish's depth in analysing each finished game
     #[arg(long, value_name = "N", default_value_t = 12, value_parser = value_parser!(u32).range(1..=40))]
     analysis_depth: u32,
@@ -164,7 +167,7 @@ fn play(context: &Context, args: Play) -> anyhow::Result<()> {
     let opponent = OpponentOptions { engine, control, team: opponent.opponent_team, memory, model };
     let CapFlags { calls_per_move, depth, illegal_retries, script_seconds, plies } = caps;
     let caps = Caps { calls_per_move, depth, illegal_retries, script_seconds, plies };
-    let tools = ToolOptions { allow_engine, wiki, searxng };
+    let tools = ToolOptions { allow_engine, wiki, searxng, contact: args.contact };
     let options =
         SeriesOptions { name, team, opponent, tools, caps, alternate, games, analysis_depth };
     let (note, stop) = (|text: &str| output::note(text), interrupt::flag());
@@ -185,10 +188,14 @@ fn explain(error: Error) -> anyhow::Error {
         Error::SearchAddress => {
             usage("--wiki and --searxng take an address that begins with http:// or https://")
         }
+        Error::NoContact | Error::BadContact => {
+            usage(&format!("{error}; give your email address with --contact or CHESSBENCH_CONTACT"))
+        }
         Error::WasmOpponent(_) => usage(&error.to_string()),
         Error::NameTaken(_) => anyhow!("{error}. Name a new one with --series"),
         Error::Search { .. } => anyhow!(
-            "{error}; check --wiki, which ends in api.php, or --searxng, whose instance must allow JSON"
+            "{error}; check --wiki, which ends in api.php, or --searxng, whose instance must allow JSON \
+             and have engines that answer"
         ),
         Error::NoUciElo => anyhow!("{error}; name an --opponent"),
         Error::OverBudget(limit) => Error::Paused(super::puzzles::over_budget("", limit)).into(),

@@ -13,10 +13,16 @@ use serde_json::{Value, json};
 pub struct Asked {
     /// The path and the query.
     pub target: String,
+    /// The lines before the body.
+    pub head: Vec<String>,
     pub body: Value,
 }
 
 impl Asked {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.head.iter().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
+    }
+
     pub fn messages(&self) -> &[Value] {
         self.body["messages"].as_array().map_or(&[], Vec::as_slice)
     }
@@ -158,7 +164,7 @@ fn read(reader: &mut BufReader<&TcpStream>) -> Option<Asked> {
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body).ok()?;
     let target = head.first()?.split(' ').nth(1)?.to_owned();
-    Some(Asked { target, body: serde_json::from_slice(&body).unwrap_or_default() })
+    Some(Asked { target, head, body: serde_json::from_slice(&body).unwrap_or_default() })
 }
 
 /// The FEN of the last line of `text` that gives one.

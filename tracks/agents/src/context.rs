@@ -3,7 +3,7 @@
 use records::StopFlag;
 use sandbox::Python;
 
-use crate::{Archive, Error, Lineup, Series, options::Clients};
+use crate::{Archive, Error, Lineup, Series, options::Clients, search_server::SearchClient};
 
 /// A series that is being played.
 #[derive(Clone, Copy)]
@@ -12,6 +12,7 @@ pub(crate) struct SeriesContext<'a> {
     pub series: &'a Series,
     /// Those of the team under test, and then those of any other team.
     pub clients: &'a [Clients],
+    pub search: Option<&'a SearchClient>,
     pub python: Option<&'a Python>,
     /// No call is begun once the series has cost this many dollars.
     pub max_cost_usd: Option<f64>,

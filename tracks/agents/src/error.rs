@@ -11,6 +11,12 @@ pub enum Error {
     TooFewCalls { least: u32 },
     #[error("the address of a search server must begin with http:// or https://")]
     SearchAddress,
+    #[error("Wikipedia and its sister sites require a way to reach whoever runs a program on them")]
+    NoContact,
+    #[error(
+        "a contact is an email address, a page's address or User:NAME, in ASCII and without parentheses"
+    )]
+    BadContact,
     #[error("{0}")]
     NameTaken(String),
     #[error("cannot search {server}: {reason}")]

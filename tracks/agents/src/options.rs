@@ -4,7 +4,7 @@ use llm::Client;
 use models::ModelSpec;
 use records::{EngineName, TimeControl};
 
-use crate::{Caps, Error, Lineup, Memory, SearchServer, Team};
+use crate::{Caps, Error, Lineup, Memory, SearchServer, Team, search_server::SearchClient};
 
 const WIKIPEDIA: &str = "https://en.wikipedia.org/w/api.php";
 
@@ -52,6 +52,8 @@ pub struct ToolOptions {
     pub wiki: Option<String>,
     /// A SearXNG instance, which is used in place of a wiki.
     pub searxng: Option<String>,
+    /// How the operators of either can reach the user: an email address, a page or a wiki account.
+    pub contact: Option<String>,
 }
 
 pub(crate) struct Clients {
@@ -79,12 +81,16 @@ impl SeriesOptions {
     }
 
     /// Where research is done, if a team does any.
-    pub(crate) fn search_server(&self) -> Result<Option<SearchServer>, Error> {
+    pub(crate) fn search_client(&self) -> Result<Option<SearchClient>, Error> {
+        if !self.any_team(Team::researches) {
+            return Ok(None);
+        }
         let server = match (&self.tools.searxng, &self.tools.wiki) {
             (Some(url), _) => url.parse().map(SearchServer::Searxng),
             (None, url) => url.as_deref().unwrap_or(WIKIPEDIA).parse().map(SearchServer::Wiki),
         };
-        Ok(self.any_team(Team::researches).then_some(server.or(Err(Error::SearchAddress))?))
+        let server = server.or(Err(Error::SearchAddress))?;
+        SearchClient::new(server, self.tools.contact.as_deref()).map(Some)
     }
 
     /// The team under test and then any other team, each with its clients.

@@ -29,7 +29,8 @@ pub fn play(
     stop: &StopFlag,
 ) -> Result<Results, Error> {
     options.check()?;
-    let search_server = options.search_server()?;
+    let search = options.search_client()?;
+    let search_server = search.as_ref().map(|client| client.server.clone());
     let (mut lineups, ref clients): (Vec<_>, Vec<_>) = options.teams(settings)?.into_iter().unzip();
     let (lineup, jail, store) = (lineups.remove(0), &Jail::new()?, &Store::open(home)?);
     let opponent = match lineups.pop() {
@@ -46,13 +47,15 @@ pub fn play(
     let archive = &Archive::open(store)?;
     let name = archive.check_settings(&name, config)?;
     let python = python(jail, config, note)?;
-    if let Some(server) = &config.search_server {
-        until_stopped(stop, server.check())?;
+    if let Some(client) = &search {
+        until_stopped(stop, client.check())?;
     }
     let mut analyst = engines::analyst(store, jail)?;
     let (engines, series) = (&players(store, &name, config)?, &archive.find_or_add(&name, config)?);
-    let (python, max_cost_usd) = (python.as_ref(), team.model.cost_limit());
-    let context = SeriesContext { archive, series, clients, python, max_cost_usd, note, stop };
+    let (search, python, max_cost_usd) =
+        (search.as_ref(), python.as_ref(), team.model.cost_limit());
+    let context =
+        SeriesContext { archive, series, clients, search, python, max_cost_usd, note, stop };
     context.take_up()?;
     for number in archive.games(series)?.len() as u32 + 1..=options.games {
         let (id, record) = context.play_game(store, jail, engines, number)?;

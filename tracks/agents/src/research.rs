@@ -3,22 +3,37 @@
 use llm::ToolResult;
 use rusqlite::{OptionalExtension, params};
 
-use crate::{Error, SearchServer, context::SeriesContext};
+use crate::{
+    Error, SearchServer,
+    context::SeriesContext,
+    search_server::{Failure, SearchClient},
+};
 
 /// The characters of a page that are kept and shown.
 const PAGE: usize = 12_000;
 
 impl SeriesContext<'_> {
-    fn server(&self) -> &SearchServer {
-        self.series.config.search_server.as_ref().expect("a team that researches has one")
+    fn client(&self) -> &SearchClient {
+        self.search.expect("a team that researches has one")
     }
 
-    /// Tells the model that its search or page failed. If the server now fails every search, the
-    /// model is not at fault, and the game pauses instead.
-    async fn failure(&self, what: &str, why: String) -> Result<ToolResult, Error> {
-        match self.server().hits("chess").await {
-            Ok(_) => Ok(ToolResult::error(format!("{what}: {why}."))),
-            Err(_) => Err(Error::paused(format_args!("the research server fails: {why}"))),
+    /// What `request` gives, or why it cannot be had. If the server is busy or now fails every search,
+    /// the model is not at fault, and the game pauses instead. If it works, the failure may have
+    /// passed, so the request is made once more.
+    async fn ask<T>(
+        &self,
+        request: impl AsyncFn() -> Result<T, Failure>,
+    ) -> Result<Result<T, String>, Error> {
+        let pause = |why| Error::paused(format_args!("the research server fails: {why}"));
+        let mut answer = request().await;
+        if let Err(Failure::Other(_)) = answer {
+            self.client().probe().await.map_err(pause)?;
+            answer = request().await;
+        }
+        match answer {
+            Ok(found) => Ok(Ok(found)),
+            Err(Failure::Other(why)) => Ok(Err(why)),
+            Err(busy) => Err(pause(busy)),
         }
     }
 
@@ -26,9 +41,9 @@ impl SeriesContext<'_> {
         if query.trim().is_empty() || query.chars().count() > 300 {
             return Ok(ToolResult::error("A query has 1 to 300 characters."));
         }
-        let hits = match self.server().hits(query).await {
+        let hits = match self.ask(async || self.client().hits(query).await).await? {
             Ok(hits) => hits,
-            Err(why) => return self.failure("The search failed", why).await,
+            Err(why) => return Ok(ToolResult::error(format!("The search failed: {why}."))),
         };
         if hits.is_empty() {
             return Ok(ToolResult::ok("Nothing was found."));
@@ -51,17 +66,17 @@ impl SeriesContext<'_> {
             self.archive.db.query_row(select, params![self.series.id, address], |row| row.get(0));
         match stored.optional()? {
             Some(Some(text)) => return Ok(ToolResult::ok(text)),
-            None if !matches!(self.server(), SearchServer::Wiki(_)) => {
+            None if !matches!(self.client().server, SearchServer::Wiki(_)) => {
                 return Ok(ToolResult::error("No search has offered that address."));
             }
             _ => {}
         }
-        let text = match self.server().page(address).await {
+        let text = match self.ask(async || self.client().page(address).await).await? {
             Ok(text) if text.trim().is_empty() => {
                 return Ok(ToolResult::error("The page has no text."));
             }
             Ok(text) => format!("{:.PAGE$}", text.trim()),
-            Err(why) => return self.failure("The page cannot be read", why).await,
+            Err(why) => return Ok(ToolResult::error(format!("The page cannot be read: {why}."))),
         };
         let values = params![self.series.id, address, text];
         self.archive.execute("REPLACE INTO pages VALUES (?, ?, ?)", values)?;

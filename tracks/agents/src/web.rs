@@ -5,9 +5,9 @@ use std::{
     time::Duration,
 };
 
-use llm::web::{causes, client};
+use llm::web::{causes, client, retry_after};
 use reqwest::{
-    Url,
+    StatusCode, Url,
     header::{CONTENT_TYPE, LOCATION},
     redirect::Policy,
 };
@@ -17,29 +17,47 @@ const MAX_BYTES: usize = 2 << 20;
 const MAX_TIME: Duration = Duration::from_secs(20);
 const MAX_REDIRECTS: usize = 5;
 
-/// The type and the text at `url`. Only the origin of `server`, which the user chose, may be private.
-pub(crate) async fn fetch(url: Url, server: &Url) -> Result<(String, String), String> {
-    let late = |_| Err(format!("it took more than {MAX_TIME:?}"));
-    tokio::time::timeout(MAX_TIME, follow(url, server)).await.unwrap_or_else(late)
+/// What a server answered, after any redirects.
+pub(crate) struct Answer {
+    pub status: StatusCode,
+    /// Its content type.
+    pub kind: String,
+    pub retry_after: Option<Duration>,
+    pub body: String,
 }
 
-async fn follow(mut url: Url, server: &Url) -> Result<(String, String), String> {
+impl Answer {
+    pub fn successful(self) -> Result<Answer, String> {
+        let status = self.status;
+        if status.is_success() { Ok(self) } else { Err(format!("the server answered {status}")) }
+    }
+}
+
+/// Only the origin of `server`, which the user chose, may be private, and only it is told `contact`.
+pub(crate) async fn fetch(url: Url, server: &Url, contact: Option<&str>) -> Result<Answer, String> {
+    let late = |_| Err(format!("it took more than {MAX_TIME:?}"));
+    tokio::time::timeout(MAX_TIME, follow(url, server, contact)).await.unwrap_or_else(late)
+}
+
+async fn follow(mut url: Url, server: &Url, contact: Option<&str>) -> Result<Answer, String> {
     for _ in 0..=MAX_REDIRECTS {
         let mut http = client(&url).redirect(Policy::none());
         if url.origin() != server.origin() {
             // The connection goes to the addresses that were checked, whatever the name resolves to next.
             let addresses = public_addresses(&url).await?;
             http = http.no_proxy().resolve_to_addrs(url.host_str().unwrap_or_default(), &addresses);
+        } else if let Some(contact) = contact {
+            let version = env!("CARGO_PKG_VERSION");
+            http = http.user_agent(format!("chessbench-bot/{version} ({contact})"));
         }
         let mut response =
             http.build().map_err(causes)?.get(url.clone()).send().await.map_err(causes)?;
         let header = |name| response.headers().get(name)?.to_str().ok().map(str::to_owned);
         let [kind, location] = [CONTENT_TYPE, LOCATION].map(|it| header(it).unwrap_or_default());
-        if response.status().is_redirection() {
+        let (status, retry_after) = (response.status(), retry_after(response.headers()));
+        if status.is_redirection() {
             url = url.join(&location).map_err(|error| error.to_string())?;
             continue;
-        } else if !response.status().is_success() {
-            return Err(format!("the server answered {}", response.status()));
         }
         let mut bytes = Vec::new();
         while bytes.len() < MAX_BYTES
@@ -47,7 +65,8 @@ async fn follow(mut url: Url, server: &Url) -> Result<(String, String), String> 
         {
             bytes.extend_from_slice(&chunk);
         }
-        return Ok((kind, String::from_utf8_lossy(&bytes).into_owned()));
+        let body = String::from_utf8_lossy(&bytes).into_owned();
+        return Ok(Answer { status, kind, retry_after, body });
     }
     Err("it redirects too often".to_owned())
 }
