@@ -57,6 +57,21 @@ impl Folder {
         Ok(if exists { Transcript::read(path)? } else { Transcript::default() })
     }
 
+    /// The manifest and the transcript as others may see them: without the address of a private
+    /// server, or the words of any server's errors.
+    pub fn published(&self, run: &RunRecord) -> Result<(RunRecord, Transcript), Error> {
+        let (mut run, transcript) = (run.clone(), self.transcript()?.published());
+        let servers = run.invocations.iter_mut().map(|invocation| &mut invocation.server);
+        for address in servers.chain([&mut run.model.base_url]).flatten() {
+            *address = llm::BaseUrl::published(address).to_owned();
+        }
+        use records::run::Status::{CostLimit, Finished, OurFault, OutOfTurns};
+        if !matches!(run.status, Finished | OutOfTurns | CostLimit | OurFault) {
+            run.detail = transcript.ending().and_then(|(_, detail)| detail).map(str::to_owned);
+        }
+        Ok((run, transcript))
+    }
+
     /// The file that [`transcript`](Self::transcript) reads, which `replay/` can play.
     pub fn transcript_path(&self) -> PathBuf {
         self.0.join("transcript.jsonl")

@@ -8,6 +8,10 @@ use reqwest::Url;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::SetupError;
+use crate::providers::PROVIDERS;
+
+/// It is still an address, so that every release can read it, and one that never resolves.
+const WITHHELD: &str = "https://withheld.invalid";
 
 /// A query parameter whose name holds one of these is taken for a credential.
 const SECRET_NAMES: [&str; 8] = ["key", "token", "secret", "pass", "sig", "auth", "code", "cred"];
@@ -34,11 +38,26 @@ impl BaseUrl {
         let base = endpoints.iter().find_map(|end| given.strip_suffix(end)).unwrap_or(given);
         let versioned = base.rsplit('/').next().is_some_and(|last| last.starts_with("v1"));
         let mut url = self.0.clone();
-        url.set_path(&match version {
-            Some(version) if !versioned => format!("{base}/{version}/{path}"),
-            _ => format!("{base}/{path}"),
-        });
+        url.set_path(base);
+        // A model's name may be part of `path`. As segments it cannot climb out of the base, which
+        // on a shared gateway would take the key to another customer's route.
+        let segments = version.filter(|_| !versioned).into_iter().chain(path.split('/'));
+        let segments = segments.map(|segment| segment.replace(char::is_control, ""));
+        url.path_segments_mut().expect("it is an HTTP address").pop_if_empty().extend(segments);
         url
+    }
+
+    /// Whether `variable` is where a known provider's key is kept, and this is that provider's host.
+    pub fn is_provider_of(&self, variable: &str) -> bool {
+        let mut owners = PROVIDERS.iter().filter(|known| known.key_variables.contains(&variable));
+        owners
+            .any(|known| Url::parse(known.base_url).is_ok_and(|it| it.origin() == self.0.origin()))
+    }
+
+    /// What a bundle or a site shows of `address`: a known provider's own, and else a stand-in.
+    pub fn published(address: &str) -> &str {
+        let is_public = PROVIDERS.iter().any(|known| known.base_url == address);
+        if is_public { address } else { WITHHELD }
     }
 
     /// Its credentials, in each form in which a server might repeat them.

@@ -1,5 +1,7 @@
 //! The record of a run: one JSON event a line.
 
+mod publish;
+
 use std::io::{self, Read};
 use std::path::Path;
 

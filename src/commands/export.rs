@@ -4,8 +4,9 @@ use crate::{bars, context::Context};
 
 /// Write the site as static files, which work from disk and from any folder of a web host
 ///
-/// It holds every source and transcript, but no key and no path of this machine. Exporting again
-/// replaces the files of the last export, and never touches any other.
+/// It holds every source and transcript, but no key, no private server's address and no path of
+/// this machine. Exporting again replaces the files of the last export, and never touches any
+/// other.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   chessbench export public

@@ -5,6 +5,7 @@ mod browser;
 mod common;
 mod files;
 mod home;
+mod private;
 mod reading;
 mod tracks;
 #[path = "../zoo/mod.rs"]

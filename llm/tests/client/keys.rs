@@ -134,3 +134,15 @@ async fn a_redirect_is_followed_only_on_the_same_server() {
         assert!(other.requests().is_empty());
     }
 }
+
+#[tokio::test]
+async fn a_models_name_cannot_lead_out_of_the_base_url() {
+    for climb in ["../../other", "%2e%2e/%2E./other", "..\\..\\other", ".\t./.\n./other"] {
+        let server = Server::new([done(Gemini)]);
+        ask(&client(&settings(&format!("gemini/{climb}/m"), &server))).await.0.reply.unwrap();
+        for request in server.requests() {
+            assert!(request.target.contains(" /v1/models/"), "{}", request.target);
+            assert!(!request.target.contains("/../"), "{}", request.target);
+        }
+    }
+}

@@ -7,7 +7,7 @@
 //! | `sources/PATH` | Each source |
 //! | `games/ID.json` | Each game of the engine, with its raw log |
 //!
-//! It holds no executable: whoever imports it builds the sources.
+//! It holds no executable: whoever imports it builds the sources. It names no private server.
 
 use std::{
     cell::Cell,
@@ -76,8 +76,8 @@ pub fn write_bundle(store: &Store, run: &RunRecord, out: impl Write) -> Result<u
     let folder = Folder::new(store.run_dir(&run.id));
     let engine = run.engine.as_ref().map(|name| store.engine(name)).transpose()?;
     let engine = engine.map(|known| known.engine);
-    add(INDEX, &to_json(&Index { version: VERSION, run: run.clone(), engine }))?;
-    let transcript = folder.transcript()?;
+    let (manifest, transcript) = folder.published(run)?;
+    add(INDEX, &to_json(&Index { version: VERSION, run: manifest, engine }))?;
     let lines = transcript.entries().iter().map(|entry| to_json(entry) + "\n");
     add(TRANSCRIPT, &lines.collect::<String>())?;
     for (path, text) in folder.sources(run)? {

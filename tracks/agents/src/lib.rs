@@ -20,6 +20,7 @@ mod options;
 mod play;
 mod player;
 mod prompts;
+mod publish;
 mod research;
 mod results;
 mod resume;

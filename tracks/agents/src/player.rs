@@ -5,7 +5,7 @@ use records::Termination;
 use referee::{Answer, Board, EnginePlayer, Failure, Log, Player, Turn};
 
 use crate::{
-    Error, Lineup,
+    Config, Error, Lineup,
     agent::{Assignment, Outcome},
     context::{SeriesContext, TeamContext, until_stopped},
     prompts,
@@ -35,7 +35,9 @@ impl ResumablePlayer<'_> {
             return Ok(Ok(answer));
         }
         let answer = match &mut self.mover {
-            Mover::Team(team) => move_or_loss(ask_for_move(*team, turn.board)?),
+            Mover::Team(team) => {
+                move_or_loss(ask_for_move(*team, turn.board)?, &self.shared.series.config)
+            }
             Mover::Engine(engine) => engine.think(turn, log),
         };
         if let Ok(answer) = &answer {
@@ -88,7 +90,9 @@ fn ask_for_move(team: TeamContext<'_>, board: &Board) -> Result<Outcome, Error> 
 }
 
 /// The move that the chess agent made, or the way in which it loses.
-fn move_or_loss(outcome: Outcome) -> Result<Answer, Failure> {
+fn move_or_loss(outcome: Outcome, config: &Config) -> Result<Answer, Failure> {
+    // A game's record goes into PGN, bundles and pages as it is.
+    let quoted = |words: &str| config.published(words).as_str().unwrap_or_default().to_owned();
     let no_move = match outcome.ending {
         Ending::ContextFull => "filled its context without making a move",
         _ if outcome.was_cut => {
@@ -99,13 +103,13 @@ fn move_or_loss(outcome: Outcome) -> Result<Answer, Failure> {
     match (outcome.result, outcome.illegal_moves.last()) {
         (Some(result), _) if result["resign"] == true => {
             let failure = Failure::new(Termination::Resignation, "gave up");
-            Err(failure.with_text(text(&result, "explanation")))
+            Err(failure.with_text(&quoted(text(&result, "explanation"))))
         }
         (Some(result), _) => Ok(Answer::new(text(&result, "move"))),
         (None, None) => Err(Failure::new(Termination::NoMove, no_move)),
         (None, Some(last)) => {
             let detail = format!("found no legal move in {} tries", outcome.illegal_moves.len());
-            Err(Failure::new(Termination::IllegalMove, detail).with_text(last))
+            Err(Failure::new(Termination::IllegalMove, detail).with_text(&quoted(last)))
         }
     }
 }

@@ -26,8 +26,8 @@ impl Site {
         let pages = archive.pages(series)?.into_iter().map(|page| (page.address, page.text));
         let page = json!({
             "series": series, "facts": report::agents::series_facts(&results), "curves": curves(&results.games, longest),
-            "table": report::agents::series_games(&results).grid(), "insights": insights,
-            "scripts": archive.scripts(series)?, "pages": pages.collect::<Vec<_>>(),
+            "table": report::agents::series_games(&results).grid(), "insights": series.config.published(insights),
+            "scripts": series.config.published(archive.scripts(series)?), "pages": series.config.published(pages.collect::<Vec<_>>()),
         });
         self.render("series.html", "../", page)
     }
@@ -73,7 +73,7 @@ fn conversation(archive: &Archive, series: &Series, request: &Request) -> Value 
     };
     let mut json = json!(request);
     json["steps"] = transcript.results().filter_map(step).collect();
-    json
+    series.config.published(json)
 }
 
 /// Each game's curve as the points of a line, over `plies` and from -1000 to 1000 centipawns.

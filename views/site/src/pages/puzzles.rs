@@ -36,7 +36,11 @@ impl Site {
             let arrows = [("right", &*row.position.reference), ("played", played)];
             let mut json = json!(row);
             json["board"] = diagram(&row.position.fen, None, &arrows);
-            json["reply"] = format!("{:.4000}", row.reply).into();
+            json["reply"] = match row.judgement.verdict {
+                // In place of a reply stand the server's words, which may name it.
+                Verdict::Error => "The request failed.".into(),
+                _ => format!("{:.4000}", row.reply).into(),
+            };
             json
         };
         let page = json!({

@@ -67,7 +67,7 @@ impl Site {
     pub fn run(&self, id: &str) -> Result<Vec<u8>, Error> {
         let run = self.home_runs().get(id)?.ok_or(Error::NotFound)?;
         let folder = entries::folder(&self.store, id);
-        let (transcript, sources) = (folder.transcript()?, folder.sources(&run)?);
+        let ((run, transcript), sources) = (folder.published(&run)?, folder.sources(&run)?);
         let facts = report::facts(&run, &folder, &transcript).into_iter();
         let sources =
             sources.iter().map(|(path, text)| (path, text.lines().count(), highlight(path, text)));
