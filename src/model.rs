@@ -20,7 +20,7 @@ pub struct ModelFlags {
     /// What the server speaks: chat-completions, messages, responses, gemini or, for puzzles, decisions
     #[arg(long)]
     protocol: Option<Protocol>,
-    /// The variable that holds the key
+    /// The variable that holds the key. A server from --base-url is sent a key only with this flag
     #[arg(long, value_name = "VARIABLE")]
     api_key_env: Option<String>,
     /// How hard to think: none, minimal, low, medium, high, xhigh or max; by default the model's recommended reasoning
@@ -36,6 +36,9 @@ pub struct ModelFlags {
     /// all); `none` lifts a limit
     #[arg(long, value_name = "USD")]
     max_cost: Option<CostLimit>,
+    /// Whether a file stood in for the user in naming the key's variable or its server.
+    #[arg(skip)]
+    pub key_is_from_file: bool,
 }
 
 impl ModelFlags {
@@ -49,6 +52,7 @@ impl ModelFlags {
             temperature: self.temperature,
             max_output_tokens: self.max_output_tokens,
             max_cost: self.max_cost,
+            are_typed: !self.key_is_from_file,
             ..ModelOptions::default()
         }
     }
@@ -58,6 +62,11 @@ impl ModelFlags {
 pub fn explain(error: Error) -> anyhow::Error {
     let message = match &error {
         Error::Name(problem) => problem.about("--name"),
+        Error::KeyNotAllowed { .. } => format!(
+            "{error}. If you trust that server with that key, pass both --base-url URL and \
+             --api-key-env VARIABLE, or export {}=VARIABLE=URL",
+            models::KEY_SERVERS
+        ),
         Error::NoTurns => "--max-turns must be at least 1".to_owned(),
         Error::ReplayHasNoPrice(_) => format!("{error}; leave out --max-cost"),
         Error::NoPrice { model, remedy } => format!(

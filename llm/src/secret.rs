@@ -2,13 +2,20 @@
 
 use serde_json::Value;
 
-use crate::{Settings, SetupError};
+use crate::{BaseUrl, Settings, SetupError};
 
 const MASK: &str = "[redacted]";
 /// A shorter key is a placeholder such as `x`, and masking it would garble every message.
 const SHORTEST_IN_MESSAGES: usize = 4;
 /// A shorter key, such as `ollama`, may be a word of the model's own, which must stay as written.
 const SHORTEST_IN_REPLIES: usize = 16;
+
+impl Settings {
+    /// Where requests, and so the key, would go. An unknown provider without a base URL has no server.
+    pub fn server(&self) -> Option<BaseUrl> {
+        self.base_url.clone().or_else(|| self.known_provider()?.base_url.parse().ok())
+    }
+}
 
 /// The key and any credentials in the base URL. It has no `Debug` on purpose.
 pub(crate) struct Secrets {

@@ -51,18 +51,24 @@ impl ModelSpec {
     }
 
     fn connect(&self, settings: &Settings) -> Result<Client, Error> {
-        let unreadable = RefCell::new(None);
+        let (unreadable, refused) = (RefCell::new(None), RefCell::new(None));
         let client = Client::new(settings, |variable| {
-            keys::find(&self.home, variable).unwrap_or_else(|error| {
-                unreadable.replace(Some(error));
-                None
-            })
+            let found = keys::find(&self.home, variable);
+            let key = found.map_err(|error| unreadable.replace(Some(error))).ok()??;
+            let server = settings.server()?;
+            if self.consent.allows(variable, &server) {
+                return Some(key);
+            }
+            let (variable, server) = (variable.to_owned(), server.to_string());
+            refused.borrow_mut().get_or_insert(Error::KeyNotAllowed { variable, server });
+            None
         });
         // The client may have fallen back on the provider's other variable, whose key could bill
         // another account. So an unreadable key is an error even if there is a client.
-        match unreadable.take() {
-            Some(error) => Err(error),
-            None => Ok(client?.with_price(self.price.clone())),
+        match (unreadable.take(), client) {
+            (Some(error), _) => Err(error),
+            (None, Err(error)) => Err(refused.take().unwrap_or(error.into())),
+            (None, Ok(client)) => Ok(client.with_price(self.price.clone())),
         }
     }
 }

@@ -12,6 +12,15 @@ pub enum Error {
     Config { path: PathBuf, problem: String },
     #[error("cannot read {variable} from {}: {problem}", path.display())]
     KeyFile { variable: String, path: PathBuf, problem: String },
+    #[error(
+        "the key in {variable} is not sent to {server}, because you have not named both yourself"
+    )]
+    KeyNotAllowed { variable: String, server: String },
+    #[error(
+        "pair {place} of CHESSBENCH_KEY_SERVERS is not written like MY_KEY=https://host/v1; \
+         separate the pairs with spaces"
+    )]
+    KeyServers { place: usize },
     #[error("cannot replay {}: {cause}", path.display())]
     Recording { path: PathBuf, cause: io::Error },
     #[error(transparent)]

@@ -43,8 +43,16 @@ fn in_text(text: &str, variable: &str) -> Result<Option<String>, String> {
     let mut found = None;
     for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
         let before_equals = line.split('=').next().unwrap_or_default();
-        match dotenvy::from_read_iter(line.trim().as_bytes()).next() {
-            Some(Ok((name, value))) if name == variable => found = nonempty(value),
+        match parse(line) {
+            Some(Ok((name, value))) if name == variable && is_literal(line, &value) => {
+                found = nonempty(value);
+            }
+            Some(Ok((name, _))) if name == variable => {
+                return Err(format!(
+                    "line {number} takes its value from another variable, which a file may not do; \
+                     write the key itself, in single quotes if it holds a $"
+                ));
+            }
             Some(Err(_)) if before_equals.split([' ', '\t', ':']).any(|word| word == variable) => {
                 return Err(format!(
                     "line {number} must have the form {variable}=value, quoted if it has spaces"
@@ -54,6 +62,18 @@ fn in_text(text: &str, variable: &str) -> Result<Option<String>, String> {
         }
     }
     Ok(found)
+}
+
+fn parse(line: &str) -> Option<dotenvy::Result<(String, String)>> {
+    dotenvy::from_read_iter(line.trim().as_bytes()).next()
+}
+
+/// Whether `value` is what the line spells out. dotenvy expands `$NAME` from the environment, with
+/// which someone else's file could put one provider's key into another's variable.
+fn is_literal(line: &str, value: &str) -> bool {
+    let without_dollars = |text: &str| text.replace("\\$", "$").replace('$', "%");
+    let spelt = parse(&without_dollars(line)).and_then(Result::ok);
+    spelt.is_some_and(|(_, spelt)| spelt == without_dollars(value))
 }
 
 #[cfg(test)]
@@ -86,6 +106,17 @@ mod tests {
             assert_eq!(in_file(bytes).as_deref(), Some("sk-1"));
         }
         assert_eq!(in_text("KEY=\nMY_KEY=x", "KEY").unwrap(), None);
+    }
+
+    #[test]
+    fn a_value_is_never_taken_from_another_variable() {
+        for value in ["$PATH", "${PATH}", "\"${PATH}\"", "'a'$PATH", "\\\\$PATH", "sk-$UNSET"] {
+            let error = in_text(&format!("KEY={value}"), "KEY").unwrap_err();
+            assert!(error.contains("from another variable"), "{value}: {error}");
+        }
+        for value in ["'a$PATH'", "a\\$PATH", "\"a\\$PATH\" # costs $5"] {
+            assert_eq!(in_text(&format!("KEY={value}"), "KEY").unwrap().unwrap(), "a$PATH");
+        }
     }
 
     #[test]

@@ -28,6 +28,10 @@ pub struct ModelOptions {
     pub max_cost: Option<CostLimit>,
     pub backend: Option<Backend>,
     pub recording: Option<PathBuf>,
+    /// Whether the user typed the key's variable and the server, or the model's name if there is no
+    /// server. Only then do these options allow that key to go there.
+    #[serde(skip)]
+    pub are_typed: bool,
 }
 
 impl ModelOptions {
@@ -48,6 +52,7 @@ impl ModelOptions {
             max_cost: self.max_cost.or(fallback.max_cost),
             backend: self.backend.or(fallback.backend),
             recording: self.recording.or(fallback.recording),
+            are_typed: false,
         }
     }
 

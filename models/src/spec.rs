@@ -10,6 +10,7 @@ use records::{
 
 use crate::{
     config::Config,
+    consent::Consent,
     error::Error,
     names::default_name,
     options::{CostLimit, ModelOptions},
@@ -32,6 +33,7 @@ pub struct ModelSpec {
     pub price: Option<Price>,
     /// The home, which may hold its key.
     pub(crate) home: PathBuf,
+    pub(crate) consent: Consent,
 }
 
 impl ModelSpec {
@@ -49,7 +51,7 @@ impl ModelSpec {
         if identity(&merged)? != identity(&table)? {
             merged.name.clone_from(&options.name);
         }
-        ModelSpec::with_options(&model, merged, config)
+        ModelSpec::with_options(&model, merged, Consent::new(Some(typed), options)?, config)
     }
 
     /// As [`new`](Self::new), but for the puzzle and agent tracks, in which a replay is of no use.
@@ -62,6 +64,7 @@ impl ModelSpec {
     /// If it has the same provider and no server of its own, it is reached as this one is.
     pub fn companion(&self, typed: &str, config: &Config) -> Result<ModelSpec, Error> {
         let mut companion = ModelSpec::live(typed, &ModelOptions::default(), config)?;
+        companion.consent = self.consent.clone();
         let (second, first) = (&mut companion.settings, &self.settings);
         if second.provider == first.provider && second.base_url.is_none() {
             second.base_url.clone_from(&first.base_url);
@@ -99,12 +102,14 @@ impl ModelSpec {
             ..ModelOptions::default()
         };
         let table = ModelOptions { name: None, max_cost: None, ..table };
-        ModelSpec::with_options(&model, options.clone().or(&table).or(&recorded), config)
+        let merged = options.clone().or(&table).or(&recorded);
+        ModelSpec::with_options(&model, merged, Consent::new(typed, options)?, config)
     }
 
     fn with_options(
         model: &Settings,
         options: ModelOptions,
+        consent: Consent,
         config: &Config,
     ) -> Result<ModelSpec, Error> {
         let settings = options.applied_to(model)?;
@@ -121,6 +126,7 @@ impl ModelSpec {
             max_cost: options.max_cost,
             price: config.price(&settings),
             home: config.home.clone(),
+            consent,
             settings,
         })
     }

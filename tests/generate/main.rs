@@ -4,6 +4,7 @@
 mod common;
 mod compare;
 mod entry;
+mod keys;
 mod recover;
 mod report;
 mod resume;

@@ -29,10 +29,13 @@ impl User {
         User { bench: Bench::new(), mock: Mock::start(vendor, script), key: KEY }
     }
 
-    /// The binary, with the key in its environment and no Stockfish to find.
+    /// The binary, with the key and its server in its environment and no Stockfish to find.
     fn command(&self, args: &[&str]) -> Command {
         let mut command = self.bench.command(args);
-        command.envs(self.mock.vendor.provider().1.map(|variable| (variable, self.key)));
+        if let Some(variable) = self.mock.vendor.provider().1 {
+            command.env(variable, self.key);
+            command.env("CHESSBENCH_KEY_SERVERS", format!("{variable}={}", self.mock.url()));
+        }
         command.env("CHESSBENCH_STOCKFISH", self.bench.path("no-stockfish"));
         command
     }

@@ -36,7 +36,11 @@ impl EvalWithConfig {
             let words = error.to_string().replacen("error", &path.to_string_lossy(), 1);
             Usage(words.lines().take(1).collect())
         })?;
-        Ok(Eval::from_arg_matches(&matches)?)
+        let is_typed = |id| self.0.value_source(id) == Some(ValueSource::CommandLine);
+        let server = if matches.contains_id("base_url") { "base_url" } else { "model" };
+        let mut eval = Eval::from_arg_matches(&matches)?;
+        eval.target.flags.key_is_from_file = !(is_typed("api_key_env") && is_typed(server));
+        Ok(eval)
     }
 }
 

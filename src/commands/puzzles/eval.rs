@@ -66,12 +66,12 @@ pub struct Eval {
     #[arg(long, value_name = "MODEL", help_heading = "Optimizer")]
     meta_model: Option<String>,
     #[command(flatten)]
-    target: TargetFlags,
+    pub(super) target: TargetFlags,
 }
 
 // A doc comment here would become the help of each command that has these flags.
 #[derive(clap::Args)]
-struct TargetFlags {
+pub(super) struct TargetFlags {
     /// Use the prompt of this run, or of this compiled.json, in place of the baseline
     #[arg(long, value_name = "RUN|FILE")]
     prompt: Option<String>,
@@ -79,7 +79,7 @@ struct TargetFlags {
     #[arg(long, conflicts_with = "temperature")]
     no_temperature: bool,
     #[command(flatten)]
-    flags: ModelFlags,
+    pub flags: ModelFlags,
 }
 
 impl TargetFlags {
