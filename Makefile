@@ -6,7 +6,7 @@ TEST_PACKAGES = $(PACKAGES) pgn-extract ethereal-chess glaurung toga2 gnuchess c
 
 CHESSBENCH = cargo run --release --locked --quiet --
 
-.PHONY: demo test lint-scripts perf book ladder test-live
+.PHONY: demo test lint-scripts perf book ladder test-live test-sdk
 
 # The whole benchmark on the bundled samples, with no key. It builds only what it runs.
 demo:
@@ -48,7 +48,12 @@ ladder:
 	$(CHESSBENCH) --home target/ladder ladder export > target/ladder.jsonl
 	mv target/ladder.jsonl tournament/engines/data/ladder.jsonl
 
-# Real turns against llama.cpp and SmolLM2-135M, and research in a real MediaWiki, on loopback.
+# Real turns of SmolLM2-135M through llama.cpp, Ollama and LiteLLM, and research in a real MediaWiki,
+# all on loopback.
 test-live:
 	@scripts/install-packages $(PACKAGES) mediawiki php-cli php-sqlite3
 	tests/live/live.sh test
+
+# Every kind of request that the clients make, against the types of the vendors' own SDKs.
+test-sdk:
+	tests/live/live.sh sdk

@@ -3,44 +3,31 @@
 use serde_json::json;
 
 use crate::{
+    clients::Route,
     common::{
         Bench, assert_says,
         model::{Mock, Response},
     },
-    server::{KEY, MODEL, Server},
+    server::Server,
     wiki::Wiki,
 };
 
-fn run(command: &str, flags: &str) -> (Bench, serde_json::Value) {
-    let (server, bench) = (Server::start(), Bench::new());
-    bench.write(".env", format!("LIVE_KEY={KEY}"));
-    let line = format!(
-        "{command} local/{MODEL} --base-url {} --api-key-env LIVE_KEY --json {flags}",
-        server.base_url()
-    );
-    let json = bench.exits(0, &line).json();
-    (bench, json)
+fn route(server: &Server) -> Route<'_> {
+    Route { server, provider: "local", protocol: llm::Protocol::ChatCompletions }
 }
 
 #[test]
 #[ignore = "needs llama.cpp: make test-live"]
 fn a_real_model_is_asked_twenty_positions() {
-    let run =
-        &run("puzzles eval", "--limit 20 --max-output-tokens 24 --concurrency 2").1["runs"][0];
-    let usage = &run["usage"]["evaluation"];
-    assert_eq!([&run["scores"]["positions"]["of"], &usage["calls"], &usage["errors"]], [20, 20, 0]);
-    assert!(
-        usage["tokens"]["input"].as_u64() > Some(2000)
-            && usage["tokens"]["output"].as_u64() > Some(0),
-        "{usage}"
-    );
-    eprintln!("{}", run["scores"]["verdicts"]);
+    route(&Server::llama_cpp()).solve(20);
 }
 
 #[test]
 #[ignore = "needs llama.cpp: make test-live"]
 fn a_real_model_plays_a_game_however_short() {
-    let (bench, series) = run(
+    let bench = Bench::new();
+    let series = route(&Server::llama_cpp()).run(
+        &bench,
         "agents play",
         "--games 1 --temperature 0 --max-output-tokens 96 --max-calls 5 --illegal-retries 1",
     );

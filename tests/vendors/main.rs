@@ -6,6 +6,7 @@ mod common;
 mod kills;
 mod mock;
 mod script;
+mod sdk;
 mod servers;
 mod strictness;
 mod terms;

@@ -108,7 +108,7 @@ impl Turn {
 
     /// What stands for a signature over its thought, with the characters of base64 that get mangled.
     pub fn seal(&self) -> String {
-        format!("sealed+/{}==", Digest::of(&self.thought))
+        format!("sealed+/{}AA==", Digest::of(&self.thought))
     }
 
     /// Whichever of a vendor's words for a cut, for calls and for an end fits it.
