@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::{
     fit::{Fit, Rating},
-    scale::{Evidence, Z95},
+    logistic::{Evidence, Z95},
     spread::Contrast,
 };
 

@@ -4,10 +4,10 @@ use std::{borrow::Cow, sync::OnceLock};
 
 use crate::{
     graph::Graph,
+    logistic::{ELO, Z95},
     model::{Model, Point, Term, Vector},
     profile::{Optimum, Profile},
-    results::Results,
-    scale::{ELO, Z95},
+    results::{Pairing, Results},
     spread::{Contrast, Local, Spread},
 };
 
@@ -28,6 +28,24 @@ pub struct Rating {
     pub anchored: bool,
     /// The reason, when not even a bound is known.
     pub unrated: Option<Unrated>,
+}
+
+impl Rating {
+    /// The same rating, with an interval that also covers an independent error. That error's own 95%
+    /// interval reaches so far `below` and `above`.
+    pub fn widened(self, below: f64, above: f64) -> Rating {
+        let widen = |end: f64, by: f64, way: f64| match self.elo {
+            Some(elo) => elo + way * (end - elo).hypot(by),
+            None => end + way * by,
+        };
+        let low = self.low.map(|low| widen(low, below, -1.0));
+        Rating { low, high: self.high.map(|high| widen(high, above, 1.0)), ..self }
+    }
+
+    /// The same for an error with this standard deviation.
+    pub fn with_error(self, standard_error: f64) -> Rating {
+        self.widened(Z95 * standard_error, Z95 * standard_error)
+    }
 }
 
 /// Why nothing is known of a player's rating.
@@ -69,7 +87,7 @@ pub fn fit_with(results: &Results, anchors: &[(usize, f64)], options: Options) -
     let pinned: Vec<usize> = (0..players).filter(|&player| pins[player].is_some()).collect();
     let graph = Graph::new(results, &pinned);
     let mut games = vec![0.0; players];
-    for (a, b, tally) in results.tallies() {
+    for (Pairing { first: a, second: b, .. }, tally) in results.tallies() {
         let (won, lost) = tally.points();
         games[a] += won + lost;
         games[b] += won + lost;
@@ -242,8 +260,9 @@ pub(crate) fn start(pins: &[Option<f64>], zero: f64) -> Vector {
 
 pub(crate) fn terms(results: &Results, by_colour: bool) -> Vec<Term> {
     let mut terms = Vec::new();
-    for (a, b, tally) in results.tallies() {
-        let term = |colour, (won, lost)| Term { a, b, colour, won, lost };
+    for (pairing, tally) in results.tallies() {
+        let (a, b, head_start) = (pairing.first, pairing.second, pairing.head_start());
+        let term = |colour, (won, lost)| Term { a, b, colour, head_start, won, lost };
         if by_colour {
             let [white, black] = tally.points_by_colour();
             terms.extend([term(1.0, white), term(-1.0, black)]);
@@ -252,7 +271,7 @@ pub(crate) fn terms(results: &Results, by_colour: bool) -> Vec<Term> {
         }
     }
     if by_colour && results.players() > 0 {
-        terms.push(Term { a: 0, b: 0, colour: 1.0, won: 0.5, lost: 0.5 });
+        terms.push(Term { a: 0, b: 0, colour: 1.0, head_start: 0.0, won: 0.5, lost: 0.5 });
     }
     terms
 }

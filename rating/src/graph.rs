@@ -23,7 +23,8 @@ impl Graph {
         let mut arrows = vec![Vec::new(); players];
         let mut links = vec![Vec::new(); players];
         let ties = anchors.windows(2).map(|two| (two[0], two[1], (1.0, 1.0)));
-        for (a, b, points) in results.tallies().map(|(a, b, t)| (a, b, t.points())).chain(ties) {
+        let played = results.tallies().map(|(it, tally)| (it.first, it.second, tally.points()));
+        for (a, b, points) in played.chain(ties) {
             for (from, to, points) in [(a, b, points.0), (b, a, points.1)] {
                 links[from].push(to);
                 if points > 0.0 {

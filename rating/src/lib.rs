@@ -20,12 +20,14 @@
 //! ```
 //!
 //! [`Pentanomial`] and [`Sprt`] judge a match of two players, and [`Placement`] and
-//! [`informative_pairings_where`] choose the games that are most worth playing.
+//! [`informative_pairings_where`] choose the games that are most worth playing. [`Effort`] says what a
+//! player at fixed nodes counts as against a timed one.
 
 mod anchors;
 mod compare;
 mod fit;
 mod graph;
+mod logistic;
 mod model;
 mod pairings;
 mod pentanomial;
@@ -40,10 +42,14 @@ mod sprt;
 pub use anchors::{AnchorCheck, check_anchors};
 pub use compare::RankRange;
 pub use fit::{Fit, MAX_ELO, Options, Rating, Unrated, fit, fit_with};
+pub use logistic::expected_score;
 pub use pairings::informative_pairings_where;
 pub use pentanomial::Pentanomial;
 pub use placement::Placement;
-pub use results::Results;
+pub use results::{Pairing, Results};
 pub use samples::{RankTest, Summary, Welch};
-pub use scale::expected_score;
+pub use scale::{
+    CURVE_ERROR, Effort, SCALE_VERSION, SPEED_ERROR, STANDARD_SPEED, STOCKFISH_NODES_PER_MS,
+    UNEQUAL_GAIN, stockfish_position,
+};
 pub use sprt::{Hypothesis, Sprt, SprtError};

@@ -19,6 +19,8 @@ pub struct Term {
     pub b: usize,
     /// 1 where `a` had White, -1 where `b` had, and 0 where colours are not told apart.
     pub colour: f64,
+    /// What `a` has in these games beyond the difference of the ratings.
+    pub head_start: f64,
     /// The points of `a`.
     pub won: f64,
     /// The points of `b`.
@@ -28,6 +30,11 @@ pub struct Term {
 impl Term {
     /// By how much `a` is the favourite.
     pub fn lead(&self, x: &[f64]) -> f64 {
+        self.head_start + self.lead_from(x)
+    }
+
+    /// The part of the lead that the parameters give.
+    fn lead_from(&self, x: &[f64]) -> f64 {
         x[self.a] - x[self.b] + self.colour * x[x.len() - 1]
     }
 
@@ -51,7 +58,7 @@ impl Term {
         )
     }
 
-    /// The transpose of [`Term::lead`]: shares `amount` among the parameters that the lead has.
+    /// The transpose of [`Term::lead_from`]: shares `amount` among the parameters that the lead has.
     pub fn spread(&self, amount: f64, onto: &mut [f64]) {
         onto[self.a] += amount;
         onto[self.b] -= amount;
@@ -151,7 +158,7 @@ impl Model {
     pub fn curvature_times(&self, point: &Point, v: &Vector) -> Vector {
         let mut product = v * (self.prior + RIDGE);
         for (term, weight) in self.terms.iter().zip(&point.weights) {
-            term.spread(weight * term.lead(v.as_slice()), product.as_mut_slice());
+            term.spread(weight * term.lead_from(v.as_slice()), product.as_mut_slice());
         }
         self.only_free(product)
     }

@@ -6,9 +6,9 @@ use nalgebra::DMatrix;
 
 use crate::{
     fit::{mean_pin, pins, start, terms},
+    logistic::{ELO, logistic},
     model::{Model, Vector},
     results::Results,
-    scale::{ELO, logistic},
 };
 
 /// The spread in Elo of the vague prior that gives newcomers and sweepers a place to start from.

@@ -2,7 +2,7 @@
 
 use crate::{
     fit::{Rating, Unrated},
-    scale::{ELO, Evidence, SWEEP_CUTOFF, logit},
+    logistic::{ELO, Evidence, SWEEP_CUTOFF, logit},
 };
 
 /// The number of pairs in which the first player scored 0, ½, 1, 1½ and 2 points.

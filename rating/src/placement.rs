@@ -1,10 +1,10 @@
 //! Rating one newcomer in few games.
 
 use crate::{
-    fit::{Fit, Rating, fit},
+    fit::{Fit, Rating, fit, terms},
+    logistic::{ELO, Z95, logistic},
     model::Term,
     results::Results,
-    scale::{ELO, Z95, logistic},
 };
 
 /// An opponent serves as a yardstick once its own rating is known to within this many Elo.
@@ -25,9 +25,9 @@ const GRID: usize = 64;
 /// let mut results = Results::new(5);
 /// results.add_pair(4, 1, 2, 2, 3);
 /// results.add_pair(4, 3, 0, 0, 3);
-/// let placement = Placement::new(&results, &fit(&results, &board), 4);
+/// let placement = Placement::new(&results, &fit(&results, &board), 4, |_| false);
 /// assert!(placement.precision().unwrap() > 500.0);
-/// assert_eq!(placement.next_opponent(&[0, 1, 2, 3]), Some(2));
+/// assert_eq!(placement.next_opponent(&[0, 1, 2, 3], |_| 0.0), Some(2));
 /// ```
 #[derive(Clone, Debug)]
 pub struct Placement {
@@ -40,21 +40,29 @@ pub struct Placement {
 }
 
 impl Placement {
-    /// Where `newcomer` stands, given `board`: the fit of `results`, its own games included.
+    /// Where `newcomer` stands, given `board`: the fit of `results`, its own games included. Those
+    /// for whom `is_rung` holds are yardsticks however wide their intervals are.
     ///
     /// # Panics
     ///
     /// If `newcomer` is not in the field.
-    pub fn new(results: &Results, board: &Fit, newcomer: usize) -> Placement {
+    pub fn new(
+        results: &Results,
+        board: &Fit,
+        newcomer: usize,
+        is_rung: impl Fn(usize) -> bool,
+    ) -> Placement {
         let margin = |p| ELO * Z95 * board.spread.local(&board.contrast(p)).standard_error;
-        let yardstick = |p| board.elo(p).filter(|_| p != newcomer && margin(p) <= YARDSTICK_MARGIN);
+        let serves = |p| p != newcomer && (is_rung(p) || margin(p) <= YARDSTICK_MARGIN);
+        let yardstick = |p| board.elo(p).filter(|_| serves(p));
         let yardsticks: Vec<_> = (0..board.players()).map(yardstick).collect();
         let pins: Vec<_> = (0..board.players()).filter_map(|p| Some((p, yardsticks[p]?))).collect();
         let own = results.of_player(newcomer);
-        let games = own.tallies().map(|(a, b, tally)| {
-            let (won, lost) = tally.points();
-            let (b, won, lost) = if a == newcomer { (b, won, lost) } else { (a, lost, won) };
-            Term { a: newcomer, b, colour: 0.0, won, lost }
+        let games = terms(&own, false).into_iter().map(|term| match term {
+            Term { a, .. } if a == newcomer => term,
+            Term { a, b, colour, head_start, won, lost } => {
+                Term { a: b, b: a, colour, head_start: -head_start, won: lost, lost: won }
+            }
         });
         let games = games.filter(|term| yardsticks[term.b].is_some()).collect();
         Placement { newcomer, rating: fit(&own, &pins).rating(newcomer), yardsticks, games }
@@ -83,11 +91,16 @@ impl Placement {
 
     /// The one of `candidates` whose next game will say most about the newcomer. That halves the
     /// range while it is wide, and is the nearest in strength once it is narrow. `None` if no
-    /// candidate is an anchor or is rated to within 150 Elo.
-    pub fn next_opponent(&self, candidates: &[usize]) -> Option<usize> {
+    /// candidate is a yardstick. `handicap` gives the Elo that each would have beyond its rating.
+    pub fn next_opponent(
+        &self,
+        candidates: &[usize],
+        handicap: impl Fn(usize) -> f64,
+    ) -> Option<usize> {
         let belief = self.belief();
         let usable = candidates.iter().filter(|&&candidate| candidate != self.newcomer);
-        let worth = usable.filter_map(|&p| Some((p, information(&belief, self.yardsticks[p]?))));
+        let worth = usable
+            .filter_map(|&p| Some((p, information(&belief, self.yardsticks[p]? + handicap(p)))));
         worth.rev().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(player, _)| player)
     }
 
@@ -106,7 +119,9 @@ impl Placement {
     }
 
     fn log_likelihood(&self, elo: f64) -> f64 {
-        let against = |term: &Term| Some(term.likelihood((elo - self.yardsticks[term.b]?) / ELO));
+        let against = |term: &Term| {
+            Some(term.likelihood(term.head_start + (elo - self.yardsticks[term.b]?) / ELO))
+        };
         self.games.iter().filter_map(against).sum()
     }
 }

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use crate::{
+    logistic::Evidence,
     model::{Model, Point, Vector},
-    scale::Evidence,
     spread::Contrast,
 };
 

@@ -2,12 +2,35 @@
 
 use std::collections::BTreeMap;
 
+use crate::logistic::ELO;
+
 /// The games of a field of players. Memory grows with the pairings that met, not with the games.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Results {
     players: usize,
-    /// Keyed by the lower-numbered player, then the higher.
-    tallies: BTreeMap<(usize, usize), Tally>,
+    /// The lower-numbered player of each pairing is its first.
+    tallies: BTreeMap<Pairing, Tally>,
+}
+
+/// Two players, and the terms on which they met.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Pairing {
+    pub first: usize,
+    pub second: usize,
+    /// The Elo that the first had in these games, beyond the difference of their ratings.
+    pub handicap: i32,
+}
+
+impl Pairing {
+    /// The handicap in log-odds.
+    pub(crate) fn head_start(self) -> f64 {
+        f64::from(self.handicap) / ELO
+    }
+
+    /// The same terms, as the second player sees them.
+    pub fn reversed(self) -> Pairing {
+        Pairing { first: self.second, second: self.first, handicap: -self.handicap }
+    }
 }
 
 /// The games of one pairing, indexed by the half points of its first player.
@@ -42,9 +65,16 @@ impl Results {
     ///
     /// If a player is not in the field, or the half points exceed 2.
     pub fn add_game(&mut self, white: usize, black: usize, white_half_points: u8, count: u64) {
+        let pairing = Pairing { first: white, second: black, handicap: 0 };
+        self.add_game_of(pairing, white_half_points, count);
+    }
+
+    /// The same for a pairing that may have a handicap. Its first player had White.
+    pub fn add_game_of(&mut self, pairing: Pairing, white_half_points: u8, count: u64) {
         let result = checked(white_half_points);
-        let (colour, result) = if white < black { (0, result) } else { (1, 2 - result) };
-        self.add(white, black, count, |tally| &mut tally.singles[colour][result]);
+        let (colour, result) =
+            if pairing.first < pairing.second { (0, result) } else { (1, 2 - result) };
+        self.add(pairing, count, |tally| &mut tally.singles[colour][result]);
     }
 
     /// Adds `count` pairs of games, each from one opening with colours swapped. The ratings are
@@ -61,27 +91,35 @@ impl Results {
         a_half_points_as_black: u8,
         count: u64,
     ) {
-        let (white, black) = (checked(a_half_points_as_white), checked(a_half_points_as_black));
-        let (white, black) = if a < b { (white, black) } else { (2 - black, 2 - white) };
-        self.add(a, b, count, |tally| &mut tally.pairs[white][black]);
+        let pairing = Pairing { first: a, second: b, handicap: 0 };
+        self.add_pair_of(pairing, a_half_points_as_white, a_half_points_as_black, count);
     }
 
-    fn add(&mut self, a: usize, b: usize, count: u64, cell: impl Fn(&mut Tally) -> &mut u64) {
+    /// The same for a pairing that may have a handicap. The half points are its first player's.
+    pub fn add_pair_of(&mut self, pairing: Pairing, as_white: u8, as_black: u8, count: u64) {
+        let (white, black) = (checked(as_white), checked(as_black));
+        let (white, black) =
+            if pairing.first < pairing.second { (white, black) } else { (2 - black, 2 - white) };
+        self.add(pairing, count, |tally| &mut tally.pairs[white][black]);
+    }
+
+    fn add(&mut self, pairing: Pairing, count: u64, cell: impl Fn(&mut Tally) -> &mut u64) {
+        let Pairing { first: a, second: b, .. } = pairing;
         assert!(a.max(b) < self.players, "no player {} in a field of {}", a.max(b), self.players);
         if a != b && count > 0 {
-            let cell = cell(self.tallies.entry((a.min(b), a.max(b))).or_default());
+            let cell = cell(self.tallies.entry(pairing.min(pairing.reversed())).or_default());
             *cell = cell.saturating_add(count);
         }
     }
 
-    pub(crate) fn tallies(&self) -> impl Iterator<Item = (usize, usize, &Tally)> {
-        self.tallies.iter().map(|(&(a, b), tally)| (a, b, tally))
+    pub(crate) fn tallies(&self) -> impl Iterator<Item = (Pairing, &Tally)> {
+        self.tallies.iter().map(|(&pairing, tally)| (pairing, tally))
     }
 
     /// The games of one player only.
     pub(crate) fn of_player(&self, player: usize) -> Results {
-        let own = self.tallies().filter(|&(a, b, _)| a == player || b == player);
-        let tallies = own.map(|(a, b, tally)| ((a, b), tally.clone())).collect();
+        let own = self.tallies().filter(|(it, _)| it.first == player || it.second == player);
+        let tallies = own.map(|(pairing, tally)| (pairing, tally.clone())).collect();
         Results { players: self.players, tallies }
     }
 }

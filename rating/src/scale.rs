@@ -1,71 +1,64 @@
-//! The logistic curve and the 95% level. Inside the crate, ratings are natural log-odds.
+//! The scale: what a player at fixed nodes counts as, against an engine that thinks on a clock.
+//!
+//! Players at fixed nodes are the same on every machine, and their games with each other give each a
+//! position on the ladder. A timed engine climbs that ladder as it gets more time or a faster core, and
+//! so do both anchors. The scale therefore measures a position from where the anchors would stand, had
+//! they thought with the same effort as the engine.
 
-use std::f64::consts::{LN_10, SQRT_2};
+/// Names the curves below. Ratings of different versions cannot be compared.
+pub const SCALE_VERSION: u32 = 2;
 
-use statrs::function::erf::erfc;
+/// The speed of the standard core, as the referee measures speed.
+pub const STANDARD_SPEED: f64 = 200e6;
+/// The nodes that the upper anchor searches in a millisecond of the standard core.
+pub const STOCKFISH_NODES_PER_MS: f64 = 550.0;
 
-/// Elo points in one unit of log-odds.
-pub const ELO: f64 = 400.0 / LN_10;
-/// Standard errors on each side of a 95% interval.
-pub const Z95: f64 = 1.959_963_984_540_054;
-/// The deviance at which a sweep has a probability of 5%: -2 ln 0.05.
-pub const SWEEP_CUTOFF: f64 = 5.991_464_547_107_982;
+/// Where Stockfish would stand with endless nodes, how far below that it stands at 8,000, and the
+/// share of that distance which is left after each doubling.
+const STOCKFISH_CEILING: f64 = 2750.0;
+const STOCKFISH_BELOW_CEILING: f64 = 1418.0;
+const STOCKFISH_LEFT_BY_DOUBLING: f64 = 0.87;
+/// Where Megalodon stands at 50 ms of the standard core, and what a doubling gives it.
+const MEGALODON_AT_50_MS: f64 = -380.0;
+const MEGALODON_PER_DOUBLING: f64 = 55.0;
+/// The curves are not followed further than this, in milliseconds of the standard core.
+const LEAST_MS: f64 = 4.0;
+const MOST_MS: f64 = 16_000.0;
 
-/// The share of the points that a player expects when `elo` points stronger than its opponent.
-///
-/// ```
-/// assert!((chessbench_rating::expected_score(400.0) - 10.0 / 11.0).abs() < 1e-12);
-/// ```
-pub fn expected_score(elo: f64) -> f64 {
-    logistic(elo / ELO)
-}
+/// The standard deviation, over engines, of the Elo by which a doubling helps an engine more than it
+/// helps the scale.
+pub const UNEQUAL_GAIN: f64 = 25.0;
+/// The standard error in Elo that comes from measuring a core by one task, when engines do others.
+pub const SPEED_ERROR: f64 = 15.0;
+/// The standard error in Elo of the distance between the anchors' curves.
+pub const CURVE_ERROR: f64 = 40.0;
 
-pub fn logistic(lead: f64) -> f64 {
-    1.0 / (1.0 + (-lead).exp())
-}
+/// How much searching a move allows: the base-2 logarithm of its milliseconds on the standard core.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub struct Effort(pub f64);
 
-pub fn logit(score: f64) -> f64 {
-    (score / (1.0 - score)).ln()
-}
-
-/// How far a hypothesis lies from the best fit.
-#[derive(Clone, Copy, Debug)]
-pub struct Evidence {
-    /// Twice the log-likelihood lost, in units of the games' real variance.
-    pub deviance: f64,
-    /// The deviance at which this hypothesis leaves the 95% interval.
-    pub cutoff: f64,
-}
-
-impl Evidence {
-    /// Evidence from a likelihood that is a parabola.
-    pub fn normal(deviance: f64) -> Evidence {
-        Evidence { deviance, cutoff: Z95 * Z95 }
+impl Effort {
+    /// The effort of `ms` milliseconds on a core that is `speed` times as fast as the standard one.
+    pub fn new(ms: f64, speed: f64) -> Effort {
+        Effort((ms * speed).clamp(LEAST_MS, MOST_MS).log2())
     }
 
-    /// Evidence from a likelihood that has lost `drop` over `distance` and now falls at `slope`.
-    ///
-    /// The usual cutoff of 3.84 suits a parabola. A sweep makes a plateau and a cliff instead,
-    /// where 3.84 would exclude ratings that produce that sweep one time in seven. So the cutoff
-    /// moves to the sweep's exact one as the shape does, which tracks the mid-p binomial bounds.
-    pub fn shaped(drop: f64, slope: f64, distance: f64, dispersion: f64) -> Evidence {
-        let parabola = slope.abs() * distance / 2.0;
-        let roundness = if parabola > 0.0 { (drop / parabola).clamp(0.0, 1.0) } else { 0.0 };
-        Evidence {
-            deviance: 2.0 * drop.max(0.0) / dispersion,
-            cutoff: SWEEP_CUTOFF + roundness * roundness * (Z95 * Z95 - SWEEP_CUTOFF),
-        }
+    /// Where `position` lies between the anchors at this effort: 0 at the lower and 1 at the upper.
+    pub fn between_anchors(self, position: f64) -> f64 {
+        let lower = MEGALODON_AT_50_MS + MEGALODON_PER_DOUBLING * (self.0 - 50f64.log2());
+        let upper = stockfish_position(STOCKFISH_NODES_PER_MS * self.0.exp2());
+        (position - lower) / (upper - lower)
     }
 
-    /// Whether the hypothesis lies outside the 95% interval.
-    pub fn rejects(self) -> bool {
-        self.deviance > self.cutoff
+    /// The standard error that the scale cannot cancel, for a rating that is meant to hold at the
+    /// effort `meant` and was measured at this one.
+    pub fn scale_error(self, meant: Effort) -> f64 {
+        (UNEQUAL_GAIN * (self.0 - meant.0)).hypot(SPEED_ERROR)
     }
+}
 
-    /// The confidence that a lead is real, given this evidence against there being none. It
-    /// passes 97.5% just where the 95% interval stops holding zero.
-    pub fn confidence(self, leads: bool) -> f64 {
-        let z = Z95 * (self.deviance / self.cutoff).sqrt();
-        erfc(if leads { -z } else { z } / SQRT_2) / 2.0
-    }
+/// Where Stockfish 15.1 stands on the ladder with so many nodes a move. It holds from 2,000 nodes up.
+pub fn stockfish_position(nodes: f64) -> f64 {
+    let doublings = (nodes / 8000.0).log2();
+    STOCKFISH_CEILING - STOCKFISH_BELOW_CEILING * STOCKFISH_LEFT_BY_DOUBLING.powf(doublings)
 }

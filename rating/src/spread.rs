@@ -3,9 +3,9 @@
 use nalgebra::DMatrix;
 
 use crate::{
+    logistic::{Z95, logistic},
     model::Vector,
     results::Results,
-    scale::{Z95, logistic},
 };
 
 /// The weight of the starting belief that games are independent and never drawn, in units of
@@ -85,8 +85,10 @@ impl Spread {
         let white = x[x.len() - 1];
         let mut observed = DMatrix::zeros(x.len(), x.len());
         let mut plain = observed.clone();
-        for (a, b, tally) in results.tallies().filter(|&(a, b, _)| counts(a, b)) {
-            let sums = tally.scatter([white, -white].map(|edge| logistic(x[a] - x[b] + edge)));
+        for (pairing, tally) in results.tallies().filter(|(it, _)| counts(it.first, it.second)) {
+            let (a, b) = (pairing.first, pairing.second);
+            let lead = x[a] - x[b] + pairing.head_start();
+            let sums = tally.scatter([white, -white].map(|edge| logistic(lead + edge)));
             for (matrix, sum) in [(&mut observed, sums.0), (&mut plain, sums.1)] {
                 matrix[(a, a)] += sum;
                 matrix[(b, b)] += sum;

@@ -1,6 +1,6 @@
 //! The sequential probability ratio test, which ends a match as soon as it has an answer.
 
-use crate::{pentanomial::Pentanomial, scale::expected_score};
+use crate::{logistic::expected_score, pentanomial::Pentanomial};
 
 /// Further from zero, an expected score is too close to 0 or 1 to compute with.
 const MAX_HYPOTHESIS: f64 = 4000.0;

@@ -1,7 +1,7 @@
 //! What must hold for any field, however lopsided.
 
 use chessbench_rating::{
-    Options, Placement, Results, expected_score, fit, fit_with, informative_pairings_where,
+    Options, Pairing, Placement, Results, expected_score, fit, fit_with, informative_pairings_where,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 
@@ -32,6 +32,26 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
+    fn a_handicap_counts_as_that_much_rating(
+        games in prop::collection::vec((0..3u8, 0..3u8, 1..50u64), 1..6),
+        handicap in -2000..2000i32,
+    ) {
+        let (mut even, mut uneven) = (Results::new(2), Results::new(2));
+        for &(first, second, count) in &games {
+            even.add_pair(1, 0, first, second, count);
+            uneven.add_pair_of(Pairing { first: 1, second: 0, handicap }, first, second, count);
+            even.add_game(0, 1, first, count);
+            uneven.add_game_of(Pairing { first: 0, second: 1, handicap: -handicap }, first, count);
+        }
+        let one = fit(&even, &[(1, 1300.0 + f64::from(handicap))]).rating(0);
+        let other = fit(&uneven, &[(1, 1300.0)]).rating(0);
+        for (one, other) in [(one.elo, other.elo), (one.low, other.low), (one.high, other.high)] {
+            prop_assert_eq!(one.is_some(), other.is_some());
+            prop_assert!((one.unwrap_or(0.0) - other.unwrap_or(0.0)).abs() < 1.0, "{one:?} {other:?}");
+        }
+    }
+
+    #[test]
     fn every_answer_is_finite_and_in_order(
         games in games(),
         anchors in anchors(),
@@ -56,7 +76,7 @@ proptest! {
         let everyone: Vec<_> = (0..PLAYERS).collect();
         let plan = informative_pairings_where(&results, &anchors, &everyone, 3, |_, _| true);
         prop_assert!(plan.len() == 3 && plan.iter().all(|(a, b)| a != b));
-        let opponent = Placement::new(&results, &fit, 6).next_opponent(&everyone);
+        let opponent = Placement::new(&results, &fit, 6, |_| false).next_opponent(&everyone, |_| 0.0);
         prop_assert!(opponent != Some(6) && (opponent.is_some() || anchors.is_empty()));
     }
 

@@ -21,6 +21,19 @@ pub enum TimeControl {
     Unknown,
 }
 
+impl TimeControl {
+    /// The time that it gives an ordinary move, if it gives time. A clock is spread over 60 moves.
+    pub fn ms_per_move(self) -> Option<f64> {
+        match self {
+            TimeControl::MoveTime(ms) => Some(ms.into()),
+            TimeControl::Clock { initial_ms, increment_ms } => {
+                Some(f64::from(initial_ms) / 60.0 + f64::from(increment_ms))
+            }
+            TimeControl::Nodes(_) | TimeControl::Depth(_) | TimeControl::Unknown => None,
+        }
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error(
     "`{0}` is not a time control: write movetime:MS, clock:MS+MS, nodes:N or depth:N \

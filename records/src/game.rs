@@ -270,8 +270,7 @@ impl GameRecord {
     /// The most by which one of `side`'s moves took longer than a per-move control gave it.
     pub fn worst_overrun(&self, side: Side) -> Duration {
         let TimeControl::MoveTime(ms) = self.spec.control_of(side) else { return Duration::ZERO };
-        let own = self.moves.iter().filter(|played| played.side == side);
-        let longest = own.map(|played| played.charged_us).max().unwrap_or(0);
+        let longest = self.moves_of(side).map(|played| played.charged_us).max().unwrap_or(0);
         Duration::from_micros(longest).saturating_sub(Duration::from_millis(ms.into()))
     }
 

@@ -24,6 +24,7 @@ mod side;
 mod stop;
 mod termination;
 mod text;
+mod thinking;
 
 pub use backend::{Backend, WasmRules};
 pub use control::{ParseControlError, TimeControl};
@@ -39,3 +40,4 @@ pub use pool::{Pool, PoolKind};
 pub use side::{BySide, Side};
 pub use stop::StopFlag;
 pub use termination::Termination;
+pub use thinking::Thinking;

@@ -52,6 +52,11 @@ impl Pool {
         !self.imports.is_empty()
     }
 
+    /// Whether its games were played under the benchmark's rules, and so are rated on the one scale.
+    pub fn is_on_scale(&self) -> bool {
+        self.is_board() || self.is_imported_standard()
+    }
+
     /// Whether it holds the standard games of another home or program.
     pub fn is_imported_standard(&self) -> bool {
         self.imports.len() == 1 && Pool { imports: Vec::new(), ..self.clone() } == Pool::STANDARD

@@ -1,10 +1,9 @@
 //! What a game is played on.
 
-use std::{fs, hint::black_box, time::Duration};
+use std::{fs, time::Duration};
 
 use records::Machine;
 use rustix::time::{ClockId, clock_gettime};
-use shakmaty::{Chess, perft};
 
 /// Names the processor and measures the calling thread's core, in a few milliseconds of CPU time.
 ///
@@ -27,7 +26,7 @@ fn measure(tries: u32) -> Machine {
 
 fn nodes_per_second() -> u64 {
     let start = thread_cpu_time();
-    let nodes = perft(&black_box(Chess::default()), 4);
+    let nodes = reference_engine::perft(4);
     (nodes as f64 / (thread_cpu_time() - start).as_secs_f64()) as u64
 }
 

@@ -22,3 +22,10 @@ pub use uci::run;
 /// Names the engine's playing strength. Any change to the moves it chooses needs a new version
 /// and a new calibration, because games of different versions cannot share a rating.
 pub const STRENGTH_VERSION: u32 = 1;
+
+/// Counts the lines of `plies` plies from the start. The referee times this to measure a core. It is
+/// here because this crate is optimised in every build.
+#[inline(never)]
+pub fn perft(plies: u32) -> u64 {
+    shakmaty::perft(&std::hint::black_box(shakmaty::Chess::default()), plies)
+}

@@ -1,4 +1,4 @@
-use std::{io, num::NonZeroUsize};
+use std::{io, num::NonZeroUsize, path::PathBuf};
 
 use clap::value_parser;
 use engines::Ladder;
@@ -8,7 +8,7 @@ use store::Store;
 
 use crate::{bars, context::Context, interrupt, output, playing};
 
-/// Show the ladder between the anchors, or play it for another Stockfish
+/// Show the ladder between the anchors, or play more of its games
 ///
 /// The rungs are engines at fixed node counts. Their games are the same on every machine, so the
 /// totals for some versions ship with chessbench.
@@ -35,7 +35,7 @@ enum Command {
   chessbench ladder play
   chessbench ladder play --games 200 --stockfish-nodes 100,300,1000,3000")]
 struct Play {
-    /// The games of each link
+    /// The games of each link; above 4,000 nodes a link has fewer, in proportion
     #[arg(long, value_name = "N", default_value_t = LadderOptions::default().games, value_parser = value_parser!(u32).range(2..=2000))]
     games: u32,
     /// The node counts of Stockfish's rungs
@@ -44,6 +44,9 @@ struct Play {
     /// The node counts of the reference engine's rungs
     #[arg(long, value_name = "N,N", value_delimiter = ',', default_values_t = LadderOptions::default().reference_nodes, value_parser = value_parser!(u32).range(1..=1_000_000))]
     reference_nodes: Vec<u32>,
+    /// Link each rung to the same rung of this other version of Stockfish, not to its neighbours
+    #[arg(long, value_name = "FILE")]
+    against: Option<PathBuf>,
     /// Play even the links whose totals ship with chessbench, as a check on them
     #[arg(long)]
     afresh: bool,
@@ -66,11 +69,11 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
 }
 
 fn play_links(store: &Store, args: Play) -> anyhow::Result<()> {
-    let Play { games, stockfish_nodes, reference_nodes, afresh, jobs } = args;
+    let Play { games, stockfish_nodes, reference_nodes, against, afresh, jobs } = args;
     let jail = Jail::new()?;
     playing::register_named_anchors(store, &jail, &brief::ANCHORS.map(|anchor| anchor.name))?;
     let jobs = jobs.map_or_else(engines::default_jobs, NonZeroUsize::get);
-    let options = LadderOptions { reference_nodes, stockfish_nodes, games, jobs, afresh };
+    let options = LadderOptions { reference_nodes, stockfish_nodes, games, against, jobs, afresh };
     let bar = bars::counting("games", None);
     let progress = |played, wanted| {
         bar.set_length(wanted);

@@ -6,7 +6,7 @@ use std::{
 };
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use rusqlite::{Connection, Transaction, TransactionBehavior};
+use rusqlite::{Connection, Transaction, TransactionBehavior, backup::Backup};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{Error, Lock};
@@ -14,15 +14,29 @@ use crate::{Error, Lock};
 /// `ChBe`, in the header field that SQLite keeps for telling applications' files apart.
 const APPLICATION_ID: u32 = 0x4368_4265;
 
+/// The part of a migration that SQL cannot do. It is given the format that the database had before.
+type Fill = fn(&Connection, usize) -> Result<(), Error>;
+
 pub(crate) struct Database<'a> {
     home: &'a Path,
     path: PathBuf,
     migrations: &'a [&'a str],
+    fill: Fill,
 }
 
 impl<'a> Database<'a> {
     pub fn new(home: &'a Path, name: &str, migrations: &'a [&'a str]) -> Database<'a> {
-        Database { home, path: home.join(format!("{name}.sqlite3")), migrations }
+        Database {
+            home,
+            path: home.join(format!("{name}.sqlite3")),
+            migrations,
+            fill: |_, _| Ok(()),
+        }
+    }
+
+    /// Has `fill` run after the scripts, in the same transaction.
+    pub fn filled_by(self, fill: Fill) -> Database<'a> {
+        Database { fill, ..self }
     }
 
     pub fn open(&self) -> Result<Connection, Error> {
@@ -39,7 +53,7 @@ impl<'a> Database<'a> {
     pub fn open_to_read(&self) -> Result<Connection, Error> {
         if self.path.try_exists().map_err(Error::io(&self.path))? {
             return self.open().or_else(|error| match error {
-                Error::ReadOnly(_) | Error::Open { .. } => self.open_at_rest().ok_or(error),
+                Error::ReadOnly(_) | Error::Open { .. } => self.open_untouched().ok_or(error),
                 _ => Err(error),
             });
         }
@@ -49,13 +63,22 @@ impl<'a> Database<'a> {
         Ok(db)
     }
 
-    /// Opens a database beside which SQLite cannot create its log. That is safe only if it has none,
-    /// since the file is then whole and no other process has it open.
-    fn open_at_rest(&self) -> Option<Connection> {
+    /// Opens a database that cannot be written. One of an older format is read through a temporary copy,
+    /// which is migrated in its place.
+    fn open_untouched(&self) -> Option<Connection> {
         let path = percent_encode(self.path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-        let db = Connection::open(format!("file:{path}?immutable=1")).ok()?;
+        // SQLite cannot create a log here. With none, the file is whole and no other process has it open.
         let has_log = self.path.with_extension("sqlite3-wal").exists();
-        (!has_log && self.format(&db).ok()? == self.migrations.len()).then_some(db)
+        let mode = if has_log { "mode=ro" } else { "immutable=1" };
+        let db = Connection::open(format!("file:{path}?{mode}")).ok()?;
+        if self.format(&db).ok()? == self.migrations.len() {
+            return Some(db);
+        }
+        let mut copy = Connection::open("").ok()?;
+        Backup::new(&db, &mut copy).ok()?.run_to_completion(i32::MAX, Duration::ZERO, None).ok()?;
+        self.migrate(&copy).ok()?;
+        copy.pragma_update(None, "query_only", true).ok()?;
+        Some(copy)
     }
 
     fn prepare(&self, db: &Connection) -> Result<(), Error> {
@@ -72,9 +95,11 @@ impl<'a> Database<'a> {
 
     fn migrate(&self, db: &Connection) -> Result<(), Error> {
         let transaction = Transaction::new_unchecked(db, TransactionBehavior::Immediate)?;
-        for script in &self.migrations[self.format(db)?..] {
+        let before = self.format(db)?;
+        for script in &self.migrations[before..] {
             transaction.execute_batch(script)?;
         }
+        (self.fill)(&transaction, before)?;
         transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
         transaction.pragma_update(None, "user_version", self.migrations.len() as u32)?;
         Ok(transaction.commit()?)

@@ -3,7 +3,7 @@
 use records::{GameRecord, Origin, Side};
 use rusqlite::{OptionalExtension, params};
 
-use crate::{EncodedGame, Error, GameId, GameSummary, Store, codec, error::is_duplicate};
+use crate::{EncodedGame, Error, GameId, GameSummary, Store, codec, error::is_duplicate, thinking};
 
 impl Store {
     /// Stores a game in one transaction. A second game for the same pool, colours and round is
@@ -36,8 +36,10 @@ impl Store {
         let game = &encoded.game;
         let engine = |side| self.engine_id(&game.spec.engines[side].name);
         let overrun_ms = |side| game.worst_overrun(side).as_millis() as i64;
+        let [speed, white_us, black_us, white_nodes, black_nodes] =
+            thinking::values(game.thinking());
         let inserted = (self.db)
-            .prepare_cached("INSERT INTO games VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+            .prepare_cached("INSERT INTO games VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
             .insert(params![
                 game.spec.pool.to_string(),
                 engine(Side::White)?,
@@ -51,6 +53,7 @@ impl Store {
                 game.duration_ms as i64,
                 overrun_ms(Side::White),
                 overrun_ms(Side::Black),
+speed, white_us, black_us, white_nodes, black_nodes,
             ]);
         let id = match inserted {
             Err(error) if is_duplicate(&error) => return Err(Error::GameExists),

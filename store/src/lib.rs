@@ -17,6 +17,7 @@ mod open;
 mod query;
 mod runs;
 mod text;
+mod thinking;
 
 pub use codec::{EncodedGame, pack, unpack};
 pub use database::{check, from_json, to_json};

@@ -7,16 +7,15 @@ use std::{
 
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
-use crate::{Error, check, database::Database};
-
-const MAIN: &str = "chessbench";
+use crate::{Error, check, database::Database, thinking};
 
 /// Format N is the result of the first N scripts. A released script never changes.
 ///
 /// The number covers all that the database holds. A release that stores what an earlier one would
 /// misread or drop, such as a new termination or a new field of an engine, adds a script, if only an
 /// empty one. The earlier release then refuses the home, where it would else take it for damaged.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("../migrations/1.sql"), include_str!("../migrations/2.sql")];
 
 #[derive(Debug)]
 pub struct Store {
@@ -29,14 +28,14 @@ impl Store {
     pub fn open(home: &Path) -> Result<Store, Error> {
         let home = folder(home)?;
         fs::create_dir_all(&home).map_err(Error::writing(&home))?;
-        Ok(Store { db: Database::new(&home, MAIN, MIGRATIONS).open()?, home })
+        Ok(Store { db: main_database(&home).open()?, home })
     }
 
     /// Opens the home for a command that only reports. A home that does not exist reads as empty,
     /// and is not created.
     pub fn open_to_read(home: &Path) -> Result<Store, Error> {
         let home = folder(home)?;
-        Ok(Store { db: Database::new(&home, MAIN, MIGRATIONS).open_to_read()?, home })
+        Ok(Store { db: main_database(&home).open_to_read()?, home })
     }
 
     /// Opens the database `NAME.sqlite3` of a further track, and brings it up to date. Its format N
@@ -76,7 +75,7 @@ impl Store {
     /// migrated the home since it was opened, as one may during a long tournament.
     pub(crate) fn write(&self) -> Result<Transaction<'_>, Error> {
         let transaction = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
-        Database::new(&self.home, MAIN, MIGRATIONS).format(&transaction)?;
+        main_database(&self.home).format(&transaction)?;
         Ok(transaction)
     }
 }
@@ -85,6 +84,10 @@ impl AsRef<Path> for Store {
     fn as_ref(&self) -> &Path {
         &self.home
     }
+}
+
+fn main_database(home: &Path) -> Database<'_> {
+    Database::new(home, "chessbench", MIGRATIONS).filled_by(thinking::fill)
 }
 
 /// The home's absolute path, unless a file lies there.

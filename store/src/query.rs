@@ -7,14 +7,14 @@ use std::{
     str::FromStr,
 };
 
-use records::{BySide, EngineName, GameResult, Pool, Termination, TimeControl};
+use records::{BySide, EngineName, GameResult, Pool, Termination, Thinking, TimeControl};
 use rusqlite::{
     Row, params_from_iter,
     types::{Value, ValueRef},
 };
 use serde::Serialize;
 
-use crate::{Error, GameId, Store};
+use crate::{Error, GameId, Store, thinking};
 
 /// Which games a query is about. The default is every game that has a result.
 #[derive(Clone, Debug, Default)]
@@ -82,6 +82,7 @@ pub struct GameScore<'a> {
     pub round: u32,
     /// The most by which each side overran a per-move time.
     pub overrun_ms: BySide<u32>,
+    pub thinking: Thinking,
 }
 
 /// How often an engine forfeited in one way.
@@ -112,10 +113,13 @@ impl Store {
         filter: &Filter,
         mut visit: impl FnMut(GameScore),
     ) -> Result<(), Error> {
-        let columns = "white, black, result, forfeited_by, time_control, round, white_overrun_ms, \
-            black_overrun_ms";
+        let columns = format!(
+            "white, black, result, forfeited_by, time_control, round, white_overrun_ms, \
+             black_overrun_ms, {}",
+            thinking::COLUMNS
+        );
         self.select(
-            columns,
+            &columns,
             &Filter { with_unscored: false, ..filter.clone() },
             "id",
             |row, names| {
@@ -127,6 +131,7 @@ impl Store {
                     time_control: parsed(row, 4)?,
                     round: row.get(5)?,
                     overrun_ms: BySide { white: row.get(6)?, black: row.get(7)? },
+                    thinking: thinking::read(row, 8)?,
                 });
                 Ok(())
             },

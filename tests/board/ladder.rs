@@ -2,27 +2,37 @@
 
 use std::fs;
 
+use engines::{Ladder, Link, Rung};
 use records::Digest;
 use serde_json::Value;
 
-use crate::common::{Bench, assert_says, line};
+use crate::common::{Bench, assert_says, line, text};
 
 #[test]
-fn the_shipped_ladder_is_one_chain_through_the_default_rungs() {
-    let links = Bench::new().json(&["ladder"]);
-    let (mut chain, mut games) = (vec![&links[0]["lower"]], Vec::new());
-    for link in links.as_array().unwrap() {
-        if chain.last() == Some(&&link["lower"]) {
-            chain.push(&link["upper"]);
-            games.push(0);
+fn the_shipped_ladder_links_every_default_rung_of_both_versions() {
+    let (ladder, plan) = (Ladder::shipped(), play::LadderOptions::default());
+    let games_below = |rung: &Rung| {
+        let links = ladder.links().iter().filter(|link| link.upper == *rung);
+        links.map(Link::games).sum::<u64>()
+    };
+    for (engine, nodes, games) in [
+        ("reference-1", &plan.reference_nodes[1..], 2000),
+        ("stockfish-15.1", &plan.stockfish_nodes[..], 2000),
+        ("stockfish-17.1", &plan.stockfish_nodes[..], 800),
+    ] {
+        for &nodes in nodes {
+            let rung = Rung { engine: engine.into(), nodes: Some(nodes) };
+            let wanted = play::LadderOptions { games, ..plan.clone() }.games_below(&rung);
+            assert!(games_below(&rung) >= wanted.into(), "{rung}");
         }
-        assert_eq!(chain.last(), Some(&&link["upper"]));
-        let pairs: [[u32; 3]; 3] = serde_json::from_value(link["pairs"].clone()).unwrap();
-        *games.last_mut().unwrap() += 2 * pairs.as_flattened().iter().sum::<u32>();
     }
-    let plan = play::LadderOptions::default();
-    assert_eq!(games.len(), plan.reference_nodes.len() + plan.stockfish_nodes.len());
-    assert!(games.iter().all(|games| *games == plan.games), "{games:?}");
+}
+
+#[test]
+fn one_version_cannot_be_linked_to_itself() {
+    let path = engines::find_stockfish().unwrap();
+    let refused = Bench::new().fails(1, &["ladder", "play", "--against", text(&path)]);
+    assert_says(&refused, "two different versions");
 }
 
 #[test]

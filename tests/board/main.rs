@@ -5,3 +5,4 @@ mod common;
 mod files;
 mod ladder;
 mod placement;
+mod scale;

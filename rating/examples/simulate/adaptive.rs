@@ -53,12 +53,13 @@ impl SimulatedField {
             opponents.iter().for_each(|&opponent| self.world.play(newcomer, opponent, pairs));
             games += 2 * pairs * opponents.len();
             let results = &self.world.results;
-            let placement = Placement::new(results, &fit(results, &ANCHORS), newcomer);
+            let placement = Placement::new(results, &fit(results, &ANCHORS), newcomer, |_| false);
             if enough(&placement, games) {
                 return games;
             }
             if adaptive {
-                (opponents, pairs) = (Vec::from_iter(placement.next_opponent(&everyone)), BATCH);
+                (opponents, pairs) =
+                    (Vec::from_iter(placement.next_opponent(&everyone, |_| 0.0)), BATCH);
             } else {
                 // Whole rounds, growing by 2% so that a hopeless case still ends soon.
                 pairs = 1 + games / (100 * opponents.len());

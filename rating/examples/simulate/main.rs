@@ -9,6 +9,7 @@
 mod adaptive;
 mod coverage;
 mod ordo;
+mod scale;
 mod world;
 
 use std::{env, error::Error, fs, hint::black_box, path::Path, time::Instant};
@@ -17,7 +18,7 @@ use chessbench_rating::fit;
 use coverage::Field;
 use world::{BIASED, DECISIVE, DRAWISH, Style, World};
 
-const STUDIES: [&str; 6] = ["coverage", "placement", "drift", "board", "speed", "ordo"];
+const STUDIES: [&str; 7] = ["coverage", "scale", "placement", "drift", "board", "speed", "ordo"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let asked: Vec<String> = env::args().skip(1).collect();
@@ -26,6 +27,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("\n== {study}");
         match study.as_str() {
             "coverage" => print_coverage(),
+            "scale" => print_scale(),
             "placement" => print_placement(&entries()?),
             "drift" => print_drift(&entries()?),
             "board" => print_board(),
@@ -50,6 +52,22 @@ fn entries() -> Result<Vec<f64>, Box<dyn Error>> {
     let rows = text.lines().skip(1).map(|line| line.split(',').collect::<Vec<_>>());
     let entries = rows.filter(|row| row.len() > 1 && !["stockfish", "megalodon"].contains(&row[0]));
     Ok(entries.map(|row| row[1].parse()).collect::<Result<_, _>>()?)
+}
+
+fn print_scale() {
+    for (name, controls) in [("all four controls", &scale::CONTROLS[..]), ("50 ms", &[50.0])] {
+        for pairs in [92, 1000] {
+            let run = scale::placements(controls, pairs, 2000);
+            println!(
+                "{name:17} {:4} games: covers {:.1}% ±{:.0}, by the games alone {:.1}%; misses by {:.0}",
+                2 * pairs,
+                run.covered.percent(),
+                run.half_width.mean(),
+                run.covered_by_games_alone.percent(),
+                run.miss.mean(),
+            );
+        }
+    }
 }
 
 fn print_coverage() {

@@ -3,6 +3,7 @@
 use chessbench_rating::{Rating, Results, expected_score};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use statrs::distribution::{ContinuousCDF, Normal};
 
 /// How games go. Whatever the style, a pair's expected score lies on the logistic curve.
 #[derive(Clone, Copy)]
@@ -40,6 +41,10 @@ impl World {
 
     pub fn uniform(&mut self, low: f64, high: f64) -> f64 {
         self.rng.random_range(low..high)
+    }
+
+    pub fn normal(&mut self) -> f64 {
+        Normal::standard().inverse_cdf(self.uniform(f64::EPSILON, 1.0))
     }
 
     /// The half points of `a` as White and as Black, from one opening.

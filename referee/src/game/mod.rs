@@ -104,6 +104,11 @@ impl Game {
         }
     }
 
+    /// Sets aside whatever ending the game had, because of a fault of the machine.
+    pub(crate) fn void(&mut self, why: String) {
+        self.fail(self.board.side(), Failure::void(why));
+    }
+
     /// Takes the outcome of both players' getting ready.
     pub(crate) fn started(&mut self, failures: BySide<Option<Failure>>) {
         match (failures.white, failures.black) {

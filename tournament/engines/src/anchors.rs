@@ -49,14 +49,23 @@ pub fn register_anchors(store: &Store, jail: &Jail) -> Result<Option<NoStockfish
             Ok(path) => path,
             Err(missing) => return Ok(Some(missing)),
         };
-        let native = jail.building_for(Backend::Native)?;
-        let found = executable_from(store, &native, &path)?;
-        let engine = found.freeze(store, &native, brief::STOCKFISH.name.into())?;
-        let record = with_check(store, jail, EngineRecord::new(engine, Role::Anchor))?;
-        stockfish_name(&path, record.check.id_name.as_deref())?;
-        store.add_engine(&record)?;
+        store.add_engine(&frozen_stockfish(store, jail, &path)?)?;
     }
     Ok(None)
+}
+
+/// Copies the Stockfish at `path` into the home and checks it, but does not register it.
+pub(crate) fn frozen_stockfish(
+    store: &Store,
+    jail: &Jail,
+    path: &Path,
+) -> Result<EngineRecord, Error> {
+    let native = jail.building_for(Backend::Native)?;
+    let found = executable_from(store, &native, path)?;
+    let engine = found.freeze(store, &native, brief::STOCKFISH.name.into())?;
+    let record = with_check(store, jail, EngineRecord::new(engine, Role::Anchor))?;
+    stockfish_name(path, record.check.id_name.as_deref())?;
+    Ok(record)
 }
 
 /// Starts the executable at `path` in the jail, and gives the name of the Stockfish that it is.

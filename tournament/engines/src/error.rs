@@ -14,6 +14,8 @@ pub enum Error {
     NoStockfish(#[from] NoStockfish),
     #[error("{} calls itself `{id_name:.40}`, not Stockfish; name the real one in {VARIABLE}, or make this one the anchor with `chessbench engine add stockfish PATH`", path.display())]
     NotStockfish { path: PathBuf, id_name: String },
+    #[error("{} cannot be linked to this home's Stockfish: they must be two different versions, with no options set", .0.display())]
+    NoSecondVersion(PathBuf),
     #[error("{} does not answer as Stockfish: {detail}; name one in {VARIABLE}", path.display())]
     SilentStockfish { path: PathBuf, detail: String },
     #[error("cannot read {}: {cause}", path.display())]

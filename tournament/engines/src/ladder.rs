@@ -9,7 +9,7 @@ use std::{
     path::Path,
 };
 
-use records::{EngineRecord, Program, Role, TimeControl};
+use records::{EngineRecord, Role, TimeControl};
 use serde::{Deserialize, Serialize};
 use store::Store;
 use tempfile::NamedTempFile;
@@ -17,6 +17,7 @@ use tempfile::NamedTempFile;
 use crate::Error;
 
 const SHIPPED: &str = include_str!("../data/ladder.jsonl");
+const SCALE_STOCKFISH: &str = "stockfish-15.1";
 const FILE: &str = "ladder.jsonl";
 const MAX_FILE_MIB: u64 = 1;
 
@@ -38,18 +39,20 @@ impl fmt::Display for Rung {
 }
 
 impl Rung {
-    /// The registered engine that plays exactly as this rung does.
+    /// The registered engine that plays as this rung. The reference engine at full strength stands in
+    /// for the lower anchor, and so is whichever engine has that anchor's name.
     pub fn among<'a>(&self, engines: &'a [EngineRecord]) -> Option<&'a EngineRecord> {
-        let name = self.to_string();
-        engines.iter().find(|known| match (known.role, known.engine.program) {
-            (Role::Anchor, Program::Reference(version)) => name == reference_version(version),
-            (role, _) => role == Role::Rung && known.engine.name == name,
-        })
+        let (role, name) = match self.nodes {
+            None => (Role::Anchor, brief::MEGALODON.name.to_owned()),
+            Some(_) => (Role::Rung, self.to_string()),
+        };
+        engines.iter().find(|known| known.role == role && known.engine.name == name)
     }
-}
 
-pub(crate) fn reference_version(version: u32) -> String {
-    format!("reference-{version}")
+    /// Whether it is a rung of the Stockfish that the scale is built on.
+    pub fn is_of_scale(&self) -> bool {
+        self.engine == SCALE_STOCKFISH
+    }
 }
 
 /// The totals of the games between two neighbouring rungs.
@@ -111,9 +114,18 @@ pub struct Ladder {
 impl Ladder {
     /// The links that ship with the program, and the home's own.
     pub fn load(store: &Store) -> Result<Ladder, Error> {
-        let mut ladder = Ladder::parse(SHIPPED).expect("the shipped ladder is well formed");
+        let mut ladder = Ladder::shipped();
         Ladder::own(store)?.links.into_iter().for_each(|link| ladder.add(link));
         Ok(ladder)
+    }
+
+    pub fn shipped() -> Ladder {
+        Ladder::parse(SHIPPED).expect("the shipped ladder is well formed")
+    }
+
+    /// Both ends of every link.
+    pub fn rungs(&self) -> impl Iterator<Item = &Rung> {
+        self.links.iter().flat_map(|link| [&link.lower, &link.upper])
     }
 
     pub fn links(&self) -> &[Link] {

@@ -25,4 +25,7 @@ pub use error::{Error, NoStockfish};
 pub use executable::{Executable, executable_from, has_makefile};
 pub use ladder::{Ladder, Link, Rung};
 pub use launch::{Executables, launch};
-pub use rungs::{register_rungs, rung_chain};
+pub use rungs::{
+    RungPair, chain_of_rungs, register_rungs, rungs_across_versions, stockfish_version,
+    unshipped_stockfish,
+};

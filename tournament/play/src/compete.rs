@@ -13,7 +13,7 @@ use store::{EncodedGame, GameSummary, Lock, Store};
 
 use crate::{
     Error, Goal, Job, Observer, Placement, Rounds, Runner, RunnerEvent, Schedule, ScheduledGame,
-    Tournament, local::LocalRunner, schedule::Chooser,
+    Tournament, ladder::prepare_rungs, local::LocalRunner, schedule::Chooser,
 };
 
 /// How often the stop flag is looked at.
@@ -55,11 +55,8 @@ pub fn compete(context: PlayContext, tournament: &Tournament) -> Result<Played, 
     if let Some(missing) = engines::register_anchors(context.store, context.jail)? {
         context.observer.note(&missing.warning());
     }
-    if tournament.schedule != Schedule::LeastPlayed
-        && tournament.pool.is_board()
-        && let Some(warning) = engines::register_rungs(context.store)?
-    {
-        context.observer.note(&warning);
+    if let Some(games) = tournament.schedule.link_games().filter(|_| tournament.pool.is_board()) {
+        prepare_rungs(context.store, context.jail, games, context.observer, context.stop)?;
     }
     play_until(context, tournament, |_| false)
 }

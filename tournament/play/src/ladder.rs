@@ -1,18 +1,20 @@
 //! Playing the ladder's games.
 
-use std::{collections::VecDeque, time::Duration};
+use std::{collections::VecDeque, path::PathBuf, time::Duration};
 
-use engines::{Executables, Ladder, Link};
+use engines::{Executables, Ladder, Link, Rung};
 use records::{BySide, Engine, GameSpec, Opening, Pool, Side, StopFlag, TimeControl};
 use sandbox::Jail;
 use store::{Lock, Store};
 
-use crate::{Error, Job, Runner, local::LocalRunner};
+use crate::{Error, Job, Observer, Runner, local::LocalRunner};
 
-/// The pairs that each core plays between two saves.
-const BATCH_PAIRS: usize = 25;
+/// The pairs that each core plays between two saves, in a cheap link.
+const BATCH_PAIRS: u32 = 25;
 /// How often a game may be void, as on a very busy machine, before play stops.
 const MAX_VOIDS: u32 = 10;
+/// Above this many nodes a link has fewer games, in proportion, so that none costs more than this one.
+const FULL_LINK_NODES: u32 = 4000;
 
 #[derive(Clone, Debug)]
 pub struct LadderOptions {
@@ -20,8 +22,11 @@ pub struct LadderOptions {
     pub reference_nodes: Vec<u32>,
     /// The node counts of Stockfish's rungs, which lie above it.
     pub stockfish_nodes: Vec<u32>,
-    /// The games of each link: at most two for each opening of the book.
+    /// The games of each cheap link: at most two for each opening of the book.
     pub games: u32,
+    /// Another version of Stockfish. If there is one, each rung plays its like there, in place of its
+    /// neighbours, so that error does not add up from rung to rung.
+    pub against: Option<PathBuf>,
     pub jobs: usize,
     /// Whether to play even the links whose totals ship with the program.
     pub afresh: bool,
@@ -31,12 +36,46 @@ impl Default for LadderOptions {
     fn default() -> LadderOptions {
         LadderOptions {
             reference_nodes: vec![100, 120, 160, 300, 750, 2000],
-            stockfish_nodes: vec![30, 400, 700, 1150, 2000, 4000, 8000],
+            stockfish_nodes: vec![30, 400, 700, 1150, 2000, 4000, 8000, 16_000, 32_000, 64_000],
             games: 2000,
+            against: None,
             jobs: engines::default_jobs(),
             afresh: false,
         }
     }
+}
+
+impl LadderOptions {
+    /// How many games a link is to have, if `upper` is its upper rung.
+    pub fn games_below(&self, upper: &Rung) -> u32 {
+        let cost = upper.nodes.unwrap_or(0).max(FULL_LINK_NODES);
+        (self.games * FULL_LINK_NODES).div_ceil(cost).next_multiple_of(2)
+    }
+}
+
+/// Registers the rungs. If no links ship for the home's Stockfish, it first plays those that the home
+/// lacks, with `games` in each cheap one.
+pub(crate) fn prepare_rungs(
+    store: &Store,
+    jail: &Jail,
+    games: u32,
+    observer: &mut dyn Observer,
+    stop: &StopFlag,
+) -> Result<(), Error> {
+    let Some(version) = engines::unshipped_stockfish(store)? else {
+        return Ok(engines::register_rungs(store)?);
+    };
+    let progress = |played, wanted| {
+        match (played, wanted) {
+        (_, 0) => {}
+        (0, _) => observer.note(&format!(
+            "No ladder ships for {version:.40}, so it first plays {wanted} games to link its rungs. \
+             This home keeps them."
+        )),
+        _ => observer.note(&format!("Linking the rungs: {played}/{wanted} games")),
+    }
+    };
+    extend_ladder(store, jail, &LadderOptions { games, ..LadderOptions::default() }, progress, stop)
 }
 
 /// Plays the games that the ladder lacks, keeps their totals in the home, and registers the new rungs.
@@ -51,24 +90,25 @@ pub fn extend_ladder(
     let _alone = Lock::take(store, "ladder", "`chessbench ladder play`")?;
     let mut own = Ladder::own(store)?;
     let known = if options.afresh { own.clone() } else { Ladder::load(store)? };
-    let mut links = unfinished_links(store, options, &known)?;
+    let mut links = unfinished_links(store, jail, options, &known)?;
     let wanted = links.iter().map(|link| 2 * link.openings.len() as u64).sum();
     let jobs = options.jobs.min(sandbox::cores().len());
     let mut runner = LocalRunner::start(store.home(), jail, jobs)?;
     let (mut files, mut played) = (Executables::new(jail), 0);
     progress(played, wanted);
-    // The link with the fewest games goes next, so that a ladder that is stopped early is even.
+    // The link that is least far along goes next, so that a ladder that is stopped early is even.
     while !stop.is_set()
         && let Some(next) = (links.iter_mut().filter(|next| !next.openings.is_empty()))
-            .min_by_key(|next| next.link.games() * next.controls)
+            .min_by_key(|next| next.percent_played())
     {
         let job = |spec| Ok(Job { reuses_engines: true, ..Job::new(store, &mut files, spec)? });
-        played += next.play_batch(&mut runner, BATCH_PAIRS * jobs, job)?;
+        let pairs = BATCH_PAIRS * options.games_below(&next.link.upper) / options.games;
+        played += next.play_batch(&mut runner, pairs.max(2) as usize * jobs, job)?;
         own.add(next.link.clone());
         own.save(store)?;
         progress(played, wanted);
     }
-    Ok(engines::register_rungs(store).map(drop)?)
+    Ok(engines::register_rungs(store)?)
 }
 
 /// A link, and the openings that it has yet to play.
@@ -76,19 +116,22 @@ struct UnfinishedLink {
     link: Link,
     lower: Engine,
     upper: Engine,
-    /// Among how many controls the games of these two rungs are divided.
-    controls: u64,
     openings: Vec<Opening>,
 }
 
 fn unfinished_links(
     store: &Store,
+    jail: &Jail,
     options: &LadderOptions,
     known: &Ladder,
 ) -> Result<Vec<UnfinishedLink>, Error> {
-    let chain = engines::rung_chain(store, &options.reference_nodes, &options.stockfish_nodes)?;
+    let LadderOptions { reference_nodes, stockfish_nodes, against, .. } = options;
+    let pairs = match against {
+        Some(other) => engines::rungs_across_versions(store, jail, other, stockfish_nodes)?,
+        None => engines::chain_of_rungs(store, reference_nodes, stockfish_nodes)?,
+    };
     let (book, mut links) = (brief::book(), Vec::new());
-    for [(lower, low), (upper, high)] in chain.array_windows() {
+    for [(lower, low), (upper, high)] in &pairs {
         let controls = match lower.nodes.and(upper.nodes) {
             Some(_) => vec![None],
             None => brief::TIME_CONTROLS.map(Some).to_vec(),
@@ -97,14 +140,13 @@ fn unfinished_links(
             let new =
                 Link { lower: lower.clone(), upper: upper.clone(), control, pairs: [[0; 3]; 3] };
             let link = known.links().iter().find(|link| link.key() == new.key()).unwrap_or(&new);
-            let all = book.iter().take(options.games.div_ceil(2) as usize);
+            let all = book.iter().take(options.games_below(upper) as usize / 2);
             let own = all.skip(place).step_by(controls.len());
             links.push(UnfinishedLink {
                 openings: own.skip(link.games() as usize / 2).cloned().collect(),
                 link: link.clone(),
                 lower: low.clone(),
                 upper: high.clone(),
-                controls: controls.len() as u64,
             });
         }
     }
@@ -112,6 +154,10 @@ fn unfinished_links(
 }
 
 impl UnfinishedLink {
+    fn percent_played(&self) -> u64 {
+        100 * self.link.games() / (self.link.games() + 2 * self.openings.len() as u64)
+    }
+
     /// Plays up to `pairs` more openings with both colours, and returns how many games that made.
     fn play_batch(
         &mut self,

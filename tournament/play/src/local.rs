@@ -1,6 +1,7 @@
 //! Playing games on this machine: one thread for each core, which shares it with both engines.
 
 use std::{
+    collections::VecDeque,
     path::Path,
     sync::mpsc::{self, Receiver, RecvTimeoutError, Sender},
     thread::{self, JoinHandle},
@@ -18,6 +19,10 @@ use crate::{Error, Job, Runner, RunnerEvent};
 
 /// How old a measurement of a core's speed may be when a game starts.
 const SPEED_LIFETIME: Duration = Duration::from_secs(10);
+
+/// A core's speed is the best of this many readings. Another process that shares the core's hardware
+/// can halve a reading, while it slows an engine by about an eighth.
+const SPEED_READINGS: usize = 6;
 
 type Done = (usize, Result<GameRecord, Error>);
 
@@ -113,7 +118,8 @@ pub struct CorePlayer {
     /// There is none when jobs outnumber the cores, which only wasm games allow.
     core: Option<usize>,
     abandon: StopFlag,
-    measured: Option<(Instant, Machine)>,
+    /// The latest readings of the core, and when each was taken.
+    readings: VecDeque<(Instant, Machine)>,
     /// The engines of the last game, still running, if its job allowed that.
     kept: Vec<(Engine, EnginePlayer)>,
 }
@@ -126,7 +132,7 @@ impl CorePlayer {
             jail: jail.clone(),
             core,
             abandon: StopFlag::default(),
-            measured: None,
+            readings: VecDeque::new(),
             kept: Vec::new(),
         }
     }
@@ -176,13 +182,13 @@ impl CorePlayer {
 
     /// The speed of its core. It is measured again with `how` once the last reading is old.
     pub fn measure(&mut self, how: fn() -> Machine) -> Result<Machine, Error> {
-        let (at, machine) =
-            match self.measured.take().filter(|(at, _)| at.elapsed() < SPEED_LIFETIME) {
-                Some(measured) => measured,
-                None => self.take_core().map(|_core| (Instant::now(), how()))?,
-            };
-        self.measured = Some((at, machine.clone()));
-        Ok(machine)
+        if self.readings.front().is_none_or(|(at, _)| at.elapsed() >= SPEED_LIFETIME) {
+            let _core = self.take_core()?;
+            self.readings.push_front((Instant::now(), how()));
+            self.readings.truncate(SPEED_READINGS);
+        }
+        let machines = self.readings.iter().map(|(_, machine)| machine);
+        Ok(machines.max_by_key(|machine| machine.speed).expect("there is a reading").clone())
     }
 }
 

@@ -124,7 +124,7 @@ impl Rounds {
         self.next_due().or_else(|| {
             let (rounds, order, pair) = self.queue.pop_first()?;
             self.queue.insert((rounds + 1, order, pair));
-            Some(self.begin_round(pair, &self.rounds.clone()))
+            Some(self.begin_in_rotation(pair, &self.rounds.clone()))
         })
     }
 
@@ -143,10 +143,34 @@ impl Rounds {
 
     /// Begins a round of a chosen pairing, and keeps the controls even over all of `leader`'s rounds.
     pub(crate) fn begin(&mut self, leader: &str, opponent: &str) -> ScheduledGame {
-        let (id, pair) = (self.id(leader), self.pair(leader, opponent));
-        let own = || self.tallies.iter().filter(|((a, b), _)| *a == id || *b == id);
+        let pair = self.pair(leader, opponent);
+        self.begin_in_rotation(pair, &self.rounds_of(leader))
+    }
+
+    /// The control at which an engine has begun fewest rounds.
+    pub(crate) fn least_played_control(&self, name: &str) -> TimeControl {
+        let controls = self.controls.iter().zip(self.rounds_of(name));
+        *controls.min_by_key(|&(_, rounds)| rounds).expect("there is a control").0
+    }
+
+    /// Begins a round at one of the schedule's controls, whichever the pairing has played before.
+    pub(crate) fn begin_at(
+        &mut self,
+        one: &str,
+        other: &str,
+        control: TimeControl,
+    ) -> ScheduledGame {
+        let control = self.controls.iter().position(|&known| known == control);
+        let pair = self.pair(one, other);
+        self.begin_round(pair, control.expect("the control is the schedule's"))
+    }
+
+    /// The rounds that an engine has begun at each control.
+    fn rounds_of(&self, name: &str) -> Vec<u64> {
+        let id = self.ids.get(name);
+        let own = || self.tallies.iter().filter(|((a, b), _)| Some(a) == id || Some(b) == id);
         let total = |control: usize| own().map(|(_, tally)| tally.rounds[control]).sum();
-        self.begin_round(pair, &(0..self.controls.len()).map(total).collect::<Vec<_>>())
+        (0..self.controls.len()).map(total).collect()
     }
 
     /// How many rounds two engines have begun at the schedule's controls.
@@ -157,10 +181,13 @@ impl Rounds {
     }
 
     /// Among the controls that the pairing has played least, the one lowest in `overall` is taken.
-    fn begin_round(&mut self, pair: Pair, overall: &[u64]) -> ScheduledGame {
+    fn begin_in_rotation(&mut self, pair: Pair, overall: &[u64]) -> ScheduledGame {
         let played = &self.tally(pair).rounds;
         let control = (0..played.len()).min_by_key(|&c| (played[c], overall[c]));
-        let control = control.expect("there is a control");
+        self.begin_round(pair, control.expect("there is a control"))
+    }
+
+    fn begin_round(&mut self, pair: Pair, control: usize) -> ScheduledGame {
         self.count_round(pair, control);
         let tally = self.tally(pair);
         tally.last_round += 1;

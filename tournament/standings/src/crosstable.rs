@@ -1,19 +1,21 @@
 //! Games tallied by pairing, in memory that does not grow with their number.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 
-use engines::{Error, Ladder};
+use engines::{Error, Ladder, Rung};
 use foldhash::HashMap;
 use rating::Results;
-use records::{BySide, EngineRecord, GameResult, Pool, Role, Side, Termination, TimeControl};
+use records::{BySide, EngineRecord, GameResult, Role, Side, Termination, TimeControl};
 use serde::Serialize;
 use store::{Filter, GameScore, Store};
 
+use crate::{
+    pairing::{Outcome, Pairing},
+    scale::{Efforts, Scale},
+};
+
 /// A player's place in a [`Crosstable`], and its number in a fit.
 pub type PlayerId = usize;
-
-/// How many games of one pairing wait for their partner. An older one counts as unpaired.
-const MAX_WAITING: usize = 64;
 
 /// A player's results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -40,7 +42,7 @@ impl Record {
     }
 }
 
-pub struct FinishedGame {
+pub(crate) struct FinishedGame {
     pub ids: BySide<PlayerId>,
     pub result: GameResult,
     /// Its round, if known. Two games of a round with colours swapped are rated as a pair.
@@ -61,17 +63,7 @@ pub(crate) struct Player {
     /// Whether it is listed for a game without a result. A board lists every engine that could play.
     pub has_unscored: bool,
     pub worst_overrun_ms: u32,
-}
-
-/// The games of two players, counted by the half points of the one with the lower id.
-#[derive(Default)]
-struct Pairing {
-    /// Unpaired games as White, then as Black.
-    singles: [[u32; 3]; 2],
-    /// By the result as White, and then as Black.
-    pairs: [[u32; 3]; 3],
-    /// The round, colour and half points of the singles that may yet get a partner.
-    waiting: VecDeque<(u32, u8, u8)>,
+    pub efforts: Efforts,
 }
 
 /// Every player's results against every other, and the ladder's links between them.
@@ -79,12 +71,17 @@ struct Pairing {
 pub struct Crosstable {
     pub(crate) players: Vec<Player>,
     pub(crate) controls: BTreeSet<TimeControl>,
+    /// The control that the games were chosen by, if they were.
+    pub(crate) only_control: Option<TimeControl>,
     /// Whether games lost by forfeit are left out of the ratings and the records.
     without_forfeits: bool,
     ids: HashMap<String, PlayerId>,
+    /// The player with the lower id is the first of each.
     pairings: HashMap<(PlayerId, PlayerId), Pairing>,
-    /// Upper rung, lower rung, the upper's half points as White and as Black, and pairs.
-    ladder: Vec<(PlayerId, PlayerId, u8, u8, u64)>,
+    /// The upper and the lower rung, the upper's half points as White and as Black, and pairs.
+    ladder: Vec<(rating::Pairing, u8, u8, u64)>,
+    /// Only games under the benchmark's rules are put on the scale.
+    pub(crate) scale: Option<Scale>,
 }
 
 impl Crosstable {
@@ -95,16 +92,16 @@ impl Crosstable {
     /// Adds a home's games, and the ladder's if they are standard games, whether played here or
     /// imported. Returns the home's engines, less those of the other back end if the pool is a board.
     pub fn load(&mut self, store: &Store, filter: &Filter) -> Result<Vec<EngineRecord>, Error> {
-        store.for_each_score(filter, |game| {
-            let ids = BySide::from_fn(|side| self.id(game.names[side]));
-            for side in Side::BOTH {
-                let worst = &mut self.players[ids[side]].worst_overrun_ms;
-                *worst = game.overrun_ms[side].max(*worst);
+        self.only_control = filter.control;
+        let ladder = match filter.pool.as_ref().filter(|pool| pool.is_on_scale()) {
+            Some(pool) => {
+                let ladder = Ladder::load(store)?;
+                self.scale = Some(Scale::new(&ladder, &store.engines()?, pool.backend));
+                ladder
             }
-            self.controls.insert(game.time_control);
-            let GameScore { result, round, forfeit, .. } = game;
-            self.add(FinishedGame { ids, result, round: Some(round), forfeit });
-        })?;
+            None => Ladder::default(),
+        };
+        store.for_each_score(filter, |game| self.add_score(game))?;
         let board = filter.pool.as_ref().filter(|pool| pool.is_board()).map(|pool| pool.backend);
         self.add_unscored(store, filter, board.is_some())?;
         // Read after the games, so that every engine that played is among them.
@@ -120,11 +117,14 @@ impl Crosstable {
             self.players[id].imported_as = known.origin.as_ref().map(|origin| origin.id.clone());
         }
         let has_played =
-            |rung: &EngineRecord| self.players[self.ids[&*rung.engine.name]].finished > 0;
-        let rungs_play = engines.iter().filter(|known| known.role == Role::Rung).any(has_played);
-        let is_imported_standard = filter.pool.as_ref().is_some_and(Pool::is_imported_standard);
-        if board.is_some() || is_imported_standard && rungs_play {
-            self.add_ladder(&Ladder::load(store)?, &engines, filter.control);
+            |known: &EngineRecord| self.players[self.ids[&*known.engine.name]].finished > 0;
+        let plays = |role| engines.iter().filter(|known| known.role == role).any(has_played);
+        let (rungs_play, anchors_play) = (plays(Role::Rung), plays(Role::Anchor));
+        if board.is_some() || rungs_play {
+            self.add_ladder(&ladder, &engines);
+        } else if !anchors_play {
+            // Another program's games have anchors of their own, which thought on the same clock.
+            self.scale = None;
         }
         Ok(engines)
     }
@@ -151,14 +151,20 @@ impl Crosstable {
         Ok(())
     }
 
-    /// Adds the links between any two of `engines`, but for those of a control other than `only`.
-    fn add_ladder(&mut self, ladder: &Ladder, engines: &[EngineRecord], only: Option<TimeControl>) {
+    /// Adds the links between any two of `engines`. Other versions of Stockfish may be linked through the
+    /// one that the scale is built on, so its rungs join the fit as soon as the home has any rung.
+    fn add_ladder(&mut self, ladder: &Ladder, engines: &[EngineRecord]) {
+        let has_rungs = engines.iter().any(|known| known.role == Role::Rung);
+        let name = |rung: &Rung| match rung.among(engines) {
+            Some(known) => Some(known.engine.name.to_string()),
+            None => (has_rungs && rung.is_of_scale()).then(|| rung.to_string()),
+        };
         for link in ladder.links() {
-            let wanted = link.control.zip(only).is_none_or(|(a, b)| a == b);
-            let ends = link.upper.among(engines).zip(link.lower.among(engines));
-            let Some((upper, lower)) = ends.filter(|_| wanted) else { continue };
-            let (upper, lower) = (self.id(&upper.engine.name), self.id(&lower.engine.name));
-            self.ladder.extend(link.kinds().map(|(w, b, pairs)| (upper, lower, w, b, pairs)));
+            let Some((upper, lower)) = name(&link.upper).zip(name(&link.lower)) else { continue };
+            let handicap = self.scale.as_ref().map_or(0.0, |scale| scale.link_handicap(link));
+            let (first, second) = (self.id(&upper), self.id(&lower));
+            let pairing = rating::Pairing { first, second, handicap: handicap.round() as i32 };
+            self.ladder.extend(link.kinds().map(|(w, b, pairs)| (pairing, w, b, pairs)));
         }
     }
 
@@ -201,8 +207,39 @@ impl Crosstable {
             .or_else(|| only(&|player| player.imported_as.as_deref().is_some_and(was)))
     }
 
-    /// Counts a game between two different players.
-    pub fn add(&mut self, FinishedGame { ids, result, round, forfeit }: FinishedGame) {
+    /// Counts a game of a home, on the scale if its pool is.
+    pub fn add_score(&mut self, game: GameScore) {
+        let GameScore { names, result, round, forfeit, time_control, overrun_ms, thinking } = game;
+        let ids = BySide::from_fn(|side| self.id(names[side]));
+        let efforts = self.scale.as_ref().map(|scale| scale.efforts(names, &thinking));
+        for side in Side::BOTH {
+            let player = &mut self.players[ids[side]];
+            player.worst_overrun_ms = overrun_ms[side].max(player.worst_overrun_ms);
+            if let Some(effort) = efforts.and_then(|efforts| efforts[side]) {
+                player.efforts.add(effort, time_control);
+            }
+        }
+        self.controls.insert(time_control);
+        let handicap =
+            self.scale.as_ref().map_or(0.0, |scale| scale.handicap(names, time_control, &thinking));
+        self.add_with_handicap(FinishedGame { ids, result, round: Some(round), forfeit }, handicap);
+    }
+
+    /// The Elo that `rung` would have beyond its rating, in a game with `engine` at `control` on the
+    /// machine that the engine has played on so far. It is 0 for anyone but a rung.
+    pub fn rung_handicap(&self, rung: PlayerId, engine: PlayerId, control: TimeControl) -> f64 {
+        let effort = self.players[engine].efforts.expected_at(control);
+        self.scale.as_ref().map_or(0.0, |scale| scale.rung_handicap(self.name(rung), effort))
+    }
+
+    /// Counts a game on even terms between two different players.
+    pub(crate) fn add(&mut self, game: FinishedGame) {
+        self.add_with_handicap(game, 0.0);
+    }
+
+    /// `handicap` is White's.
+    fn add_with_handicap(&mut self, game: FinishedGame, handicap: f64) {
+        let FinishedGame { ids, result, round, forfeit } = game;
         Side::BOTH.into_iter().for_each(|side| self.players[ids[side]].finished += 1);
         if let Some(loser) = result.loser().filter(|_| forfeit) {
             self.players[ids[loser]].forfeits += 1;
@@ -212,30 +249,23 @@ impl Crosstable {
         }
         let side = if ids.white < ids.black { Side::White } else { Side::Black };
         let pairing = self.pairings.entry((ids[side], ids[!side])).or_default();
-        pairing.add(round, u8::from(side == Side::Black), result.half_points(side));
+        let is_black = side == Side::Black;
+        let handicap = if is_black { -handicap } else { handicap };
+        pairing.add(round, Outcome { is_black, half_points: result.half_points(side), handicap });
     }
 
     /// Everything that is rated: the games and the ladder.
     pub fn results(&self) -> Results {
         let mut results = Results::new(self.players.len());
-        for (&(a, b), pairing) in &self.pairings {
-            for (colour, points, games) in cells(&pairing.singles) {
-                let (white, black, points) =
-                    if colour == 0 { (a, b, points) } else { (b, a, 2 - points) };
-                results.add_game(white, black, points, games);
-            }
-            cells(&pairing.pairs).for_each(|(w, k, pairs)| results.add_pair(a, b, w, k, pairs));
-        }
-        self.ladder.iter().for_each(|&(a, b, w, k, pairs)| results.add_pair(a, b, w, k, pairs));
+        self.pairings.iter().for_each(|(&(a, b), pairing)| pairing.add_to(&mut results, a, b));
+        self.ladder.iter().for_each(|&(link, w, b, pairs)| results.add_pair_of(link, w, b, pairs));
         results
     }
 
     /// Visits each result of each pairing from both sides: player, opponent, half points, games.
     pub fn for_each_result(&self, mut visit: impl FnMut(PlayerId, PlayerId, u8, u64)) {
         for (&(a, b), pairing) in &self.pairings {
-            let singles = cells(&pairing.singles).map(|(_, points, games)| (points, games));
-            let paired = cells(&pairing.pairs).flat_map(|(w, k, pairs)| [(w, pairs), (k, pairs)]);
-            for (points, games) in singles.chain(paired) {
+            for (points, games) in pairing.scores() {
                 visit(a, b, points, games);
                 visit(b, a, 2 - points, games);
             }
@@ -244,39 +274,13 @@ impl Crosstable {
 
     /// Whether any link of the ladder ends at this player.
     pub fn is_on_ladder(&self, id: PlayerId) -> bool {
-        self.ladder.iter().any(|&(upper, lower, ..)| upper == id || lower == id)
+        self.ladder.iter().any(|(link, ..)| link.first == id || link.second == id)
     }
 
     /// The ladder's games that are rated.
     pub fn ladder_games(&self) -> u64 {
         self.ladder.iter().map(|&(.., pairs)| 2 * pairs).sum()
     }
-}
-
-impl Pairing {
-    fn add(&mut self, round: Option<u32>, colour: u8, points: u8) {
-        let is_partner = |&(r, c, _): &(u32, u8, u8)| Some(r) == round && c != colour;
-        let partner = self.waiting.iter().rposition(is_partner);
-        if let Some((_, other_colour, other)) = partner.and_then(|at| self.waiting.remove(at)) {
-            self.singles[usize::from(other_colour)][usize::from(other)] -= 1;
-            let (white, black) = if colour == 0 { (points, other) } else { (other, points) };
-            self.pairs[usize::from(white)][usize::from(black)] += 1;
-            return;
-        }
-        self.singles[usize::from(colour)][usize::from(points)] += 1;
-        if self.waiting.len() == MAX_WAITING {
-            self.waiting.pop_front();
-        }
-        self.waiting.extend(round.map(|round| (round, colour, points)));
-    }
-}
-
-/// The row, column and count of each cell that is not zero.
-fn cells(rows: &[[u32; 3]]) -> impl Iterator<Item = (u8, u8, u64)> {
-    let all = (0..).zip(rows).flat_map(|(row, counts)| {
-        (0..).zip(counts).map(move |(column, &count)| (row, column, u64::from(count)))
-    });
-    all.filter(|&(.., count)| count > 0)
 }
 
 #[cfg(test)]

@@ -5,10 +5,13 @@
 
 mod crosstable;
 mod error;
+mod pairing;
 mod pgn;
+mod ruler;
+mod scale;
 mod standings;
 
-pub use crosstable::{Crosstable, FinishedGame, PlayerId, Record};
+pub use crosstable::{Crosstable, PlayerId, Record};
 pub use error::Error;
 pub use pgn::{LeftOut, standings_of_pgn};
 pub use standings::{

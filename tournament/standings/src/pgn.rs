@@ -8,7 +8,8 @@ use referee::pgn::{MAX_PLAYERS, Part, PgnError, Tag, forfeit, read_games};
 use serde::Serialize;
 
 use crate::{
-    Crosstable, Error, FinishedGame, FitOptions, PlayerId, Standings, standings::playing_anchors,
+    Crosstable, Error, FitOptions, PlayerId, Standings, crosstable::FinishedGame,
+    standings::playing_anchors,
 };
 
 /// The games of a file that were not rated.

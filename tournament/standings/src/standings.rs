@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rating::{Fit, Options, Rating, Unrated};
+use rating::{CURVE_ERROR, Fit, Options, Rating, SCALE_VERSION, Unrated};
 use records::{EngineRecord, Program, Role, TimeControl};
 use serde::{Deserialize, Serialize};
 use store::{Filter, Store};
 
-use crate::{Crosstable, Error, PlayerId, Record};
+use crate::{Crosstable, Error, PlayerId, Record, scale::standard_effort};
 
 /// Where a field without an anchor is centred.
 const CENTRE: f64 = 1500.0;
@@ -27,6 +27,8 @@ pub struct FitOptions {
 /// Every player, rated by one set of games.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Standings {
+    /// The version of the scale, unless the games were played under other rules than the benchmark's.
+    pub scale: Option<u32>,
     /// How many games were rated, besides the ladder's own.
     pub games: u64,
     /// How many of the ladder's own games were rated with them.
@@ -169,17 +171,25 @@ impl Standings {
         });
         let games = lines.iter().map(|line| line.record.games).sum::<u64>() / 2;
         let is_folded = |line: &Standing| line.role == Some(Role::Rung) && !asked.with_rungs;
-        let order = order(&lines);
+        let mut order = order(&lines);
+        // A rung that the home cannot play is in the fit only to link the others.
+        order.retain(|&id| known[id].is_some() || !table.is_on_ladder(id));
         rank(&mut lines, &order, &fit, asked.with_rungs);
         let (rungs, engines) = order.iter().map(|&id| lines[id].clone()).partition(is_folded);
-        let freed = |check: rating::AnchorCheck| FreedAnchor {
-            name: table.players[check.player].name.clone(),
-            pinned: check.pinned,
-            freed: check.freed.into(),
-            disagrees: check.disagrees(),
+        let freed = |mut check: rating::AnchorCheck| {
+            if table.scale.is_some() {
+                check.freed = check.freed.with_error(CURVE_ERROR);
+            }
+            FreedAnchor {
+                name: table.players[check.player].name.clone(),
+                pinned: check.pinned,
+                freed: check.freed.into(),
+                disagrees: check.disagrees(),
+            }
         };
         let checks = rating::check_anchors(&results, &pins, options);
         Ok(Standings {
+            scale: table.scale.as_ref().map(|_| SCALE_VERSION),
             games,
             ladder_games: table.ladder_games(),
             time_controls: table.controls.clone(),
@@ -237,7 +247,7 @@ fn rank(lines: &mut [Standing], order: &[PlayerId], fit: &Fit, with_rungs: bool)
             line.role != Some(Role::Sample) && (with_rungs || line.role != Some(Role::Rung));
         competes && line.estimate.elo.is_some()
     };
-    let ranges = fit.rank_ranges_among(|id| has_rank(&lines[id]));
+    let ranges = fit.rank_ranges_among(|id| has_rank(&lines[id]) && order.contains(&id));
     let ranked: Vec<_> = order.iter().filter_map(|&id| Some((id, ranges[id]?))).collect();
     for (index, &(id, range)) in ranked.iter().enumerate() {
         let (line, place) = (&mut lines[id], index + 1);
@@ -256,7 +266,14 @@ impl Standing {
         fit: &Fit,
         from_lowest: Option<&Fit>,
     ) -> Standing {
-        let (rating, player) = (fit.rating(id), &table.players[id]);
+        let player = &table.players[id];
+        let rated_by = |fit: &Fit| match (fit.rating(id), player.efforts.mean()) {
+            (rating, Some(effort)) if !rating.anchored => {
+                rating.with_error(effort.scale_error(standard_effort(table.only_control)))
+            }
+            (rating, _) => rating,
+        };
+        let rating = rated_by(fit);
         let has_played = player.finished > 0 || player.has_unscored;
         let unrated = rating.unrated.map(|reason| match reason {
             Unrated::NoGames if has_played => "none of its games can be rated".to_owned(),
@@ -267,7 +284,7 @@ impl Standing {
             estimate: rating.into(),
             anchored: rating.anchored,
             unrated,
-            one_anchor: from_lowest.map(|fit| fit.rating(id).into()),
+            one_anchor: from_lowest.map(|fit| rated_by(fit).into()),
             forfeits: player.forfeits,
             forfeit_rate: has_played
                 .then(|| player.forfeits as f64 / player.finished.max(1) as f64),

@@ -136,11 +136,5 @@ fn rating(store: &Store, series: &Series, games: &[Game]) -> Result<Option<Estim
         results.add_game(white, 1 - white, game.result.half_points(Side::White), 1);
     }
     let own = rating::fit(&results, &[(1, pin)]).rating(0);
-    let widen = |end: Option<f64>, error: f64| {
-        end.map(|end| {
-            own.elo.map_or(end + error, |elo| elo + (end - elo).hypot(error).copysign(end - elo))
-        })
-    };
-    let (low, high) = (widen(own.low, low - pin), widen(own.high, high - pin));
-    Ok(Some(Estimate { elo: own.elo, low, high }))
+    Ok(Some(own.widened(pin - low, high - pin).into()))
 }

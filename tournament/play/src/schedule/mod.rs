@@ -37,6 +37,17 @@ pub enum Schedule {
 }
 
 impl Schedule {
+    /// If it uses the rungs: how many games each link should have where none ships. A link is made as
+    /// precise as the schedule's own ratings.
+    pub(crate) fn link_games(self) -> Option<u32> {
+        let precision = match self {
+            Schedule::LeastPlayed => return None,
+            Schedule::Informative => 50.0,
+            Schedule::Placement(placement) => placement.precision,
+        };
+        Some(games_for_precision(precision).clamp(20, 2000) as u32)
+    }
+
     /// Starts the schedule from the games that `pool` has, for `jobs` games at once.
     pub(crate) fn chooser(
         self,

@@ -53,7 +53,9 @@ impl PlacementChooser {
             others().filter(|other| !other.is_rung).map(|other| other.id).min_by_key(met);
         least_met.filter(|id| met(id) == 0).or_else(|| {
             let ids: Vec<_> = others().map(|member| member.id).collect();
-            fit.next_opponent(&ids).or(least_met).filter(|_| !self.is_placed(fit))
+            let control = rounds.least_played_control(table.name(newcomer));
+            let handicap = |id| table.rung_handicap(id, newcomer, control);
+            fit.next_opponent(&ids, handicap).or(least_met).filter(|_| !self.is_placed(fit))
         })
     }
 
@@ -66,8 +68,12 @@ impl PlacementChooser {
             let results = self.field.table.results();
             let board = rating::fit(&results, &self.field.pins);
             let newcomers = self.field.members.iter().filter(|member| member.leads);
-            let fits =
-                newcomers.map(|new| (new.id, rating::Placement::new(&results, &board, new.id)));
+            let fits = newcomers.map(|new| {
+                (
+                    new.id,
+                    rating::Placement::new(&results, &board, new.id, |id| self.field.is_rung(id)),
+                )
+            });
             self.fits = (Some(self.field.version), fits.collect());
         }
     }
@@ -86,7 +92,12 @@ impl Chooser for PlacementChooser {
         });
         let (newcomer, opponent) = pairings.min_by_key(|&(id, _)| self.given_to(id))?;
         *self.given.entry(newcomer).or_default() += 2;
-        Some(rounds.begin(self.field.table.name(newcomer), self.field.table.name(opponent)))
+        let [name, other] = [newcomer, opponent].map(|id| self.field.table.name(id));
+        Some(match self.field.is_rung(opponent) {
+            // A rung is a match for the newcomer only at the control that it was chosen for.
+            true => rounds.begin_at(name, other, rounds.least_played_control(name)),
+            false => rounds.begin(name, other),
+        })
     }
 
     fn rated_field(&mut self) -> Option<&mut RatedField> {

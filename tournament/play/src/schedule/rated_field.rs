@@ -1,8 +1,8 @@
 //! A tournament's engines and their results so far, for the schedules that choose by results.
 
 use records::{BySide, Engine, GameRecord, Pool, Program, Role};
-use standings::{Crosstable, FinishedGame, PlayerId};
-use store::{Filter, Store};
+use standings::{Crosstable, PlayerId};
+use store::{Filter, GameScore, Store};
 
 use crate::Error;
 
@@ -60,10 +60,21 @@ impl RatedField {
         Ok(())
     }
 
+    pub fn is_rung(&self, id: PlayerId) -> bool {
+        self.members.iter().any(|member| member.id == id && member.is_rung)
+    }
+
     pub fn record(&mut self, game: &GameRecord) {
         let Some(result) = game.result else { return };
-        let ids = BySide::from_fn(|side| self.table.id(&game.spec.engines[side].name));
-        self.table.add(FinishedGame { ids, result, round: Some(game.spec.round), forfeit: false });
+        self.table.add_score(GameScore {
+            names: BySide::from_fn(|side| &*game.spec.engines[side].name),
+            result,
+            forfeit: game.forfeited_by().is_some(),
+            time_control: game.spec.control,
+            round: game.spec.round,
+            overrun_ms: BySide::from_fn(|side| game.worst_overrun(side).as_millis() as u32),
+            thinking: game.thinking(),
+        });
         self.version += 1;
     }
 }
