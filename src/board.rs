@@ -1,10 +1,40 @@
-//! Printing a board.
+//! Choosing a board, and printing it.
 
 use std::io::{self, Write};
 
+use records::Pool;
 use report::{Layout, Leaderboard};
+use store::Store;
 
-use crate::output;
+use crate::{context::Context, flags::BackendFlag, output};
+
+// A doc comment here would become the help of each command that has these flags.
+#[derive(clap::Args)]
+pub struct ModelsPool {
+    /// Take the ratings from this pool [default: the board of --backend, or for imported runs that are
+    /// not rated there, their import's]
+    #[arg(long, value_name = "POOL")]
+    pool: Option<Pool>,
+    #[command(flatten)]
+    backend: BackendFlag,
+}
+
+impl ModelsPool {
+    /// The board on which the models with these `names` are rated.
+    pub fn board(
+        &self,
+        context: &Context,
+        store: &Store,
+        names: &[&str],
+    ) -> anyhow::Result<Leaderboard> {
+        let board = context
+            .board(store, self.pool.as_ref().unwrap_or(&Pool::board(self.backend.backend)))?;
+        match board.import_pool_of(names).filter(|_| self.pool.is_none()) {
+            Some(pool) => Ok(context.board(store, &pool)?),
+            None => Ok(board),
+        }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {

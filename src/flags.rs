@@ -16,6 +16,12 @@ where
     PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
 }
 
+/// Reads the half width of an interval.
+pub fn precision(text: &str) -> Result<f64, &'static str> {
+    let elo = text.trim_start_matches(['±', '+']).parse().ok();
+    elo.filter(|elo| (1.0..=10_000.0).contains(elo)).ok_or("give Elo from 1 to 10000, such as 50")
+}
+
 /// Reads a control that a game can be played under.
 pub fn playable(text: &str) -> anyhow::Result<TimeControl> {
     let control = text.parse()?;

@@ -9,7 +9,8 @@ use crate::context::Usage;
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Model")]
 pub struct ModelFlags {
-    /// The name of this model with these parameters on the board and in reports
+    /// The name of this model with these parameters on the board and in reports. A new name makes a
+    /// new entrant, as a new checkpoint behind the same address needs
     #[arg(long)]
     name: Option<EngineName>,
     /// The server, such as http://localhost:8080/v1
@@ -70,8 +71,8 @@ pub fn explain(error: Error) -> anyhow::Error {
         Error::NoTurns => "--max-turns must be at least 1".to_owned(),
         Error::ReplayHasNoPrice(_) => format!("{error}; leave out --max-cost"),
         Error::NoPrice { model, remedy } => format!(
-            "no price is known for {model}, so --max-cost cannot be kept; {remedy}, \
-             or pass --max-cost none"
+            "no price is known for {model}, so --max-cost or --max-total-cost cannot be kept; \
+ {remedy}, or pass `none` for the limit"
         ),
         _ if error.is_usage() => error.to_string(),
         _ => return error.into(),

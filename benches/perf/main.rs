@@ -8,6 +8,7 @@ mod cluster;
 mod common;
 mod games;
 mod measure;
+mod merge;
 #[path = "../../tests/common/nats.rs"]
 mod nats;
 mod puzzles;
@@ -24,10 +25,11 @@ use measure::Report;
 
 type Part = fn(&mut Report) -> anyhow::Result<()>;
 
-const PARTS: [(&str, Part); 7] = [
+const PARTS: [(&str, Part); 8] = [
     ("games", games::run),
     ("scale", scale::run),
     ("ratings", ratings::run),
+    ("merge", merge::run),
     ("site", site::run),
     ("wasm", wasm::run),
     ("cluster", cluster::run),

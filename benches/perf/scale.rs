@@ -17,7 +17,8 @@ const CHOICES: u32 = 100_000;
 /// Whole rounds of made-up games. They have no moves or logs, which nothing measured here reads.
 const GAMES: &str = "
     WITH RECURSIVE rounds (round) AS (SELECT 1 UNION ALL SELECT round + 1 FROM rounds WHERE round < 26)
-    INSERT INTO games
+    INSERT INTO games (id, pool, white, black, round, time_control, result, termination, forfeited_by,
+        plies, duration_ms, white_overrun_ms, black_overrun_ms)
     SELECT NULL, 'standard', white, black, round, 'movetime:50', iif(luck < 50, '1-0', '0-1'),
         iif(luck < 10, 'crash', 'checkmate'), iif(luck < 10, black, NULL), 80, 4000, 0, 0
     FROM (

@@ -8,6 +8,7 @@ use crate::tools::{Tool, ToolName};
 /// All that a model is given. Runs under different editions are not comparable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Edition {
+    pub name: &'static str,
     /// Its number, which must rise whenever its [`hash`](Self::hash) changes.
     pub version: u32,
     pub system_prompt: &'static str,
@@ -21,6 +22,7 @@ pub struct Edition {
 
 /// The standard edition. Its system prompt is word for word that of Arjun Sahlot's ChessBench.
 pub const STANDARD: Edition = Edition {
+    name: "standard",
     version: 1,
     system_prompt: include_str!("../data/system-prompt.txt"),
     user_message: "Write the engine's C++ sources and a Makefile with write_file, \

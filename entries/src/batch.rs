@@ -15,18 +15,20 @@ use store::{Lock, Store};
 use crate::{
     drive::{CheckedJail, ClaimedRuns},
     error::Error,
+    limits::BatchLimits,
     plan::{Action, Notice, PlannedRun, RunPlan, RunSelection},
     roster::Roster,
     runs::{Runs, folder},
     setting::difference,
 };
 
-/// The runs that one command asks for. They are driven at the same time.
+/// The runs that one command asks for.
 pub struct Batch {
     home: PathBuf,
     edition: Edition,
     models: Vec<ModelSpec>,
     selection: RunSelection,
+    pub limits: BatchLimits,
 }
 
 impl Batch {
@@ -46,7 +48,13 @@ impl Batch {
         let (RunSelection::Resume(name) | RunSelection::Redo(name)) = &mut selection else {
             let models = typed.iter().map(|typed| ModelSpec::new(typed, options, config));
             let models = models.collect::<Result<_, _>>()?;
-            return Ok(Batch { home, edition: *edition, models, selection });
+            return Ok(Batch {
+                home,
+                edition: *edition,
+                models,
+                selection,
+                limits: BatchLimits::default(),
+            });
         };
         let store = Store::open_to_read(&home)?;
         let run = Runs { store: &store, edition, warn }.find(name)?;
@@ -56,7 +64,18 @@ impl Batch {
             return Err(Error::SettingChanged { run: run.id, setting });
         }
         *name = run.id;
-        Ok(Batch { home, edition: *edition, models: vec![spec], selection })
+        Ok(Batch {
+            home,
+            edition: *edition,
+            models: vec![spec],
+            selection,
+            limits: BatchLimits::default(),
+        })
+    }
+
+    /// Whether the same batch, asked for again, carries on these runs rather than starting others.
+    pub fn is_repeatable(&self) -> bool {
+        !matches!(self.selection, RunSelection::Redo(_))
     }
 
     /// What the engines will be built for. To be placed together, they must all have one back end.
@@ -76,7 +95,7 @@ impl Batch {
     ) -> Result<Vec<PlannedRun<'_>>, Error> {
         let runs = self.plan(&Store::open_to_read(&self.home)?)?.runs;
         for planned in &runs {
-            match planned.check() {
+            match planned.check(self.limits) {
                 Ok(()) => {}
                 Err(error @ models::Error::NoPrice { .. }) => lacks(&planned.run.id, error),
                 Err(error) if error.is_usage() => return Err(error.into()),
@@ -90,7 +109,7 @@ impl Batch {
     /// No model is asked anything, and the home is not touched unless the checks pass.
     pub fn claim(&self, notify: impl FnMut(Notice)) -> Result<ClaimedRuns<'_>, Error> {
         let runs = self.plan(&Store::open_to_read(&self.home)?)?.runs;
-        runs.iter().try_for_each(PlannedRun::check)?;
+        runs.iter().try_for_each(|planned| planned.check(self.limits))?;
         let mut jails = HashMap::new();
         for spec in &self.models {
             if let Entry::Vacant(place) = jails.entry(spec.backend) {
@@ -104,7 +123,7 @@ impl Batch {
         self.price_earlier_runs(&store)?;
         let plan = self.plan(&store)?;
         for (id, standing) in plan.reclassified {
-            Run::open(folder(&store, &id))?.reclassify(standing)?;
+            Run::open(folder(&store, &id))?.amend(|run| run.standing = standing)?;
         }
         plan.notices.into_iter().for_each(notify);
         let mut runs = Vec::new();
@@ -121,7 +140,13 @@ impl Batch {
             };
             runs.push((planned, locked));
         }
-        Ok(ClaimedRuns { home: &self.home, edition: &self.edition, jails, runs })
+        Ok(ClaimedRuns {
+            home: &self.home,
+            edition: &self.edition,
+            limits: self.limits,
+            jails,
+            runs,
+        })
     }
 
     /// Applies each model's price to those of its runs that were made without one.

@@ -1,6 +1,14 @@
-//! Driving runs side by side, each on a thread of its own.
+//! Driving runs side by side, within the limits that they share.
 
-use std::{collections::HashMap, path::Path, thread, time::Duration};
+use std::{
+    collections::{BTreeMap, HashMap},
+    iter,
+    num::NonZeroUsize,
+    path::Path,
+    sync::Mutex,
+    thread,
+    time::Duration,
+};
 
 use brief::Edition;
 use harness::Run;
@@ -8,17 +16,24 @@ use llm::{Price, ToolFault};
 use models::ModelSpec;
 use records::{
     Backend, Check, EngineName, StopFlag,
-    run::{Invocation, Prices, RunRecord},
+    run::{CountsAs, Invocation, Prices, RunRecord},
 };
 use sandbox::{Build, Jail};
 use store::Store;
 
-use crate::{error::Error, plan::PlannedRun, register::register, runs::folder};
+use crate::{
+    error::Error,
+    limits::{BatchLimits, TotalCost},
+    plan::PlannedRun,
+    register::register,
+    runs::folder,
+};
 
 /// The runs of a batch. This process holds the lock of each that is to be driven.
 pub struct ClaimedRuns<'a> {
     pub(crate) home: &'a Path,
     pub(crate) edition: &'a Edition,
+    pub(crate) limits: BatchLimits,
     pub(crate) jails: HashMap<Backend, CheckedJail>,
     pub(crate) runs: Vec<(PlannedRun<'a>, Option<Run>)>,
 }
@@ -55,16 +70,28 @@ impl ClaimedRuns<'_> {
         stopping: impl FnOnce(),
     ) -> Vec<RunOutcome> {
         let runs = std::mem::take(&mut self.runs);
+        let total = TotalCost::new(self.limits, runs.iter().map(|(planned, _)| &planned.run));
         let drive = |(planned, locked): (PlannedRun, Option<Run>)| {
             let Some(mut run) = locked else {
                 return RunOutcome { run: planned.run, driven: false };
             };
             let listener = follow(run.record());
-            let engine = self.drive_one(&planned, &mut run, stop, listener);
-            RunOutcome { run: run.close(engine.map_err(|fault| fault.to_string())), driven: true }
+            let engine = self.drive_one(&planned, &mut run, &total, stop, listener);
+            let run = run.close(engine.map_err(|fault| fault.to_string()));
+            total.note(&run.id, run.spent.cost_usd);
+            RunOutcome { run, driven: true }
+        };
+        // Entries go first, so that a limit that stops the batch costs samples rather than models.
+        let mut waiting: Vec<_> = runs.into_iter().enumerate().collect();
+        waiting.sort_by_key(|(_, (planned, _))| planned.run.standing != CountsAs::Entry);
+        let at_once = self.limits.parallel.map_or(usize::MAX, NonZeroUsize::get).min(waiting.len());
+        let waiting = Mutex::new(waiting.into_iter());
+        let drive_all = || {
+            let next = || waiting.lock().expect("no holder panics").next();
+            iter::from_fn(next).map(|(place, run)| (place, drive(run))).collect::<Vec<_>>()
         };
         thread::scope(|scope| {
-            let threads: Vec<_> = runs.into_iter().map(|run| scope.spawn(|| drive(run))).collect();
+            let threads: Vec<_> = (0..at_once).map(|_| scope.spawn(drive_all)).collect();
             let is_busy = || threads.iter().any(|thread| !thread.is_finished());
             while is_busy() && !stop.is_set() {
                 thread::sleep(Duration::from_millis(20));
@@ -72,7 +99,9 @@ impl ClaimedRuns<'_> {
             if is_busy() {
                 stopping();
             }
-            threads.into_iter().map(|thread| thread.join().expect("a run does not panic")).collect()
+            let driven =
+                threads.into_iter().flat_map(|it| it.join().expect("a run does not panic"));
+            driven.collect::<BTreeMap<_, _>>().into_values().collect()
         })
     }
 
@@ -81,6 +110,7 @@ impl ClaimedRuns<'_> {
         &self,
         planned: &PlannedRun,
         run: &mut Run,
+        total: &TotalCost,
         stop: &StopFlag,
         mut tell: impl FnMut(RunEvent<'_>),
     ) -> Result<Option<EngineName>, Error> {
@@ -116,7 +146,17 @@ impl ClaimedRuns<'_> {
             }
             Ok(build)
         };
-        run.drive(self.edition, &client, make, |step| tell(RunEvent::Turn(step)), stop)?;
+        let RunRecord { id, .. } = &planned.run;
+        let shared_limit =
+            |spent| if planned.run.is_replay() { Ok(()) } else { total.check(id, spent) };
+        let progress = |step: llm::Progress| {
+            // The other runs must know of a reply's cost at once, and not only after its build.
+            if let llm::Progress::Replied { spent, .. } = step {
+                total.note(id, spent.cost_usd);
+            }
+            tell(RunEvent::Turn(step));
+        };
+        run.drive(self.edition, &client, make, &shared_limit, progress, stop)?;
 
         let Some(build) = run.record().build.as_ref().filter(|_| run.record().status.is_over())
         else {

@@ -51,12 +51,18 @@ pub enum Error {
     IdTaken { run: String, setting: Setting },
     #[error("{}", .0.about("a run's id"))]
     BadId(NameError),
-    #[error("{model} with these parameters is already entered as `{entrant}`")]
-    AlreadyNamed { model: String, entrant: EngineName },
+    #[error("{model} with these parameters is entered under several names: {}", names.join(", "))]
+    SeveralNames { model: String, names: Vec<String> },
     #[error("the name `{name}` belongs to {model} with the parameters of run `{run}`")]
     NameOfEntrant { name: EngineName, model: String, run: String },
     #[error("an engine is named `{0}`")]
     NameOfEngine(EngineName),
+    #[error("the reason is published, and must have from 1 to {0} characters")]
+    BadReason(usize),
+    #[error("run `{0}` is not over or has been replaced, so it is on no board")]
+    NoResult(String),
+    #[error("run `{0}` has not been taken off the board")]
+    NotWithdrawn(String),
     #[error("these models have different back ends")]
     MixedBackends,
 }

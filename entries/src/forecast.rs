@@ -9,7 +9,7 @@ use records::{
 use serde::Serialize;
 use store::{Filter, Store};
 
-use crate::{plan::PlannedRun, runs::Runs};
+use crate::{limits::BatchLimits, plan::PlannedRun, runs::Runs};
 
 /// What a run is taken to use, until the home has real ones to go by.
 const ASSUMED_TOKENS: Tokens =
@@ -25,7 +25,7 @@ const NODES_PER_SECOND: f64 = 1e6;
 pub struct Forecast {
     /// The time for the slowest run and then all the games, if that is known.
     pub hours: Option<f64>,
-    /// The cost of all runs, if each is known.
+    /// The cost of all runs, within their limit, if each is known.
     pub cost_usd: Option<f64>,
     pub jobs: usize,
     pub runs: Vec<RunForecast>,
@@ -53,6 +53,7 @@ impl Forecast {
         planned: &[PlannedRun],
         tournament: &Tournament,
         placement: Placement,
+        limits: BatchLimits,
     ) -> Result<Forecast, store::Error> {
         let mut past = home.all()?;
         past.retain(|run| run.status.is_over() && !run.is_replay() && run.spent.tokens.is_some());
@@ -81,9 +82,15 @@ impl Forecast {
             runs.push(RunForecast { run, cost_usd, generating_hours, games, core_hours, basis });
         }
         let generating = runs.iter().map(|run| run.generating_hours).fold(0.0, f64::max);
+        let in_turn = runs.iter().map(|run| run.generating_hours).sum::<f64>();
+        let generating =
+            limits.parallel.map_or(0.0, |it| in_turn / it.get() as f64).max(generating);
         let playing = runs.iter().map(|run| run.core_hours).sum::<Option<f64>>();
         let hours = playing.map(|playing| generating + playing / *jobs as f64);
-        let cost_usd = runs.iter().map(|run| run.cost_usd).sum();
+        let spent = planned.iter().filter_map(|planned| planned.run.spent.cost_usd).sum::<f64>();
+        let left = limits.max_total_cost.map_or(f64::INFINITY, |most| (most - spent).max(0.0));
+        let cost_usd =
+            runs.iter().map(|run| run.cost_usd).sum::<Option<f64>>().map(|it| it.min(left));
         Ok(Forecast { hours, cost_usd, jobs: *jobs, runs })
     }
 }

@@ -8,6 +8,7 @@ use records::{
 
 use crate::{
     error::Error,
+    limits::BatchLimits,
     roster::{Roster, is_blank, is_entry_of},
     runs::folder,
     setting::difference,
@@ -34,9 +35,10 @@ pub enum RunSelection {
 pub enum Notice {
     /// The `run` is withdrawn after so many `turns`, and a new one takes its place.
     Withdrawn { run: String, turns: u32 },
-    /// The `run` begins a new entrant, although its model has run as `other` with another server or
-    /// other parameters. The user may have meant to resume that entrant's `stopped` run.
-    NewEntrant { run: String, other: EngineName, stopped: Option<String> },
+    /// The `run` begins a new entrant, although its model has run as `other`. That differs only in its
+    /// name if it `is_alike`, and else in its server or parameters. The user may have meant to resume that
+    /// entrant's `stopped` run.
+    NewEntrant { run: String, other: EngineName, is_alike: bool, stopped: Option<String> },
     /// The `run` is a sample, because the model's `entry` was made under another brief.
     EntryHasOtherBrief { run: String, entry: String },
 }
@@ -70,10 +72,11 @@ impl PlannedRun<'_> {
     }
 
     /// Fails if the run is to be driven and could not begin, for example without its key.
-    pub(crate) fn check(&self) -> Result<(), models::Error> {
+    pub(crate) fn check(&self, limits: BatchLimits) -> Result<(), models::Error> {
         if self.is_driven() {
             self.spec.check_tools()?;
-            self.spec.client(self.cost_limit())?;
+            let total = limits.max_total_cost.filter(|_| !self.run.is_replay());
+            self.spec.client(self.cost_limit().or(total))?;
         }
         Ok(())
     }
@@ -97,14 +100,14 @@ impl<'home, 'a> RunPlan<'home, 'a> {
     pub fn add(&mut self, spec: &'a ModelSpec, selection: &RunSelection) -> Result<(), Error> {
         let (existing, wanted, id) = match selection {
             RunSelection::OneMore => {
-                let stopped = self.runs_like(spec).find(|&at| self.roster.runs[at].is_stopped());
+                let stopped = self.runs_like(spec)?.find(|&at| self.roster.runs[at].is_stopped());
                 (Vec::from_iter(stopped), 1, None)
             }
             RunSelection::Total(count) => {
                 // A sample never becomes the entry, so a model that lacks one must start a run.
-                let lacks_entry = self.standing_of_new_run(spec) == CountsAs::Entry;
-                let kept = count.saturating_sub(lacks_entry.into());
-                (self.runs_like(spec).take(kept).collect(), *count, None)
+                let standing = self.standing_of_new_run(spec, &self.roster.entrant(spec)?);
+                let kept = count.saturating_sub((standing == CountsAs::Entry).into());
+                (self.runs_like(spec)?.take(kept).collect(), *count, None)
             }
             RunSelection::WithId(id) => (Vec::from_iter(self.with_id(spec, id)?), 1, Some(&**id)),
             RunSelection::Resume(id) => (vec![self.roster.available(id)?], 1, None),
@@ -122,14 +125,16 @@ impl<'home, 'a> RunPlan<'home, 'a> {
     }
 
     /// Where the runs that were started just as `spec` asks are in the roster, the entry first.
-    fn runs_like(&self, spec: &ModelSpec) -> impl Iterator<Item = usize> {
+    fn runs_like(&self, spec: &ModelSpec) -> Result<impl Iterator<Item = usize>, Error> {
         let (Roster { runs, edition, .. }, model) = (&self.roster, spec.identity());
-        let is_like =
-            |run: &RunRecord| run.model == model && difference(edition, spec, run).is_none();
+        let entrant = self.roster.entrant(spec)?;
+        let is_like = |run: &RunRecord| {
+            run.entrant == entrant && run.model == model && difference(edition, spec, run).is_none()
+        };
         let mut like: Vec<_> = (0..runs.len()).filter(|&at| is_like(&runs[at])).collect();
         // An entry that was redone may have started after its samples.
         like.sort_by_key(|&at| runs[at].standing != CountsAs::Entry);
-        like.into_iter()
+        Ok(like.into_iter())
     }
 
     /// The model's run with this id. As in the original ChessBench, each model has ids of its own.
@@ -137,7 +142,9 @@ impl<'home, 'a> RunPlan<'home, 'a> {
         EngineName::check_part(id).map_err(Error::BadId)?;
         let model = spec.identity();
         let has_id = |run: &RunRecord| run.id == id || run.id == format!("{}-{id}", run.entrant);
-        let found = self.roster.runs.iter().find(|run| run.model == model && has_id(run));
+        let is_named = |run: &RunRecord| spec.name.as_ref().is_none_or(|it| *it == run.entrant);
+        let is_its = |run: &&RunRecord| run.model == model && is_named(run) && has_id(run);
+        let found = self.roster.runs.iter().find(is_its);
         let Some(run) = found else { return Ok(None) };
         match difference(self.roster.edition, spec, run) {
             None => self.roster.available(&run.id).map(Some),
@@ -187,8 +194,9 @@ impl<'home, 'a> RunPlan<'home, 'a> {
             .rfind(|other| other.model.name == model.name && other.model.backend == model.backend);
         if let Some(other) = namesake.filter(|_| runs.iter().all(|it| it.entrant != run.entrant)) {
             let stopped = other.is_stopped().then(|| other.id.clone());
+            let is_alike = other.model == *model;
             let (run, other) = (run.id.clone(), other.entrant.clone());
-            self.notices.push(Notice::NewEntrant { run, other, stopped });
+            self.notices.push(Notice::NewEntrant { run, other, is_alike, stopped });
         }
         self.roster.runs.push(run.clone());
         self.push(Action::Start, run, spec);
@@ -196,18 +204,18 @@ impl<'home, 'a> RunPlan<'home, 'a> {
 
     fn push(&mut self, action: Action, run: RunRecord, spec: &'a ModelSpec) {
         let entry =
-            self.roster.entry(&run.model, None).filter(|_| run.standing == CountsAs::Sample);
+            self.roster.entry(&run.entrant, None).filter(|_| run.standing == CountsAs::Sample);
         let sample_of = entry.map(|entry| entry.id.clone());
         self.runs.push(PlannedRun { action, run, spec, sample_of });
     }
 
-    /// Leaves the model of `run`, which is about to be driven, with at most one entry.
+    /// Leaves the entrant of `run`, which is about to be driven, with at most one entry.
     ///
     /// If another run holds the entry, this one is a sample. Otherwise any entry that was made under
     /// another brief is stored as non-standard, so that it cannot come back with that brief.
     fn settle_entry(&mut self, run: &mut RunRecord) {
-        let (model, own_id) = (&run.model, Some(run.id.as_str()));
-        match (run.standing, self.roster.entry(model, own_id)) {
+        let (entrant, own_id) = (&run.entrant, Some(run.id.as_str()));
+        match (run.standing, self.roster.entry(entrant, own_id)) {
             (CountsAs::Entry | CountsAs::Sample, Some(entry)) => {
                 run.standing = CountsAs::Sample;
                 if entry.brief_hash != run.brief_hash {
@@ -216,7 +224,8 @@ impl<'home, 'a> RunPlan<'home, 'a> {
                 }
             }
             (CountsAs::Entry, None) => {
-                for old in self.roster.runs.iter_mut().filter(|it| is_entry_of(model, own_id, it)) {
+                for old in self.roster.runs.iter_mut().filter(|it| is_entry_of(entrant, own_id, it))
+                {
                     old.standing = CountsAs::NonStandard;
                     self.reclassified.push((old.id.clone(), old.standing));
                 }
@@ -238,10 +247,10 @@ impl<'home, 'a> RunPlan<'home, 'a> {
         self.notices.push(Notice::Withdrawn { run: run.id.clone(), turns: run.spent.turns });
     }
 
-    fn standing_of_new_run(&self, spec: &ModelSpec) -> CountsAs {
+    fn standing_of_new_run(&self, spec: &ModelSpec, entrant: &str) -> CountsAs {
         if spec.max_turns.is_some_and(|turns| turns != self.roster.edition.turns) {
             CountsAs::NonStandard
-        } else if self.roster.entry(&spec.identity(), None).is_some() {
+        } else if self.roster.entry(entrant, None).is_some() {
             CountsAs::Sample
         } else {
             CountsAs::Entry
@@ -249,7 +258,7 @@ impl<'home, 'a> RunPlan<'home, 'a> {
     }
 
     fn new_run(&self, spec: &ModelSpec, entrant: EngineName, id: Option<&str>) -> RunRecord {
-        let (edition, standing) = (self.roster.edition, self.standing_of_new_run(spec));
+        let (edition, standing) = (self.roster.edition, self.standing_of_new_run(spec, &entrant));
         let max_turns = spec.max_turns.unwrap_or(edition.turns);
         let brief = (edition.version, edition.hash(spec.backend));
         RunRecord {

@@ -45,8 +45,7 @@ fn obstacle<'a>(
     mut others: impl Iterator<Item = &'a RunRecord>,
 ) -> Option<String> {
     let is_rival = |other: &&RunRecord| {
-        [run.standing, other.standing] == [CountsAs::Entry; 2]
-            && (other.model == run.model || other.entrant == run.entrant)
+        [run.standing, other.standing] == [CountsAs::Entry; 2] && other.entrant == run.entrant
     };
     let namesake = run.engine.as_ref().and_then(|name| store.engine(name).ok());
     if folder_name != run.id {

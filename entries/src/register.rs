@@ -29,11 +29,15 @@ pub(crate) fn register(
     let name = names.find(is_free).expect("the numbers do not run out");
     let file_name = build.path.rsplit('/').next().unwrap_or_default();
     let engine = Engine::new(name, Program::built_for(run.model.backend, binary), file_name);
-    Ok(engines::admit(store, jail, engine, role, Some(run.id.clone()))?)
+    let withdrawn = run.withdrawal.is_some();
+    let record = EngineRecord::new(engine, role);
+    let record =
+        EngineRecord { run: Some(run.id.clone()), withdrawn, retired: withdrawn, ..record };
+    Ok(engines::admit(store, jail, record)?)
 }
 
 /// The one place where an engine's role is derived from what its run counts as.
-fn role_and_name(run: &RunRecord) -> (Role, EngineName) {
+pub(crate) fn role_and_name(run: &RunRecord) -> (Role, EngineName) {
     match run.standing {
         CountsAs::Entry => (Role::Entry, run.entrant.clone()),
         _ if run.id.starts_with(&format!("{}-", run.entrant)) => {

@@ -28,36 +28,45 @@ impl<'a> Roster<'a> {
         Ok(Roster { store, edition, runs, engines: store.engines()?, ids: store.run_ids()? })
     }
 
-    /// The run that holds the one entry of `model`, leaving aside the run with the id `except`.
+    /// The run that holds the one entry of `entrant`, leaving aside the run with the id `except`.
     ///
-    /// An entry that was made under another brief holds it only if its engine is on the board, or
+    /// An entry that was made under another brief holds it only if it is withdrawn, its engine is on the board, or
     /// another process may be about to put it there.
-    pub fn entry(&self, model: &Model, except: Option<&str>) -> Option<&RunRecord> {
+    pub fn entry(&self, entrant: &str, except: Option<&str>) -> Option<&RunRecord> {
         let holds_its_place = |run: &&RunRecord| {
             !has_other_brief(self.edition, run)
                 || run.status == Status::Running
+                || run.withdrawal.is_some()
                 || self.engines.iter().any(|known| known.run.as_ref() == Some(&run.id))
         };
-        self.runs.iter().filter(|run| is_entry_of(model, except, run)).find(holds_its_place)
+        self.runs.iter().filter(|run| is_entry_of(entrant, except, run)).find(holds_its_place)
     }
 
-    /// The name of the entrant that `spec` is. An entrant has one name, and a name has one entrant.
+    /// The name of the entrant that `spec` is. A name has one model with one set of parameters. A new name
+    /// makes a new entrant of them, as a new checkpoint behind the same address needs.
     pub fn entrant(&self, spec: &ModelSpec) -> Result<EngineName, Error> {
         let model = spec.identity();
         let holders = || self.runs.iter().filter(|run| !is_blank(run));
         let holder = |name: &str| holders().find(|run| run.entrant == name);
-        if let Some(RunRecord { entrant, .. }) = holders().find(|run| run.model == model) {
-            return match &spec.name {
-                Some(name) if name != entrant => {
-                    Err(Error::AlreadyNamed { model: model.name, entrant: entrant.clone() })
-                }
-                _ => Ok(entrant.clone()),
-            };
+        let mut names: Vec<&EngineName> = Vec::new();
+        for run in holders().filter(|run| run.model == model) {
+            if !names.contains(&&run.entrant)
+                && spec.name.as_ref().is_none_or(|it| *it == run.entrant)
+            {
+                names.push(&run.entrant);
+            }
+        }
+        match names[..] {
+            [] => {}
+            [name] => return Ok(name.clone()),
+            _ => {
+                let names = names.iter().map(ToString::to_string).collect();
+                return Err(Error::SeveralNames { model: model.name, names });
+            }
         }
         let mut name = spec.label();
         if spec.name.is_none() && holder(&name).is_some() {
-            let parameters = serde_json::to_vec(&model).expect("records are plain data");
-            name = format!("{name}-{:.6}", Digest::of(parameters)).into();
+            name = with_fingerprint(&name, &model);
         }
         if let Some(run) = holder(&name) {
             let (model, run) = (run.model.name.clone(), run.id.clone());
@@ -93,9 +102,14 @@ impl<'a> Roster<'a> {
     }
 }
 
-/// Whether the manifest of `run` calls it the entry of `model`, and its id is not `except`.
-pub(crate) fn is_entry_of(model: &Model, except: Option<&str>, run: &RunRecord) -> bool {
-    run.standing == CountsAs::Entry && run.model == *model && Some(run.id.as_str()) != except
+/// `name` with a short hash of `model`, for when another model or other parameters have that name.
+pub(crate) fn with_fingerprint(name: &str, model: &Model) -> EngineName {
+    format!("{name}-{:.6}", Digest::of(store::to_json(model))).into()
+}
+
+/// Whether the manifest of `run` calls it the entry of `entrant`, and its id is not `except`.
+pub(crate) fn is_entry_of(entrant: &str, except: Option<&str>, run: &RunRecord) -> bool {
+    run.standing == CountsAs::Entry && run.entrant == entrant && Some(run.id.as_str()) != except
 }
 
 /// Whether the run stopped before its first turn. Such a run says nothing about its model, so a

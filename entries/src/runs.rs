@@ -27,6 +27,9 @@ impl Runs<'_> {
         if run.standing.is_live() && has_other_brief(self.edition, &run) {
             run.standing = CountsAs::NonStandard;
         }
+        if let Some(withdrawal) = &mut run.withdrawal {
+            withdrawal.was = std::mem::replace(&mut run.standing, CountsAs::Withdrawn);
+        }
         Ok(Some(run))
     }
 
@@ -45,7 +48,7 @@ impl Runs<'_> {
         }
         let runs = self.all()?;
         let is_named = |run: &&RunRecord| {
-            let is_entry = run.standing == CountsAs::Entry && run.entrant == name;
+            let is_entry = run.place() == CountsAs::Entry && run.entrant == name;
             is_entry || run.engine == Some(name.into()) || run.id.eq_ignore_ascii_case(name)
         };
         if let Some(run) = runs.iter().find(is_named) {
@@ -56,11 +59,16 @@ impl Runs<'_> {
         Err(Error::NoRun { name: name.into(), nearest: nearest.map(Into::into) })
     }
 
-    /// Each run whose folder is gone while its engine is still in play, with that engine's name.
-    pub fn missing(&self) -> Result<Vec<(String, EngineName)>, store::Error> {
-        let in_play = self.store.engines()?.into_iter().filter(|known| !known.retired);
-        let built = in_play.filter_map(|known| Some((known.run?, known.engine.name)));
-        Ok(built.filter(|(id, _)| !self.store.run_dir(id).exists()).collect())
+    /// Each run whose folder is gone, with the name of its engine if that is still in play.
+    pub fn missing(&self) -> Result<Vec<(String, Option<EngineName>)>, store::Error> {
+        let engines = self.store.engines()?;
+        let with_engine = |id: String| {
+            let mut in_play = engines.iter().filter(|known| !known.retired);
+            let engine = in_play.find(|known| known.run.as_ref() == Some(&id));
+            (id, engine.map(|known| known.engine.name.clone()))
+        };
+        let ids = self.store.run_ids()?.into_iter();
+        Ok(ids.filter(|id| !self.store.run_dir(id).exists()).map(with_engine).collect())
     }
 }
 

@@ -3,6 +3,8 @@
 use std::{
     collections::BTreeSet,
     fs::{self, File, TryLockError},
+    io,
+    os::unix::fs::{MetadataExt, OpenOptionsExt, symlink},
     path::{Path, PathBuf},
 };
 
@@ -13,6 +15,8 @@ use records::{
     Digest,
     run::{FrozenBuild, RunRecord, Spent, Status, Tokens},
 };
+
+use walkdir::WalkDir;
 
 use crate::{
     disk,
@@ -121,6 +125,31 @@ impl Folder {
             disk::replace(&self.binary_path(build.number), binary, Some(0o755))?;
         }
         manifest::save(&self.manifest_path(), record)
+    }
+
+    /// Copies the run into the new folder `copy`, with `record` as its manifest.
+    ///
+    /// The run may be someone else's. So only its plain files are taken, and those links that the model
+    /// has made in its workspace, which nothing follows out of it.
+    pub fn copy_to(&self, copy: &Folder, record: &RunRecord) -> Result<(), Error> {
+        for entry in WalkDir::new(&self.0) {
+            let entry = entry.map_err(io::Error::from).at(&self.0)?;
+            let from = entry.path();
+            let relative = from.strip_prefix(&self.0).expect("the walk stays in its folder");
+            let (to, kind) = (copy.0.join(relative), entry.file_type());
+            if kind.is_dir() || entry.depth() == 0 {
+                fs::create_dir_all(&to).at(&to)?;
+            } else if kind.is_file() {
+                let mode = fs::metadata(from).at(from)?.mode() & 0o755 | 0o600;
+                let mut file =
+                    File::options().write(true).create_new(true).mode(mode).open(&to).at(&to)?;
+                io::copy(&mut File::open(from).at(from)?, &mut file).at(&to)?;
+                file.sync_all().at(&to)?;
+            } else if kind.is_symlink() && entry.depth() > 1 && relative.starts_with("workspace") {
+                symlink(fs::read_link(from).at(from)?, &to).at(&to)?;
+            }
+        }
+        manifest::save(&copy.manifest_path(), record)
     }
 
     fn is_driven(&self) -> bool {

@@ -10,7 +10,7 @@ use brief::Edition;
 use llm::{Budget, Client, Ending, Journal, Price, Progress, Task, ToolSchema};
 use records::{
     EngineName, StopFlag,
-    run::{CountsAs, Invocation, RunRecord, Status},
+    run::{Invocation, RunRecord, Status},
 };
 
 use crate::{
@@ -82,18 +82,21 @@ impl Run {
     }
 
     /// Gives the model its turns, from wherever the run stands, until it ends or `stop` is set.
-    /// This blocks, so runs that go side by side need a thread each.
+    /// This blocks, so runs that go side by side need a thread each. `shared_limit` is asked before each
+    /// request, as [`llm::Tools::may_go_on`] is.
     pub fn drive(
         &mut self,
         edition: &Edition,
         client: &Client,
         make: impl Make,
+        shared_limit: &dyn Fn(llm::Spent) -> Result<(), String>,
         progress: impl FnMut(Progress<'_>),
         stop: &StopFlag,
     ) -> Result<(), Error> {
         let mut journal = Journal::open(self.folder.transcript_path())?;
         let mut tools = Toolbox {
             offered: edition.tools,
+            shared_limit,
             workspace: Workspace::open(self.folder.path())?,
             builds: Builds::new(self.folder.clone(), journal.transcript(), make),
         };
@@ -134,9 +137,9 @@ impl Run {
         self.save()
     }
 
-    /// Changes what the run counts as. Its folder stays.
-    pub fn reclassify(mut self, standing: CountsAs) -> Result<(), Error> {
-        self.record.standing = standing;
+    /// Changes its manifest, such as what it counts as. The rest of its folder stays.
+    pub fn amend(mut self, change: impl FnOnce(&mut RunRecord)) -> Result<(), Error> {
+        change(&mut self.record);
         self.save()
     }
 

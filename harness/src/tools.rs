@@ -1,7 +1,7 @@
 //! What each tool does when a model calls it. `brief/src/tools.rs` names and describes them.
 
 use brief::ToolName;
-use llm::{ToolCall, ToolFault, ToolResult, Tools};
+use llm::{Spent, ToolCall, ToolFault, ToolResult, Tools};
 use serde_json::Value;
 
 use crate::{
@@ -9,14 +9,19 @@ use crate::{
     workspace::{Failure, Workspace, mistake},
 };
 
-pub(crate) struct Toolbox<M> {
+pub(crate) struct Toolbox<'a, M> {
     /// The tools of the run's edition. No other can be called.
     pub(crate) offered: &'static [ToolName],
+    pub(crate) shared_limit: &'a dyn Fn(Spent) -> Result<(), String>,
     pub(crate) workspace: Workspace,
     pub(crate) builds: Builds<M>,
 }
 
-impl<M: Make> Tools for Toolbox<M> {
+impl<M: Make> Tools for Toolbox<'_, M> {
+    fn may_go_on(&mut self, spent: Spent) -> Result<(), String> {
+        (self.shared_limit)(spent)
+    }
+
     async fn call(&mut self, call: &ToolCall) -> Result<ToolResult, ToolFault> {
         // The tools block, so this is where a run can be stopped between two calls.
         tokio::task::yield_now().await;
@@ -28,7 +33,7 @@ impl<M: Make> Tools for Toolbox<M> {
     }
 }
 
-impl<M: Make> Toolbox<M> {
+impl<M: Make> Toolbox<'_, M> {
     fn answer(&mut self, call: &ToolCall) -> Result<ToolResult, Failure> {
         match self.tool(&call.name)? {
             ToolName::ReadFile => {

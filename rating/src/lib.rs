@@ -24,6 +24,7 @@
 //! player at fixed nodes counts as against a timed one.
 
 mod anchors;
+mod average;
 mod compare;
 mod fit;
 mod graph;
@@ -40,9 +41,10 @@ mod spread;
 mod sprt;
 
 pub use anchors::{AnchorCheck, check_anchors};
+pub use average::RunAverage;
 pub use compare::RankRange;
 pub use fit::{Fit, MAX_ELO, Options, Rating, Unrated, fit, fit_with};
-pub use logistic::expected_score;
+pub use logistic::{Z95, expected_score};
 pub use pairings::informative_pairings_where;
 pub use pentanomial::Pentanomial;
 pub use placement::Placement;

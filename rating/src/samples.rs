@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use statrs::{
     distribution::{ContinuousCDF, StudentsT},
+    function::factorial::binomial,
     statistics::Statistics,
 };
 
@@ -35,6 +36,16 @@ impl Summary {
     pub fn is_above(&self, other: &Summary) -> Option<Welch> {
         let (lead, error, curve) = self.lead(other)?;
         Some(Welch { t: lead / error, freedom: curve.freedom(), p_value: curve.sf(lead / error) })
+    }
+
+    /// About how many runs of each model would show a lead as large as this one's over `other`'s, four
+    /// times in five. It needs two ratings of each, and a lead.
+    pub fn runs_to_show_lead(&self, other: &Summary) -> Option<usize> {
+        // The sum of the normal quantiles for a test at 5% and for a power of 80%.
+        const Z: f64 = 2.8;
+        let variance = self.spread?.powi(2) + other.spread?.powi(2);
+        let lead = Some(self.mean? - other.mean?).filter(|lead| lead.abs() >= 1.0)?;
+        Some((variance * (Z / lead).powi(2)).ceil() as usize + 1)
     }
 
     /// The difference of the means, its standard error, and the distribution of their ratio.
@@ -69,6 +80,12 @@ pub struct RankTest {
 }
 
 impl RankTest {
+    /// The lowest p that sets of these sizes can give, which is when one lies wholly above the other.
+    pub fn least_p_value(first: usize, second: usize) -> f64 {
+        let orders = binomial((first + second) as u64, first as u64);
+        (2.0 / orders).min(1.0)
+    }
+
     /// Tests `first` against `second`, where higher is better. `None` if either is empty.
     pub fn of(first: &[f64], second: &[f64]) -> Option<RankTest> {
         if first.is_empty() || second.is_empty() {
@@ -114,6 +131,8 @@ mod tests {
     fn three_runs_that_all_beat_three_others_are_one_order_in_ten() {
         let test = RankTest::of(&[4.0, 5.0, 6.0], &[f64::NEG_INFINITY, 2.0, 3.0]).unwrap();
         assert_eq!((test.superiority, test.p_value), (1.0, 0.1));
+        assert_eq!(RankTest::least_p_value(3, 3), 0.1);
+        assert!(RankTest::least_p_value(4, 4) < 0.05 && RankTest::least_p_value(3, 4) > 0.05);
     }
 
     #[test]

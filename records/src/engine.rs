@@ -111,6 +111,9 @@ pub struct EngineRecord {
     pub run: Option<String>,
     /// A retired engine keeps its games and its rating, and plays no more.
     pub retired: bool,
+    /// Its run is withdrawn, so it is retired and on no board. Its games still count for its opponents.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub withdrawn: bool,
     pub check: CheckReport,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
@@ -120,7 +123,15 @@ impl EngineRecord {
     /// An engine in play, which no run built and no check has seen.
     pub fn new(engine: Engine, role: Role) -> EngineRecord {
         let check = CheckReport::default();
-        EngineRecord { engine, role, run: None, retired: false, check, origin: None }
+        EngineRecord {
+            engine,
+            role,
+            run: None,
+            retired: false,
+            withdrawn: false,
+            check,
+            origin: None,
+        }
     }
 
     /// Whether it can play in games of `backend`. Native anchors and rungs play in both kinds.

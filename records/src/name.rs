@@ -63,6 +63,17 @@ impl EngineName {
         Some(name[..name.floor_char_boundary(max_bytes)].into())
     }
 
+    /// The name without any number that [`numbered`](Self::numbered) has given it.
+    pub fn without_number(&self) -> &str {
+        let mut name = &*self.0;
+        while let Some((stem, _)) =
+            name.rsplit_once('~').filter(|(_, it)| it.parse::<u32>().is_ok())
+        {
+            name = stem;
+        }
+        name
+    }
+
     /// This name and then `NAME~2`, `NAME~3` and so on, to try in turn until one is free.
     pub fn numbered(&self) -> impl Iterator<Item = EngineName> {
         [self.clone()].into_iter().chain((2..).map(move |number| format!("{self}~{number}").into()))

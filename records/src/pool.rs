@@ -28,6 +28,7 @@ pub enum PoolKind {
 
 const KINDS: [(PoolKind, &str); 3] =
     [(PoolKind::Match, "match"), (PoolKind::Rollouts, "rollouts"), (PoolKind::Agents, "agents")];
+const BEFORE_RESTART: &str = "before-restart:";
 const IMPORT: &str = "import:";
 
 impl Pool {
@@ -54,7 +55,21 @@ impl Pool {
 
     /// Whether its games were played under the benchmark's rules, and so are rated on the one scale.
     pub fn is_on_scale(&self) -> bool {
-        self.is_board() || self.is_imported_standard()
+        let mut pool = self.clone();
+        pool.differences.retain(|difference| !difference.starts_with(BEFORE_RESTART));
+        pool.is_board() || pool.is_imported_standard()
+    }
+
+    /// The pool that keeps this one's games from before its restart with this number.
+    pub fn before_restart(&self, number: u32) -> Pool {
+        let mut pool = self.clone();
+        pool.differences.push(format!("{BEFORE_RESTART}{number}"));
+        pool
+    }
+
+    /// Whether its games are among engines. Those in which a model plays are never rated together.
+    pub fn is_among_engines(&self) -> bool {
+        self.is_imported() || matches!(self.kind, PoolKind::Tournament | PoolKind::Match)
     }
 
     /// Whether it holds the standard games of another home or program.

@@ -17,6 +17,9 @@ pub struct RunRecord {
     pub entrant: EngineName,
     /// What it counts as. The role of its engine follows from this.
     pub standing: CountsAs,
+    /// Why the user has taken it off the board, if they have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub withdrawal: Option<Withdrawal>,
     pub status: Status,
     /// Why it stopped, in the vendor's words where it has any.
     pub detail: Option<String>,
@@ -59,6 +62,7 @@ impl RunRecord {
             id: String::new(),
             entrant: EngineName::default(),
             standing,
+            withdrawal: None,
             status: Status::Running,
             detail: None,
             engine: None,
@@ -73,6 +77,14 @@ impl RunRecord {
             build: None,
             started,
             invocations: Vec::new(),
+        }
+    }
+
+    /// What it counts as, or would if the user had not withdrawn it.
+    pub fn place(&self) -> CountsAs {
+        match (&self.withdrawal, self.standing) {
+            (Some(withdrawal), CountsAs::Withdrawn) => withdrawal.was,
+            (_, standing) => standing,
         }
     }
 
@@ -92,7 +104,17 @@ impl RunRecord {
     }
 }
 
-/// A model with its parameters. Runs that agree in all of these belong to one entrant.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Withdrawal {
+    /// The reason, which is published.
+    pub why: String,
+    pub at: Timestamp,
+    /// What the run counts as otherwise. It keeps that place, so that no other run can take it.
+    pub was: CountsAs,
+}
+
+/// A model with its parameters. Runs that agree in all of these belong to one entrant, unless the user
+/// gives them different names.
 ///
 /// `None` is the provider's default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -124,7 +146,8 @@ pub enum CountsAs {
     /// A run with another budget of turns, or under another brief.
     NonStandard,
     /// A run whose place went to a later one: it stopped before its first turn, or was redone after
-    /// a fault of ours or the vendor's.
+    /// a fault of ours or the vendor's. A run with a [`Withdrawal`] reads as this too, though its
+    /// manifest keeps what it was.
     Withdrawn,
     /// A run that was made elsewhere. It is never an entry or a sample of this home.
     Imported,
@@ -203,6 +226,21 @@ pub struct Tokens {
     pub reasoning: u64,
     /// All that was generated.
     pub output: u64,
+}
+
+impl std::iter::Sum for Tokens {
+    fn sum<I: Iterator<Item = Tokens>>(all: I) -> Tokens {
+        all.fold(Tokens::default(), |a, b| Tokens {
+            input: a.input.saturating_add(b.input),
+            cached: a.cached.saturating_add(b.cached),
+            cache_write: [a.cache_write, b.cache_write]
+                .into_iter()
+                .flatten()
+                .reduce(u64::saturating_add),
+            reasoning: a.reasoning.saturating_add(b.reasoning),
+            output: a.output.saturating_add(b.output),
+        })
+    }
 }
 
 /// A successful build, kept outside the model's reach.

@@ -61,8 +61,8 @@ struct Play {
     /// What they remember
     #[arg(long, default_value = "simple", value_parser = named::<Memory>(), ignore_case = true)]
     memory: Memory,
-    /// How many games the series is to have in all
-    #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u32).range(1..=10_000))]
+    /// Play until the series has this many games in all. Unlike in `compete`, these are not more games
+    #[arg(long, visible_alias = "until-games", value_name = "N", default_value_t = 5, value_parser = value_parser!(u32).range(1..=10_000))]
     games: u32,
     /// The model that does research and reflects [default: MODEL]
     #[arg(long, value_name = "MODEL")]

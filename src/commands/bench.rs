@@ -11,6 +11,7 @@ use store::Store;
 use super::compete::ExtentFlags;
 use crate::{
     context::Context,
+    flags::precision,
     generation::{self, RunFlags, explain},
     interrupt, model,
     playing::{self, NatsOptions, PlayOptions},
@@ -42,7 +43,7 @@ pub struct Args {
     /// Stop once both ends of the 95% interval are this near, taking the board as exact
     #[arg(long, value_name = "ELO", default_value_t = 50.0, value_parser = precision, help_heading = "Placement")]
     precision: f64,
-    /// Give each new engine at most this many more games [default: 400]
+    /// Play at most this many more games for each new engine [default: 400]
     #[arg(long, value_name = "N", help_heading = "Placement")]
     max_games: Option<u64>,
     #[command(flatten, next_help_heading = "Placement")]
@@ -51,11 +52,6 @@ pub struct Args {
     play: PlayOptions,
     #[command(flatten)]
     server: NatsOptions,
-}
-
-fn precision(text: &str) -> Result<f64, &'static str> {
-    let elo = text.trim_start_matches(['±', '+']).parse().ok();
-    elo.filter(|elo| (1.0..=10_000.0).contains(elo)).ok_or("give Elo from 1 to 10000, such as 50")
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
@@ -75,7 +71,8 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         };
         let planned = batch.dry_run(lacks).map_err(explain)?;
         let store = context.store_to_read()?;
-        let forecast = Forecast::new(context.runs(&store), &planned, &tournament, placement)?;
+        let forecast =
+            Forecast::new(context.runs(&store), &planned, &tournament, placement, batch.limits)?;
         context.show(&forecast, report::figures::forecast(&forecast))?;
         return Ok(ExitCode::SUCCESS);
     }
@@ -93,7 +90,10 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
 }
 
 pub fn engines_of(runs: &[RunRecord]) -> Vec<EngineName> {
-    runs.iter().filter_map(|run| run.engine.clone()).collect()
+    runs.iter()
+        .filter(|run| run.withdrawal.is_none())
+        .filter_map(|run| run.engine.clone())
+        .collect()
 }
 
 /// `bench --json`.

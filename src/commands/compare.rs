@@ -1,10 +1,9 @@
 use anyhow::anyhow;
-use records::Pool;
 use report::{Comparison, ComparisonError};
 
 use crate::{
+    board::ModelsPool,
     context::{Context, Usage},
-    flags::BackendFlag,
 };
 
 /// Compare two models over all their runs, counting those that left no engine
@@ -19,16 +18,12 @@ pub struct Args {
     a: String,
     /// The other
     b: String,
-    /// Take the ratings from this pool [default: the board of --backend]
-    #[arg(long, value_name = "POOL")]
-    pool: Option<Pool>,
     #[command(flatten)]
-    backend: BackendFlag,
+    pool: ModelsPool,
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
-    let pool = &args.pool.unwrap_or(Pool::board(args.backend.backend));
-    let board = context.board(&context.store_to_report()?, pool)?;
+    let board = args.pool.board(context, &context.store_to_report()?, &[&args.a, &args.b])?;
     let comparison = Comparison::new(&board, &args.a, &args.b).map_err(|error| match error {
         ComparisonError::SameModel(_) => anyhow!(Usage(error.to_string())),
         _ => error.into(),

@@ -19,15 +19,19 @@ use crate::{
 #[command(after_help = "Examples:
   chessbench compete
   chessbench compete --until-games 5000
+  chessbench compete --restart
   chessbench compete --schedule informative --max-games 500
   chessbench compete --gauntlet my-engine --time-control movetime:50 --max-games 100
   chessbench compete --engines a,b,c --openings-file book.epd --time-control clock:10000+100")]
 pub struct Args {
-    /// Play this many more games
+    /// Play this many more games; --until-games gives a total instead
     #[arg(long, value_name = "N", visible_alias = "games")]
     max_games: Option<u64>,
     #[command(flatten)]
     extent: ExtentFlags,
+    /// Start the round robin afresh. The earlier games are kept, in a pool of their own
+    #[arg(long, conflicts_with_all = ["engines", "gauntlet"])]
+    restart: bool,
     /// Only pairings with one of these engines
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     gauntlet: Vec<EngineName>,
@@ -75,7 +79,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let mut tournament = args.play.tournament(args.backend.backend)?;
     tournament.remote = args.server.remote()?;
     let field = Field { engines, gauntlet: args.gauntlet };
-    let tournament = Tournament { field, schedule, goals, ..tournament };
+    let tournament = Tournament { field, schedule, goals, restart: args.restart, ..tournament };
 
     let (store, pool) = (context.store()?, &tournament.pool);
     let played = playing::run(&store, "compete", |it| play::compete(it, &tournament))?;

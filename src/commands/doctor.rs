@@ -67,6 +67,7 @@ pub fn run(context: &Context, _: Args) -> anyhow::Result<ExitCode> {
         stockfish(context),
         Finding::new("machine", false, Ok(format!("{cores} of {}", machine.cpu))),
         Finding::new("home", true, home(context)),
+        runs(context),
         Finding::new("settings", true, settings(context)),
     ];
     let ready = checks.iter().all(|finding| finding.ok || !finding.required);
@@ -117,6 +118,18 @@ fn home(context: &Context) -> anyhow::Result<String> {
     let engines = output::count(engines.len() as u64, "engine");
     let games = output::count(store.count_games(&store::Filter::default())?, "game");
     Ok(format!("{} holds {engines} and {games}", context.home.display()))
+}
+
+/// A lost folder fails the home only while its engine is in play, since the user may have meant it.
+fn runs(context: &Context) -> Finding {
+    let store = context.store_to_read().ok();
+    let missing = store.and_then(|it| context.runs(&it).missing().ok()).unwrap_or_default();
+    let problems: Vec<_> = missing.iter().map(report::runs::missing).collect();
+    let found = match problems.is_empty() {
+        true => Ok("no run has lost its folder".to_owned()),
+        false => Err(anyhow::Error::msg(problems.join("; "))),
+    };
+    Finding::new("runs", missing.iter().any(|(_, engine)| engine.is_some()), found)
 }
 
 fn settings(context: &Context) -> anyhow::Result<String> {

@@ -1,6 +1,6 @@
 use std::io::{self, Write};
 
-use report::game::GameJson;
+use report::{Repro, game::GameJson};
 use store::GameId;
 
 use crate::{context::Context, output};
@@ -10,7 +10,8 @@ use crate::{context::Context, output};
 #[command(after_help = "Examples:
   chessbench game 17
   chessbench game 17 --uci | less
-  chessbench game 17 --pgn > game.pgn")]
+  chessbench game 17 --pgn > game.pgn
+  (chessbench game 17 --repro; sleep 10) | ./engine")]
 pub struct Args {
     /// The game's number, from `chessbench games`
     id: GameId,
@@ -23,6 +24,9 @@ pub struct Args {
     /// With --uci, print the engines' bytes exactly, control characters and all
     #[arg(long, requires = "uci", conflicts_with = "json")]
     raw: bool,
+    /// Print the lines that put the engine that forfeited in the same spot, ready to pipe into it
+    #[arg(long, conflicts_with_all = ["pgn", "uci"])]
+    repro: bool,
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
@@ -30,6 +34,9 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let game = store.game(args.id)?;
     if args.pgn {
         io::stdout().write_all(referee::pgn(&game, &args.id.to_string())?.as_bytes())?;
+    } else if args.repro {
+        let repro = Repro::new(&game)?;
+        context.show(&repro, repro.lines.join("\n"))?;
     } else if context.json {
         output::json(&GameJson::new(store.game_summary(args.id)?, &game, args.uci)?)?;
     } else if args.uci && game.log.is_empty() {

@@ -22,7 +22,7 @@ pub struct Args {
     a: EngineName,
     /// Its opponent
     b: EngineName,
-    /// Play at most this many more games
+    /// Play at most this many more games; --until-games gives a total instead
     #[arg(long, value_name = "N", visible_alias = "games")]
     max_games: Option<u64>,
     /// Play until the match has this many games in all

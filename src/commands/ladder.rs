@@ -35,8 +35,9 @@ enum Command {
   chessbench ladder play
   chessbench ladder play --games 200 --stockfish-nodes 100,300,1000,3000")]
 struct Play {
-    /// The games of each link; above 4,000 nodes a link has fewer, in proportion
-    #[arg(long, value_name = "N", default_value_t = LadderOptions::default().games, value_parser = value_parser!(u32).range(2..=2000))]
+    /// Play until each link has this many games in all, or fewer in proportion above 4,000 nodes. Unlike
+    /// in `compete`, these are not more games
+    #[arg(long, visible_alias = "until-games", value_name = "N", default_value_t = LadderOptions::default().games, value_parser = value_parser!(u32).range(2..=2000))]
     games: u32,
     /// The node counts of Stockfish's rungs
     #[arg(long, value_name = "N,N", value_delimiter = ',', default_values_t = LadderOptions::default().stockfish_nodes, value_parser = value_parser!(u32).range(1..=1_000_000))]

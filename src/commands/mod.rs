@@ -3,6 +3,7 @@
 #[cfg(feature = "full")]
 mod agents;
 mod bench;
+mod card;
 mod compare;
 mod compete;
 mod completions;
@@ -18,6 +19,7 @@ mod head_to_head;
 mod import;
 mod ladder;
 mod leaderboard;
+mod merge;
 #[cfg(feature = "full")]
 mod puzzles;
 mod reference;
@@ -72,6 +74,7 @@ enum Command {
     Compete(compete::Args),
     Match(head_to_head::Args),
     Leaderboard(leaderboard::Args),
+    Card(card::Args),
     Compare(compare::Args),
     Ladder(ladder::Args),
     Games(games::Args),
@@ -81,6 +84,7 @@ enum Command {
     Worker(worker::Args),
     Run(run::Args),
     Import(import::Args),
+    Merge(merge::Args),
     #[cfg(feature = "full")]
     Serve(serve::Args),
     #[cfg(feature = "full")]
@@ -102,6 +106,8 @@ impl Cli {
         match self.command {
             Command::Demo(args) => return demo::run(&context, args),
             Command::Bench(args) => return bench::run(&context, *args),
+            Command::Card(args) => card::run(&context, args)?,
+            Command::Merge(args) => merge::run(&context, args)?,
             Command::Compare(args) => compare::run(&context, args)?,
             Command::Generate(args) => return generate::run(&context, *args),
             Command::Engine(args) => return engine::run(&context, args),

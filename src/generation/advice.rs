@@ -29,7 +29,8 @@ pub fn explain(error: Error) -> anyhow::Error {
             flag(setting)
         ),
         Error::BadId(problem) => problem.about("--run-id"),
-        Error::AlreadyNamed { .. } => format!("{error}; leave out --name"),
+        Error::SeveralNames { .. } => format!("{error}; say which with --name, or give a new one"),
+        Error::BadReason(_) => format!("--why: {error}"),
         Error::NameOfEntrant { .. } => format!("{error}; choose another with --name"),
         Error::NameOfEngine(_) => format!("{error}; choose another name with --name"),
         Error::MixedBackends => format!("{error}; choose one with --backend"),

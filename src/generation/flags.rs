@@ -1,10 +1,10 @@
 //! The flags that say which runs to make.
 
-use std::{path::PathBuf, slice};
+use std::{num::NonZeroUsize, path::PathBuf, slice};
 
 use anyhow::bail;
-use entries::{Batch, Corpus, RunSelection};
-use models::ModelOptions;
+use entries::{Batch, BatchLimits, Corpus, RunSelection};
+use models::{CostLimit, ModelOptions};
 use records::Backend;
 
 use super::advice::explain;
@@ -43,6 +43,13 @@ pub struct RunFlags {
     /// Start afresh in the place of a run that a fault of ours or the vendor's cut short
     #[arg(long, value_name = "RUN", conflicts_with_all = ["samples", "resume", "run_id"])]
     redo: Option<String>,
+    /// Stop, resumably, once all of this command's runs have cost this many dollars together, counting
+    /// what they cost before
+    #[arg(long, value_name = "USD")]
+    max_total_cost: Option<CostLimit>,
+    /// Drive at most this many runs at once [default: all]
+    #[arg(long, value_name = "N")]
+    parallel: Option<NonZeroUsize>,
     /// Engine sources, a file or a folder, to look for in the model's code (repeatable)
     #[arg(long, value_name = "PATH")]
     compare_with: Vec<PathBuf>,
@@ -82,6 +89,9 @@ impl RunFlags {
             .unwrap_or(otherwise);
         let batch =
             Batch::new(context.edition(), &config, &names, &options, selection, &Context::warn);
-        Ok((batch.map_err(explain)?, Corpus::read(&self.compare_with, &config)?))
+        let mut batch = batch.map_err(explain)?;
+        let max_total_cost = self.max_total_cost.and_then(CostLimit::dollars);
+        batch.limits = BatchLimits { max_total_cost, parallel: self.parallel };
+        Ok((batch, Corpus::read(&self.compare_with, &config)?))
     }
 }

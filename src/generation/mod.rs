@@ -3,6 +3,7 @@
 mod advice;
 mod flags;
 mod progress;
+mod resuming;
 
 use std::process::ExitCode;
 
@@ -24,7 +25,10 @@ pub fn drive(context: &Context, batch: &Batch, corpus: Corpus) -> anyhow::Result
     let advice = "stopping after any build in hand; Ctrl-C again stops now, just as safely";
     let stopping = || lines.suspend(|| output::note(advice));
     let outcomes = claimed.drive(&interrupt::flag(), |run| progress::follow(&lines, run), stopping);
-    outcomes.iter().filter_map(runs::outcome).for_each(output::note);
+    for outcome in &outcomes {
+        let hint = resuming::hint(&outcome.run, batch.limits, batch.is_repeatable());
+        runs::outcome(outcome, &hint).into_iter().for_each(output::note);
+    }
 
     let runs: Vec<_> = outcomes.into_iter().map(|outcome| outcome.run).collect();
     let over: Vec<_> = runs.iter().filter(|run| run.status.is_over()).collect();

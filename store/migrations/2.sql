@@ -5,3 +5,6 @@ ALTER TABLE games ADD COLUMN white_time_us INTEGER;
 ALTER TABLE games ADD COLUMN black_time_us INTEGER;
 ALTER TABLE games ADD COLUMN white_nodes   INTEGER;
 ALTER TABLE games ADD COLUMN black_nodes   INTEGER;
+
+-- What tells a game from every other, so that merging homes doubles none.
+ALTER TABLE games ADD COLUMN fingerprint INTEGER;

@@ -2,7 +2,7 @@
 
 use std::{
     path::{Path, PathBuf},
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
@@ -53,7 +53,7 @@ impl<'a> Database<'a> {
     pub fn open_to_read(&self) -> Result<Connection, Error> {
         if self.path.try_exists().map_err(Error::io(&self.path))? {
             return self.open().or_else(|error| match error {
-                Error::ReadOnly(_) | Error::Open { .. } => self.open_untouched().ok_or(error),
+                Error::ReadOnly(_) | Error::Open { .. } => self.open_untouched().or(Err(error)),
                 _ => Err(error),
             });
         }
@@ -63,22 +63,31 @@ impl<'a> Database<'a> {
         Ok(db)
     }
 
-    /// Opens a database that cannot be written. One of an older format is read through a temporary copy,
+    /// Opens a database without writing to it. One of an older format is read through a temporary copy,
     /// which is migrated in its place.
-    fn open_untouched(&self) -> Option<Connection> {
+    pub fn open_untouched(&self) -> Result<Connection, Error> {
         let path = percent_encode(self.path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-        // SQLite cannot create a log here. With none, the file is whole and no other process has it open.
-        let has_log = self.path.with_extension("sqlite3-wal").exists();
-        let mode = if has_log { "mode=ro" } else { "immutable=1" };
-        let db = Connection::open(format!("file:{path}?{mode}")).ok()?;
-        if self.format(&db).ok()? == self.migrations.len() {
-            return Some(db);
+        // SQLite must not create a log here. With none, the file is whole and no process has it open.
+        let mode = if self.has_log() { "mode=ro" } else { "immutable=1" };
+        let opening = |cause| Error::Open { path: self.path.clone(), cause };
+        let db = Connection::open(format!("file:{path}?{mode}")).map_err(opening)?;
+        if self.format(&db)? == self.migrations.len() {
+            return Ok(db);
         }
-        let mut copy = Connection::open("").ok()?;
-        Backup::new(&db, &mut copy).ok()?.run_to_completion(i32::MAX, Duration::ZERO, None).ok()?;
-        self.migrate(&copy).ok()?;
-        copy.pragma_update(None, "query_only", true).ok()?;
-        Some(copy)
+        let mut copy = Connection::open("")?;
+        Backup::new(&db, &mut copy)?.run_to_completion(i32::MAX, Duration::ZERO, None)?;
+        self.migrate(&copy)?;
+        copy.pragma_update(None, "query_only", true)?;
+        Ok(copy)
+    }
+
+    pub fn has_log(&self) -> bool {
+        self.path.with_extension("sqlite3-wal").exists()
+    }
+
+    /// When its file was last written, if it exists.
+    pub fn last_written(&self) -> Option<SystemTime> {
+        self.path.metadata().and_then(|file| file.modified()).ok()
     }
 
     fn prepare(&self, db: &Connection) -> Result<(), Error> {

@@ -54,8 +54,19 @@ impl Store {
     pub fn set_retired(&self, name: &str, retired: bool) -> Result<EngineRecord, Error> {
         let transaction = self.write()?;
         let record = EngineRecord { retired, ..self.engine(name)? };
+        if record.withdrawn && !retired {
+            return Err(Error::Withdrawn(record.engine.name));
+        }
         rewrite(transaction, &record)?;
         Ok(record)
+    }
+
+    /// Replaces the record of the engine `name`, which keeps its games even if its name changes.
+    pub fn rewrite_engine(&self, name: &str, record: &EngineRecord) -> Result<(), Error> {
+        let transaction = self.write()?;
+        let rename = "UPDATE engines SET name = ? WHERE id = ?";
+        transaction.execute(rename, (&*record.engine.name, self.engine_id(name)?))?;
+        rewrite(transaction, record)
     }
 
     /// Every engine, in the order of registration.

@@ -14,6 +14,12 @@ pub enum Error {
     Io { path: PathBuf, cause: io::Error },
     #[error("{} is a file, and a home is a folder; choose another with --home", .0.display())]
     NotAFolder(PathBuf),
+    #[error("{} holds no chessbench.sqlite3, so it is not a home", .0.display())]
+    NoHome(PathBuf),
+    #[error("another process began to write to {} meanwhile; repeat the command to carry on", .0.display())]
+    ChangedMeanwhile(PathBuf),
+    #[error("the run of `{0}` is withdrawn; `chessbench run withdraw --undo` brings it back")]
+    Withdrawn(EngineName),
     #[error("the home is read-only ({0}); make it writable, or choose another with --home")]
     ReadOnly(String),
     #[error("cannot open {}: {cause}; check the file and its folder, or choose another home with --home", path.display())]

@@ -1,9 +1,9 @@
 //! Storing and loading whole games.
 
-use records::{GameRecord, Origin, Side};
+use records::{GameRecord, Origin, Pool, Side};
 use rusqlite::{OptionalExtension, params};
 
-use crate::{EncodedGame, Error, GameId, GameSummary, Store, codec, error::is_duplicate, thinking};
+use crate::{EncodedGame, Error, GameId, GameSummary, Store, codec, derived, error::is_duplicate};
 
 impl Store {
     /// Stores a game in one transaction. A second game for the same pool, colours and round is
@@ -36,10 +36,10 @@ impl Store {
         let game = &encoded.game;
         let engine = |side| self.engine_id(&game.spec.engines[side].name);
         let overrun_ms = |side| game.worst_overrun(side).as_millis() as i64;
-        let [speed, white_us, black_us, white_nodes, black_nodes] =
-            thinking::values(game.thinking());
+        let [speed, white_us, black_us, white_nodes, black_nodes, fingerprint] =
+            derived::values(game);
         let inserted = (self.db)
-            .prepare_cached("INSERT INTO games VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+            .prepare_cached("INSERT INTO games VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
             .insert(params![
                 game.spec.pool.to_string(),
                 engine(Side::White)?,
@@ -53,7 +53,7 @@ impl Store {
                 game.duration_ms as i64,
                 overrun_ms(Side::White),
                 overrun_ms(Side::Black),
-speed, white_us, black_us, white_nodes, black_nodes,
+speed, white_us, black_us, white_nodes, black_nodes, fingerprint,
             ]);
         let id = match inserted {
             Err(error) if is_duplicate(&error) => return Err(Error::GameExists),
@@ -75,8 +75,31 @@ speed, white_us, black_us, white_nodes, black_nodes,
     }
 
     /// Loads a game but for its raw log, which is most of its size.
+    ///
+    /// A stored record never changes. A merge or a restart may since have given the game another pool,
+    /// round or names, and those are taken from its row.
     pub fn game_without_log(&self, id: GameId) -> Result<GameRecord, Error> {
-        codec::decode_record(&self.blob("SELECT record FROM game_details WHERE game = ?", id)?)
+        let record = self.blob("SELECT record FROM game_details WHERE game = ?", id)?;
+        let (mut game, row) = (codec::decode_record(&record)?, self.game_summary(id)?);
+        (game.spec.pool, game.spec.round) = (row.pool, row.round);
+        (game.spec.engines.white.name, game.spec.engines.black.name) = (row.white, row.black);
+        Ok(game)
+    }
+
+    /// Moves every game of `pool` to a new pool of its own, and returns that. It is `None` if there
+    /// were no games.
+    pub fn set_games_aside(&self, pool: &Pool) -> Result<Option<Pool>, Error> {
+        let transaction = self.write()?;
+        let mut has_games = self.db.prepare("SELECT 1 FROM games WHERE pool = ?")?;
+        let mut number = 1;
+        while has_games.exists([pool.before_restart(number).to_string()])? {
+            number += 1;
+        }
+        let (aside, sql) =
+            (pool.before_restart(number), "UPDATE games SET pool = ? WHERE pool = ?");
+        let moved = transaction.execute(sql, [aside.to_string(), pool.to_string()])?;
+        transaction.commit()?;
+        Ok((moved > 0).then_some(aside))
     }
 
     fn blob(&self, sql: &str, id: GameId) -> Result<Vec<u8>, Error> {

@@ -5,6 +5,7 @@
 
 mod codec;
 mod database;
+mod derived;
 mod engines;
 mod error;
 mod frozen;
@@ -12,12 +13,12 @@ mod game_id;
 mod games;
 mod limited;
 mod lock;
+mod merge;
 mod names;
 mod open;
 mod query;
 mod runs;
 mod text;
-mod thinking;
 
 pub use codec::{EncodedGame, pack, unpack};
 pub use database::{check, from_json, to_json};
@@ -25,6 +26,7 @@ pub use error::Error;
 pub use game_id::GameId;
 pub use limited::LimitedReader;
 pub use lock::Lock;
+pub use merge::CopiedGames;
 pub use names::{nearest, suggest};
 pub use open::Store;
 pub use query::{Filter, ForfeitCount, GameScore, GameSummary};

@@ -3,11 +3,12 @@
 use std::{
     fs,
     path::{self, Path, PathBuf},
+    time::SystemTime,
 };
 
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
-use crate::{Error, check, database::Database, thinking};
+use crate::{Error, check, database::Database, derived};
 
 /// Format N is the result of the first N scripts. A released script never changes.
 ///
@@ -21,6 +22,8 @@ const MIGRATIONS: &[&str] =
 pub struct Store {
     home: PathBuf,
     pub(crate) db: Connection,
+    /// When its database was last written, if it is being read without SQLite's locks.
+    unlocked_since: Option<SystemTime>,
 }
 
 impl Store {
@@ -28,14 +31,33 @@ impl Store {
     pub fn open(home: &Path) -> Result<Store, Error> {
         let home = folder(home)?;
         fs::create_dir_all(&home).map_err(Error::writing(&home))?;
-        Ok(Store { db: main_database(&home).open()?, home })
+        Ok(Store { db: main_database(&home).open()?, home, unlocked_since: None })
     }
 
     /// Opens the home for a command that only reports. A home that does not exist reads as empty,
     /// and is not created.
     pub fn open_to_read(home: &Path) -> Result<Store, Error> {
         let home = folder(home)?;
-        Ok(Store { db: main_database(&home).open_to_read()?, home })
+        Ok(Store { db: main_database(&home).open_to_read()?, home, unlocked_since: None })
+    }
+
+    /// Opens a home that must exist, and changes none of its files, even if it has an older format.
+    pub fn open_untouched(home: &Path) -> Result<Store, Error> {
+        let home = folder(home)?;
+        let database = main_database(&home);
+        let written = database.last_written().ok_or_else(|| Error::NoHome(home.clone()))?;
+        let unlocked_since = Some(written).filter(|_| !database.has_log());
+        Ok(Store { db: database.open_untouched()?, home, unlocked_since })
+    }
+
+    /// Fails if a process has written to the home since it was opened untouched.
+    pub(crate) fn check_unchanged(&self) -> Result<(), Error> {
+        match self.unlocked_since {
+            since @ Some(_) if since != main_database(&self.home).last_written() => {
+                Err(Error::ChangedMeanwhile(self.home.clone()))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Opens the database `NAME.sqlite3` of a further track, and brings it up to date. Its format N
@@ -87,7 +109,7 @@ impl AsRef<Path> for Store {
 }
 
 fn main_database(home: &Path) -> Database<'_> {
-    Database::new(home, "chessbench", MIGRATIONS).filled_by(thinking::fill)
+    Database::new(home, "chessbench", MIGRATIONS).filled_by(derived::fill)
 }
 
 /// The home's absolute path, unless a file lies there.

@@ -14,7 +14,7 @@ use rusqlite::{
 };
 use serde::Serialize;
 
-use crate::{Error, GameId, Store, thinking};
+use crate::{Error, GameId, Store, derived};
 
 /// Which games a query is about. The default is every game that has a result.
 #[derive(Clone, Debug, Default)]
@@ -116,7 +116,7 @@ impl Store {
         let columns = format!(
             "white, black, result, forfeited_by, time_control, round, white_overrun_ms, \
              black_overrun_ms, {}",
-            thinking::COLUMNS
+            derived::THINKING
         );
         self.select(
             &columns,
@@ -131,7 +131,7 @@ impl Store {
                     time_control: parsed(row, 4)?,
                     round: row.get(5)?,
                     overrun_ms: BySide { white: row.get(6)?, black: row.get(7)? },
-                    thinking: thinking::read(row, 8)?,
+                    thinking: derived::thinking(row, 8)?,
                 });
                 Ok(())
             },

@@ -14,13 +14,18 @@ impl Store {
     pub fn start_run(&self, id: &str) -> Result<PathBuf, Error> {
         EngineName::check(id)?;
         let folder = self.run_dir(id);
-        let is_a_file = [".sqlite3", ".toml", ".jsonl"].iter().any(|kind| id.contains(kind));
-        if RESERVED.contains(&id) || is_a_file || folder.exists() {
+        if !self.is_free_for_run(id) {
             return Err(Error::RunExists(id.to_owned()));
         }
         self.list_run(id)?;
         fs::create_dir(&folder).map_err(Error::writing(&folder))?;
         Ok(folder)
+    }
+
+    /// Whether no file or folder of the home has this name, or ever will.
+    pub fn is_free_for_run(&self, id: &str) -> bool {
+        let is_a_file = [".sqlite3", ".toml", ".jsonl"].iter().any(|kind| id.contains(kind));
+        !RESERVED.contains(&id) && !is_a_file && !self.run_dir(id).exists()
     }
 
     /// Puts a run last in the start order, and leaves its folder as it is.

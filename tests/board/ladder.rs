@@ -18,7 +18,7 @@ fn the_shipped_ladder_links_every_default_rung_of_both_versions() {
     for (engine, nodes, games) in [
         ("reference-1", &plan.reference_nodes[1..], 2000),
         ("stockfish-15.1", &plan.stockfish_nodes[..], 2000),
-        ("stockfish-17.1", &plan.stockfish_nodes[..], 800),
+        ("stockfish-17.1", &plan.stockfish_nodes[..], 500),
     ] {
         for &nodes in nodes {
             let rung = Rung { engine: engine.into(), nodes: Some(nodes) };

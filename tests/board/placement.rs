@@ -1,8 +1,10 @@
 //! `bench`, and the views of a home's board.
 
+use std::{fs::File, process::Command};
+
 use serde_json::{Value, json};
 
-use crate::common::{Bench, assert_says, line};
+use crate::common::{Bench, Printed, assert_says, line};
 
 fn bench_model(bench: &Bench, name: &str, flags: &str) -> Value {
     let (model, recording) = (format!("replay/{name}"), format!("{name}.jsonl"));
@@ -100,4 +102,53 @@ fn bench_gives_a_row_to_an_engine_that_has_not_played() {
     let line = "bench replay/zoo --recording zoo.jsonl --time-control nodes:100 --max-games 0";
     assert_says(&bench.exits(0, line).stdout, "  zoo  ");
     assert_says(&bench.exits(0, "games").stdout, "No games yet");
+}
+
+#[test]
+fn a_restart_keeps_the_earlier_games_and_their_ratings_in_a_pool_of_their_own() {
+    let bench = Bench::without_stockfish();
+    bench.record_zoo("weak.jsonl", "instant");
+    let before = bench_model(&bench, "weak", "--max-games 6 --movetime-ms 50");
+    for number in 1..=2 {
+        let restarted = bench.exits(0, "compete --restart --movetime-ms 50 --json");
+        assert_says(&restarted.stderr, &format!("kept in the pool `before-restart:{number}`"));
+        assert_eq!([&restarted.json()["played"], &restarted.json()["games"]], [2, 2]);
+    }
+    let earlier = bench.json(&["leaderboard", "--pool", "before-restart:1"]);
+    assert_eq!(line(&earlier, "weak")["high"], line(&before, "weak")["high"]);
+    assert_says(&bench.exits(0, "game 1").stdout, "pool before-restart:1");
+
+    bench.exits(0, "engine retire weak");
+    bench.exits(1, "compete --restart");
+    assert_eq!(bench.json(&["leaderboard"])["games"], 2);
+}
+
+#[test]
+fn the_lines_of_a_forfeit_make_its_engine_forfeit_again() {
+    let bench = Bench::without_stockfish();
+    bench.record_zoo("cheat.jsonl", "illegal");
+    bench_model(&bench, "cheat", "--max-games 1 --movetime-ms 50");
+    let lines = bench.exits(0, "game 1 --repro").stdout;
+    assert!(lines.starts_with("uci\nucinewgame\nisready\n"), "{lines}");
+    assert!(lines.ends_with("\ngo movetime 50\n"), "{lines}");
+    let mut engine = Command::new(bench.home().join("cheat-run1/builds/1/engine"));
+    let said = Printed::from(
+        engine.stdin(File::open(bench.write("lines", &lines)).unwrap()).output().unwrap(),
+    );
+    let offence = bench.json(&["game", "1"])["faults"][0]["text"].clone();
+    assert_says(&said.stdout, &format!("bestmove {}", offence.as_str().unwrap()));
+    assert_says(&bench.serve().get("game/1.html").1, &format!("{}</pre>", lines.trim_end()));
+
+    bench.exits(0, "match cheat megalodon --games 2 --no-sprt --no-openings --max-plies 1");
+    let fair = bench
+        .json(&["games"])
+        .as_array()
+        .unwrap()
+        .iter()
+        .rfind(|it| it["forfeited_by"].is_null())
+        .cloned();
+    assert_says(
+        &bench.exits(1, &format!("game {} --repro", fair.unwrap()["id"])).stderr,
+        "no engine forfeited",
+    );
 }

@@ -16,7 +16,6 @@ fn a_first_run_without_an_engine_is_still_the_entry() {
     assert_has(&first, json!({"standing": "entry", "engine": null}));
     let second = json_of(&bench, 0, "generate replay/x --recording good");
     assert_has(&second, json!({"standing": "sample", "entrant": "x", "engine": "x-run2"}));
-    refused(&bench, 2, "generate replay/x --recording good --name y", "already entered as `x`");
     assert_eq!(engines(&bench), ["x-run2 sample"]);
     assert_eq!(json_of(&bench, 0, "run list"), json!([first, second]));
 }

@@ -11,6 +11,7 @@ mod resume;
 mod server;
 mod setup;
 mod similarity;
+mod team;
 mod tools;
 
 use std::fs;

@@ -3,6 +3,7 @@
 mod bundles;
 #[path = "../common/mod.rs"]
 mod common;
+mod homes;
 mod original;
 mod pgn;
 #[path = "../zoo/mod.rs"]

@@ -7,6 +7,7 @@
 //! With no study named it runs all of [`STUDIES`]. `ordo` needs that program on `PATH`.
 
 mod adaptive;
+mod card;
 mod coverage;
 mod ordo;
 mod scale;
@@ -18,7 +19,8 @@ use chessbench_rating::fit;
 use coverage::Field;
 use world::{BIASED, DECISIVE, DRAWISH, Style, World};
 
-const STUDIES: [&str; 7] = ["coverage", "scale", "placement", "drift", "board", "speed", "ordo"];
+const STUDIES: [&str; 8] =
+    ["coverage", "card", "scale", "placement", "drift", "board", "speed", "ordo"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let asked: Vec<String> = env::args().skip(1).collect();
@@ -28,6 +30,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         match study.as_str() {
             "coverage" => print_coverage(),
             "scale" => print_scale(),
+            "card" => print_card(),
             "placement" => print_placement(&entries()?),
             "drift" => print_drift(&entries()?),
             "board" => print_board(),
@@ -52,6 +55,18 @@ fn entries() -> Result<Vec<f64>, Box<dyn Error>> {
     let rows = text.lines().skip(1).map(|line| line.split(',').collect::<Vec<_>>());
     let entries = rows.filter(|row| row.len() > 1 && !["stockfish", "megalodon"].contains(&row[0]));
     Ok(entries.map(|row| row[1].parse()).collect::<Result<_, _>>()?)
+}
+
+fn print_card() {
+    for (scatter, failure) in [(300.0, 0.2), (100.0, 0.2), (500.0, 0.2), (300.0, 0.0), (300.0, 0.5)]
+    {
+        print!("scatter {scatter}, failure {failure:.1}:");
+        for runs in [1, 3, 5, 6, 8, 12, 20, 50] {
+            let (covered, half_widths) = card::cards(runs, scatter, failure, 4000);
+            print!("  {runs}: {:.1}% ±{:.0}", covered.percent(), half_widths.mean());
+        }
+        println!();
+    }
 }
 
 fn print_scale() {

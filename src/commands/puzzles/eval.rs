@@ -132,8 +132,8 @@ fn optimizer(args: &Eval) -> anyhow::Result<Option<Optimizer>> {
 pub struct Rollout {
     /// provider/model, or a short name from chessbench.toml
     model: String,
-    /// How many games there are to be in all
-    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u32).range(1..=2000))]
+    /// Play until there are this many games in all. Unlike in `compete`, these are not more games
+    #[arg(long, visible_alias = "until-games", value_name = "N", default_value_t = 2, value_parser = value_parser!(u32).range(1..=2000))]
     games: u32,
     /// Stockfish's depth
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = value_parser!(u32).range(1..=60))]

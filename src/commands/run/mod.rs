@@ -9,9 +9,9 @@ use records::run::RunRecord;
 use report::{RunDetails, figures};
 use store::Store;
 
-use crate::{context::Context, output};
+use crate::{context::Context, generation::explain, output};
 
-/// List the models' runs, or look into one
+/// List the models' runs, look into one, or withdraw one
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -45,6 +45,15 @@ Examples:
     /// Write a run's sources, transcript and games as one file, which `import` reads and rebuilds
     #[command(after_help = "Examples:\n  chessbench run bundle mailbox-run1 -o mailbox.tar.zst")]
     Bundle(bundle::Args),
+    /// Take a run off the board, with a reason that the board shows
+    ///
+    /// The run keeps its place, so no other becomes the entry, and on its model's card it counts as a
+    /// run without an engine. Its games are kept, and still count for its opponents.
+    #[command(after_help = "\
+Examples:
+  chessbench run withdraw my-model-run2 --why 'It copies another engine.'
+  chessbench run withdraw my-model-run2 --undo")]
+    Withdraw(Withdraw),
     /// Take back the runs in the home's folder after its database was lost, and register their engines
     #[command(after_help = "Examples:\n  chessbench run recover")]
     Recover,
@@ -57,6 +66,18 @@ struct Subject {
     /// Engine sources, a file or a folder, to look for in the run's code (repeatable)
     #[arg(long, value_name = "PATH")]
     compare_with: Vec<PathBuf>,
+}
+
+#[derive(clap::Args)]
+struct Withdraw {
+    /// The run's id, or the name of its engine
+    run: String,
+    /// The reason, which is published with the board
+    #[arg(long, value_name = "TEXT", required_unless_present = "undo")]
+    why: Option<String>,
+    /// Put the run back on the board
+    #[arg(long, conflicts_with = "why")]
+    undo: bool,
 }
 
 #[derive(clap::Args)]
@@ -76,10 +97,8 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     match args.command {
         Command::List => {
             entries::check_listed(&store).unwrap_or_else(|error| Context::warn(&error));
-            for (id, engine) in context.runs(&store).missing()? {
-                Context::warn(&format!(
-                    "the folder of run `{id}` is missing; put it back, or retire its engine `{engine}`"
-                ));
+            for run in context.runs(&store).missing()? {
+                Context::warn(&report::runs::missing(&run));
             }
             let none = "There are no runs yet. `chessbench generate MODEL` starts one.";
             list(context, &context.runs(&store).all()?, none)?;
@@ -87,6 +106,15 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         Command::Recover => {
             let runs = entries::recover(context.runs(&context.store()?))?;
             list(context, &runs, "The database lists every run already.")?;
+        }
+        Command::Withdraw(Withdraw { run, why, .. }) => {
+            // A mistyped run or home is refused before any home is created.
+            let (id, store) = (context.runs(&store).find(&run)?.id, context.store()?);
+            let (run, state) = match why {
+                Some(why) => (context.runs(&store).withdraw(&id, &why), "is off the board"),
+                None => (context.runs(&store).reinstate(&id), "is back on the board"),
+            };
+            context.show(&run.map_err(explain)?, format!("{id} {state}."))?;
         }
         Command::Show(args) => show(context, &store, &args)?,
         Command::Bundle(args) => bundle::run(context, &store, args)?,

@@ -54,7 +54,7 @@ pub fn add(store: &Store, jail: &Jail, new: NewEngine) -> Result<Added, Error> {
         return Err(Error::OtherExecutable(name));
     }
     let engine = Engine { args, options, readable, ..executable.freeze(store, jail, name)? };
-    admit(store, jail, engine, role, None).map(Added::New)
+    admit(store, jail, EngineRecord::new(engine, role)).map(Added::New)
 }
 
 /// Builds a run's sources again for the jail's back end, and adds the result as `name`, or else as
@@ -77,5 +77,5 @@ pub fn rebuild(
     let sources = Folder::new(store.run_dir(&run.id)).sources_path(build);
     let blameless = |cause| Error::NotRebuilt { engine, backend, cause: Box::new(cause) };
     let built = executable_from(store, jail, &sources).map_err(blameless)?;
-    admit(store, jail, built.freeze(store, jail, name)?, Role::Added, None)
+    admit(store, jail, EngineRecord::new(built.freeze(store, jail, name)?, Role::Added))
 }

@@ -1,25 +1,19 @@
 //! Checking an engine and registering it.
 
-use records::{Engine, EngineName, EngineRecord, Role};
+use records::{EngineName, EngineRecord, Role};
 use referee::Launch;
 use sandbox::Jail;
 use store::Store;
 
 use crate::{Error, launch::Executables, reserve_core};
 
-/// Checks an engine whose program is frozen, and registers it whatever the check finds. `run` is
-/// the run that built it. An anchor takes the place of one of its name that has not played.
-pub fn admit(
-    store: &Store,
-    jail: &Jail,
-    engine: Engine,
-    role: Role,
-    run: Option<String>,
-) -> Result<EngineRecord, Error> {
-    EngineName::check(&engine.name).map_err(store::Error::from)?;
-    let record = with_check(store, jail, EngineRecord { run, ..EngineRecord::new(engine, role) })?;
+/// Checks an engine whose program is frozen, and registers it whatever the check finds. An anchor
+/// takes the place of one of its name that has not played.
+pub fn admit(store: &Store, jail: &Jail, record: EngineRecord) -> Result<EngineRecord, Error> {
+    EngineName::check(&record.engine.name).map_err(store::Error::from)?;
+    let record = with_check(store, jail, record)?;
     match store.add_engine(&record) {
-        Err(store::Error::EngineExists(_)) if role == Role::Anchor => {
+        Err(store::Error::EngineExists(_)) if record.role == Role::Anchor => {
             store.replace_anchor(&record)?
         }
         other => other?,

@@ -42,7 +42,7 @@ pub fn register_anchors(store: &Store, jail: &Jail) -> Result<Option<NoStockfish
     let has = |name| engines.iter().any(|known| known.engine.name == name);
 
     if !has(brief::MEGALODON.name) {
-        admit(store, jail, reference(brief::MEGALODON.name), Role::Anchor, None)?;
+        admit(store, jail, EngineRecord::new(reference(brief::MEGALODON.name), Role::Anchor))?;
     }
     if !has(brief::STOCKFISH.name) {
         let path = match find_stockfish() {

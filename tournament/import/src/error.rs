@@ -13,6 +13,8 @@ pub enum Error {
     #[error(transparent)]
     Engines(#[from] engines::Error),
     #[error(transparent)]
+    Entries(#[from] entries::Error),
+    #[error(transparent)]
     Run(#[from] harness::Error),
     #[error(transparent)]
     Pgn(#[from] referee::pgn::PgnError),

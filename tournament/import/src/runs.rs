@@ -13,6 +13,7 @@ use crate::{
     Error,
     error::unreadable,
     foreign::{ForeignRun, Recipe},
+    players::as_name,
 };
 
 /// Stores a run, and completes `known`, the engine that so far had only a name. Returns a warning if
@@ -49,7 +50,13 @@ pub(crate) fn install(
         known.engine = built.freeze(store, &jail, name.clone())?;
         known = engines::with_check(store, &jail, known)?;
     }
-    (record.id, record.entrant) = (name.to_string(), name.clone());
+    // The runs of one entrant at the source stay together, so that models can be compared over them.
+    let entrant = if record.entrant.is_empty() { &record.model.name } else { &*record.entrant };
+    let label = known.origin.as_ref().map_or("", |origin| &origin.label);
+    (record.id, record.entrant) =
+        (name.to_string(), format!("{}:{label}", as_name(entrant, 120)).into());
+    known.withdrawn = record.withdrawal.is_some();
+    known.retired |= known.withdrawn;
     (record.standing, record.engine) = (CountsAs::Imported, built.as_ref().map(|_| name.clone()));
     // An import that was stopped may have got this far.
     if !store.run_ids()?.contains(&record.id) {

@@ -94,6 +94,16 @@ pub(crate) fn play_until(
         None => Box::new(LocalRunner::start(store.home(), jail, tournament.jobs)?),
     };
     let mut director = Director::load(store, jail, tournament)?;
+    // The tournament is now known to be playable, so no mistake in it can cost the board its games.
+    if tournament.restart
+        && let Some(aside) = store.set_games_aside(&tournament.pool)?
+    {
+        observer.note(&format!(
+            "The earlier games are kept in the pool `{aside}`. If this round robin is stopped, \
+             carry it on without restarting."
+        ));
+        director = Director::load(store, jail, tournament)?;
+    }
     observer.started(director.games_left);
     director.report(observer, 0);
 

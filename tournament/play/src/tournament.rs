@@ -17,6 +17,8 @@ pub struct Tournament {
     /// It ends when the first of these is met, or when the schedule wants no more games. With no goal
     /// it never ends, and takes account of engines that are added and retired meanwhile.
     pub goals: Vec<Goal>,
+    /// Whether the games that the pool has are first moved to a pool of their own.
+    pub restart: bool,
     /// How many games are played at once, at most one on each core unless they are wasm games.
     pub jobs: usize,
     /// The other machines that play the games, in place of this one.
@@ -32,6 +34,7 @@ impl Tournament {
             field: Field::default(),
             schedule: Schedule::LeastPlayed,
             goals: Vec::new(),
+            restart: false,
             jobs: engines::default_jobs(),
             remote: None,
         }

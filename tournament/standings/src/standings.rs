@@ -172,8 +172,8 @@ impl Standings {
         let games = lines.iter().map(|line| line.record.games).sum::<u64>() / 2;
         let is_folded = |line: &Standing| line.role == Some(Role::Rung) && !asked.with_rungs;
         let mut order = order(&lines);
-        // A rung that the home cannot play is in the fit only to link the others.
-        order.retain(|&id| known[id].is_some() || !table.is_on_ladder(id));
+        // A withdrawn engine, or a rung that the home cannot play, is in the fit only to link the others.
+        order.retain(|&id| known[id].map_or(!table.is_on_ladder(id), |known| !known.withdrawn));
         rank(&mut lines, &order, &fit, asked.with_rungs);
         let (rungs, engines) = order.iter().map(|&id| lines[id].clone()).partition(is_folded);
         let freed = |mut check: rating::AnchorCheck| {

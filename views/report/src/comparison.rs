@@ -8,12 +8,15 @@ use serde::Serialize;
 use standings::Estimate;
 
 use crate::{
-    board::{Entrant, Leaderboard},
+    board::{Entrant, Leaderboard, NoModel},
     text::count,
 };
 
 /// Ratings that are nearer than this differ only by the fit's rounding.
 const SAME_ELO: f64 = 0.01;
+const SIGNIFICANT: f64 = 0.05;
+/// The fewest runs of each model with which the rank test can reach that.
+const FEWEST_RUNS: usize = 4;
 
 /// How model `a` stands against model `b`. It displays as a few sentences.
 #[derive(Serialize)]
@@ -29,6 +32,11 @@ pub struct Comparison<'a> {
     /// How often a run of `a` beats one of `b`, with no engine as the worst result.
     superiority: Option<f64>,
     p_value: Option<f64>,
+    /// The lowest p that so many runs can give, and whether that is too high to show anything.
+    least_p_value: Option<f64>,
+    too_few_runs: bool,
+    /// About how many runs of each would show a difference, unless one is shown already.
+    runs_needed: Option<usize>,
     #[serde(skip)]
     board: &'a Leaderboard,
 }
@@ -37,12 +45,8 @@ pub struct Comparison<'a> {
 pub enum ComparisonError {
     #[error("both names are the model `{0}`")]
     SameModel(EngineName),
-    #[error("{name} was run in several ways; name one of {}", entrants.join(", "))]
-    Ambiguous { name: String, entrants: Vec<String> },
-    #[error("no model `{name}` has a finished run; did you mean `{nearest}`?")]
-    Misspelt { name: String, nearest: String },
-    #[error("no model `{0}` has a finished run; `chessbench run list` shows the runs")]
-    Unknown(String),
+    #[error(transparent)]
+    NoModel(#[from] NoModel),
 }
 
 impl<'a> Comparison<'a> {
@@ -52,14 +56,25 @@ impl<'a> Comparison<'a> {
         a: &str,
         b: &str,
     ) -> Result<Comparison<'a>, ComparisonError> {
-        let (a, b) = (find(&board.models, a)?, find(&board.models, b)?);
+        let (a, b) = (board.model(a)?, board.model(b)?);
         if a.name == b.name {
             return Err(ComparisonError::SameModel(a.name.clone()));
         }
         let [ranks_a, ranks_b] = ranks(&[a, b].map(|model| estimates(board, model)));
         let (low, high) = a.summary().lead_interval(&b.summary()).unzip();
         let test = RankTest::of(&ranks_a, &ranks_b);
+        let least_p_value = test.map(|_| RankTest::least_p_value(ranks_a.len(), ranks_b.len()));
+        let too_few_runs = least_p_value.is_some_and(|least| least > SIGNIFICANT);
+        let for_lead = a.summary().runs_to_show_lead(&b.summary());
+        let runs_needed = match test.filter(|test| test.p_value > SIGNIFICANT) {
+            Some(_) if too_few_runs => Some(for_lead.unwrap_or(0).max(FEWEST_RUNS)),
+            Some(_) => for_lead.map(|runs| runs.max(ranks_a.len().min(ranks_b.len()) + 1)),
+            None => None,
+        };
         Ok(Comparison {
+            least_p_value,
+            too_few_runs,
+            runs_needed,
             a,
             b,
             unrated: a.runs.len() + b.runs.len() - ranks_a.len() - ranks_b.len(),
@@ -98,8 +113,22 @@ impl fmt::Display for Comparison<'_> {
                 a.name,
                 b.name,
                 100.0 * superiority,
-                if p_value <= 0.05 { "unlikely to be chance" } else { "this could be chance" }
+                if p_value <= SIGNIFICANT {
+                    "unlikely to be chance"
+                } else {
+                    "this could be chance"
+                }
             )?;
+        }
+        if let Some(least) = self.least_p_value.filter(|_| self.too_few_runs) {
+            write!(
+                f,
+                "\nThese are too few runs to show anything: no result of them could have a p below \
+                 {least:.3}. That takes at least {FEWEST_RUNS} runs of each."
+            )?;
+        }
+        if let Some(runs) = self.runs_needed.filter(|&runs| runs > FEWEST_RUNS) {
+            write!(f, "\nA lead of this size would take about {runs} runs of each to show.")?;
         }
         if self.board.standings.games == 0 {
             write!(f, "\n{}", self.board.heading())?;
@@ -111,31 +140,10 @@ impl fmt::Display for Comparison<'_> {
     }
 }
 
-fn find<'a>(models: &'a [Entrant], name: &str) -> Result<&'a Entrant, ComparisonError> {
-    if let Some(model) = models.iter().find(|model| model.name == name) {
-        return Ok(model);
-    }
-    let alike: Vec<_> = models.iter().filter(|it| it.model.eq_ignore_ascii_case(name)).collect();
-    let nearest = store::nearest(name, models.iter().map(|model| &*model.name));
-    let name = name.to_owned();
-    match (&alike[..], nearest) {
-        ([model], _) => Ok(model),
-        ([], Some(nearest)) => Err(ComparisonError::Misspelt { name, nearest: nearest.to_owned() }),
-        ([], None) => Err(ComparisonError::Unknown(name)),
-        _ => {
-            let entrants = alike.iter().map(|model| model.name.to_string()).collect();
-            Err(ComparisonError::Ambiguous { name, entrants })
-        }
-    }
-}
-
-/// What the board says of each run's engine, if it has one.
+/// What the board says of each run's engine, if it has one that counts.
 fn estimates(board: &Leaderboard, model: &Entrant) -> Vec<Option<Estimate>> {
-    let estimate = |engine: &EngineName| {
-        let line = board.standings.engines.iter().find(|line| *engine == line.name);
-        line.map(|line| line.estimate).unwrap_or_default()
-    };
-    model.runs.iter().map(|run| run.engine.as_ref().map(estimate)).collect()
+    let runs = board.runs().iter().filter(|run| model.runs.iter().any(|it| it.run == run.id));
+    runs.map(|run| board.estimate_of(run)).collect()
 }
 
 /// For each model, a number for each run that is higher the better its engine is. A run without an

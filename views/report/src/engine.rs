@@ -7,14 +7,21 @@ use crate::Table;
 
 pub fn list(engines: &[EngineRecord]) -> Table {
     let mut table = Table::new(&["Engine", "Role", "Program", "Calls itself", "Admission check"]);
-    for EngineRecord { engine, role, retired, check, .. } in engines {
+    for EngineRecord { engine, role, retired, withdrawn, check, .. } in engines {
         let program = match engine.program {
             Program::Binary(digest) => format!("{digest:.12}"),
             Program::Wasm(digest) => format!("wasm {digest:.12}"),
             Program::Reference(version) => format!("reference {version}"),
             Program::Absent => "none".to_owned(),
         };
-        let role = format!("{role}{}", if *retired { ", retired" } else { "" });
+        let state = if *withdrawn {
+            ", withdrawn"
+        } else if *retired {
+            ", retired"
+        } else {
+            ""
+        };
+        let role = format!("{role}{state}");
         let form =
             if engine.position_form == PositionForm::BareFen { "; is sent bare FENs" } else { "" };
         let id_name = format!("{:.40}", check.id_name.as_deref().unwrap_or(""));

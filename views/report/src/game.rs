@@ -10,7 +10,7 @@ use serde::Serialize;
 use shakmaty::{File, Position, Rank, Square};
 use store::{GameId, GameSummary};
 
-use crate::Table;
+use crate::{Repro, Table};
 
 /// How many raw lines are shown with a fault, and how much of each.
 const FAULT_LINES: usize = 12;
@@ -103,6 +103,11 @@ pub fn describe(id: GameId, game: &GameRecord) -> Result<String, IllegalLine> {
     }
     if !game.log.is_empty() {
         parts.push(format!("The whole raw log: chessbench game {id} --uci"));
+    }
+    if let Ok(Repro { engine, .. }) = Repro::new(game) {
+        parts.push(format!(
+            "The lines that put {engine} in the same spot: chessbench game {id} --repro"
+        ));
     }
     parts.retain(|part| !part.is_empty());
     Ok(parts.join("\n\n"))

@@ -6,24 +6,30 @@
 #[cfg(feature = "tracks")]
 pub mod agents;
 mod board;
+mod card;
 mod comparison;
 pub mod engine;
 mod facts;
 pub mod figures;
 pub mod game;
 pub mod games;
+mod merged;
 pub mod outcomes;
 #[cfg(feature = "tracks")]
 pub mod puzzles;
+mod repro;
 mod run_details;
 pub mod runs;
 mod sheet;
 mod text;
 mod transcript;
 
-pub use board::{Entrant, Layout, Leaderboard};
+pub use board::{Entrant, Layout, Leaderboard, NoModel};
+pub use card::{Card, DEFAULT_PRECISION};
 pub use comparison::{Comparison, ComparisonError};
 pub use facts::{Turn, arguments, facts, is_compile, turns};
+pub use merged::MergeOutcome;
+pub use repro::{NoRepro, Repro};
 pub use run_details::RunDetails;
 pub use sheet::{Cell, Sheet, markdown};
 pub use text::{Table, clean, count, in_words, interval, labelled, one_line, result};

@@ -2,7 +2,10 @@
 
 use entries::{Match, Notice, RunEvent, RunOutcome};
 use llm::{Progress, Reply, ToolCall, ToolResult};
-use records::run::{CountsAs, RunRecord, Status};
+use records::{
+    EngineName,
+    run::{CountsAs, RunRecord, Status},
+};
 
 use crate::{facts::is_compile, figures, text::count};
 
@@ -12,12 +15,14 @@ pub fn notice(notice: &Notice) -> String {
             let turns = count((*turns).into(), "turn");
             format!("{run}: withdrawn after {turns}; a new run takes its place")
         }
-        Notice::NewEntrant { run, other, stopped } => {
+        Notice::NewEntrant { run, other, is_alike, stopped } => {
             let resume = |id| format!(". To carry on its stopped run instead, use --resume '{id}'");
             let resume = stopped.as_ref().map(resume).unwrap_or_default();
-            format!(
-                "{run}: a new entrant, since `{other}` has another server or other parameters{resume}"
-            )
+            let differs = match is_alike {
+                true => "another name, though the same model, server and parameters",
+                false => "another server or other parameters",
+            };
+            format!("{run}: a new entrant, since `{other}` has {differs}{resume}")
         }
         Notice::EntryHasOtherBrief { run, entry } => format!(
             "{run}: a sample, since its model has an entry from run `{entry}`, under another brief; \
@@ -71,24 +76,31 @@ fn answered(call: &ToolCall, result: &ToolResult) -> String {
     }
 }
 
-/// What the user should know about a run and do next, unless it has simply become the entry.
-pub fn outcome(RunOutcome { run, driven }: &RunOutcome) -> Option<String> {
+/// The command that carries on a stopped run under its limit on cost.
+pub fn resume_command(run: &RunRecord) -> String {
+    let limit =
+        run.max_cost_usd.map(|dollars| format!(" --max-cost {dollars}")).unwrap_or_default();
+    format!("chessbench generate --resume '{}'{limit}", run.id)
+}
+
+/// What the user should know about a run and do next, unless it has simply become the entry. `hint` says
+/// how to carry on with it, should it have stopped.
+pub fn outcome(RunOutcome { run, driven }: &RunOutcome, hint: &str) -> Option<String> {
     let RunRecord { id, status, .. } = run;
     let why = run.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
     let advice = match status {
         Status::Running => "another process is driving it".to_owned(),
         _ if run.is_stopped() => {
-            let limit = if *status == Status::CostLimit { " --max-cost USD" } else { "" };
             let mistyped = match (status, run.spent.turns) {
                 (Status::VendorFault, 0) => {
                     "If a name or a flag was wrong, give the command anew. "
                 }
                 _ => "",
             };
-            format!(
-                "stopped ({status}){why}\nThis does not count against the model. {mistyped}\
-                 To carry on, run: chessbench generate --resume '{id}'{limit}"
-            )
+            format!("stopped ({status}){why}\nThis does not count against the model. {mistyped}{hint}")
+        }
+        _ if run.withdrawal.is_some() => {
+            "it is withdrawn, and no other run takes its place; `chessbench run withdraw --undo` brings it back".to_owned()
         }
         _ if run.engine.is_none() => format!(
             "left no engine ({status}){why}\nTo see why: chessbench run show '{id}' --transcript"
@@ -101,6 +113,18 @@ pub fn outcome(RunOutcome { run, driven }: &RunOutcome) -> Option<String> {
         _ => return None,
     };
     Some(format!("{id}: {advice}"))
+}
+
+/// What is said about a run whose folder is gone. `engine` is its engine, if that is still in play.
+pub fn missing((id, engine): &(String, Option<EngineName>)) -> String {
+    match engine {
+        Some(engine) => {
+            format!(
+                "the folder of run `{id}` is missing; put it back, or retire its engine `{engine}`"
+            )
+        }
+        None => format!("the folder of run `{id}` is missing, so its model's figures leave it out"),
+    }
 }
 
 /// A warning about the first of a run's `matches` that is flagged, if any is.

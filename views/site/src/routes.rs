@@ -46,6 +46,9 @@ impl Site {
         files.extend(engines.map(|name| format!("engine/{}.html", slug(name))));
         let runs = self.home_runs().all()?;
         files.extend(runs.iter().map(|run| format!("run/{}.html", slug(&run.id))));
+        for model in self.boards_with_cards()?.iter().flat_map(|board| &board.models) {
+            files.extend(["html", "json"].map(|form| format!("card/{}.{form}", slug(&model.name))));
+        }
         let runs = Ledger::open_to_read(&self.store)?.runs()?;
         files.extend(runs.iter().map(|run| format!("puzzle/{}.html", slug(&run.name))));
         let archive = Archive::open_to_read(&self.store)?;
@@ -88,6 +91,7 @@ impl Site {
                 self.engine(find(&self.engines, |known| slug(&known.engine.name) == name)?)
             }
             ("run", _, "html") => self.run(&find(self.store.run_ids()?, |id| slug(id) == name)?),
+            ("card", _, "html" | "json") => self.card(name, form),
             ("game", _, "html") => self.game(name.parse().or(Err(Error::NotFound))?),
             ("game", _, "pgn") => self.pgn(name.parse().or(Err(Error::NotFound))?),
             ("puzzle", _, "html") => {

@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::HashMap, path::Path, rc::Rc};
 use brief::Edition;
 use minijinja::{Environment, value::Serde};
 use play::WorkerStatus;
-use records::{Digest, EngineRecord, Pool, PoolKind};
+use records::{Digest, EngineRecord, Pool};
 use report::Leaderboard;
 use serde::Serialize;
 use standings::FitOptions;
@@ -43,7 +43,7 @@ impl Site {
     /// The pools with engines' games, the standard one first. A home without games has that one.
     pub fn pools(&self) -> Result<Vec<Pool>, Error> {
         let mut pools = self.store.pools()?;
-        pools.retain(has_board);
+        pools.retain(Pool::is_among_engines);
         pools.sort_by_key(|pool| (!pool.is_board(), *pool != Pool::STANDARD));
         pools.extend(pools.is_empty().then_some(Pool::STANDARD));
         Ok(pools)
@@ -82,9 +82,4 @@ impl Site {
         let workers = Digest::of(format!("{:?}", self.workers()));
         Ok(format!("{game} {} {} {workers:.8}", self.engines.len(), self.store.run_ids()?.len()))
     }
-}
-
-/// Whether a pool's games are among engines. Those in which a model plays are never rated together.
-pub(crate) fn has_board(pool: &Pool) -> bool {
-    pool.is_imported() || matches!(pool.kind, PoolKind::Tournament | PoolKind::Match)
 }

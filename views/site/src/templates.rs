@@ -15,6 +15,7 @@ macro_rules! embedded {
 const TEMPLATES: &[(&str, &str)] = embedded![
     "agents.html",
     "base.html",
+    "card.html",
     "engine.html",
     "error.html",
     "forfeits.html",

@@ -31,6 +31,7 @@ pub struct Entrant {
 pub struct RatedRun {
     pub run: String,
     pub entry: bool,
+    pub withdrawn: bool,
     pub status: records::run::Status,
     pub engine: Option<EngineName>,
     /// That engine's rating, if it is finite.
@@ -39,19 +40,57 @@ pub struct RatedRun {
     pub cost_usd: Option<f64>,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum NoModel {
+    #[error("{name} was run in several ways; name one of {}", entrants.join(", "))]
+    Ambiguous { name: String, entrants: Vec<String> },
+    #[error("no model `{name}` has a finished standard run; did you mean `{nearest}`?")]
+    Misspelt { name: String, nearest: String },
+    #[error("no model `{0}` has a finished standard run; `chessbench run list` shows the runs")]
+    Unknown(String),
+}
+
 impl Entrant {
-    pub(super) fn all(runs: &[RunRecord], standings: &Standings) -> Vec<Entrant> {
-        let counts = |run: &&RunRecord| {
-            run.status.is_over() && matches!(run.standing, CountsAs::Entry | CountsAs::Sample)
-        };
+    /// The models of the runs that are over and have one of these `places`.
+    pub(super) fn all(
+        runs: &[RunRecord],
+        places: &[CountsAs],
+        standings: &Standings,
+    ) -> Vec<Entrant> {
         let mut groups: Vec<Vec<&RunRecord>> = Vec::new();
-        for run in runs.iter().filter(counts) {
-            match groups.iter_mut().find(|group| group[0].entrant == run.entrant) {
+        for run in runs.iter().filter(|run| run.status.is_over() && places.contains(&run.place())) {
+            let is_its = |first: &RunRecord| {
+                first.entrant == run.entrant && first.model.name == run.model.name
+            };
+            match groups.iter_mut().find(|group| is_its(group[0])) {
                 Some(group) => group.push(run),
                 None => groups.push(vec![run]),
             }
         }
         groups.iter().map(|runs| Entrant::new(runs, standings)).collect()
+    }
+
+    /// The one of `models` that has this name, this `provider/model`, or a run with this id.
+    pub(super) fn find<'a>(models: &[&'a Entrant], name: &str) -> Result<&'a Entrant, NoModel> {
+        let has_run =
+            |model: &Entrant| model.runs.iter().any(|it| it.run.eq_ignore_ascii_case(name));
+        let named = models.iter().find(|model| model.name == name);
+        if let Some(model) = named.or_else(|| models.iter().find(|model| has_run(model))) {
+            return Ok(model);
+        }
+        let alike: Vec<_> =
+            models.iter().filter(|it| it.model.eq_ignore_ascii_case(name)).collect();
+        let nearest = store::nearest(name, models.iter().map(|model| &*model.name));
+        let name = name.to_owned();
+        match (&alike[..], nearest) {
+            ([model], _) => Ok(model),
+            ([], Some(nearest)) => Err(NoModel::Misspelt { name, nearest: nearest.to_owned() }),
+            ([], None) => Err(NoModel::Unknown(name)),
+            _ => {
+                let entrants = alike.iter().map(|model| model.name.to_string()).collect();
+                Err(NoModel::Ambiguous { name, entrants })
+            }
+        }
     }
 
     fn new(runs: &[&RunRecord], standings: &Standings) -> Entrant {
@@ -62,7 +101,8 @@ impl Entrant {
                 .and_then(|name| standings.engines.iter().find(|line| *name == line.name));
             RatedRun {
                 run: run.id.clone(),
-                entry: run.standing == CountsAs::Entry,
+                entry: run.place() == CountsAs::Entry,
+                withdrawn: run.withdrawal.is_some(),
                 status: run.status,
                 engine: run.engine.clone(),
                 elo: line.and_then(|line| line.estimate.elo),
@@ -97,10 +137,14 @@ impl Entrant {
             _ => "no engine with a finite rating".to_owned(),
         };
         let runs = count(self.runs.len() as u64, "run");
-        match self.no_engine {
+        let words = match self.no_engine {
             0 => format!("{runs}: {ratings}"),
             failed if failed == self.runs.len() => format!("{runs}: {failed} left no engine"),
             failed => format!("{runs}: {ratings}; {failed} left no engine"),
+        };
+        match self.runs.iter().filter(|run| run.withdrawn).count() {
+            0 => words,
+            withdrawn => format!("{words}; {withdrawn} withdrawn"),
         }
     }
 }

@@ -2,12 +2,15 @@
 
 use std::{cell::RefCell, collections::BTreeMap, io::Read};
 
-use records::{EngineName, Pool, TimeControl, run::RunRecord};
+use records::{
+    EngineName, Pool, TimeControl,
+    run::{CountsAs, RunRecord},
+};
 use serde::Serialize;
-use standings::{Error, FitOptions, LeftOut, RunFigures, Standing, Standings};
+use standings::{Error, Estimate, FitOptions, LeftOut, RunFigures, Standing, Standings};
 use store::{Filter, Store};
 
-use super::entrants::Entrant;
+use super::entrants::{Entrant, NoModel};
 
 /// Ratings, with the models and runs behind them. It serialises as `leaderboard --json`.
 #[derive(Default, Serialize)]
@@ -20,6 +23,12 @@ pub struct Leaderboard {
     pub standings: Standings,
     /// Each model over its runs.
     pub models: Vec<Entrant>,
+    /// The same for the runs that were made elsewhere.
+    #[serde(skip)]
+    imported: Vec<Entrant>,
+    /// Why each run that the user has withdrawn is off the board.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) withdrawn: BTreeMap<String, String>,
     /// The ratings at each control alone, if they were asked for.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) controls: BTreeMap<TimeControl, Standings>,
@@ -80,9 +89,16 @@ impl Leaderboard {
                 cost_usd: run.and_then(|run| run.spent.cost_usd),
             });
         }
-        let (models, without_forfeits) =
-            (Entrant::all(&runs, &standings), options.without_forfeits);
-        Leaderboard { standings, models, runs, without_forfeits, ..Leaderboard::default() }
+        let reason = |run: &RunRecord| Some((run.id.clone(), run.withdrawal.as_ref()?.why.clone()));
+        Leaderboard {
+            models: Entrant::all(&runs, &[CountsAs::Entry, CountsAs::Sample], &standings),
+            imported: Entrant::all(&runs, &[CountsAs::Imported], &standings),
+            withdrawn: runs.iter().filter_map(reason).collect(),
+            without_forfeits: options.without_forfeits,
+            standings,
+            runs,
+            ..Leaderboard::default()
+        }
     }
 
     /// Fits each of the pool's controls by itself as well.
@@ -93,6 +109,45 @@ impl Leaderboard {
             self.controls.insert(control, standings::standings(store, &filter, options)?);
         }
         Ok(self)
+    }
+
+    /// The model with this name or `provider/model`. An imported one is found if no other is.
+    pub fn model(&self, name: &str) -> Result<&Entrant, NoModel> {
+        let own: Vec<_> = self.models.iter().collect();
+        Entrant::find(&own, name).or_else(|_| {
+            Entrant::find(&own.into_iter().chain(&self.imported).collect::<Vec<_>>(), name)
+        })
+    }
+
+    /// The pool of the import that all these models came from, if none of them is rated here.
+    pub fn import_pool_of(&self, names: &[&str]) -> Option<Pool> {
+        let label = |name: &&str| {
+            let model = self.model(name).ok().filter(|model| model.mean.is_none())?;
+            let is_imported = self.imported.iter().any(|it| it.name == model.name);
+            Some(model.name.rsplit_once(':').filter(|_| is_imported)?.1.to_owned())
+        };
+        let labels = names.iter().map(label).collect::<Option<Vec<_>>>()?;
+        let label = labels.first().filter(|&first| labels.iter().all(|other| other == first))?;
+        Some(Pool { imports: vec![label.clone()], ..self.pool.clone()? })
+    }
+
+    pub fn pool(&self) -> Option<&Pool> {
+        self.pool.as_ref()
+    }
+
+    pub(crate) fn runs(&self) -> &[RunRecord] {
+        &self.runs
+    }
+
+    pub(crate) fn line_of(&self, run: &RunRecord) -> Option<&Standing> {
+        let name = run.engine.as_ref()?;
+        self.standings.engines.iter().find(|line| *name == line.name)
+    }
+
+    /// What is known of the rating of a run's engine, unless it left none or is withdrawn.
+    pub(crate) fn estimate_of(&self, run: &RunRecord) -> Option<Estimate> {
+        let counts = run.engine.is_some() && run.withdrawal.is_none();
+        counts.then(|| self.line_of(run).map(|line| line.estimate).unwrap_or_default())
     }
 
     pub fn run_of(&self, line: &Standing) -> Option<&RunRecord> {

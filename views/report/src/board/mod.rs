@@ -8,4 +8,8 @@ mod layouts;
 mod leaderboard;
 mod notes;
 
-pub use self::{entrants::Entrant, layouts::Layout, leaderboard::Leaderboard};
+pub use self::{
+    entrants::{Entrant, NoModel},
+    layouts::Layout,
+    leaderboard::Leaderboard,
+};

@@ -49,6 +49,7 @@ impl Leaderboard {
             let failed = model.runs.iter().find(|run| run.entry && run.engine.is_none());
             notes.extend(failed.map(|run| format!("No engine: {} ({}).", model.name, run.status)));
         }
+        notes.extend(self.withdrawn.iter().map(|(run, why)| format!("Withdrawn: {run} ({why}).")));
         if let Some(left_out) = self.left_out {
             let reasons = [(left_out.unfinished, "unfinished"), (left_out.unnamed, UNNAMED)];
             let reasons = reasons.into_iter().filter(|(games, _)| *games > 0);

@@ -7,10 +7,7 @@ use serde_json::{Value, json};
 use standings::Record;
 use store::Filter;
 
-use crate::{
-    Error,
-    site::{Site, has_board},
-};
+use crate::{Error, site::Site};
 
 /// An engine's results in one pool.
 #[derive(Default)]
@@ -44,7 +41,7 @@ impl Site {
             (!pool.is_board(), *pool != Pool::STANDARD, most_played, pool.to_string())
         });
 
-        let pool = pools.iter().map(|(pool, _)| pool.clone()).find(has_board);
+        let pool = pools.iter().map(|(pool, _)| pool.clone()).find(Pool::is_among_engines);
         let pool = pool.unwrap_or(Pool::STANDARD);
         let board = self.board(&(pool.clone(), None))?;
         let order: Vec<_> = board.standings.engines.iter().chain(&board.standings.rungs).collect();
@@ -73,7 +70,7 @@ impl Site {
             "cost": line.and_then(|line| board.run_of(line)).map(report::figures::cost),
             "tables": pools.iter().map(table).collect::<Vec<_>>(),
             "forfeits": forfeits.collect::<Vec<_>>(),
-            "model": model, "model_words": model.map(report::Entrant::in_words),
+            "card": model.map(|model| &model.name), "model": model, "model_words": model.map(report::Entrant::in_words),
         });
         self.render("engine.html", "../", page)
     }

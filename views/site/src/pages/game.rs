@@ -83,7 +83,7 @@ impl Site {
             "started": game.known_start().map(|at| at.strftime("%Y-%m-%d %H:%M UTC").to_string()),
             "imported_as": game.origin.as_ref().map(|origin| &origin.label),
             "faults": faults.collect::<Vec<_>>(), "start": start, "fen": board.fen(),
-            "graphs": graphs(&game),
+            "graphs": graphs(&game), "repro": report::Repro::new(&game).ok(),
         });
         self.render("game.html", "../", Page { about, plies, log: log(&game) })
     }

@@ -1,6 +1,7 @@
 //! One file for each kind of page: what its template is given.
 
 mod agents;
+mod card;
 mod engine;
 mod forfeits;
 mod game;

@@ -3,6 +3,7 @@ use std::collections::HashMap;
 use brief::ToolName;
 use entries::Runs;
 use llm::{Event, Reply, ToolCall, ToolResult, Transcript};
+use records::run::{CountsAs, RunRecord};
 use report::figures;
 use serde::Serialize;
 use serde_json::json;
@@ -53,10 +54,11 @@ impl Site {
     }
 
     pub fn runs(&self) -> Result<Vec<u8>, Error> {
-        let row = |run: records::run::RunRecord| {
+        let row = |run: RunRecord| {
             json!({
                 "id": run.id, "origin": run.origin(), "standing": run.standing.to_string(),
                 "status": run.status.to_string(), "turns": run.spent.turns, "engine": run.engine,
+                "card": has_card(&run).then_some(&run.entrant), "why": run.withdrawal.as_ref().map(|it| &it.why),
                 "outcome": figures::engine(&run), "cost": figures::cost(&run), "cost_usd": run.spent.cost_usd,
             })
         };
@@ -74,12 +76,16 @@ impl Site {
         let page = json!({
             "run": run, "origin": run.origin(), "replay": run.is_replay(), "cost": figures::cost(&run),
             "status": run.status.to_string(), "standing": run.standing.to_string(),
-            "turns": report::turns(&transcript),
+            "turns": report::turns(&transcript), "card": has_card(&run).then_some(&run.entrant),
             "facts": facts.map(|(label, text)| (label, hide_workspace(&text))).collect::<Vec<_>>(),
             "steps": steps(&transcript), "sources": sources.collect::<Vec<_>>(),
         });
         self.render("run.html", "../", page)
     }
+}
+
+fn has_card(run: &RunRecord) -> bool {
+    run.status.is_over() && matches!(run.place(), CountsAs::Entry | CountsAs::Sample)
 }
 
 fn steps(transcript: &Transcript) -> Vec<Step<'_>> {
