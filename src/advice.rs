@@ -5,11 +5,18 @@ use referee::pgn::PgnError;
 /// The words to put after an error, if a flag or another command gets round it.
 pub fn advice(error: &anyhow::Error) -> Option<String> {
     const ENCODING: &str = "; say what the file is in with --encoding, such as latin1";
-    if let Some(standings::Error::Pgn(PgnError::Encoding { .. })) = error.downcast_ref() {
-        return Some(ENCODING.into());
+    if let (Some(standings::Error::Pgn(unreadable)), _)
+    | (_, Some(import::Error::Pgn(unreadable))) = (error.downcast_ref(), error.downcast_ref())
+    {
+        return match unreadable {
+            PgnError::Encoding { .. } => Some(ENCODING.into()),
+            PgnError::AlreadyUtf8 { .. } => {
+                Some(". For a file in UTF-8, leave out --encoding".into())
+            }
+            _ => None,
+        };
     }
     Some(match (error.downcast_ref(), error.downcast_ref()) {
-        (Some(import::Error::Pgn(PgnError::Encoding { .. })), _) => ENCODING.into(),
         (Some(import::Error::Unplayable { .. }), _) => {
             ". `chessbench leaderboard --pgn` rates a file without reading its moves".into()
         }

@@ -1,10 +1,9 @@
 //! Flags and values that several commands take.
 
-use std::{error::Error, io::Read, str::FromStr};
+use std::{error::Error, str::FromStr};
 
 use anyhow::ensure;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use records::{Backend, TimeControl};
 use strum::VariantNames;
 
@@ -41,15 +40,7 @@ pub struct BackendFlag {
 pub struct Encoding {
     /// What a PGN file's names are written in, such as latin1 [default: UTF-8]
     #[arg(long, value_name = "NAME", value_parser = by_label)]
-    encoding: Option<&'static encoding_rs::Encoding>,
-}
-
-impl Encoding {
-    /// `bytes` as UTF-8. Without an encoding they pass unchanged, so that a wrong byte can be named.
-    pub fn decode(&self, bytes: impl Read + 'static) -> Box<dyn Read> {
-        let mut builder = DecodeReaderBytesBuilder::new();
-        Box::new(builder.encoding(self.encoding).utf8_passthru(true).build(bytes))
-    }
+    pub encoding: Option<&'static encoding_rs::Encoding>,
 }
 
 fn by_label(label: &str) -> Result<&'static encoding_rs::Encoding, &'static str> {

@@ -19,6 +19,17 @@ pub fn note(text: impl Display) {
     let _ = writeln!(io::stderr(), "{}", clean(&text.to_string()));
 }
 
+/// Warns of the records of `file` that were left out, if any were. `noun` says what one is.
+pub fn left_out(file: impl Display, noun: &str, reasons: impl ExactSizeIterator<Item = String>) {
+    if reasons.len() > 0 {
+        let records = count(reasons.len() as u64, noun);
+        note(format_args!(
+            "warning: {records} of {file} left out: {}",
+            report::first_few(reasons.len() as u64, reasons)
+        ));
+    }
+}
+
 /// Prints a result as JSON.
 pub fn json(value: &impl Serialize) -> io::Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());

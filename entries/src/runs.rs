@@ -47,9 +47,10 @@ impl Runs<'_> {
             return Ok(run);
         }
         let runs = self.all()?;
+        let typed = EngineName::from(name);
         let is_named = |run: &&RunRecord| {
             let is_entry = run.place() == CountsAs::Entry && run.entrant == name;
-            is_entry || run.engine == Some(name.into()) || run.id.eq_ignore_ascii_case(name)
+            is_entry || run.engine.as_ref() == Some(&typed) || typed == run.id
         };
         if let Some(run) = runs.iter().find(is_named) {
             return Ok(run.clone());

@@ -1,6 +1,9 @@
 //! How much of a run's source is found in other runs, and in sources that the user points to.
 
-use std::{cmp::Reverse, path::PathBuf};
+use std::{
+    cmp::Reverse,
+    path::{Path, PathBuf},
+};
 
 use harness::similarity::Fingerprints;
 use models::Config;
@@ -52,9 +55,17 @@ pub enum MatchKind {
 }
 
 impl Corpus {
-    /// Reads the sources at `paths`, and those that the config points to.
-    pub fn read(paths: &[PathBuf], config: &Config) -> Result<Corpus, Error> {
-        let read = |path: &PathBuf| match Fingerprints::read(path)? {
+    /// Reads the sources at `paths`, and those that the config points to. `warn` is told of each file that
+    /// is skipped.
+    pub fn read(
+        paths: &[PathBuf],
+        config: &Config,
+        warn: impl Fn(&String),
+    ) -> Result<Corpus, Error> {
+        let skip = |file: &Path, why: &str| {
+            warn(&format!("{} is not compared, since {why}", file.display()))
+        };
+        let read = |path: &PathBuf| match Fingerprints::read(path, skip)? {
             prints if prints.is_empty() => Err(Error::NoCode(path.clone())),
             prints => Ok(CodeBase { name: path.display().to_string(), run: None, prints }),
         };

@@ -2,9 +2,9 @@
 //!
 //! Such a call is only recognised, and never run: every model's calls go through its own server.
 
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 
-use crate::ToolSchema;
+use crate::{ToolSchema, wire};
 
 /// How the families of open models begin and end a call. Some have no mark for the end.
 const TAGS: [(&str, &str); 16] = [
@@ -68,7 +68,8 @@ fn is_bare_call(text: &str, tools: &[ToolSchema]) -> bool {
 }
 
 fn first_value(text: &str) -> Option<Value> {
-    serde_json::Deserializer::from_str(text).into_iter().next()?.ok()
+    let first: &RawValue = serde_json::Deserializer::from_str(text).into_iter().next()?.ok()?;
+    wire::parse(first.get()).ok()
 }
 
 #[cfg(test)]

@@ -2,13 +2,19 @@
 
 use std::path::Path;
 
-use serde::Deserialize;
-use serde_json::Value;
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::value::RawValue;
 
 use crate::transcript::{self, Transcript};
 use crate::{Conversation, Fault, FaultKind, JournalError, Message, Reply, wire};
 
 const FORM: &str = "each line must be one JSON object with `tool_calls`, in UTF-8";
+
+/// Only a transcript's lines have an event.
+#[derive(Deserialize)]
+struct FirstLine {
+    event: Option<IgnoredAny>,
+}
 
 /// A line of a sample.
 #[derive(Deserialize)]
@@ -20,8 +26,7 @@ struct SampleTurn {
 #[derive(Deserialize)]
 struct SampleCall {
     name: String,
-    #[serde(default)]
-    arguments: Value,
+    arguments: Option<Box<RawValue>>,
 }
 
 /// Reads a sample or a transcript, which its first line tells apart.
@@ -29,7 +34,7 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Reply>, JournalError> {
     let bytes = transcript::read_file(path)?;
     let first = transcript::lines(&bytes).next().map(|line| serde_json::from_slice(line.1));
     let turns = match first {
-        Some(Ok(Value::Object(fields))) if fields.contains_key("event") => {
+        Some(Ok(FirstLine { event: Some(_) })) => {
             Transcript::parse(path, &bytes)?.0.replies().map(unbilled).collect()
         }
         _ => transcript::lines(&bytes)
@@ -61,7 +66,9 @@ fn unbilled(reply: &Reply) -> Reply {
 
 fn sampled(turn: SampleTurn) -> Reply {
     let call = |SampleCall { name, arguments }| {
-        wire::Call { id: String::new(), name, arguments: wire::arguments(&arguments) }.parse(false)
+        let written = arguments.as_deref().map_or("", RawValue::get);
+        let arguments = serde_json::from_str(written).unwrap_or_else(|_| written.to_owned());
+        wire::Call { id: String::new(), name, arguments }.parse(false)
     };
     let calls = turn.tool_calls.into_iter().map(call).collect();
     Reply { text: turn.text.unwrap_or_default(), calls, ..Reply::default() }

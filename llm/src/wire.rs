@@ -15,7 +15,7 @@ mod reader;
 mod responses;
 
 pub(crate) use self::format::{Flow, Lookup, Reasoning, Request, WireFormat};
-pub(crate) use self::json::arguments;
+pub(crate) use self::json::parse;
 pub(crate) use self::partial_reply::{Call, End, PartialReply, UNNAMED};
 pub(crate) use self::reader::Reader;
 use crate::Protocol;

@@ -16,6 +16,9 @@ pub struct Engine {
     pub options: Vec<(String, String)>,
     /// Files and folders that it may read, such as a net or a book.
     pub readable: Vec<PathBuf>,
+    /// The folder that it starts in, from which it can open those by relative names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<PathBuf>,
     pub position_form: PositionForm,
     /// The nodes that it searches for every move, whatever the game's control.
     pub nodes: Option<u32>,
@@ -31,6 +34,7 @@ impl Engine {
             args: Vec::new(),
             options: Vec::new(),
             readable: Vec::new(),
+            folder: None,
             position_form: PositionForm::Moves,
             nodes: None,
         }

@@ -5,10 +5,11 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 /// The name of an engine, or of the entrant that builds it.
 ///
-/// Names that differ only in the case of ASCII letters are equal, as in the database. Any text
+/// Names that differ only in the case of ASCII letters, or in Unicode normal form, are equal. Any text
 /// converts to one, since an unknown name is an error only when it is looked up or registered.
 #[derive(Clone, Debug, Default, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -42,7 +43,7 @@ impl EngineName {
             "it must begin with a letter or a digit"
         } else if name.ends_with(' ') {
             "it must not end in a space"
-        } else if !name.chars().all(|c| c.is_alphanumeric() || " -_.+@#:~()".contains(c)) {
+        } else if !name.chars().all(|c| is_of_word(c) || " -_.+@#:~()".contains(c)) {
             "it may hold only letters, digits, spaces and - _ . + @ # : ~ ( )"
         } else {
             return Ok(());
@@ -57,7 +58,7 @@ impl EngineName {
 
     /// The words of `text` joined by hyphens, if it has any. Words may hold the characters of `marks`.
     pub fn from_words(text: &str, marks: &str, max_bytes: usize) -> Option<EngineName> {
-        let words = text.split(|c: char| !c.is_alphanumeric() && !marks.contains(c));
+        let words = text.split(|c: char| !is_of_word(c) && !marks.contains(c));
         let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
         let name = &name[name.find(char::is_alphanumeric)?..];
         Some(name[..name.floor_char_boundary(max_bytes)].into())
@@ -104,13 +105,22 @@ impl fmt::Display for EngineName {
 impl<T: Deref<Target = str>> PartialEq<T> for EngineName {
     fn eq(&self, other: &T) -> bool {
         self.0.eq_ignore_ascii_case(other)
+            || !(self.0.is_ascii() && other.is_ascii()) && folded(&self.0).eq(folded(other))
     }
 }
 
 impl Hash for EngineName {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.to_ascii_lowercase().hash(state);
+        folded(&self.0).collect::<String>().hash(state);
     }
+}
+
+fn folded(name: &str) -> impl Iterator<Item = char> {
+    name.nfc().map(|c| c.to_ascii_lowercase())
+}
+
+fn is_of_word(c: char) -> bool {
+    c.is_alphanumeric() || is_combining_mark(c)
 }
 
 #[cfg(test)]
@@ -126,6 +136,13 @@ mod tests {
         let names = ["Toga", "tOGA", "Élan", "élan"].map(EngineName::from);
         assert_eq!(names[0], "toga");
         assert_eq!(HashSet::from(names).len(), 3);
+    }
+
+    #[test]
+    fn a_decomposed_name_is_the_same_name() {
+        let names = ["Érable", "E\u{301}rable"].map(EngineName::from);
+        assert!(names.iter().all(|name| EngineName::check(name).is_ok()));
+        assert_eq!(HashSet::from(names).len(), 1);
     }
 
     #[test]

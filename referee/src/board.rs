@@ -6,6 +6,8 @@ use shakmaty::{
     san::SanPlus, uci::UciMove, zobrist::Zobrist128,
 };
 
+use crate::WrittenMove;
+
 /// A position or a move that the rules of chess do not allow.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum IllegalLine {
@@ -93,14 +95,6 @@ impl Board {
         Ok(())
     }
 
-    /// Plays a move given in standard algebraic notation, and returns it in UCI notation.
-    pub fn play_san(&mut self, written: SanPlus) -> Result<String, IllegalLine> {
-        let legal =
-            written.san.to_move(&self.position).map_err(|_| self.illegal(&written.to_string()))?;
-        self.play(legal);
-        Ok(UciMove::from_standard(legal).to_string())
-    }
-
     /// The legal moves in UCI notation, sorted.
     pub fn legal_moves(&self) -> Vec<String> {
         let legal = self.position.legal_moves().into_iter();
@@ -110,17 +104,22 @@ impl Board {
         moves
     }
 
-    /// The legal move that a model means by `word`, in UCI notation. It may be written in UCI or in
-    /// standard notation, and castling also with zeros or as the king taking its rook.
+    /// The one legal move that `word` can mean, however it is spelt, in UCI notation.
     pub fn read_move(&self, word: &str) -> Option<String> {
-        let (word, chess) = (word.trim_end_matches(['+', '#', '!', '?']), &self.position);
-        let squares = word.to_ascii_lowercase().replace(['-', '='], "");
-        let as_uci = squares.parse::<UciMove>().ok().and_then(|uci| uci.to_move(chess).ok());
-        let as_san = || word.replace('0', "O").parse::<SanPlus>().ok()?.san.to_move(chess).ok();
-        Some(UciMove::from_standard(as_uci.or_else(as_san)?).to_string())
+        let legal = WrittenMove::parse(word)?.in_position(&self.position)?;
+        Some(UciMove::from_standard(legal).to_string())
     }
 
-    pub(crate) fn illegal(&self, text: &str) -> IllegalLine {
+    /// Plays the move that [`read_move`](Self::read_move) finds, and returns it in UCI notation.
+    pub fn play_written(&mut self, word: &str) -> Result<String, IllegalLine> {
+        let legal =
+            WrittenMove::parse(word).and_then(|written| written.in_position(&self.position));
+        let legal = legal.ok_or_else(|| self.illegal(word))?;
+        self.play(legal);
+        Ok(UciMove::from_standard(legal).to_string())
+    }
+
+    fn illegal(&self, text: &str) -> IllegalLine {
         IllegalLine::Move { text: text.to_owned(), fen: self.fen() }
     }
 
@@ -172,6 +171,12 @@ fn fen(position: &Chess) -> String {
 fn read_fen(text: &str) -> Result<Chess, IllegalLine> {
     let illegal = |reason: String| IllegalLine::Position { fen: text.to_owned(), reason };
     let fen: Fen = text.parse().map_err(|error| illegal(format!("{error}")))?;
-    fen.into_position(CastlingMode::Standard)
-        .map_err(|error: PositionError<Chess>| illegal(error.to_string()))
+    fen.clone().into_position(CastlingMode::Standard).map_err(|error: PositionError<Chess>| {
+        illegal(match fen.into_position::<Chess>(CastlingMode::Chess960) {
+            Ok(_) => {
+                "its castling rights are those of Chess960, which is not played here".to_owned()
+            }
+            Err(_) => error.to_string(),
+        })
+    })
 }

@@ -1,6 +1,10 @@
 //! The admission check: a few positions that show what an engine gets wrong before it plays.
 
-use records::{Check, CheckReport, Engine, Limits, Opening, PositionForm, TimeControl};
+use records::{
+    Check, CheckReport, Engine, Limits, Opening, PositionForm,
+    Termination::{Crash, Timeout},
+    TimeControl,
+};
 
 use crate::{Answer, EnginePlayer, Failure, Game, Launch, Log, Player};
 
@@ -65,10 +69,11 @@ pub fn check(
         report: CheckReport::default(),
     };
     if examiner.handshake()? {
-        examiner.positions()?;
-        for (name, lines) in RULES {
-            let outcome = examiner.try_lines(lines, MOVE_TIME);
-            examiner.record(name, outcome)?;
+        if let Some(control) = examiner.positions()? {
+            for (name, lines) in RULES {
+                let outcome = examiner.try_lines(lines, control);
+                examiner.record(name, outcome)?;
+            }
         }
         let outcome = examiner.try_lines(&[BUSY], CLOCK);
         examiner.record("go with clocks", outcome)?;
@@ -109,10 +114,23 @@ impl Examiner<'_> {
         Ok(passed)
     }
 
-    fn positions(&mut self) -> Result<(), Failure> {
-        let with_moves = FORCED.map(|line| self.try_line(line, MOVE_TIME));
+    /// Tries both forms of `position`, and returns the control under which the engine gave a move.
+    ///
+    /// An engine that answers neither kind of `go` is reported for those, and not for what it was asked.
+    fn positions(&mut self) -> Result<Option<TimeControl>, Failure> {
+        for control in [MOVE_TIME, CLOCK] {
+            if self.positions_under(control)? {
+                return Ok(Some(control));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Records nothing, and returns false, if the engine gave no move at all.
+    fn positions_under(&mut self, control: TimeControl) -> Result<bool, Failure> {
+        let with_moves = FORCED.map(|line| self.try_line(line, control));
         self.use_form(PositionForm::BareFen);
-        let with_fen = self.try_lines(&FORCED, MOVE_TIME);
+        let with_fen = self.try_lines(&FORCED, control);
         let only_fen = with_fen.is_ok() && with_moves.iter().all(Result::is_err);
         if !only_fen {
             self.use_form(PositionForm::Moves);
@@ -122,12 +140,19 @@ impl Examiner<'_> {
         {
             return Err(void.clone());
         }
+        let is_silence = |failure: &Failure| matches!(failure.cause, Crash | Timeout);
+        let failures = with_moves.iter().map(|tried| tried.as_ref().err());
+        if failures.chain([with_fen.as_ref().err()]).all(|failure| failure.is_some_and(is_silence))
+            && self.try_line("", control).as_ref().is_err_and(is_silence)
+        {
+            return Ok(false);
+        }
         let mut with_moves = answered(with_moves);
         if let (true, Err(failure)) = (only_fen, &mut with_moves) {
             failure.detail += "; it understands only bare FENs, so it is sent those";
         }
         self.record("position with moves", with_moves)?;
-        self.record("position with a FEN", with_fen).map(drop)
+        self.record("position with a FEN", with_fen).map(|_| true)
     }
 
     fn move_time(&mut self, grace_ms: u32) -> Result<(), Failure> {
@@ -159,10 +184,10 @@ impl Examiner<'_> {
         plies: usize,
     ) -> Vec<Result<Answer, Failure>> {
         let mut game = Game::new(&opening(line), control, self.limits).expect("the line is legal");
-        let ready = match self.player.take() {
-            Some(mut player) => player.new_game(&mut Log::new()).map(|()| player),
-            None => self.start(),
-        };
+        // Every game has a process of its own, so one that cannot begin a second is at no fault.
+        let running =
+            self.player.take().and_then(|mut it| it.new_game(&mut Log::new()).ok().map(|()| it));
+        let ready = running.map_or_else(|| self.start(), Ok);
         let mut player = match ready {
             Ok(player) => player,
             Err(failure) => return vec![Err(failure)],

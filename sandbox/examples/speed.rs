@@ -48,6 +48,7 @@ fn jailed(jail: &Jail) -> Result<f64> {
         name: "stockfish".into(),
         args: SEARCH.map(String::from).into(),
         readable: Vec::new(),
+        folder: None,
         core: None,
         memory_bytes: 2 << 30,
     })?;

@@ -35,8 +35,10 @@ pub struct Program {
     pub name: String,
     /// The arguments after that.
     pub args: Vec<String>,
-    /// Files and folders that it may read, by absolute path. Its working folder is `/`.
+    /// Files and folders that it may read.
     pub readable: Vec<PathBuf>,
+    /// Its working folder, in place of `/`. It must hold something that is readable, and grants nothing.
+    pub folder: Option<PathBuf>,
     /// The CPU to which all its threads are pinned. With none it inherits the calling thread's.
     pub core: Option<usize>,
     /// The limit on its address space.
@@ -50,6 +52,7 @@ pub(crate) struct Order {
     executable: OsString,
     arguments: Vec<String>,
     readable: Vec<OsString>,
+    folder: Option<OsString>,
     core: Option<usize>,
     memory_bytes: u64,
 }
@@ -65,6 +68,7 @@ pub(crate) fn spawn(isolation: &Isolation, program: &Program) -> Result<Process>
         executable: absolute(&program.executable)?,
         arguments: [&program.name].into_iter().chain(&program.args).cloned().collect(),
         readable: program.readable.iter().map(absolute).collect::<Result<_>>()?,
+        folder: program.folder.as_ref().map(absolute).transpose()?,
         core: program.core,
         memory_bytes: program.memory_bytes,
     };
@@ -167,6 +171,9 @@ fn enter_jail(order: &Order) -> Result<u64> {
 
     if let Isolation::Bubblewrap(bwrap) = &order.isolation {
         bubblewrap::enter(bwrap, &grants, &executable)?;
+    }
+    if let Some(folder) = &order.folder {
+        std::env::set_current_dir(folder).step(format_args!("enter {folder:?}"))?;
     }
     let has_own_id = confine::leave_root()?;
     confine::prepare(order.core)?;

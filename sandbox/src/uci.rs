@@ -98,8 +98,9 @@ impl Engine {
             return jail.host(&module, core).map(Engine::Wasm);
         }
         fs::set_permissions(&path, Permissions::from_mode(0o755)).step("make a file executable")?;
-        let (args, readable) = Default::default();
-        let program = Program { executable: path, name, args, readable, core, memory_bytes };
+        let (args, readable, folder) = Default::default();
+        let program =
+            Program { executable: path, name, args, readable, folder, core, memory_bytes };
         Ok(Engine::Native { process: jail.spawn(&program)?, asleep: Duration::ZERO })
     }
 

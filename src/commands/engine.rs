@@ -56,7 +56,7 @@ enum Command {
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   chessbench engine add toga /usr/games/toga2 --option Hash=64 --option OwnBook=false
-  chessbench engine add nn ./nn --read net.nnue --option EvalFile=$PWD/net.nnue
+  chessbench engine add nn ./nn --read net.nnue --option EvalFile=net.nnue
   chessbench engine add gnuchess /usr/games/gnuchess -- --uci")]
 struct Add {
     /// Its name on the board
@@ -69,9 +69,12 @@ struct Add {
     /// Pass an argument to the engine; repeatable
     #[arg(long = "arg", value_name = "ARG", allow_hyphen_values = true)]
     args: Vec<String>,
-    /// Let it read this file or folder, which it must open by an absolute path; repeatable
+    /// Let it read this file or folder, which it can then open by this same name; repeatable
     #[arg(long = "read", value_name = "PATH")]
     readable: Vec<PathBuf>,
+    /// Start it in this folder and let it read all that is there, as cutechess's `dir` does
+    #[arg(long = "dir", value_name = "DIR")]
+    folder: Option<PathBuf>,
     #[command(flatten)]
     backend: BackendFlag,
     /// More arguments for the engine
@@ -121,15 +124,16 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn add(context: &Context, args: Add) -> anyhow::Result<()> {
-    let Add { name, path, options, readable, backend: BackendFlag { backend }, .. } = args;
+    let Add { name, path, options, readable, folder, backend: BackendFlag { backend }, .. } = args;
     EngineName::check(&name)?;
-    let needs_native = engines::anchor_named(&name).is_some() || !readable.is_empty();
+    let needs_native =
+        engines::anchor_named(&name).is_some() || !readable.is_empty() || folder.is_some();
     if needs_native && !backend.is_native() {
         bail!(Usage("a wasm engine cannot be an anchor, and has no files to --read".into()));
     }
     let (jail, store) = (Jail::new()?.building_for(backend)?, context.store()?);
     let args = [args.args, args.more_args].concat();
-    let new = NewEngine { name, path, args, options, readable };
+    let new = NewEngine { name, path, args, options, readable, folder };
     match engines::add(&store, &jail, new) {
         Err(error @ engines::Error::NotNative(_)) => bail!("{error}, so add --backend wasm"),
         added => show_added(context, added?),

@@ -16,7 +16,8 @@ use crate::{context::Context, flags::Encoding, output};
   chessbench import cup.pgn --label spring-cup
   chessbench import their-run.tar.zst")]
 pub struct Args {
-    /// The original's folder, its competition.sqlite3 or its generations; a PGN file; or a bundle
+    /// The original's folder, its competition.sqlite3 or its generations; a PGN file, which may be .gz,
+    /// .zst or .zip; or a bundle
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     /// Names the pool, import:LABEL, and ends the engines' names [default: original, bundles, or the
@@ -36,8 +37,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let store = context.store()?;
     let mut importer = Importer::new(&store, &args.label.unwrap_or(sources[0].default_label()))?;
     for source in &sources {
-        let added =
-            importer.add(source, &|file| args.encoding.decode(file), &|it| output::note(it));
+        let added = importer.add(source, args.encoding.encoding, &|it| output::note(it));
         added.with_context(|| cannot(&source.path))?;
     }
     let imported = importer.finish();

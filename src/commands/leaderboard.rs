@@ -1,4 +1,8 @@
-use std::{fs::File, io, path::PathBuf};
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::PathBuf,
+};
 
 use anyhow::Context as _;
 use records::{Pool, TimeControl};
@@ -29,7 +33,7 @@ pub struct Args {
     /// Rate only the games at this control
     #[arg(long = "time-control", value_name = "CONTROL")]
     control: Option<TimeControl>,
-    /// Rate the games of this file instead, or of stdin for -
+    /// Rate the games of this file instead, or of stdin for -. It may be .gz, .zst or .zip
     #[arg(long, value_name = "FILE", conflicts_with_all = ["pool", "backend", "control", "by_control", "samples", "rungs"])]
     pgn: Option<PathBuf>,
     #[command(flatten)]
@@ -66,11 +70,12 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let fit = FitOptions { pins, without_forfeits, white_advantage, with_rungs, with_opponents };
     let board = if let Some(path) = &args.pgn {
         let cannot = || format!("cannot rate {}", path.display());
-        let text = match path == "-" {
-            true => args.encoding.decode(io::stdin().lock()),
-            false => args.encoding.decode(File::open(path).with_context(cannot)?),
+        let rate = |text: &mut dyn Read| Leaderboard::of_pgn(text, args.encoding.encoding, &fit);
+        let board = match path == "-" {
+            true => store::read_unpacked(io::stdin().lock(), rate),
+            false => File::open(path).and_then(|file| store::read_unpacked(file, rate)),
         };
-        Leaderboard::of_pgn(text, &fit).with_context(cannot)?
+        board.with_context(cannot)?.with_context(cannot)?
     } else {
         let store = context.store_to_report()?;
         let pool = &args.pool.unwrap_or(Pool::board(args.backend.backend));

@@ -92,6 +92,6 @@ impl RunFlags {
         let mut batch = batch.map_err(explain)?;
         let max_total_cost = self.max_total_cost.and_then(CostLimit::dollars);
         batch.limits = BatchLimits { max_total_cost, parallel: self.parallel };
-        Ok((batch, Corpus::read(&self.compare_with, &config)?))
+        Ok((batch, Corpus::read(&self.compare_with, &config, Context::warn)?))
     }
 }

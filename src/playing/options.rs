@@ -30,7 +30,7 @@ pub struct PlayOptions {
     /// Decides the order of the openings, and a wasm engine's random numbers
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Start from this book: PGN, EPD, or lines of moves
+    /// Start from this book: PGN, EPD, or lines of moves, which may be .gz, .zst or .zip
     #[arg(long, value_name = "FILE")]
     openings_file: Option<PathBuf>,
     /// Start every game from the standard position
@@ -63,7 +63,11 @@ impl PlayOptions {
             self.clock_ms.map(|initial_ms| TimeControl::Clock { initial_ms, increment_ms }),
         );
         let book = match &self.openings_file {
-            Some(path) => Book::read(path)?,
+            Some(path) => {
+                let (book, left_out) = Book::read(path)?;
+                output::left_out(path.display(), "opening", left_out.into_iter());
+                book
+            }
             None => Book::new(if self.no_openings { Vec::new() } else { brief::book() }),
         };
         let Self { max_plies, grace_ms, handshake_ms, watchdog_ms, memory_mib, seed, .. } = *self;

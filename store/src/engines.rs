@@ -6,12 +6,16 @@ use rusqlite::{OptionalExtension, Transaction, types::FromSql};
 use crate::{Error, Store, error::is_duplicate, from_json, nearest};
 
 impl Store {
-    /// Registers an engine under a name that no other has, whatever its letter case.
+    /// Registers an engine under a name that no other has, whatever its letter case or normal form.
     pub fn add_engine(&self, record: &EngineRecord) -> Result<(), Error> {
         let name = &record.engine.name;
         EngineName::check(name)?;
         let insert = "INSERT INTO engines (name, record) VALUES (?, ?)";
         let transaction = self.write()?;
+        // The database knows of letter case, but not of normal forms.
+        if !name.is_ascii() && self.engine_id(name).is_ok() {
+            return Err(Error::EngineExists(name.clone()));
+        }
         match transaction.execute(insert, (&**name, to_json(record)?)) {
             Err(error) if is_duplicate(&error) => Err(Error::EngineExists(name.clone())),
             inserted => Ok(inserted.and_then(|_| transaction.commit())?),
@@ -75,7 +79,7 @@ impl Store {
         select.query_map([], |row| row.get::<_, String>(0))?.map(|json| from_json(&json?)).collect()
     }
 
-    /// The engine with this name, in any letter case. The error suggests the nearest.
+    /// The engine with this name, in any letter case or normal form. The error suggests the nearest.
     pub fn engine(&self, name: &str) -> Result<EngineRecord, Error> {
         from_json(&self.engine_column::<String>("SELECT record FROM engines WHERE name = ?", name)?)
     }
@@ -90,6 +94,9 @@ impl Store {
             return Ok(found);
         }
         let engines = self.engines()?;
+        if let Some(known) = engines.iter().find(|known| known.engine.name == name) {
+            return Ok(select.query_row([&*known.engine.name], |row| row.get(0))?);
+        }
         let nearest = nearest(name, engines.iter().map(|record| &*record.engine.name));
         Err(Error::NoEngine { name: name.to_owned(), nearest: nearest.map(str::to_owned) })
     }

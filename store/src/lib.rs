@@ -19,6 +19,7 @@ mod open;
 mod query;
 mod runs;
 mod text;
+mod unpack;
 
 pub use codec::{EncodedGame, pack, unpack};
 pub use database::{check, from_json, to_json};
@@ -31,3 +32,4 @@ pub use names::{nearest, suggest};
 pub use open::Store;
 pub use query::{Filter, ForfeitCount, GameScore, GameSummary};
 pub use text::read_text;
+pub use unpack::read_unpacked;

@@ -64,3 +64,15 @@ fn a_copy_is_found_among_other_code() {
     let mixed = [sample("mailbox"), vec![disguised(&zoo())]].concat();
     assert!(Fingerprints::of(mixed).overlap(&Fingerprints::of(zoo())).is_suspect());
 }
+
+#[test]
+fn a_file_that_is_not_compared_is_named() {
+    let bench = Bench::without_stockfish();
+    record(&bench, "good", &[good_turn()]);
+    bench.write("theirs/zoo.cpp", &zoo()[0]);
+    bench.write("theirs/net.h", vec![b'0'; 17 << 20]);
+    std::os::unix::fs::symlink("zoo.cpp", bench.path("theirs/linked.cpp")).unwrap();
+    let warned = bench.exits(0, "generate replay/x --recording good --compare-with theirs").stderr;
+    common::assert_says(&warned, "theirs/net.h is not compared, since it is larger than 16 MiB");
+    common::assert_says(&warned, "theirs/linked.cpp is not compared, since it is a link");
+}

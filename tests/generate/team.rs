@@ -133,7 +133,7 @@ fn two_homes_three_checkpoints_a_limit_a_merge_a_withdrawal_and_a_card() {
     assert!(card["low"].as_f64().unwrap() < mean(&card) && mean(&card) > 300.0, "{card:#}");
     assert!((card["cost_usd"].as_f64().unwrap() - 0.05).abs() < 1e-9, "{card:#}");
     assert_has(&card["provenance"], json!({"scale": 2, "namesakes": ["step-1", "step-3"]}));
-    assert_eq!(card["provenance"]["parameters"][0]["model"], "a");
+    assert_eq!(card["provenance"]["parameters"][0]["max_tokens"], 128_000);
     assert!(!card.to_string().contains("127.0.0.1"));
 
     ours.ok(&["run", "withdraw", "step-2", "--why", "It was shown <another> engine."]);

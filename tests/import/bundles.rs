@@ -31,7 +31,7 @@ fn a_bundle_is_rebuilt_elsewhere_with_its_transcript_games_and_rating() {
         assert_says(&there.fails(1, &["import", "cut"]), "it is not a whole bundle");
     }
     let padded = [zstd::decode_all(&whole[..]).unwrap(), vec![0; 2 << 20]].concat();
-    for (content, reason) in [(&padded[..], "over 1 MiB"), (b"[White \"a\"]", "unpack it first")] {
+    for (content, reason) in [(&padded[..], "over 1 MiB"), (b"Hello", "it holds no game")] {
         there.write("other.zst", zstd::encode_all(content, 1).unwrap());
         assert_says(&there.fails(1, &["import", "other.zst"]), reason);
     }

@@ -50,16 +50,22 @@ fn a_file_that_grows_adds_its_new_games_and_rates_as_the_file_itself_does() {
 }
 
 #[test]
-fn an_illegal_move_or_a_cut_is_named_by_its_game_and_nothing_is_stored() {
+fn an_illegal_move_or_a_cut_is_named_by_its_game_and_only_that_is_left_out() {
     let bench = Bench::new();
     bench.write("bad.pgn", pairs(0..400) + &game(9, "a", "b", "1. Nf3 f5 2. Ka1 1-0"));
-    assert_says(&bench.fails(1, &["import", "bad.pgn"]), "game 801: `Ka1` is not a legal move");
+    assert_says(
+        &bench.ok(&["import", "bad.pgn"]).stderr,
+        "game 801 is left out: `Ka1` is not a legal move",
+    );
     bench.write("cut.pgn", pairs(0..2) + "[Result \"1-0\"]\n" + &game(9, "a", "b", "1. e4 e5 2."));
-    assert_says(&bench.fails(1, &["import", "cut.pgn"]), "game 5, the last, has no result");
+    assert_says(
+        &bench.ok(&["import", "cut.pgn"]).stderr,
+        "game 5 is left out: it is the last and has no result",
+    );
     let board = bench.json(&["leaderboard", "--pgn", "cut.pgn"]);
     assert_eq!([&board["games"], &board["left_out"]["unfinished"]], [4, 1]);
     assert_says(&bench.fails(1, &["import", "/dev/null"]), "give a file and not a pipe");
-    assert_eq!(bench.json(&["games", "--all"]), json!([]));
+    assert_eq!(bench.json(&["games", "--all"]).as_array().unwrap().len(), 804);
 }
 
 #[test]

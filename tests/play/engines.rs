@@ -217,3 +217,58 @@ fn another_engine_is_not_taken_for_stockfish() {
     assert_says(&String::from_utf8_lossy(&output.stderr), "calls itself `Toga");
     assert!(arena.store().engine("stockfish").is_err());
 }
+
+#[test]
+fn an_engine_opens_its_files_by_relative_names() {
+    let arena = Arena::new();
+    arena.bench.write("nets/net", "f2f3");
+    let absolute = arena.bench.path("nets/net");
+    for (name, flag, path, opened) in [
+        ("dir", "--dir", "nets", "net"),
+        ("as-named", "--read", "nets/net", "nets/net"),
+        ("beside", "--read", text(&absolute), "net"),
+    ] {
+        let actor = zoo::program("actor");
+        let add =
+            ["engine", "add", "--json", name, text(&actor), flag, path, "--", "script", opened];
+        let added = arena.bench.ok(&add).json();
+        assert_eq!(added["check"]["checks"][0]["passed"], true, "{added:#}");
+    }
+    arena.bench.write("secret", "f2f3");
+    assert_says(
+        &arena.add("nosy", "actor", "--read nets/net -- script secret").stderr,
+        "cannot read",
+    );
+}
+
+#[test]
+fn an_engine_that_exits_on_one_kind_of_go_is_reported_for_that() {
+    let arena = Arena::new();
+    let source = include_str!("../zoo/zoo.cpp");
+    for (name, fatal, expected) in [
+        ("movetime", "go movetime", &["go movetime"][..]),
+        ("clocks", "go wtime", &["go with clocks"]),
+        ("both", "go ", &["go with clocks", "go movetime"]),
+    ] {
+        // The zoo's own reading of a line gives way to one that exits on the fatal command.
+        let exits = format!(
+            "#include <bits/stdc++.h>\n\
+             static long next_line(char** line, size_t* size, FILE* in) {{\n\
+               long length = getline(line, size, in);\n\
+               if (length > 0 && strstr(*line, \"{fatal}\") == *line) _Exit(1);\n\
+               return length;\n}}\n"
+        );
+        let patched = source.replace("getline(&line,", "next_line(&line,");
+        assert_ne!(patched, source);
+        arena.bench.write(&format!("{name}/zoo.cpp"), exits + &patched);
+        let makefile =
+            "engine:\n\tg++ -std=c++17 -pthread -DZOO_MODE='\"instant\"' -o engine zoo.cpp";
+        arena.bench.write(&format!("{name}/Makefile"), makefile);
+        let failed = failures(&arena.json(&format!("engine add {name} {name}"))["check"]);
+        assert_eq!(
+            Vec::from_iter(failed.iter().filter_map(|it| it.split(':').next())),
+            expected,
+            "{failed:?}"
+        );
+    }
+}

@@ -98,6 +98,25 @@ fn the_tracks_own_temperature_gives_way_to_reasoning() {
 }
 
 #[test]
+fn a_vendor_that_rejects_a_temperature_of_zero_is_asked_without_one() {
+    for message in [
+        "Unsupported value: 'temperature' does not support 0 with this model. Only the default (1) value is supported.",
+        "invalid temperature: only 1 is allowed for this model",
+        "`temperature` must be strictly positive",
+    ] {
+        let mock = Mock::start(move |asked| match asked.body.get("temperature") {
+            Some(_) => Response::json(
+                if message.starts_with('`') { 422 } else { 400 },
+                json!({"error": {"message": message}}),
+            ),
+            None => Response::words("I pass."),
+        });
+        let run = &eval(&bench(), &mock, "mock/a --limit 2")["runs"][0];
+        assert_eq!(run["terms"]["parameters"].get("temperature"), None, "{run:#}");
+    }
+}
+
+#[test]
 fn a_model_that_was_asked_by_the_release_keeps_the_releases_terms() {
     static MAY_REASON: AtomicBool = AtomicBool::new(true);
     let (bench, mock) = (

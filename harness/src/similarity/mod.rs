@@ -83,8 +83,9 @@ impl Fingerprints {
         Fingerprints::of(code.map(|(_, text)| text))
     }
 
-    /// Fingerprints the file at `path`, or the C and C++ files under the folder at `path`.
-    pub fn read(path: &Path) -> Result<Fingerprints, Error> {
+    /// Fingerprints the file at `path`, or the C and C++ files under the folder at `path`. `skip` is told
+    /// of each such file that is left out, and why.
+    pub fn read(path: &Path, mut skip: impl FnMut(&Path, &str)) -> Result<Fingerprints, Error> {
         let mut prints = HashSet::new();
         let mut total = 0;
         for entry in WalkDir::new(path) {
@@ -97,7 +98,13 @@ impl Fingerprints {
                 _ => entry.file_type().is_file() && is_source(entry.path()),
             };
             let bytes = if wanted { fs::metadata(entry.path()).at(entry.path())?.len() } else { 0 };
-            // A larger file is an embedded network, and numbers leave no fingerprints.
+            let leads_to_code = || is_source(entry.path()) || entry.path().is_dir();
+            if bytes > MAX_FILE_BYTES {
+                // Such a file is most likely an embedded network, and numbers leave no fingerprints.
+                skip(entry.path(), "it is larger than 16 MiB");
+            } else if entry.depth() > 0 && entry.path_is_symlink() && leads_to_code() {
+                skip(entry.path(), "it is a link");
+            }
             if bytes == 0 || bytes > MAX_FILE_BYTES {
                 continue;
             }

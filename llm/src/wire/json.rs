@@ -1,13 +1,19 @@
-//! Reading loose JSON from a model or a server, nested no deeper than a transcript can hold.
+//! Reading loose JSON from a model or a server, nested no deeper than a transcript can hold, and in
+//! memory near its own size.
 
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 /// A transcript's line wraps a value in a few levels more, and is read back to a depth of 127.
 const DEEPEST: usize = 100;
+/// A parsed value takes some fifty times the memory of its text, so one text may hold only this many.
+const MOST_VALUES: usize = 100_000;
 
 /// The value that `text` holds, or why it holds none.
-pub(super) fn parse(text: &str) -> Result<Value, String> {
+pub(crate) fn parse(text: &str) -> Result<Value, String> {
+    if text.len() > MOST_VALUES && values_in(text) > MOST_VALUES {
+        return Err(format!("it holds over {MOST_VALUES} values"));
+    }
     match serde_json::from_str(text) {
         Ok(value) if depth(&value) > DEEPEST => Err(format!("it is over {DEEPEST} levels deep")),
         Ok(value) => Ok(value),
@@ -21,6 +27,20 @@ pub(super) fn object(text: &str) -> Option<Map<String, Value>> {
         Ok(Value::Object(fields)) => Some(fields),
         _ => None,
     }
+}
+
+/// About how many values a text holds: its commas and brackets that stand outside strings.
+fn values_in(text: &str) -> usize {
+    let (mut count, mut is_in_string, mut bytes) = (0, false, text.bytes());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => drop(bytes.next()),
+            b'"' => is_in_string = !is_in_string,
+            b',' | b'[' | b'{' if !is_in_string => count += 1,
+            _ => {}
+        }
+    }
+    count
 }
 
 fn depth(value: &Value) -> usize {
@@ -59,7 +79,7 @@ pub(super) fn append(object: &mut Map<String, Value>, key: &str, more: &str) {
 }
 
 /// Arguments as text, whether they came as text or as JSON.
-pub(crate) fn arguments(value: &Value) -> String {
+pub(super) fn arguments(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
@@ -98,6 +118,13 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_text_of_countless_values_is_not_parsed_but_a_long_string_is() {
+        let commas = "0,".repeat(MOST_VALUES);
+        assert_eq!(written_arguments(&format!(r#"{{"content": [{commas}0]}}"#)), None);
+        assert!(written_arguments(&format!(r#"{{"content": "\"[{commas}0]"}}"#)).is_some());
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig {

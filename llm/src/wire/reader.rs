@@ -1,6 +1,7 @@
 //! Reading one reply from the bytes of its stream.
 
-use serde_json::{Value, json};
+use serde::de::IgnoredAny;
+use serde_json::json;
 
 use super::format::{Decoder, Flow, WireFormat};
 use super::json;
@@ -33,7 +34,9 @@ impl Reader {
     pub fn finish(mut self, broken: Option<Fault>) -> PartialReply {
         for frame in self.parser.finish() {
             // What does not parse here was cut short, and the lack of an ending will say so.
-            if frame.data.trim() == "[DONE]" || serde_json::from_str::<Value>(&frame.data).is_ok() {
+            if frame.data.trim() == "[DONE]"
+                || serde_json::from_str::<IgnoredAny>(&frame.data).is_ok()
+            {
                 self.frame(&frame);
             }
         }

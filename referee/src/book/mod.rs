@@ -13,8 +13,8 @@ use shakmaty::Position;
 
 use self::words::{cells, is_gap, looks_like_move, may_be_move, starts_comment};
 use crate::{
-    Board, IllegalLine,
-    pgn::syntax::{self, Movetext, Token},
+    Board, IllegalLine, is_null_move,
+    pgn::syntax::{self, Movetext, Token, other_variant},
 };
 
 /// The size of the largest book that is read, in MiB.
@@ -34,18 +34,34 @@ pub enum BookError {
     Misnumbered { line: usize, expected: u32, found: u32 },
     #[error("line {line}: {what}")]
     Malformed { line: usize, what: &'static str },
+    #[error("line {line}: the opening is {variant:.40}, which is not played here")]
+    Variant { line: usize, variant: String },
+    #[error(
+        "it is not text; if it is a Polyglot book, which is not read, give the PGN or EPD that it was made from"
+    )]
+    Binary,
     #[error("it holds no openings")]
     Empty,
     #[error("line {line}: it holds over {most} openings and moves in all; use a part of it")]
     TooLong { line: usize, most: usize },
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct BookLines {
+    pub openings: Vec<Opening>,
+    /// The first line of each opening from which no game can be played, and why it cannot.
+    pub left_out: Vec<(usize, &'static str)>,
+}
+
 /// Reads every opening of a book. The format is told from the text, not from a file's name.
-pub fn read_book(text: &str) -> Result<Vec<Opening>, BookError> {
+pub fn read_book(text: &str) -> Result<BookLines, BookError> {
+    if text.contains('\0') {
+        return Err(BookError::Binary);
+    }
     read_at_most(text, MAX_BOOK_ITEMS)
 }
 
-fn read_at_most(text: &str, most_items: usize) -> Result<Vec<Opening>, BookError> {
+fn read_at_most(text: &str, most_items: usize) -> Result<BookLines, BookError> {
     let mut reader = Reader { most_items, ..Reader::default() };
     for line in text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r')) {
         reader.line += 1;
@@ -57,12 +73,16 @@ fn read_at_most(text: &str, most_items: usize) -> Result<Vec<Opening>, BookError
         return Err(BookError::Malformed { line, what: "a comment is never closed" });
     }
     reader.end_opening()?;
-    if reader.openings.is_empty() { Err(BookError::Empty) } else { Ok(reader.openings) }
+    match (reader.book.openings.is_empty(), reader.book.left_out.first()) {
+        (true, Some(&(line, what))) => Err(BookError::Malformed { line, what }),
+        (true, None) => Err(BookError::Empty),
+        (false, _) => Ok(reader.book),
+    }
 }
 
 #[derive(Default)]
 struct Reader {
-    openings: Vec<Opening>,
+    book: BookLines,
     /// The openings and moves so far.
     items: usize,
     most_items: usize,
@@ -82,6 +102,14 @@ struct Current {
     tags: HashSet<String>,
     /// PGN runs on over lines; any other opening is one line.
     is_pgn: bool,
+    /// The moves after a null move are passed over.
+    has_null_move: bool,
+}
+
+impl Current {
+    fn has_moves(&self) -> bool {
+        self.board.plies() > 0 || self.has_null_move
+    }
 }
 
 impl Reader {
@@ -112,13 +140,15 @@ impl Reader {
                 return Err(self.malformed("a tag must look like [Event \"Test\"]"));
             }
             // A game may be tags alone, so a name that comes again begins the next one too.
-            let is_over = |game: &Current| game.board.plies() > 0 || game.tags.contains(&name);
+            let is_over = |game: &Current| game.has_moves() || game.tags.contains(&name);
             if self.current.as_ref().is_some_and(is_over) {
                 self.end_opening()?;
             }
+            let value = String::from_utf8_lossy(tag.value.unwrap_or_default());
             if name == "FEN" {
-                let fen = String::from_utf8_lossy(tag.value.unwrap_or_default());
-                self.current()?.board = self.board(Some(fen.trim()))?;
+                self.current()?.board = self.board(Some(value.trim()))?;
+            } else if let Some(variant) = other_variant(&value).filter(|_| name == "VARIANT") {
+                return Err(BookError::Variant { line: self.line, variant: variant.to_owned() });
             }
             let current = self.current()?;
             current.tags.insert(name);
@@ -182,16 +212,24 @@ impl Reader {
             "position" | "moves" => return Ok(()),
             _ => self.count_item()?,
         }
-        let line = self.line;
-        let board = &mut self.current()?.board;
-        match words::legal_move(word, board.position()) {
-            Some(legal) => board.play(legal),
-            None if looks_like_move(word) => {
-                return Err(BookError::Illegal { line, cause: board.illegal(word) });
-            }
-            None => return Err(BookError::NotAMove { line, word: word.to_owned() }),
+        // A mark such as `±` or `+-` stands beside a move.
+        if !word.contains(|c: char| c.is_alphanumeric() || c == ')') && !is_null_move(word) {
+            return if self.current.is_some() { Ok(()) } else { Err(self.not_a_move(word)) };
         }
-        Ok(())
+        let (line, current) = (self.line, self.current()?);
+        current.has_null_move |= is_null_move(word);
+        if current.has_null_move {
+            return Ok(());
+        }
+        match current.board.play_written(word) {
+            Ok(_) => Ok(()),
+            Err(cause) if looks_like_move(word) => Err(BookError::Illegal { line, cause }),
+            Err(_) => Err(self.not_a_move(word)),
+        }
+    }
+
+    fn not_a_move(&self, word: &str) -> BookError {
+        BookError::NotAMove { line: self.line, word: word.to_owned() }
     }
 
     fn read_number(&mut self, word: &str) -> Result<(), BookError> {
@@ -205,7 +243,7 @@ impl Reader {
         current.is_pgn = true;
         // The number in a FEN is often left at 1, whatever the moves after it say.
         let expected = current.board.position().fullmoves().get();
-        if found != expected && current.board.start_fen().is_none() {
+        if found != expected && current.board.start_fen().is_none() && !current.has_null_move {
             return Err(BookError::Misnumbered { line, expected, found });
         }
         Ok(())
@@ -213,7 +251,7 @@ impl Reader {
 
     /// Begins an opening, unless the present one has no move yet.
     fn begin_anew(&mut self) -> Result<(), BookError> {
-        if self.current.as_ref().is_some_and(|current| current.board.plies() > 0) {
+        if self.current.as_ref().is_some_and(Current::has_moves) {
             self.end_opening()?;
         }
         self.current().map(drop)
@@ -223,7 +261,13 @@ impl Reader {
         if self.current.is_none() {
             self.count_item()?;
             let (board, first_line) = (self.board(None)?, self.line);
-            self.current = Some(Current { board, first_line, tags: HashSet::new(), is_pgn: false });
+            self.current = Some(Current {
+                board,
+                first_line,
+                tags: HashSet::new(),
+                is_pgn: false,
+                has_null_move: false,
+            });
         }
         Ok(self.current.as_mut().expect("an opening was begun"))
     }
@@ -246,13 +290,15 @@ impl Reader {
             let line = self.variation_opened;
             return Err(BookError::Malformed { line, what: "a variation is never closed" });
         }
-        let Some(Current { board, first_line: line, .. }) = self.current.take() else {
+        let Some(Current { board, first_line: line, has_null_move, .. }) = self.current.take()
+        else {
             return Ok(());
         };
-        if board.termination().is_some() {
-            return Err(BookError::Malformed { line, what: "the game is over before it starts" });
+        match (has_null_move, board.termination()) {
+            (true, _) => self.book.left_out.push((line, "it has a null move")),
+            (_, Some(_)) => self.book.left_out.push((line, "the game is over before it starts")),
+            _ => self.book.openings.push(board.to_opening()),
         }
-        self.openings.push(board.to_opening());
         Ok(())
     }
 

@@ -13,6 +13,7 @@ fn read(text: &str) -> Vec<String> {
     };
     read_book(text)
         .unwrap_or_else(|error| panic!("{text:?}: {error}"))
+        .openings
         .into_iter()
         .map(write)
         .collect()
@@ -51,6 +52,20 @@ fn the_same_positions_are_read_however_they_were_saved() {
     ] {
         assert_eq!(read(&text), [format!("{AFTER_E4} 0 1: "), format!("{ENDING} 7 40: ")]);
     }
+}
+
+#[test]
+fn a_line_that_cannot_be_played_from_is_left_out_and_named() {
+    let book =
+        read_book("1. e4 ± e5 0.5-0.5\n1. f3 e5 2. g4 Qh4# *\n1. d4 -- 2. c4 e6\n1. d4 *").unwrap();
+    assert_eq!(
+        Vec::from_iter(book.openings.iter().map(|it| it.moves.join(" "))),
+        ["e2e4 e7e5", "d2d4"]
+    );
+    assert_eq!(
+        book.left_out,
+        [(2, "the game is over before it starts"), (3, "it has a null move")]
+    );
 }
 
 #[test]
@@ -94,7 +109,7 @@ fn a_mistyped_move_is_never_taken_for_a_remark() {
 #[test]
 fn openings_and_moves_count_towards_one_limit() {
     let text = format!("e4 e5\n{ENDING}\nd4");
-    assert_eq!(read_at_most(&text, 6).unwrap().len(), 3);
+    assert_eq!(read_at_most(&text, 6).unwrap().openings.len(), 3);
     assert_eq!(read_at_most(&text, 5), Err(BookError::TooLong { line: 3, most: 5 }));
     assert_eq!(read_at_most(&text, 2), Err(BookError::TooLong { line: 1, most: 2 }));
 }
@@ -112,7 +127,12 @@ fn a_fault_is_named_with_its_line() {
         ("[\"e2e4 e7e5\", \"d2d4\"]", "line 1: a tag must look like"),
         ("1. e4 *\n(mine\n1. d4 *", "line 2: a variation is never closed"),
         ("1. e4 {best\n1. d4 *", "line 1: a comment is never closed"),
-        ("e4\nf3 e5 g4 Qh4#", "line 2: the game is over before it starts"),
+        ("\nf3 e5 g4 Qh4#", "line 2: the game is over before it starts"),
+        (
+            "[Variant \"fischerandom\"]\n1. e4",
+            "line 1: the opening is Chess960, which is not played",
+        ),
+        ("e4\0\0", "it is not text; if it is a Polyglot book"),
         ("8/8/3rk3/8/8/2K5/8/8 w", "line 1: a position needs at least four fields"),
         ("8/8/3rk3/8/2K5/8/8 w - -", "line 1: `8/8/3rk3/8/2K5/8/8 w - - 0 1` is not a legal"),
         ("8/8/3rk3/8/8/8/8/8 w - -", "line 1: `8/8/3rk3/8/8/8/8/8 w - - 0 1` is not a legal"),
@@ -149,7 +169,7 @@ proptest! {
         aside in select(&[" ", " {so} ", " $2 ", " (1. a3 {x} (a4)) ", "\n", " ; so\n"][..]),
     ) {
         let book = |write: &dyn Fn(&Board) -> String| {
-            read_book(&boards.iter().map(|board| write(board) + end).collect::<String>())
+            read_book(&boards.iter().map(|board| write(board) + end).collect::<String>()).map(|book| book.openings)
         };
         let lines: Vec<_> = boards.iter().map(Board::to_opening).collect();
         prop_assert_eq!(&book(&|board| board.to_opening().moves.join(gap))?, &lines);
@@ -182,7 +202,7 @@ proptest! {
         ),
         gap in " ?",
     ) {
-        for opening in read_book(&pieces.join(&gap)).unwrap_or_default() {
+        for opening in read_book(&pieces.join(&gap)).unwrap_or_default().openings {
             prop_assert_eq!(Board::new(&opening)?.termination(), None);
         }
     }

@@ -1,8 +1,6 @@
-//! What a book may hold that PGN may not: cells of a spreadsheet, remarks, UCI moves and positions.
+//! What a book may hold that PGN may not: cells of a spreadsheet, remarks and positions.
 
-use shakmaty::{Chess, Move, uci::UciMove};
-
-use crate::pgn::syntax::{Token, number_or_result, san};
+use crate::pgn::syntax::{Token, is_move, number_or_result};
 
 /// What stands between moves, in a text file or in a spreadsheet's cells.
 pub(super) fn is_gap(c: char) -> bool {
@@ -24,15 +22,9 @@ fn after_number(word: &str) -> Option<&str> {
     matches!(token, Token::Number).then(|| &word[length..])
 }
 
-fn uci(text: &str) -> Option<UciMove> {
-    text.to_ascii_lowercase().parse().ok()
-}
-
 /// Whether a word is written as a move is, legal or not.
 pub(super) fn looks_like_move(word: &str) -> bool {
-    let text =
-        after_number(word).unwrap_or(word).trim_start_matches('.').trim_end_matches(['!', '?']);
-    san(text.as_bytes()).is_some() || uci(text).is_some()
+    is_move(after_number(word).unwrap_or(word).as_bytes())
 }
 
 /// Whether a word was meant as a move or its number, though it may be mistyped, as `e7e9` is. Such a
@@ -48,13 +40,6 @@ pub(super) fn may_be_move(word: &str) -> bool {
     (names_square || in_capitals) && is_short
         || looks_like_move(word)
         || after_number(word).is_some()
-}
-
-/// The move that `text` means, in standard algebraic or in UCI notation.
-pub(super) fn legal_move(text: &str, position: &Chess) -> Option<Move> {
-    let by_uci = uci(text).and_then(|uci| uci.to_move(position).ok());
-    // `B2c3` names a bishop, and is the UCI move of whatever stands on b2 only if no bishop fits.
-    san(text.as_bytes()).and_then(|san| san.san.to_move(position).ok()).or(by_uci)
 }
 
 /// The line from its FEN on, unless that follows moves or lies in a comment. A name or a number in

@@ -132,6 +132,7 @@ impl EnginePlayer {
                     name: engine.file_name.clone(),
                     args: engine.args.clone(),
                     readable: engine.readable.clone(),
+                    folder: engine.folder.clone(),
                     core: *core,
                     memory_bytes,
                 });

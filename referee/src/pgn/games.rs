@@ -8,11 +8,17 @@ use std::{
     mem,
 };
 
+use encoding_rs::Encoding;
 use records::{BySide, GameResult, Side, Termination};
+use unicode_normalization::UnicodeNormalization;
 
-use super::syntax::{self, Movetext, Token, san};
+use super::{
+    names::{NameCheck, decode},
+    syntax::{self, Movetext, Token, is_move},
+};
 
-const MAX_LINE_BYTES: usize = 64 << 20;
+/// The most text that may pass before the next game begins.
+const MAX_GAME_BYTES: usize = 64 << 20;
 const MAX_TAG_BYTES: usize = 32 << 10;
 /// The fit's time grows with the cube of the players.
 pub const MAX_PLAYERS: usize = 2000;
@@ -24,32 +30,46 @@ pub enum PgnError {
     Read { game: u64, cause: io::Error },
     #[error("game {game}: the name `{name}` is not UTF-8")]
     Encoding { game: u64, name: String },
+    #[error(
+        "game {game}: the name `{name}` is not UTF-8, though an earlier one is; the file mixes \
+         encodings, so retype that name in an editor, or convert each of its parts to UTF-8"
+    )]
+    MixedEncodings { game: u64, name: String },
+    #[error(
+        "game {game}: the name `{name}` is UTF-8, and would be garbled; if other names are not, the \
+         file mixes encodings, so convert each of its parts to UTF-8"
+    )]
+    AlreadyUtf8 { game: u64, name: String },
     #[error("game {0}: a comment is never closed, and runs on into the next game")]
     OpenComment(u64),
-    #[error("game {0}: its Result tag and the result after its moves differ")]
-    TwoResults(u64),
     #[error("game {0}: it goes on after its result; each game's tags must begin a line")]
     RunsOn(u64),
-    #[error(
-        "game {0}, the last, has no result after its moves, as if the file were cut short; end it or remove it"
-    )]
-    Cut(u64),
     #[error("it has more than {MAX_PLAYERS} players")]
     TooManyPlayers,
-    #[error("it holds no game with White and Black tags; if it is compressed, unpack it first")]
+    #[error(
+        "it holds no game with White and Black tags; if it is compressed other than as gzip, zstd or zip, unpack it first"
+    )]
     Empty,
+}
+
+/// Why a game's result cannot be trusted. The rest of its file can.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Flaw {
+    #[error("it is the last and has no result after its moves, as if the file were cut short")]
+    Cut,
+    #[error("its Result tag and the result after its moves differ")]
+    TwoResults,
 }
 
 /// A part of a game. Words and comments are those of the main line.
 pub enum Part<'a> {
     Tag(Tag<'a>),
-    /// A move if [`san`] reads it, and otherwise an unknown word.
+    /// A move, or any word that PGN has no meaning for.
     Word(&'a [u8]),
     Comment(&'a [u8]),
-    /// `is_cut` says that the text breaks off in this game, whatever `result` its tags give.
     End {
         result: Option<GameResult>,
-        is_cut: bool,
+        flaw: Option<Flaw>,
     },
 }
 
@@ -62,33 +82,52 @@ pub struct Tag<'a> {
 }
 
 impl Tag<'_> {
-    /// The value without any backslash that stands before a quote or another backslash. The ids of
-    /// imported games hash this text.
-    pub fn unescaped(&self) -> Vec<u8> {
-        let is_escape = |at| matches!(self.value[at..], [b'\\', b'\\' | b'"', ..]);
-        (0..self.value.len()).filter(|&at| !is_escape(at)).map(|at| self.value[at]).collect()
+    /// The value without its escapes. A backslash before anything but a quote or a backslash is plain text.
+    pub fn text(&self) -> String {
+        let (mut bytes, mut rest) = (Vec::new(), self.value);
+        while let [b'\\', byte @ (b'\\' | b'"'), after @ ..] | [byte, after @ ..] = rest {
+            bytes.push(*byte);
+            rest = after;
+        }
+        String::from_utf8_lossy(&bytes).trim().to_owned()
     }
 
-    /// The player that it names, unless it is empty or `?`.
-    pub fn player(&self, game: u64) -> Result<Option<String>, PgnError> {
-        let bytes = self.unescaped();
-        let garbled = |_| PgnError::Encoding { game, name: String::from_utf8_lossy(&bytes).into() };
-        let name = str::from_utf8(&bytes).map_err(garbled)?.trim();
-        Ok((!matches!(name, "" | "?")).then(|| name.to_owned()))
+    /// What the id of an imported game hashes of this tag. Homes hold such ids, so it must never change.
+    pub fn text_for_id(&self) -> String {
+        let inner_quote =
+            syntax::unescaped_quotes(self.value).next().filter(|_| self.side.is_none());
+        let value = &self.value[..inner_quote.unwrap_or(self.value.len())];
+        let is_escape = |at| matches!(value[at..], [b'\\', b'\\' | b'"', ..]);
+        let bytes: Vec<_> =
+            (0..value.len()).filter(|&at| !is_escape(at)).map(|at| value[at]).collect();
+        String::from_utf8_lossy(&bytes).trim().to_owned()
+    }
+
+    /// The player that it names, in Unicode's composed form, unless it is empty or `?`.
+    pub fn player(&self) -> Option<String> {
+        Some(self.text().nfc().collect()).filter(|name: &String| !matches!(&**name, "" | "?"))
     }
 }
 
-/// Streams a text in UTF-8, and gives `visit` each part of each game with the game's number.
+/// Streams a text, and gives `visit` each part of each game with the game's number. The text is in UTF-8
+/// unless it has a byte order mark or an `encoding` is given.
 pub fn read_games<E: From<PgnError>>(
-    text: impl Read,
+    bytes: impl Read,
+    encoding: Option<&'static Encoding>,
     mut visit: impl FnMut(u64, Part) -> Result<(), E>,
 ) -> Result<(), E> {
     let game = Seen { is_closed: true, ..Seen::default() };
-    let mut splitter = Splitter { game, ..Splitter::default() };
-    let (mut text, mut line) = (BufReader::with_capacity(64 << 10, text), Vec::new());
+    let mut splitter = Splitter { game, names: NameCheck::new(encoding), ..Splitter::default() };
+    let (mut text, mut line) =
+        (BufReader::with_capacity(64 << 10, decode(bytes, encoding)), Vec::new());
     loop {
         read_line(&mut text, &mut line).map_err(|cause| splitter.unreadable(cause))?;
-        if line.is_empty() {
+        splitter.game.bytes += line.len();
+        if splitter.game.bytes > MAX_GAME_BYTES {
+            return Err(splitter
+                .unreadable(io::Error::other("no game begins within 64 MiB"))
+                .into());
+        } else if line.is_empty() {
             return visit(splitter.number, splitter.last_end()?);
         }
         splitter.take_line(&line, &mut visit)?;
@@ -98,7 +137,7 @@ pub fn read_games<E: From<PgnError>>(
 /// Reads one line, and makes its end a line feed whether the text has LF, CR or CR LF.
 fn read_line(text: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<()> {
     line.clear();
-    while line.len() <= MAX_LINE_BYTES {
+    while line.len() <= MAX_GAME_BYTES {
         let ready = text.fill_buf()?;
         let end = memchr::memchr2(b'\n', b'\r', ready);
         let length = end.map_or(ready.len(), |at| at + 1);
@@ -119,6 +158,7 @@ fn read_line(text: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<()> {
 #[derive(Default)]
 struct Splitter {
     movetext: Movetext,
+    names: NameCheck,
     /// The number of the game being read, and what has been seen of it.
     number: u64,
     game: Seen,
@@ -141,6 +181,12 @@ struct Seen {
     result: Option<GameResult>,
     /// Whether a result or `*` has come after its moves.
     is_closed: bool,
+    has_two_results: bool,
+    /// Whether its Result tag is `0-0`. That word after its moves is then its result, and not castling.
+    is_lost_by_both: bool,
+    /// Whether its last word so far is such a `0-0`. It is a move after all if another follows.
+    ends_in_zeros: bool,
+    bytes: usize,
 }
 
 impl Splitter {
@@ -169,10 +215,7 @@ impl Splitter {
             let (token, length) = self.movetext.token(line);
             match token {
                 _ if self.is_aside => {}
-                Token::Word => {
-                    let word = self.take_word(&line[..length])?;
-                    visit(self.number, Part::Word(word))?;
-                }
+                Token::Word => self.take_word(&line[..length], visit)?,
                 Token::Comment => visit(self.number, Part::Comment(&self.movetext.comment))?,
                 Token::Result(written) => self.take_result(written)?,
                 Token::Number | Token::Skipped => {}
@@ -203,13 +246,15 @@ impl Splitter {
                 name if name.eq_ignore_ascii_case(b"black") => Some(Side::Black),
                 _ => None,
             };
-            let Seen { players, has_moves, is_closed, result } = self.game;
+            let Seen { players, has_moves, result, has_two_results, .. } = self.game;
+            let is_closed = self.game.is_closed || self.game.ends_in_zeros;
             let is_repeated = side.is_some_and(|side| players[side])
                 || players.white && players.black && name == self.first_tag;
             if has_moves || is_closed || is_repeated {
                 if self.number > 0 {
                     self.last_was_closed = Some(is_closed);
-                    visit(self.number, Part::End { result, is_cut: false })?;
+                    let flaw = has_two_results.then_some(Flaw::TwoResults);
+                    visit(self.number, Part::End { result, flaw })?;
                 }
                 self.number += 1;
                 (self.game, self.movetext.open_variations) = Default::default();
@@ -217,35 +262,42 @@ impl Splitter {
             }
             if let Some(side) = side {
                 (self.game.players[side], self.has_players) = (true, true);
+                self.names.check(self.number, value)?;
             } else if name.eq_ignore_ascii_case(b"result") {
                 self.game.result = result_tag(value);
+                self.game.is_lost_by_both = value.trim_ascii() == b"0-0";
             }
             visit(self.number, Part::Tag(Tag { name, value, side }))?;
         }
         Ok(rest)
     }
 
-    /// Returns the word without a move number that touches it, as in `1e4`.
-    fn take_word<'a>(&mut self, mut word: &'a [u8]) -> Result<&'a [u8], PgnError> {
-        if matches!(word[0], b'1'..=b'9') {
-            word = &word[word.iter().take_while(|byte| byte.is_ascii_digit()).count()..];
-        }
-        if self.game.is_closed && san(word).is_some() {
-            return Err(PgnError::RunsOn(self.number));
+    fn take_word<E: From<PgnError>>(
+        &mut self,
+        word: &[u8],
+        visit: &mut impl FnMut(u64, Part) -> Result<(), E>,
+    ) -> Result<(), E> {
+        if self.game.is_closed {
+            return if is_move(word) { Err(PgnError::RunsOn(self.number).into()) } else { Ok(()) };
         }
         // Only the first move is parsed here, which is what makes rating a file fast.
-        self.game.has_moves = self.game.has_moves || san(word).is_some();
-        Ok(word)
+        self.game.has_moves = self.game.has_moves || is_move(word);
+        let may_be_result = self.game.is_lost_by_both && word == b"0-0";
+        if mem::replace(&mut self.game.ends_in_zeros, may_be_result) {
+            visit(self.number, Part::Word(b"0-0"))?;
+        }
+        if may_be_result { Ok(()) } else { visit(self.number, Part::Word(word)) }
     }
 
     fn take_result(&mut self, written: Option<GameResult>) -> Result<(), PgnError> {
         let was_closed = mem::replace(&mut self.game.is_closed, true);
         match written {
             Some(_) if was_closed => Err(PgnError::RunsOn(self.number)),
-            Some(written) if *self.game.result.get_or_insert(written) != written => {
-                Err(PgnError::TwoResults(self.number))
+            Some(written) => {
+                self.game.has_two_results = *self.game.result.get_or_insert(written) != written;
+                Ok(())
             }
-            _ => Ok(()),
+            None => Ok(()),
         }
     }
 
@@ -253,10 +305,12 @@ impl Splitter {
     /// one counts as cut short only if the game before it had one, or if the text breaks off inside a
     /// tag or a comment.
     fn last_end(&self) -> Result<Part<'static>, PgnError> {
-        let Seen { has_moves, result, is_closed, .. } = self.game;
+        let Seen { has_moves, result, has_two_results, .. } = self.game;
+        let is_closed = self.game.is_closed || self.game.ends_in_zeros;
         let breaks_off = self.ends_in_tag || self.movetext.is_in_comment;
         let is_cut = !is_closed && (breaks_off || self.last_was_closed.unwrap_or(has_moves));
-        if self.has_players { Ok(Part::End { result, is_cut }) } else { Err(PgnError::Empty) }
+        let flaw = is_cut.then_some(Flaw::Cut).or(has_two_results.then_some(Flaw::TwoResults));
+        if self.has_players { Ok(Part::End { result, flaw }) } else { Err(PgnError::Empty) }
     }
 
     fn unreadable(&self, cause: io::Error) -> PgnError {
@@ -276,13 +330,9 @@ pub fn forfeit(tag: &[u8]) -> Option<Termination> {
     causes.into_iter().find(|(words, _)| tag.eq_ignore_ascii_case(words.as_bytes())).map(|c| c.1)
 }
 
-fn result_tag(text: &[u8]) -> Option<GameResult> {
-    let text = str::from_utf8(text).ok()?;
-    let (white, black) = text.split_once(['-', '–', '—', ':']).unwrap_or((text, text));
-    let is_half = |points| matches!(points, "1/2" | "½" | "0.5" | "0,5");
-    match (white.trim(), black.trim()) {
-        ("1", "0") => Some(GameResult::WhiteWins),
-        ("0", "1") => Some(GameResult::BlackWins),
-        (white, black) => (is_half(white) && is_half(black)).then_some(GameResult::Draw),
+fn result_tag(value: &[u8]) -> Option<GameResult> {
+    match value.trim_ascii() {
+        b"1/2" | b"0.5" | b"0,5" | b"\xc2\xbd" => Some(GameResult::Draw),
+        text => syntax::result(text).filter(|&(_, length)| length == text.len()).map(|it| it.0),
     }
 }

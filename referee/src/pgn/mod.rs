@@ -4,9 +4,11 @@
 //! [`read_book`](crate::read_book) for opening books.
 
 mod games;
+mod names;
 pub(crate) mod syntax;
 mod write;
 
-pub use games::{MAX_PLAYERS, Part, PgnError, Tag, forfeit, read_games};
-pub use syntax::san;
+pub use encoding_rs::Encoding;
+pub use games::{Flaw, MAX_PLAYERS, Part, PgnError, Tag, forfeit, read_games};
+pub use syntax::other_variant;
 pub use write::pgn;

@@ -4,7 +4,8 @@
 
 use memchr::{memchr, memchr_iter, memchr2};
 use records::GameResult;
-use shakmaty::san::SanPlus;
+
+use crate::WrittenMove;
 
 /// How much of a comment is kept.
 const MAX_COMMENT_BYTES: usize = 1 << 20;
@@ -12,8 +13,9 @@ const MAX_COMMENT_BYTES: usize = 1 << 20;
 /// What stands in square brackets, such as `[White "Tal"]`.
 pub(crate) struct TagText<'a> {
     pub name: &'a [u8],
-    /// Up to the first quote that is not escaped, or else to the line feed. It is `None` if there is
-    /// no opening quote, or if the text ends inside the value.
+    /// Up to the quote before the closing bracket. With no such quote, it ends at the first that is not
+    /// escaped, or else at the line feed. It is `None` if there is no opening quote, or if the text
+    /// ends inside the value.
     pub value: Option<&'a [u8]>,
     /// Whether it ends in a quote and a bracket.
     pub is_whole: bool,
@@ -30,13 +32,23 @@ pub(crate) fn tag(line: &[u8]) -> Option<TagText<'_>> {
             return Some(TagText { name: b"", value: None, is_whole: false, length });
         }
     };
-    let backslashes = |end| quoted[..end].iter().rev().take_while(|&&byte| byte == b'\\').count();
-    let mut quotes = memchr_iter(b'"', quoted).filter(|&at| backslashes(at) % 2 == 0).peekable();
-    let value = quotes.peek().map(|&at| &quoted[..at]).or_else(|| quoted.strip_suffix(b"\n"));
-    // Many programs leave a quote inside a value unescaped, so only one before a bracket ends the tag.
-    let after = quotes.find_map(|at| quoted[at + 1..].trim_ascii_start().strip_prefix(b"]"));
-    let length = line.len() - after.map_or(0, <[u8]>::len);
-    Some(TagText { name, value, is_whole: after.is_some(), length })
+    // Many programs escape nothing, so only a quote before a bracket ends the value. If each such quote
+    // has a backslash before it, that is the end of a Windows path.
+    let closing = |at: usize| Some((at, quoted[at + 1..].trim_ascii_start().strip_prefix(b"]")?));
+    let end = (unescaped_quotes(quoted).find_map(closing))
+        .or_else(|| memchr_iter(b'"', quoted).find_map(closing));
+    let value = match end.map(|(at, _)| at).or_else(|| unescaped_quotes(quoted).next()) {
+        Some(at) => Some(&quoted[..at]),
+        None => quoted.strip_suffix(b"\n"),
+    };
+    let length = line.len() - end.map_or(0, |(_, after)| after.len());
+    Some(TagText { name, value, is_whole: end.is_some(), length })
+}
+
+/// Where `text` has a quote that no backslash escapes.
+pub(crate) fn unescaped_quotes(text: &[u8]) -> impl Iterator<Item = usize> {
+    let backslashes = |end| text[..end].iter().rev().take_while(|&&byte| byte == b'\\').count();
+    memchr_iter(b'"', text).filter(move |&at| backslashes(at) % 2 == 0)
 }
 
 /// A piece of the text that follows the tags.
@@ -85,7 +97,7 @@ impl Movetext {
             b'*' => (Token::Result(None), 1),
             b'$' => (Token::Skipped, word_end(text, 1)),
             b'!' | b'?' | b'.' => (Token::Skipped, 1),
-            b'e' if text.starts_with(b"e.p.") => (Token::Skipped, 4),
+            b'e' if text.starts_with(b"e.p") => (Token::Skipped, 3),
             b'0'..=b'9' | 0x80.. => number_or_result(text),
             _ => (Token::Word, word_end(text, 1)),
         };
@@ -105,13 +117,17 @@ impl Movetext {
 pub(crate) fn number_or_result(text: &[u8]) -> (Token, usize) {
     let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
     let dots = text[digits..].iter().take_while(|&&byte| byte == b'.').count();
-    if digits == 0 || dots == 0 {
-        return result(text).unwrap_or_else(|| (Token::Word, word_end(text, 1)));
+    if (dots == 0 || text[0] == b'0')
+        && let Some((result, length)) = result(text)
+    {
+        return (Token::Result(Some(result)), length);
+    } else if digits == 0 || dots == 0 {
+        return (Token::Word, word_end(text, 1));
     }
     // `0.3` is a score, such as one in a spreadsheet's next cell.
     let after = &text[digits + dots..];
     let is_fraction = after.first().is_some_and(u8::is_ascii_digit)
-        && san(&after[..word_end(after, 0)]).is_none()
+        && !is_move(&after[..word_end(after, 0)])
         && result(after).is_none();
     match is_fraction {
         true => (Token::Word, word_end(text, digits + dots)),
@@ -119,19 +135,28 @@ pub(crate) fn number_or_result(text: &[u8]) -> (Token, usize) {
     }
 }
 
-fn result(text: &[u8]) -> Option<(Token, usize)> {
-    let results = [
-        ("1", "0", GameResult::WhiteWins),
-        ("0", "1", GameResult::BlackWins),
-        ("1/2", "1/2", GameResult::Draw),
-        ("½", "½", GameResult::Draw),
-    ];
-    results.into_iter().find_map(|(white, black, result)| {
-        let rest = text.strip_prefix(white.as_bytes())?;
-        let rest = ["-", "–", "—"].iter().find_map(|dash| rest.strip_prefix(dash.as_bytes()))?;
-        let rest = rest.strip_prefix(black.as_bytes())?;
-        Some((Token::Result(Some(result)), text.len() - rest.len()))
-    })
+/// The result with which `text` begins, and its length. It is the same in a tag and after the moves.
+pub(crate) fn result(text: &[u8]) -> Option<(GameResult, usize)> {
+    let (white, after_white) = half_points(text)?;
+    let dashes = ["-", "–", "—", ":"].map(str::as_bytes);
+    let after_dash =
+        dashes.iter().find_map(|dash| after_white.trim_ascii_start().strip_prefix(*dash));
+    let (black, rest) = match after_dash {
+        Some(rest) => half_points(rest.trim_ascii_start())?,
+        // A lone half is a draw, unless the text may break off after it, or it is a score such as `0.5`.
+        None if text[0] != b'0' && after_white.first().is_some_and(u8::is_ascii_whitespace) => {
+            (1, after_white)
+        }
+        None => return None,
+    };
+    let results = [GameResult::BlackWins, GameResult::Draw, GameResult::WhiteWins];
+    let is_whole = white + black == 2 && !rest.first().is_some_and(u8::is_ascii_digit);
+    is_whole.then(|| (results[white], text.len() - rest.len()))
+}
+
+fn half_points(text: &[u8]) -> Option<(usize, &[u8])> {
+    let spellings = [("1/2", 1), ("1", 2), ("0.5", 1), ("0,5", 1), ("0", 0), ("½", 1)];
+    spellings.iter().find_map(|(word, points)| Some((*points, text.strip_prefix(word.as_bytes())?)))
 }
 
 fn word_end(text: &[u8], from: usize) -> usize {
@@ -139,13 +164,22 @@ fn word_end(text: &[u8], from: usize) -> usize {
         byte.is_ascii_whitespace()
             || matches!(byte, b'{' | b'}' | b'(' | b')' | b';' | b'.' | b'!' | b'?' | b'$' | b'*')
     };
-    text[from..].iter().position(ends_word).map_or(text.len(), |at| from + at)
+    let end = text[from..].iter().position(ends_word).map_or(text.len(), |at| from + at);
+    // In `exd6e.p.` the last `e` belongs to the remark.
+    end - usize::from(end > 1 && text[end - 1..].starts_with(b"e.p"))
 }
 
-/// The move that a word spells in standard algebraic notation. Castling may be written with zeros.
-pub fn san(word: &[u8]) -> Option<SanPlus> {
-    if word.starts_with(b"0") {
-        return str::from_utf8(word).ok()?.replace('0', "O").replace(['–', '—'], "-").parse().ok();
+/// Whether a word is spelt as a move is, legal or not.
+pub(crate) fn is_move(word: &[u8]) -> bool {
+    WrittenMove::parse(&String::from_utf8_lossy(word)).is_some()
+}
+
+/// The variant of chess that a `Variant` tag names, unless it is the standard game.
+pub fn other_variant(tag: &str) -> Option<&str> {
+    let name: String = tag.chars().filter(char::is_ascii_alphanumeric).collect();
+    match name.to_ascii_lowercase().as_str() {
+        "" | "standard" | "chess" | "normal" | "orthodox" | "classical" | "fromposition" => None,
+        "chess960" | "960" | "fischerandom" | "fischerrandom" | "frc" => Some("Chess960"),
+        _ => Some(tag),
     }
-    SanPlus::from_ascii(word).ok()
 }

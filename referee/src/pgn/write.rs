@@ -1,6 +1,8 @@
 //! Writing games as PGN.
 
-use records::{GameRecord, MoveRecord, PositionForm, Score, Side, Termination, TimeControl};
+use records::{
+    GameRecord, MoveRecord, PositionForm, Score, Side, Termination, TimeControl, steers_terminal,
+};
 
 use crate::{Board, IllegalLine};
 
@@ -119,11 +121,11 @@ fn ending_comment(game: &GameRecord) -> String {
     }
     // Braces would end the comment; at the start of a line, a bracket or a percent sign would
     // look like a tag or an escape to simple readers.
-    comment.replace(|c: char| "{}[]%".contains(c) || c.is_control(), "?")
+    comment.replace(|c: char| "{}[]%".contains(c) || steers_terminal(c), "?")
 }
 
 fn escape(value: &str) -> String {
-    value.replace(char::is_control, "?").replace('\\', "\\\\").replace('"', "\\\"")
+    value.replace(steers_terminal, "?").replace('\\', "\\\\").replace('"', "\\\"")
 }
 
 fn wrap(pieces: &[String]) -> String {
@@ -138,4 +140,23 @@ fn wrap(pieces: &[String]) -> String {
         column += piece.len();
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use records::{BySide, Engine, Fault, GameSpec, Limits, Pool, Program};
+
+    use super::*;
+
+    #[test]
+    fn nothing_that_an_engine_says_can_steer_a_terminal() {
+        let engines = BySide::from_fn(|_| Engine::new("e", Program::Absent, "e"));
+        let spec =
+            GameSpec::new(Pool::STANDARD, engines, TimeControl::MoveTime(1), Limits::default());
+        let (mut game, said) = (GameRecord::new(spec, None, Termination::Void), "a\u{202e}b\x1bc");
+        game.id_names.white = Some(said.to_owned());
+        let (cause, detail) = (Termination::Void, said.to_owned());
+        game.faults.push(Fault { side: None, cause, detail, text: None, fen: String::new() });
+        assert_eq!(pgn(&game, "1").unwrap().matches("a?b?c").count(), 2);
+    }
 }

@@ -116,6 +116,7 @@ impl Jail {
             name: NAME.to_owned(),
             args: vec![serde_json::to_string(order).step("write the order for wasmtime")?],
             readable: vec![file],
+            folder: None,
             core,
             memory_bytes,
         })

@@ -189,6 +189,7 @@ pub fn program(executable: impl Into<PathBuf>, args: &[&str]) -> Program {
         name: "engine".into(),
         args: args.iter().map(ToString::to_string).collect(),
         readable: Vec::new(),
+        folder: None,
         core: chessbench_sandbox::cores().pop(),
         memory_bytes: 2 << 30,
     }

@@ -97,6 +97,7 @@ pub fn eval(context: &Context, args: Eval) -> anyhow::Result<()> {
     let target = args.target.options(model);
     let options = ExperimentOptions { target, test, limit, seeds, optimizer, train, meta_model };
     let experiment = Experiment::new(options, &context.home, &config)?;
+    experiment.sets().for_each(super::sets::warn_of_repeats);
     if args.dry_run {
         let forecast = experiment.forecast()?;
         return context.show(&forecast, words::forecast(&forecast));

@@ -86,7 +86,8 @@ fn dispatch(context: &Context, command: Command) -> anyhow::Result<()> {
         Command::Eval(args) => eval::eval(context, args.resolve()?)?,
         Command::Rollout(args) => eval::rollout(context, *args)?,
         Command::Confirm { files, depth } => {
-            let sets = files.iter().map(|path| Set::open(path)).collect::<Result<_, _>>()?;
+            let open = |path: &PathBuf| Set::open(path).inspect(sets::warn_of_repeats);
+            let sets = files.iter().map(open).collect::<Result<_, _>>()?;
             let result = puzzles::confirm(&context.store()?, sets, depth, counter("puzzles"))?;
             context.show(&result, words::confirmation(&result))?;
         }

@@ -102,3 +102,9 @@ pub fn counter(things: &str) -> impl Fn(usize, usize) {
         bar.set_position(done as u64);
     }
 }
+
+pub fn warn_of_repeats(set: &puzzles::Set) {
+    let reasons =
+        set.repeated_lines.iter().map(|line| format!("line {line} repeats an earlier one"));
+    crate::output::left_out(&set.fingerprint.name, "puzzle", reasons);
+}

@@ -157,7 +157,7 @@ fn show(context: &Context, store: &Store, args: &Show) -> anyhow::Result<()> {
 impl Subject {
     fn compare(&self, context: &Context, store: &Store) -> anyhow::Result<(RunRecord, Vec<Match>)> {
         let run = context.runs(store).find(&self.run)?;
-        let corpus = Corpus::read(&self.compare_with, &context.config()?)?;
+        let corpus = Corpus::read(&self.compare_with, &context.config()?, Context::warn)?;
         let matches = corpus.with_runs(context.runs(store))?.matches(&run);
         Ok((run, matches))
     }

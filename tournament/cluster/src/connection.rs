@@ -69,10 +69,17 @@ impl fmt::Debug for Nats {
 }
 
 impl Nats {
-    /// Fails if the address cannot be read, or a file is missing.
+    /// Fails if the address cannot be read, or a file is missing or too large.
     pub fn check(&self) -> Result<(), Error> {
         let identity = self.identity.iter().flat_map(|(certificate, key)| [certificate, key]);
         for path in self.credentials.iter().chain(&self.authority).chain(identity) {
+            // Each is read whole, and again at every new connection.
+            let file = path.metadata().map_err(unreadable(path))?;
+            if !file.is_file() || file.len() > 1 << 20 {
+                return Err(unreadable(path)(io::Error::other(
+                    "it is not a file of at most 1 MiB",
+                )));
+            }
             std::fs::File::open(path).map_err(unreadable(path))?;
         }
         self.servers().map(drop)

@@ -1,6 +1,9 @@
 //! Taking in an engine that a user points to, or building a run's engine for another back end.
 
-use std::path::PathBuf;
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use harness::Folder;
 use records::{Digest, Engine, EngineName, EngineRecord, Role, run::RunRecord};
@@ -19,6 +22,9 @@ pub struct NewEngine {
     pub options: Vec<(String, String)>,
     /// The files and folders that it may read.
     pub readable: Vec<PathBuf>,
+    /// A folder that it starts in and may read. Without one, it starts where the first of `readable`
+    /// opens by the name that it is given here, or else by its last part.
+    pub folder: Option<PathBuf>,
 }
 
 /// What [`add()`] did.
@@ -31,9 +37,17 @@ pub enum Added {
 
 /// Freezes a copy of an engine for the jail's back end, checks it and registers it.
 pub fn add(store: &Store, jail: &Jail, new: NewEngine) -> Result<Added, Error> {
-    let NewEngine { name, path, args, options, readable } = new;
+    let NewEngine { name, path, args, options, mut readable, folder } = new;
     let absolute =
         |path: PathBuf| path.canonicalize().map_err(|cause| Error::NoAccess { path, cause });
+    readable.extend(folder.clone());
+    let folder = folder
+        .or_else(|| readable.first().map(|first| folder_for(first)))
+        .map(absolute)
+        .transpose()?;
+    if let Some(path) = folder.clone().filter(|folder| !folder.is_dir()) {
+        return Err(Error::NoAccess { path, cause: io::ErrorKind::NotADirectory.into() });
+    }
     let readable = readable.into_iter().map(absolute).collect::<Result<_, _>>()?;
     let (name, role) = anchor_named(&name)
         .map_or((name, Role::Added), |anchor| (anchor.name.into(), Role::Anchor));
@@ -53,8 +67,19 @@ pub fn add(store: &Store, jail: &Jail, new: NewEngine) -> Result<Added, Error> {
     } else if is_taken {
         return Err(Error::OtherExecutable(name));
     }
-    let engine = Engine { args, options, readable, ..executable.freeze(store, jail, name)? };
+    let engine =
+        Engine { args, options, readable, folder, ..executable.freeze(store, jail, name)? };
     admit(store, jail, EngineRecord::new(engine, role)).map(Added::New)
+}
+
+/// The present folder if `readable` lies in it and is named from it, and else the folder around `readable`.
+fn folder_for(readable: &Path) -> PathBuf {
+    let (here, real) = (Path::new(".").canonicalize().unwrap_or_default(), readable.canonicalize());
+    match real {
+        Ok(real) if readable.is_relative() && real.starts_with(&here) => here,
+        Ok(real) => real.parent().unwrap_or(&real).to_owned(),
+        Err(_) => readable.to_owned(),
+    }
 }
 
 /// Builds a run's sources again for the jail's back end, and adds the result as `name`, or else as

@@ -90,7 +90,8 @@ pub fn write_bundle(store: &Store, run: &RunRecord, out: impl Write) -> Result<u
             let mut game = store.game(summary.id)?;
             // The paths of this machine are nobody else's business.
             for side in Side::BOTH {
-                game.spec.engines[side].readable.clear();
+                let engine = &mut game.spec.engines[side];
+                (engine.readable, engine.folder) = Default::default();
             }
             games += 1;
             add(&format!("games/{}.json", summary.id), &to_json(&game))
@@ -98,6 +99,14 @@ pub fn write_bundle(store: &Store, run: &RunRecord, out: impl Write) -> Result<u
     }
     archive.into_inner().and_then(zstd::Encoder::finish).map_err(Error::Bundle)?;
     Ok(games)
+}
+
+/// Whether a file that is compressed with zstd begins as a bundle does, or is too damaged to tell.
+pub(crate) fn may_be_one(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let mut read =
+        |file| zstd::Decoder::new(file)?.take(INDEX.len() as u64).read_to_end(&mut start);
+    File::open(path).and_then(&mut read).is_err() || start == INDEX.as_bytes()
 }
 
 /// Visits the bundle's games, and returns its run.
@@ -111,10 +120,7 @@ pub(crate) fn read(path: &Path, visit: Visit) -> Result<ForeignRun, Error> {
     let mut entries = entries.filter_map(|entry| content(entry, &room).transpose());
     let mut run = match entries.next() {
         Some(Ok((name, bytes))) if name == INDEX => read_index(&bytes)?,
-        _ => {
-            let advice = "if it is a compressed PGN file, unpack it first";
-            return Err(damaged(format!("it does not begin with {INDEX}; {advice}")));
-        }
+        _ => return Err(damaged(format!("it does not begin with {INDEX}"))),
     };
     let mut source_bytes = 0;
     for entry in entries {

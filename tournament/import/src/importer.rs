@@ -1,9 +1,9 @@
 //! Storing what a source holds, under one label.
 
-use std::{collections::BTreeSet, fs::File, io, mem};
+use std::{cell::Cell, collections::BTreeSet, fs::File, io::Read, mem, path::Path};
 
 use records::{BySide, EngineName, GameRecord, Program, Side, Termination};
-use referee::pgn::{MAX_PLAYERS, PgnError};
+use referee::pgn::{Encoding, MAX_PLAYERS, PgnError};
 use sandbox::Jail;
 use serde::Serialize;
 use store::{Lock, Store};
@@ -20,6 +20,8 @@ use crate::{
 /// How many games, or how many of their raw lines, are stored in one transaction.
 const BATCH_GAMES: usize = 500;
 const BATCH_LINES: usize = 200_000;
+/// How many of the games that are left out, or have no result, are named.
+const MAX_NAMED: usize = 100;
 
 /// What an import has done.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -34,6 +36,8 @@ pub struct Imported {
     pub known_games: u64,
     /// How many games were left out, since they do not name two different players.
     pub unnamed: u64,
+    /// How many games of a PGN file were left out for another reason. The warnings name the first.
+    pub left_out: u64,
     /// The engines that were new.
     pub engines: Vec<EngineName>,
     /// The runs that were new.
@@ -62,12 +66,12 @@ impl<'a> Importer<'a> {
         Ok(Importer { store, label, players, rounds, report, _alone })
     }
 
-    /// Takes in one source. `decode` turns a PGN file into UTF-8. `note` is told of each engine before
+    /// Takes in one source. A PGN file is in UTF-8 unless an `encoding` is given. `note` is told of each engine before
     /// it is built, and of any warning that cannot wait.
     pub fn add(
         &mut self,
         Source { kind, path }: &Source,
-        decode: &dyn Fn(File) -> Box<dyn io::Read>,
+        encoding: Option<&'static Encoding>,
         note: &dyn Fn(&str),
     ) -> Result<(), Error> {
         match kind {
@@ -76,11 +80,7 @@ impl<'a> Importer<'a> {
                 self.check_games(|visit| competition.for_each_game(visit))?;
                 self.add_games(|visit| competition.for_each_game(visit))
             }
-            SourceKind::Pgn => {
-                let read = |visit: Visit| pgn::for_each_game(decode(File::open(path)?), visit);
-                self.check_games(read)?;
-                self.add_games(read)
-            }
+            SourceKind::Pgn => self.add_pgn(path, encoding),
             SourceKind::Generations => {
                 let folders = generations::folders(path)?;
                 folders.iter().try_for_each(|folder| generations::read(folder).map(drop))?;
@@ -103,6 +103,40 @@ impl<'a> Importer<'a> {
 
     pub fn finish(self) -> Imported {
         Imported { engines: self.players.added, ..self.report }
+    }
+
+    /// Fails if every game of the file must be left out.
+    fn add_pgn(&mut self, path: &Path, encoding: Option<&'static Encoding>) -> Result<(), Error> {
+        let read = |visit: Visit, left_out: pgn::LeftOut| {
+            let read = |text: &mut dyn Read| pgn::for_each_game(text, encoding, visit, left_out);
+            store::read_unpacked(File::open(path)?, read)?
+        };
+        let (kept, left_out, mut first, mut without_result) =
+            (Cell::new(0), Cell::new(0), Vec::new(), Vec::new());
+        self.check_games(|visit| {
+            let keep: Visit = &mut |foreign| {
+                kept.update(|kept: u64| kept + 1);
+                if foreign.game.result.is_none() && without_result.len() < MAX_NAMED {
+                    without_result.push(kept.get() + left_out.get());
+                }
+                visit(foreign)
+            };
+            read(keep, &mut |game, why| {
+                left_out.update(|left_out| left_out + 1);
+                first.extend((first.len() < MAX_NAMED).then_some((game, why)));
+            })
+        })?;
+        if let (0, Some((game, why))) = (kept.get(), first.first().cloned()) {
+            return Err(Error::Unplayable { game, why });
+        }
+        let (file, warnings) = (path.display(), &mut self.report.warnings);
+        warnings.extend(
+            first.iter().map(|(game, why)| format!("{file}, game {game} is left out: {why}")),
+        );
+        warnings
+            .extend(without_result.iter().map(|game| format!("{file}, game {game} has no result")));
+        self.report.left_out += left_out.get();
+        self.add_games(|visit| read(visit, &mut |_, _| {}))
     }
 
     fn add_run(&mut self, run: ForeignRun, note: &dyn Fn(&str)) -> Result<(), Error> {

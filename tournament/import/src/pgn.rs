@@ -2,15 +2,14 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
-    fmt::Display,
     io::Read,
     mem,
 };
 
 use records::{BySide, Fault, GameResult, MoveRecord, Opening, Score, Termination, TimeControl};
 use referee::{
-    Board,
-    pgn::{Part, PgnError, Tag, forfeit, read_games, san},
+    Board, WrittenMove, is_null_move,
+    pgn::{Encoding, Flaw, Part, Tag, forfeit, other_variant, read_games},
 };
 
 use crate::{
@@ -22,25 +21,35 @@ use crate::{
 const MAX_PLIES: usize = 18_000;
 const MAX_TAGS: usize = 200;
 
-pub(crate) fn for_each_game(text: impl Read, visit: Visit) -> Result<(), Error> {
+/// A game that cannot be stored, by its number in the file, and why.
+pub(crate) type LeftOut<'a> = &'a mut dyn FnMut(u64, String);
+
+/// Visits each game that can be stored. One that cannot is given to `left_out`, and the rest go on.
+pub(crate) fn for_each_game(
+    text: impl Read,
+    encoding: Option<&'static Encoding>,
+    visit: Visit,
+    left_out: LeftOut,
+) -> Result<(), Error> {
     // How often each game has occurred. Engines do play the very same game twice.
-    let (mut seen, mut game) = (HashMap::new(), Game::default());
-    read_games(text, |number, part| match part {
-        Part::Tag(tag) => game.take_tag(number, &tag),
-        Part::Word(word) => game.take_word(number, word),
-        Part::Comment(text) => {
-            game.take_comment(&String::from_utf8_lossy(text));
-            Ok(())
-        }
-        Part::End { result, is_cut } => {
-            let board = game.take_board(number)?;
-            // Stored as it is, it would be counted a second time once the whole file is imported.
-            if is_cut && result.is_some() && board.termination().is_none() {
-                return Err(PgnError::Cut(number).into());
+    let (mut seen, mut game) = (HashMap::new(), Ok::<Game, String>(Game::default()));
+    read_games(text, encoding, |number, part| {
+        let Part::End { result, flaw } = part else {
+            if let Ok(Err(why)) = game.as_mut().map(|game| game.take(part)) {
+                game = Err(why);
             }
-            let id = fingerprint(&(&game.tags, result, board.to_opening().moves));
-            let count = seen.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1u32);
-            visit(mem::take(&mut game).into_foreign(format!("{id}/{count}"), &board, result))
+            return Ok(());
+        };
+        match mem::replace(&mut game, Ok(Game::default())).and_then(|game| game.end(result, flaw)) {
+            Ok((game, board)) => {
+                let id = fingerprint(&(&game.tags_for_id, result, board.to_opening().moves));
+                let count = seen.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1u32);
+                visit(game.into_foreign(format!("{id}/{count}"), &board, result))
+            }
+            Err(why) => {
+                left_out(number, why);
+                Ok(())
+            }
         }
     })
 }
@@ -50,6 +59,7 @@ pub(crate) fn for_each_game(text: impl Read, visit: Visit) -> Result<(), Error> 
 struct Game {
     /// By their names in lower case.
     tags: BTreeMap<String, String>,
+    tags_for_id: BTreeMap<String, String>,
     names: BySide<String>,
     /// It is set up when the tags are over.
     board: Option<Board>,
@@ -58,30 +68,72 @@ struct Game {
     moves: Vec<MoveRecord>,
 }
 
-fn refusal(game: u64, why: impl Display) -> Error {
-    Error::Unplayable { game, why: why.to_string() }
+/// Whether a word that is not spelt as a move was meant as one, as `Bz5` and `QxB` are. Marks such as
+/// `±`, figures and words such as `resigns` were not.
+fn is_garbled_move(word: &str) -> bool {
+    let has_digit = word.contains(|c: char| c.is_ascii_digit());
+    has_digit && word.contains(char::is_alphabetic) || word.contains('x') && word.len() <= 4
 }
 
 impl Game {
-    fn take_tag(&mut self, game: u64, tag: &Tag) -> Result<(), Error> {
-        let text = String::from_utf8_lossy(&tag.unescaped()).trim().to_owned();
-        self.tags.insert(String::from_utf8_lossy(tag.name).to_lowercase(), text);
-        if self.tags.len() > MAX_TAGS {
-            return Err(refusal(game, format!("it has more than {MAX_TAGS} tags")));
-        }
-        if let Some(side) = tag.side {
-            self.names[side] = tag.player(game)?.unwrap_or_default();
+    /// An error says why the game cannot be stored.
+    fn take(&mut self, part: Part) -> Result<(), String> {
+        match part {
+            Part::Tag(tag) => self.take_tag(&tag)?,
+            Part::Word(word) => self.take_word(&String::from_utf8_lossy(word))?,
+            Part::Comment(text) => self.take_comment(&String::from_utf8_lossy(text)),
+            Part::End { .. } => {}
         }
         Ok(())
     }
 
-    fn take_word(&mut self, game: u64, word: &[u8]) -> Result<(), Error> {
-        let Some(written) = san(word) else { return Ok(()) };
-        let mut board = self.take_board(game)?;
+    fn end(
+        mut self,
+        result: Option<GameResult>,
+        flaw: Option<Flaw>,
+    ) -> Result<(Game, Board), String> {
+        let board = self.take_board()?;
+        match flaw {
+            Some(Flaw::Cut) if result.is_none() || board.termination().is_some() => {
+                Ok((self, board))
+            }
+            // A cut game with a result would be counted a second time once the whole file is imported.
+            Some(flaw) => Err(flaw.to_string()),
+            None => Ok((self, board)),
+        }
+    }
+
+    fn take_tag(&mut self, tag: &Tag) -> Result<(), String> {
+        let (name, text) = (String::from_utf8_lossy(tag.name).to_lowercase(), tag.text());
+        if let Some(variant) = other_variant(&text).filter(|_| name == "variant") {
+            return Err(format!("it is {variant:.40}, which is not played here"));
+        } else if let Some(side) = tag.side {
+            self.names[side] = tag.player().unwrap_or_default();
+        }
+        self.tags_for_id.insert(name.clone(), tag.text_for_id());
+        self.tags.insert(name, text);
+        if self.tags.len() > MAX_TAGS {
+            Err(format!("it has more than {MAX_TAGS} tags"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn take_word(&mut self, word: &str) -> Result<(), String> {
+        if is_null_move(word) {
+            return Err(format!("`{word}` is a null move, which chess does not have"));
+        } else if WrittenMove::parse(word).is_none() {
+            return if is_garbled_move(word) {
+                Err(format!("`{word:.40}` is not a move"))
+            } else {
+                Ok(())
+            };
+        }
+        let mut board = self.take_board()?;
         let side = board.side();
-        let uci = board.play_san(written).map_err(|illegal| refusal(game, illegal))?;
+        let uci = board.play_written(word).map_err(|illegal| illegal.to_string())?;
         if board.plies() as usize > MAX_PLIES {
-            return Err(refusal(game, format!("it has more than {MAX_PLIES} plies")));
+            return Err(format!("it has more than {MAX_PLIES} plies"));
         }
         self.board = Some(board);
         self.moves.push(MoveRecord::new(side, uci));
@@ -100,9 +152,9 @@ impl Game {
         Opening { fen: self.tags.get("fen").cloned(), moves: Vec::new() }
     }
 
-    fn take_board(&mut self, number: u64) -> Result<Board, Error> {
+    fn take_board(&mut self) -> Result<Board, String> {
         let board = self.board.take().map_or_else(|| Board::new(&self.start()), Ok);
-        board.map_err(|cause| refusal(number, cause))
+        board.map_err(|cause| cause.to_string())
     }
 
     fn into_foreign(self, id: String, board: &Board, result: Option<GameResult>) -> ForeignGame {
@@ -197,11 +249,12 @@ mod tests {
 
     fn read(text: String) -> Result<Vec<ForeignGame>, Error> {
         let mut games = Vec::new();
-        for_each_game(text.as_bytes(), &mut |game| {
+        let visit: Visit = &mut |game| {
             games.push(game);
             Ok(())
-        })
-        .map(|()| games)
+        };
+        for_each_game(text.as_bytes(), None, visit, &mut |game, why| panic!("game {game}: {why}"))?;
+        Ok(games)
     }
 
     fn played() -> impl Strategy<Value = (Index, u64, u64, Score, u32)> {
@@ -251,10 +304,15 @@ mod tests {
     #[test]
     fn tags_and_moves_are_read_as_the_ids_of_stored_games_require() {
         let tags = [r#"[Event "the "big" one"]"#, r#"[Site "a\\\\b \"c\" d\e"]"#].join("\n");
-        let moves = "1e4 e5!? 2.Nf3$1 ♘f6 g8-f6 Nc6 ; a6\n% a6\n3.Bb5...a6 4.0–0 5.1-0";
+        let moves = "1e4 e5!? 2.Nf3$1 ± Nc6 ; a6\n% a6\n3.Bb5...a6 4.0–0 5.1-0";
         let games = read(format!("{tags}\n[White \"a\n[Black \"b\"]\n\n{moves}")).unwrap();
         let ForeignGame { game, origin, .. } = &games[0];
-        assert_eq!(Vec::from_iter(origin.notes.values()), ["b", "the", r#"a\b "c" d\e"#, "a"]);
+        assert_eq!(
+            Vec::from_iter(origin.notes.values()),
+            ["b", r#"the "big" one"#, r#"a\\b "c" d\e"#, "a"]
+        );
+        let hashed = r#"[{"black":"b","event":"the","site":"a\\b \"c\" d\\e","white":"a"},"1-0",["e2e4","e7e5","g1f3","b8c6","f1b5","a7a6","e1g1"]]"#;
+        assert_eq!(origin.id, format!("{:.32}/1", records::Digest::of(hashed)));
         let played = Vec::from_iter(game.moves.iter().map(|played| played.uci.as_str()));
         assert_eq!(played, ["e2e4", "e7e5", "g1f3", "b8c6", "f1b5", "a7a6", "e1g1"]);
         assert_eq!(game.result, Some(GameResult::WhiteWins));

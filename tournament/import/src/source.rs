@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::Error;
+use crate::{Error, bundle};
 
 const DATABASE: &str = "competition.sqlite3";
 const GENERATIONS: &str = "generations";
@@ -39,7 +39,9 @@ impl Source {
             File::open(path)?.take(16).read_to_end(&mut start)?;
             return match start.as_slice() {
                 b"SQLite format 3\0" => with_generations(path),
-                [0x28, 0xb5, 0x2f, 0xfd, ..] => one(SourceKind::Bundle, path),
+                [0x28, 0xb5, 0x2f, 0xfd, ..] if bundle::may_be_one(path) => {
+                    one(SourceKind::Bundle, path)
+                }
                 _ => one(SourceKind::Pgn, path),
             };
         } else if !metadata.is_dir() {
@@ -63,7 +65,17 @@ impl Source {
         match self.kind {
             SourceKind::Competition | SourceKind::Generations => "original".to_owned(),
             SourceKind::Bundle => "bundles".to_owned(),
-            SourceKind::Pgn => self.path.file_stem().unwrap_or_default().to_string_lossy().into(),
+            SourceKind::Pgn => {
+                // `cup.pgn.gz` has the label of `cup.pgn`.
+                let stem = Path::new(self.path.file_stem().unwrap_or_default());
+                let has_two_endings =
+                    stem.extension().is_some_and(|it| it.eq_ignore_ascii_case("pgn"));
+                stem.file_stem()
+                    .filter(|_| has_two_endings)
+                    .unwrap_or(stem.as_os_str())
+                    .to_string_lossy()
+                    .into()
+            }
         }
     }
 }

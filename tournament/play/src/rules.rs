@@ -27,12 +27,15 @@ impl Book {
         Book { openings }
     }
 
-    /// The book in a file: PGN, EPD, or lines of moves.
-    pub fn read(path: &Path) -> Result<Book, Error> {
+    /// The book in a file: PGN, EPD, or lines of moves. It comes with the line of each opening
+    /// that is left out, and the reason, in words.
+    pub fn read(path: &Path) -> Result<(Book, Vec<String>), Error> {
         let refuse =
             |why: &dyn ToString| Error::Book { path: path.to_owned(), why: why.to_string() };
         let text = store::read_text(path, referee::MAX_BOOK_MIB).map_err(|why| refuse(&why))?;
-        Ok(Book::new(referee::read_book(&text).map_err(|why| refuse(&why))?))
+        let lines = referee::read_book(&text).map_err(|why| refuse(&why))?;
+        let left_out = lines.left_out.iter().map(|(line, why)| format!("line {line}: {why}"));
+        Ok((Book::new(lines.openings), left_out.collect()))
     }
 
     /// The opening of a pairing's round. Each pairing goes through the whole book in an order of

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use engines::{Error, Ladder, Rung};
 use foldhash::HashMap;
 use rating::Results;
-use records::{BySide, EngineRecord, GameResult, Role, Side, Termination, TimeControl};
+use records::{BySide, EngineName, EngineRecord, GameResult, Role, Side, Termination, TimeControl};
 use serde::Serialize;
 use store::{Filter, GameScore, Store};
 
@@ -193,10 +193,11 @@ impl Crosstable {
         (0..self.players.len()).filter(plays)
     }
 
-    /// The one player with games that has this name: as it is spelt, else in any letter case, else
+    /// The one player with games that has this name: as it is spelt, else in any letter case or normal form, else
     /// at the source that it was imported from.
     pub fn find(&self, name: &str) -> Option<PlayerId> {
-        let is = |other: &str| other.eq_ignore_ascii_case(name);
+        let typed = EngineName::from(name);
+        let is = |other: &str| typed == other;
         let was = |id: &str| is(id) || id.split_once('/').is_some_and(|(first, _)| is(first));
         let only = |fits: &dyn Fn(&Player) -> bool| {
             let mut ids = self.players_with_games().filter(|&id| fits(&self.players[id]));

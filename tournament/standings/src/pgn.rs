@@ -4,7 +4,7 @@ use std::{hash::BuildHasher, io::Read, mem};
 
 use foldhash::{HashMap, fast::FixedState};
 use records::{BySide, GameResult};
-use referee::pgn::{MAX_PLAYERS, Part, PgnError, Tag, forfeit, read_games};
+use referee::pgn::{Encoding, Flaw, MAX_PLAYERS, Part, PgnError, Tag, forfeit, read_games};
 use serde::Serialize;
 
 use crate::{
@@ -13,32 +13,39 @@ use crate::{
 };
 
 /// The games of a file that were not rated.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct LeftOut {
-    /// Those without a result, and a last one that breaks off.
+    /// Those without a result or with two different ones, and a last one that breaks off.
     pub unfinished: u64,
     /// Those that do not name two different players.
     pub unnamed: u64,
+    /// The numbers of the first hundred, of either kind.
+    pub games: Vec<u64>,
 }
 
-/// Rates the games of a PGN text in UTF-8. A player with the name of one of the benchmark's anchors
+/// Rates the games of a PGN text. A player with the name of one of the benchmark's anchors
 /// is pinned, unless `asked` has pins of its own.
 pub fn standings_of_pgn(
     text: impl Read,
+    encoding: Option<&'static Encoding>,
     asked: &FitOptions,
 ) -> Result<(Standings, LeftOut), Error> {
-    let PgnTally { table, left_out, .. } = tally(text, asked)?;
+    let PgnTally { table, left_out, .. } = tally(text, encoding, asked)?;
     let known = vec![None; table.players.len()];
     Ok((Standings::fit(&table, &known, playing_anchors(&table), asked)?, left_out))
 }
 
-fn tally(text: impl Read, asked: &FitOptions) -> Result<PgnTally, Error> {
+fn tally(
+    text: impl Read,
+    encoding: Option<&'static Encoding>,
+    asked: &FitOptions,
+) -> Result<PgnTally, Error> {
     let mut tally =
         PgnTally { table: Crosstable::new(asked.without_forfeits), ..PgnTally::default() };
-    read_games(text, |game, part| {
+    read_games(text, encoding, |game, part| {
         match part {
-            Part::Tag(tag) => tally.take_tag(game, &tag)?,
-            Part::End { result, is_cut } => tally.end_game(result, is_cut),
+            Part::Tag(tag) => tally.take_tag(&tag)?,
+            Part::End { result, flaw } => tally.end_game(game, result, flaw),
             Part::Word(_) | Part::Comment(_) => {}
         }
         Ok::<_, PgnError>(())
@@ -64,11 +71,11 @@ struct Game {
 }
 
 impl PgnTally {
-    fn id(&mut self, game: u64, tag: &Tag) -> Result<Option<PlayerId>, PgnError> {
+    fn id(&mut self, tag: &Tag) -> Result<Option<PlayerId>, PgnError> {
         if let Some(&id) = self.ids.get(tag.value) {
             return Ok(id);
         }
-        let id = tag.player(game)?.map(|name| self.table.id(&name));
+        let id = tag.player().map(|name| self.table.id(&name));
         if self.table.players.len() > MAX_PLAYERS {
             return Err(PgnError::TooManyPlayers);
         }
@@ -76,10 +83,10 @@ impl PgnTally {
         Ok(id)
     }
 
-    fn take_tag(&mut self, game: u64, tag: &Tag) -> Result<(), PgnError> {
+    fn take_tag(&mut self, tag: &Tag) -> Result<(), PgnError> {
         let (name, text) = (tag.name, tag.value.trim_ascii());
         if let Some(side) = tag.side {
-            self.game.ids[side] = self.id(game, tag)?;
+            self.game.ids[side] = self.id(tag)?;
         } else if name.eq_ignore_ascii_case(b"round") && text.iter().any(u8::is_ascii_digit) {
             self.game.round = Some(FixedState::default().hash_one(text) as u32);
         } else if name.eq_ignore_ascii_case(b"termination") {
@@ -88,16 +95,19 @@ impl PgnTally {
         Ok(())
     }
 
-    fn end_game(&mut self, result: Option<GameResult>, is_cut: bool) {
+    fn end_game(&mut self, number: u64, result: Option<GameResult>, flaw: Option<Flaw>) {
         let Game { ids, round, forfeit } = mem::take(&mut self.game);
         match (ids.white.zip(ids.black), result) {
-            _ if is_cut => self.left_out.unfinished += 1,
+            _ if flaw.is_some() => self.left_out.unfinished += 1,
             (Some((white, black)), Some(result)) if white != black => {
                 let ids = BySide { white, black };
-                self.table.add(FinishedGame { ids, result, round, forfeit });
+                return self.table.add(FinishedGame { ids, result, round, forfeit });
             }
             (Some(_), None) => self.left_out.unfinished += 1,
             _ => self.left_out.unnamed += 1,
+        }
+        if self.left_out.games.len() < 100 {
+            self.left_out.games.push(number);
         }
     }
 }
@@ -120,7 +130,7 @@ mod tests {
     ];
 
     fn error(text: &[u8]) -> String {
-        tally(text, &FitOptions::default()).err().unwrap().to_string()
+        tally(text, None, &FitOptions::default()).err().unwrap().to_string()
     }
 
     proptest! {
@@ -153,9 +163,9 @@ mod tests {
                 }
             }
             let text = if lower_case { text.to_lowercase() } else { text }.replace('\n', line_end);
-            let read = tally(text.as_bytes(), &FitOptions::default()).unwrap();
+            let read = tally(text.as_bytes(), None, &FitOptions::default()).unwrap();
             prop_assert_eq!(read.table.results(), expected.results());
-            prop_assert_eq!(read.left_out, LeftOut { unfinished, unnamed: 0 });
+            prop_assert_eq!((read.left_out.unfinished, read.left_out.unnamed), (unfinished, 0));
         }
     }
 
@@ -164,11 +174,15 @@ mod tests {
         let game = "[Event \"e\"]\n[White \"a\"]\n[Black \"b\"]\n[Result \"1/2-1/2\"]\n\n1. e4 {good} (1. d4) e5 1/2-1/2";
         for length in 0..=game.len() {
             let text = format!("{game}\n\n{}", &game[..length]);
-            let read = tally(text.as_bytes(), &FitOptions::default()).unwrap();
+            let read = tally(text.as_bytes(), None, &FitOptions::default()).unwrap();
             let is_whole = length == game.len();
             let unfinished = u64::from(!is_whole && length >= "[Event \"e\"".len());
             assert_eq!(read.table.players[0].finished, 1 + u64::from(is_whole), "{text}");
-            assert_eq!(read.left_out, LeftOut { unfinished, unnamed: 0 }, "{text}");
+            assert_eq!(
+                (read.left_out.unfinished, read.left_out.unnamed),
+                (unfinished, 0),
+                "{text}"
+            );
         }
     }
 
@@ -181,7 +195,7 @@ mod tests {
         let mut expected = rating::Results::new(2);
         expected.add_pair(0, 1, 2, 1, 1);
         expected.add_game(0, 1, 0, 1);
-        let read = tally(text.concat().as_bytes(), &FitOptions::default()).unwrap();
+        let read = tally(text.concat().as_bytes(), None, &FitOptions::default()).unwrap();
         assert_eq!((read.table.results(), read.left_out), (expected, LeftOut::default()));
     }
 
@@ -190,7 +204,9 @@ mod tests {
         let game = "[White \"a\"]\n[Black \"b\"]\n[Result \"1-0\"]\n\n1. e4 {good} 1-0\n\n";
         let second_is = |bad: String| error((game.to_owned() + &bad + game).as_bytes());
         assert!(second_is(game.replace('}', "")).starts_with("game 2: a comment is never closed"));
-        assert!(second_is(game.replace("} 1-0", "} 0-1")).starts_with("game 2: its Result tag"));
+        let two_results = game.to_owned() + &game.replace("} 1-0", "} 0-1") + game;
+        let read = tally(two_results.as_bytes(), None, &FitOptions::default()).unwrap();
+        assert_eq!(read.left_out, LeftOut { unfinished: 1, unnamed: 0, games: vec![2] });
         assert!(
             second_is(game.replace('\n', " ").repeat(2)).starts_with("game 2: it goes on after")
         );

@@ -1,9 +1,11 @@
 //! Finding the move in a reply, and judging it.
 
+use std::collections::HashMap;
+
 use llm::Usage;
 use referee::Board;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::value::RawValue;
 use shakmaty::Position as _;
 
 use crate::{Position, puzzle::board};
@@ -89,8 +91,10 @@ impl Position {
 /// Objects are ordered by where they end, so that a nested move, such as an alternative, does not count.
 fn named_move(reply: &str) -> Option<String> {
     let object_at = |(start, _)| {
-        let mut values = serde_json::Deserializer::from_str(&reply[start..]).into_iter::<Value>();
-        let named = values.next()?.ok()?["move"].as_str()?.to_owned();
+        // The other values stay text, which takes no memory however many they are.
+        let values = serde_json::Deserializer::from_str(&reply[start..]);
+        let mut values = values.into_iter::<HashMap<String, &RawValue>>();
+        let named: String = serde_json::from_str(values.next()?.ok()?.get("move")?.get()).ok()?;
         Some((start + values.byte_offset(), named))
     };
     let objects = reply.rmatch_indices('{').take(MAX_OBJECTS).filter_map(object_at);
@@ -101,8 +105,13 @@ fn named_move(reply: &str) -> Option<String> {
 fn only_move(text: &str, board: &Board) -> Option<String> {
     const MARK: &str = "final move:";
     let start = text.to_ascii_lowercase().rfind(MARK).map_or(0, |at| at + MARK.len());
-    let words = text[start..].split(|c: char| !c.is_ascii_alphanumeric() && !"-=".contains(c));
-    let mut moves = words.filter_map(|word| board.read_move(word));
+    let text = text[start..].trim().replace("e.p.", "");
+    if let Some(whole) = board.read_move(&text) {
+        return Some(whole);
+    }
+    let is_of_move =
+        |c: char| c.is_ascii_alphanumeric() || "-=–×".contains(c) || ('♔'..='♟').contains(&c);
+    let mut moves = text.split(|c| !is_of_move(c)).filter_map(|word| board.read_move(word));
     let first = moves.next()?;
     moves.all(|other| other == first).then_some(first)
 }

@@ -21,7 +21,7 @@ use crate::{
 };
 
 pub struct DrawOptions {
-    /// A CSV file, which may be compressed with zstd, or an address to download it from. The
+    /// A CSV file, which may be compressed, or an address to download it from. The
     /// default is Lichess's.
     pub source: Option<String>,
     /// Whether an address is downloaded again although the cache has it.

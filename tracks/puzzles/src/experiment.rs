@@ -76,6 +76,11 @@ impl Experiment {
         Ok(Experiment { home, target, meta, test, limit, optimizer, seeds })
     }
 
+    /// The test set, and the training set if it is used.
+    pub fn sets(&self) -> impl Iterator<Item = &Set> {
+        [&self.test].into_iter().chain(self.optimizer.iter().map(|(_, train)| train))
+    }
+
     /// Makes or resumes the run of each seed, and stores it.
     pub fn evaluate(&self, options: CallOptions) -> Result<Vec<Run>, Error> {
         // What is wrong with any seed is found before the first is paid for.

@@ -15,6 +15,8 @@ pub struct Set {
     /// The puzzles, each of them legal, in the file's order.
     pub puzzles: Vec<Puzzle>,
     pub fingerprint: Fingerprint,
+    /// The lines that repeat an earlier puzzle, and are left out.
+    pub repeated_lines: Vec<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,19 +49,21 @@ impl Set {
         Ok(set)
     }
 
-    /// Reads a file's bytes. A puzzle that comes twice is refused, since it would count twice.
+    /// Reads a file's bytes. A puzzle that comes twice is taken once, since it would count twice.
     pub fn read(name: &str, bytes: impl Read) -> Result<Set, Error> {
-        let (mut puzzles, mut lines) = (Vec::new(), HashSet::new());
+        let (mut puzzles, mut lines, mut repeated_lines) = (Vec::new(), HashSet::new(), Vec::new());
         let sha256 = source::for_each_row(name, bytes, |row| {
             let (puzzle, _) = row.puzzle()?;
-            if puzzles.len() == MAX_PUZZLES {
+            if puzzles.len() + repeated_lines.len() == MAX_PUZZLES {
                 return Err(format!(
                     "a set holds at most {MAX_PUZZLES}; `chessbench puzzles draw` makes one"
                 ));
-            } else if !lines.insert(line(&puzzle)) {
-                return Err("this puzzle has come before".to_owned());
             }
-            puzzles.push(puzzle);
+            if lines.insert(line(&puzzle)) {
+                puzzles.push(puzzle)
+            } else {
+                repeated_lines.push(row.line)
+            }
             Ok(())
         })?;
         if puzzles.is_empty() {
@@ -71,7 +75,7 @@ impl Set {
         let content = Digest::of(puzzles.iter().map(describe).collect::<String>());
         let fingerprint =
             Fingerprint { name: name.to_owned(), sha256, content, puzzles: puzzles.len() };
-        Ok(Set { puzzles, fingerprint })
+        Ok(Set { puzzles, fingerprint, repeated_lines })
     }
 
     /// Every position, puzzle by puzzle.

@@ -1,9 +1,10 @@
 //! Streaming the rows of a puzzle file, as Lichess writes it or as a spreadsheet saves it.
 
 use std::cell::Cell;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufReader, Read};
 
 use csv::ByteRecord;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use records::Digest;
 use sha2::{Digest as _, Sha256};
 use store::LimitedReader;
@@ -12,13 +13,13 @@ use crate::{Error, Puzzle};
 
 /// The header is looked for in this much of a file, and no row may be much longer.
 const HEAD_BYTES: u64 = 256 << 10;
-const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 /// Our columns: their names in letters alone, and their places in a file without a header.
 const COLUMNS: [(&str, usize); 6] =
     [("puzzleid", 0), ("fen", 1), ("moves", 2), ("rating", 3), ("themes", 7), ("gameurl", 8)];
 
 /// One row, of which nothing is parsed until it is asked for.
 pub(crate) struct RawRow<'a> {
+    pub line: u64,
     record: &'a ByteRecord,
     columns: [Option<usize>; 6],
 }
@@ -44,12 +45,16 @@ impl RawRow<'_> {
         }
     }
 
-    /// A spreadsheet may have written 1603 as `1603.0`, `1,603` or `1.603,00`.
+    /// A spreadsheet may have written 1603 as `1603.0`, `1,603`, `1.603,00` or `1.603E+03`.
     pub fn rating(&self) -> Result<Option<u32>, String> {
         let text = String::from_utf8_lossy(self.field(3));
         let marks = ['.', ',', ' ', '\u{a0}', '\u{202f}', '\'', '’'];
         let zeros = |text: &str| text.bytes().all(|digit| digit == b'0');
         let plain = match text.split(marks).collect::<Vec<_>>()[..] {
+            _ if text.contains(['e', 'E']) => {
+                let number = text.replace(',', ".").parse::<f64>().ok();
+                number.filter(|it| *it >= 0.0 && it.fract() == 0.0).map(|it| it as u32)
+            }
             [thousands, rest, ref decimals @ ..] if thousands.len() == 1 && rest.len() == 3 => {
                 format!("{thousands}{rest}").parse().ok().filter(|_| zeros(&decimals.concat()))
             }
@@ -85,17 +90,32 @@ fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }
 
-/// Visits each row of a CSV file, which may be compressed with zstd, and returns the file's hash.
+/// Visits each row of a CSV file, which may be compressed, and returns the file's hash.
 pub(crate) fn for_each_row(
     file: &str,
     bytes: impl Read,
-    mut visit: impl FnMut(&RawRow) -> Result<(), String>,
+    visit: impl FnMut(&RawRow) -> Result<(), String>,
 ) -> Result<Digest, Error> {
     let mut hashed = BufReader::with_capacity(1 << 16, Hashed { bytes, hasher: Sha256::new() });
-    let (head, rest) = text_of(&mut hashed).map_err(|error| Error::data(file, error))?;
+    let read = store::read_unpacked(&mut hashed, |plain| read_rows(file, plain, visit));
+    read.map_err(|error| Error::data(file, error))??;
+    Ok(Digest::from(<[u8; 32]>::from(hashed.into_inner().hasher.finalize())))
+}
+
+fn read_rows(
+    file: &str,
+    plain: impl Read,
+    mut visit: impl FnMut(&RawRow) -> Result<(), String>,
+) -> Result<(), Error> {
+    let mut rest = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
+    let mut head = Vec::new();
+    rest.by_ref()
+        .take(HEAD_BYTES)
+        .read_to_end(&mut head)
+        .map_err(|error| Error::data(file, error))?;
     let layout = Layout::find(&head).map_err(|problem| Error::data(file, problem))?;
     // An endless row would be held in memory whole. A quote that is never closed makes one.
-    let problem = "a row is over 512 KiB long; look for a quote that is never closed";
+    let problem = "no row ends within 512 KiB; look for a quote that is never closed";
     let room = &Cell::new(2 * HEAD_BYTES);
     let text = LimitedReader { bytes: (&head[layout.start..]).chain(rest), room, problem };
     let mut reader = csv::ReaderBuilder::new();
@@ -103,36 +123,17 @@ pub(crate) fn for_each_row(
         reader.has_headers(false).flexible(true).delimiter(layout.delimiter).from_reader(text);
     let (mut record, mut line) = (ByteRecord::new(), layout.lines_before);
     while reader.read_byte_record(&mut record).map_err(|error| Error::data(file, error))? {
-        room.set(2 * HEAD_BYTES);
         // The reader counts line feeds, which a file with bare carriage returns lacks, and it has
         // counted that of a row's own end only if no carriage return came before it.
         let at_next = reader.position().line() - u64::from(!layout.has_returns);
         line = (line + 1).max(layout.lines_before + at_next);
         if record.iter().any(|field| !field.trim_ascii().is_empty()) {
-            let row = RawRow { record: &record, columns: layout.columns };
+            room.set(2 * HEAD_BYTES);
+            let row = RawRow { line, record: &record, columns: layout.columns };
             visit(&row).map_err(|problem| Error::data(format!("{file}, line {line}"), problem))?;
         }
     }
-    drop(reader);
-    Ok(Digest::from(<[u8; 32]>::from(hashed.into_inner().hasher.finalize())))
-}
-
-/// The beginning of a file's text, and the rest.
-fn text_of<'a>(bytes: &'a mut impl BufRead) -> io::Result<(Vec<u8>, impl Read + 'a)> {
-    let plain: Box<dyn Read> = match bytes.fill_buf()?.get(..4) {
-        // Lichess's file begins with a frame that is to be skipped.
-        Some(ZSTD_MAGIC | [0x50..=0x5f, 0x2a, 0x4d, 0x18]) => {
-            Box::new(zstd::Decoder::with_buffer(bytes)?)
-        }
-        _ => Box::new(bytes),
-    };
-    let mut text = encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(plain);
-    let mut head = Vec::new();
-    text.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
-    Ok((head, text))
+    Ok(())
 }
 
 struct Layout {

@@ -32,4 +32,4 @@ pub use merged::MergeOutcome;
 pub use repro::{NoRepro, Repro};
 pub use run_details::RunDetails;
 pub use sheet::{Cell, Sheet, markdown};
-pub use text::{Table, clean, count, in_words, interval, labelled, one_line, result};
+pub use text::{Table, clean, count, first_few, in_words, interval, labelled, one_line, result};

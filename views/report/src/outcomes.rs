@@ -117,7 +117,8 @@ pub fn of_verification(Verification { games, .. }: &Verification) -> String {
 
 /// What an import has done, and how to rate its games.
 pub fn of_import(imported: &Imported) -> String {
-    let Imported { games, unfinished, known_games, unnamed, engines, runs, .. } = imported;
+    let Imported { games, unfinished, known_games, unnamed, left_out, engines, runs, .. } =
+        imported;
     let mut lines = vec![format!(
         "Imported {}, {} and {}.",
         count(*games, "game"),
@@ -128,6 +129,7 @@ pub fn of_import(imported: &Imported) -> String {
         (unfinished, "Kept as void, since there is no result"),
         (known_games, "Already here"),
         (unnamed, "Left out, without two named players"),
+        (left_out, "Left out, as the warnings say"),
     ] {
         lines.extend((*games > 0).then(|| format!("{what}: {}.", count(*games, "game"))));
     }

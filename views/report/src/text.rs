@@ -3,16 +3,13 @@
 use std::fmt::Display;
 
 use comfy_table::{CellAlignment, presets};
-use records::GameResult;
+use records::{GameResult, steers_terminal};
 use standings::Estimate;
 
 /// `text` with every control character but line feed and tab, and every mark that reorders text,
 /// spelt out.
 pub fn clean(text: &str) -> String {
-    let steers = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
+    let steers = |c: char| steers_terminal(c) && c != '\n' && c != '\t';
     let mut cleaned = String::with_capacity(text.len());
     for c in text.chars() {
         if steers(c) { cleaned.extend(c.escape_default()) } else { cleaned.push(c) }
@@ -28,6 +25,17 @@ pub fn one_line(text: &str) -> String {
 /// `1 game`, `2 games`.
 pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The first ten `items` of so many in `all`, with a count of the rest.
+pub fn first_few(all: u64, items: impl IntoIterator<Item = String>) -> String {
+    let mut shown: Vec<_> = items.into_iter().take(10).collect();
+    shown.extend(
+        all.checked_sub(shown.len() as u64)
+            .filter(|&more| more > 0)
+            .map(|more| format!("and {more} more")),
+    );
+    shown.join("; ")
 }
 
 /// A game's result as PGN writes it: `*` when it has none.

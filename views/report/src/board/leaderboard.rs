@@ -6,6 +6,7 @@ use records::{
     EngineName, Pool, TimeControl,
     run::{CountsAs, RunRecord},
 };
+use referee::pgn::Encoding;
 use serde::Serialize;
 use standings::{Error, Estimate, FitOptions, LeftOut, RunFigures, Standing, Standings};
 use store::{Filter, Store};
@@ -73,9 +74,13 @@ impl Leaderboard {
         })
     }
 
-    /// The board of a PGN text in UTF-8.
-    pub fn of_pgn(text: impl Read, options: &FitOptions) -> Result<Leaderboard, Error> {
-        let (standings, left_out) = standings::standings_of_pgn(text, options)?;
+    /// The board of a PGN text, which is in UTF-8 unless an `encoding` is given.
+    pub fn of_pgn(
+        text: impl Read,
+        encoding: Option<&'static Encoding>,
+        options: &FitOptions,
+    ) -> Result<Leaderboard, Error> {
+        let (standings, left_out) = standings::standings_of_pgn(text, encoding, options)?;
         let board = Leaderboard::new(standings, Vec::new(), options);
         Ok(Leaderboard { left_out: Some(left_out), ..board })
     }

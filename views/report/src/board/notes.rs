@@ -4,7 +4,7 @@ use records::{Backend, Pool};
 use standings::FreedAnchor;
 
 use super::leaderboard::Leaderboard;
-use crate::{count, in_words};
+use crate::{count, first_few, in_words};
 
 impl Leaderboard {
     /// What is said when the rungs are asked for, and none is in the fit.
@@ -50,10 +50,13 @@ impl Leaderboard {
             notes.extend(failed.map(|run| format!("No engine: {} ({}).", model.name, run.status)));
         }
         notes.extend(self.withdrawn.iter().map(|(run, why)| format!("Withdrawn: {run} ({why}).")));
-        if let Some(left_out) = self.left_out {
+        if let Some(left_out) = &self.left_out {
             let reasons = [(left_out.unfinished, "unfinished"), (left_out.unnamed, UNNAMED)];
             let reasons = reasons.into_iter().filter(|(games, _)| *games > 0);
             notes.extend(reasons.map(|(n, why)| format!("Left out: {} {why}.", count(n, "game"))));
+            let numbers = left_out.games.iter().map(|number| format!("game {number}"));
+            let which = first_few(left_out.unfinished + left_out.unnamed, numbers);
+            notes.extend((!which.is_empty()).then(|| format!("Not rated: {which}.")));
         }
         if standings.games > 0 && self.pool.as_ref().is_some_and(Pool::is_imported) {
             notes.push("These games were refereed elsewhere.".to_owned());
