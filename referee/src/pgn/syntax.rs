@@ -2,7 +2,7 @@
 //!
 //! Nothing here refuses a text. A book refuses a word or a tag that a file of games passes over.
 
-use memchr::{memchr, memchr_iter, memchr2};
+use memchr::{memchr, memchr_iter};
 use records::GameResult;
 
 use crate::WrittenMove;
@@ -25,7 +25,7 @@ pub(crate) struct TagText<'a> {
 /// The tag with which the rest of a line begins, if it begins with a bracket.
 pub(crate) fn tag(line: &[u8]) -> Option<TagText<'_>> {
     let inside = line.strip_prefix(b"[")?;
-    let (name, quoted) = match memchr2(b'"', b']', inside) {
+    let (name, quoted) = match inside.iter().position(|&byte| byte == b'"' || byte == b']') {
         Some(at) if inside[at] == b'"' => (inside[..at].trim_ascii(), &inside[at + 1..]),
         bracket => {
             let length = bracket.map_or(line.len(), |at| at + 2);
@@ -35,8 +35,12 @@ pub(crate) fn tag(line: &[u8]) -> Option<TagText<'_>> {
     // Many programs escape nothing, so only a quote before a bracket ends the value. If each such quote
     // has a backslash before it, that is the end of a Windows path.
     let closing = |at: usize| Some((at, quoted[at + 1..].trim_ascii_start().strip_prefix(b"]")?));
-    let end = (unescaped_quotes(quoted).find_map(closing))
-        .or_else(|| memchr_iter(b'"', quoted).find_map(closing));
+    let end = match quoted.iter().position(|&byte| byte == b'"' || byte == b'\\') {
+        // Nearly every tag is this plain, and too short for a search by vectors to pay.
+        Some(at) if quoted[at..].starts_with(b"\"]") => Some((at, &quoted[at + 2..])),
+        _ => (unescaped_quotes(quoted).find_map(closing))
+            .or_else(|| memchr_iter(b'"', quoted).find_map(closing)),
+    };
     let value = match end.map(|(at, _)| at).or_else(|| unescaped_quotes(quoted).next()) {
         Some(at) => Some(&quoted[..at]),
         None => quoted.strip_suffix(b"\n"),
@@ -138,9 +142,11 @@ pub(crate) fn number_or_result(text: &[u8]) -> (Token, usize) {
 /// The result with which `text` begins, and its length. It is the same in a tag and after the moves.
 pub(crate) fn result(text: &[u8]) -> Option<(GameResult, usize)> {
     let (white, after_white) = half_points(text)?;
-    let dashes = ["-", "–", "—", ":"].map(str::as_bytes);
-    let after_dash =
-        dashes.iter().find_map(|dash| after_white.trim_ascii_start().strip_prefix(*dash));
+    let after_dash = match after_white.trim_ascii_start() {
+        // The last of these is `–` or `—`.
+        [b'-' | b':', rest @ ..] | [0xe2, 0x80, 0x93 | 0x94, rest @ ..] => Some(rest),
+        _ => None,
+    };
     let (black, rest) = match after_dash {
         Some(rest) => half_points(rest.trim_ascii_start())?,
         // A lone half is a draw, unless the text may break off after it, or it is a score such as `0.5`.
@@ -155,8 +161,15 @@ pub(crate) fn result(text: &[u8]) -> Option<(GameResult, usize)> {
 }
 
 fn half_points(text: &[u8]) -> Option<(usize, &[u8])> {
-    let spellings = [("1/2", 1), ("1", 2), ("0.5", 1), ("0,5", 1), ("0", 0), ("½", 1)];
-    spellings.iter().find_map(|(word, points)| Some((*points, text.strip_prefix(word.as_bytes())?)))
+    match text {
+        // The last of these is `½`.
+        [b'1', b'/', b'2', rest @ ..]
+        | [b'0', b'.' | b',', b'5', rest @ ..]
+        | [0xc2, 0xbd, rest @ ..] => Some((1, rest)),
+        [b'1', rest @ ..] => Some((2, rest)),
+        [b'0', rest @ ..] => Some((0, rest)),
+        _ => None,
+    }
 }
 
 fn word_end(text: &[u8], from: usize) -> usize {

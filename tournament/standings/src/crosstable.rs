@@ -226,11 +226,18 @@ impl Crosstable {
         self.add_with_handicap(FinishedGame { ids, result, round: Some(round), forfeit }, handicap);
     }
 
-    /// The Elo that `rung` would have beyond its rating, in a game with `engine` at `control` on the
-    /// machine that the engine has played on so far. It is 0 for anyone but a rung.
-    pub fn rung_handicap(&self, rung: PlayerId, engine: PlayerId, control: TimeControl) -> f64 {
-        let effort = self.players[engine].efforts.expected_at(control);
-        self.scale.as_ref().map_or(0.0, |scale| scale.rung_handicap(self.name(rung), effort))
+    /// A rung's rating by the ladder alone, and what it would count as in a game with `engine` at
+    /// `control`, on the machine that the engine has played on so far. It is `None` for anyone else.
+    pub fn rung_ratings(
+        &self,
+        rung: PlayerId,
+        engine: PlayerId,
+        control: TimeControl,
+    ) -> Option<[f64; 2]> {
+        let (scale, effort) =
+            (self.scale.as_ref()?, self.players[engine].efforts.expected_at(control));
+        let counts_as = |effort| scale.rung_counts_as(self.name(rung), effort);
+        Some([counts_as(None)?, counts_as(Some(effort))?])
     }
 
     /// Counts a game on even terms between two different players.

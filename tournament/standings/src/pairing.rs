@@ -30,7 +30,9 @@ struct Counts {
 
 #[derive(Default)]
 pub(crate) struct Pairing {
-    by_handicap: BTreeMap<i32, Counts>,
+    /// Most games have no handicap, and are counted here without a further step through memory.
+    even: Counts,
+    uneven: BTreeMap<i32, Counts>,
     /// The singles that may yet get a partner, with their rounds.
     waiting: VecDeque<(u32, Outcome)>,
 }
@@ -55,7 +57,7 @@ impl Pairing {
     }
 
     pub fn add_to(&self, results: &mut Results, first: PlayerId, second: PlayerId) {
-        for (&handicap, Counts { singles, pairs }) in &self.by_handicap {
+        for (handicap, Counts { singles, pairs }) in self.by_handicap() {
             let pairing = rating::Pairing { first, second, handicap };
             for (colour, points, games) in cells(singles) {
                 match colour {
@@ -69,7 +71,7 @@ impl Pairing {
 
     /// The first player's half points, with a number of games that gave them. They may come repeatedly.
     pub fn scores(&self) -> impl Iterator<Item = (u8, u64)> {
-        self.by_handicap.values().flat_map(|Counts { singles, pairs }| {
+        self.by_handicap().flat_map(|(_, Counts { singles, pairs })| {
             let paired = cells(pairs).flat_map(|(w, b, pairs)| [(w, pairs), (b, pairs)]);
             cells(singles).map(|(_, points, games)| (points, games)).chain(paired)
         })
@@ -81,8 +83,17 @@ impl Pairing {
     }
 
     fn counts_at(&mut self, handicap: f64) -> &mut Counts {
+        if handicap.abs() < HANDICAP_STEP / 2.0 {
+            return &mut self.even;
+        }
         let rounded = (handicap / HANDICAP_STEP).round() * HANDICAP_STEP;
-        self.by_handicap.entry(rounded as i32).or_default()
+        self.uneven.entry(rounded as i32).or_default()
+    }
+
+    fn by_handicap(&self) -> impl Iterator<Item = (i32, &Counts)> {
+        [(0, &self.even)]
+            .into_iter()
+            .chain(self.uneven.iter().map(|(&handicap, it)| (handicap, it)))
     }
 }
 

@@ -87,11 +87,11 @@ impl Scale {
         }
     }
 
-    /// The Elo that a rung would have beyond its rating, against an engine with this effort. It is 0
-    /// for anyone else.
-    pub fn rung_handicap(&self, name: &str, effort: Effort) -> f64 {
-        let Some(&Yardstick::Rung(position)) = self.yardsticks.get(name) else { return 0.0 };
-        counts_as(position, effort) - counts_as(position, self.standard)
+    /// What a rung counts as against an engine with this effort, or else with the standard one. It is
+    /// `None` for anyone but a rung.
+    pub fn rung_counts_as(&self, name: &str, effort: Option<Effort>) -> Option<f64> {
+        let &Yardstick::Rung(position) = self.yardsticks.get(name)? else { return None };
+        Some(counts_as(position, effort.unwrap_or(self.standard)))
     }
 
     /// The Elo that the upper rung of a link has there, beyond the difference of the rungs' ratings.

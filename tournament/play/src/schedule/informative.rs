@@ -38,8 +38,19 @@ impl Chooser for Informative {
                 rating::informative_pairings_where(&results, pins, &ids, batch, may_meet);
             self.pairings.reverse();
         }
-        let (leader, opponent) = self.pairings.pop()?;
-        Some(rounds.begin(table.name(leader), table.name(opponent)))
+        let (one, other) = self.pairings.pop()?;
+        let (engine, opponent) = if self.field.is_rung(one) { (other, one) } else { (one, other) };
+        let (name, control) = (table.name(engine), rounds.least_played_control(table.name(engine)));
+        let ratings =
+            |id| table.rung_ratings(id, engine, control).filter(|_| self.field.is_rung(id));
+        let Some([wanted, _]) = ratings(opponent) else {
+            return Some(rounds.begin(name, table.name(opponent)));
+        };
+        // A rung was chosen for its rating, and at this control another may count as nearer to that.
+        let misses =
+            members.iter().filter_map(|it| Some((it.id, (ratings(it.id)?[1] - wanted).abs())));
+        let (rung, _) = misses.min_by(|a, b| a.1.total_cmp(&b.1))?;
+        Some(rounds.begin_at(name, table.name(rung), control))
     }
 
     fn rated_field(&mut self) -> Option<&mut RatedField> {

@@ -54,7 +54,8 @@ impl PlacementChooser {
         least_met.filter(|id| met(id) == 0).or_else(|| {
             let ids: Vec<_> = others().map(|member| member.id).collect();
             let control = rounds.least_played_control(table.name(newcomer));
-            let handicap = |id| table.rung_handicap(id, newcomer, control);
+            let handicap =
+                |id| table.rung_ratings(id, newcomer, control).map_or(0.0, |[own, now]| now - own);
             fit.next_opponent(&ids, handicap).or(least_met).filter(|_| !self.is_placed(fit))
         })
     }
