@@ -121,13 +121,15 @@ pub fn read_games<E: From<PgnError>>(
     let (mut text, mut line) =
         (BufReader::with_capacity(64 << 10, decode(bytes, encoding)), Vec::new());
     loop {
+        // Lines that lie whole in the buffer and end in a plain line feed need no copy.
+        let (ready, mut taken) = (text.buffer(), 0);
+        for end in memchr::memchr2_iter(b'\n', b'\r', ready).take_while(|&at| ready[at] == b'\n') {
+            splitter.take_line(&ready[taken..=end], &mut visit)?;
+            taken = end + 1;
+        }
+        text.consume(taken);
         read_line(&mut text, &mut line).map_err(|cause| splitter.unreadable(cause))?;
-        splitter.game.bytes += line.len();
-        if splitter.game.bytes > MAX_GAME_BYTES {
-            return Err(splitter
-                .unreadable(io::Error::other("no game begins within 64 MiB"))
-                .into());
-        } else if line.is_empty() {
+        if line.is_empty() {
             return visit(splitter.number, splitter.last_end()?);
         }
         splitter.take_line(&line, &mut visit)?;
@@ -195,6 +197,10 @@ impl Splitter {
         mut line: &[u8],
         visit: &mut impl FnMut(u64, Part) -> Result<(), E>,
     ) -> Result<(), E> {
+        self.game.bytes += line.len();
+        if self.game.bytes > MAX_GAME_BYTES {
+            return Err(self.unreadable(io::Error::other("no game begins within 64 MiB")).into());
+        }
         if self.movetext.is_in_comment {
             if line.starts_with(b"[White \"") {
                 return Err(PgnError::OpenComment(self.number.max(1)).into());

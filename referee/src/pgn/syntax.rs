@@ -23,6 +23,7 @@ pub(crate) struct TagText<'a> {
 }
 
 /// The tag with which the rest of a line begins, if it begins with a bracket.
+#[inline]
 pub(crate) fn tag(line: &[u8]) -> Option<TagText<'_>> {
     let inside = line.strip_prefix(b"[")?;
     let (name, quoted) = match inside.iter().position(|&byte| byte == b'"' || byte == b']') {

@@ -39,8 +39,9 @@ pub(crate) struct Pairing {
 
 impl Pairing {
     pub fn add(&mut self, round: Option<u32>, game: Outcome) {
+        let Some(round) = round else { return *self.singles_like(game) += 1 };
         let is_partner =
-            |(its, other): &(u32, Outcome)| Some(*its) == round && other.is_black != game.is_black;
+            |(its, other): &(u32, Outcome)| *its == round && other.is_black != game.is_black;
         let partner = self.waiting.iter().rposition(is_partner);
         if let Some((_, other)) = partner.and_then(|at| self.waiting.remove(at)) {
             *self.singles_like(other) -= 1;
@@ -53,7 +54,7 @@ impl Pairing {
         if self.waiting.len() == MAX_WAITING {
             self.waiting.pop_front();
         }
-        self.waiting.extend(round.map(|round| (round, game)));
+        self.waiting.push_back((round, game));
     }
 
     pub fn add_to(&self, results: &mut Results, first: PlayerId, second: PlayerId) {
