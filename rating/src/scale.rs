@@ -15,9 +15,9 @@ pub const STOCKFISH_NODES_PER_MS: f64 = 550.0;
 
 /// Where Stockfish would stand with endless nodes, how far below that it stands at 8,000, and the
 /// share of that distance which is left after each doubling.
-const STOCKFISH_CEILING: f64 = 2750.0;
-const STOCKFISH_BELOW_CEILING: f64 = 1418.0;
-const STOCKFISH_LEFT_BY_DOUBLING: f64 = 0.87;
+const STOCKFISH_CEILING: f64 = 2589.0;
+const STOCKFISH_BELOW_CEILING: f64 = 1261.0;
+const STOCKFISH_LEFT_BY_DOUBLING: f64 = 0.86;
 /// Where Megalodon stands at 50 ms of the standard core, and what a doubling gives it.
 const MEGALODON_AT_50_MS: f64 = -380.0;
 const MEGALODON_PER_DOUBLING: f64 = 55.0;
