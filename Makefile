@@ -41,10 +41,11 @@ book:
 	cargo run --release --locked --example make_book > target/book.txt
 	mv target/book.txt brief/data/book.txt
 
-# Plays the ladder for the installed Stockfish, and adds its totals to those that ship.
+# Plays the ladder for the installed Stockfish, and adds its totals to those that ship. LADDER holds
+# any flags for `ladder play`.
 ladder:
 	@scripts/install-packages $(PACKAGES)
-	$(CHESSBENCH) --home target/ladder ladder play
+	$(CHESSBENCH) --home target/ladder ladder play $(LADDER)
 	$(CHESSBENCH) --home target/ladder ladder export > target/ladder.jsonl
 	mv target/ladder.jsonl tournament/engines/data/ladder.jsonl
 

@@ -11,7 +11,7 @@ pub const SCALE_VERSION: u32 = 2;
 /// The speed of the standard core, as the referee measures speed.
 pub const STANDARD_SPEED: f64 = 200e6;
 /// The nodes that the upper anchor searches in a millisecond of the standard core.
-pub const STOCKFISH_NODES_PER_MS: f64 = 550.0;
+pub const STOCKFISH_NODES_PER_MS: f64 = 430.0;
 
 /// Where Stockfish would stand with endless nodes, how far below that it stands at 8,000, and the
 /// share of that distance which is left after each doubling.
@@ -19,8 +19,8 @@ const STOCKFISH_CEILING: f64 = 2589.0;
 const STOCKFISH_BELOW_CEILING: f64 = 1261.0;
 const STOCKFISH_LEFT_BY_DOUBLING: f64 = 0.86;
 /// Where Megalodon stands at 50 ms of the standard core, and what a doubling gives it.
-const MEGALODON_AT_50_MS: f64 = -380.0;
-const MEGALODON_PER_DOUBLING: f64 = 55.0;
+const MEGALODON_AT_50_MS: f64 = -470.0;
+const MEGALODON_PER_DOUBLING: f64 = 90.0;
 /// The curves are not followed further than this, in milliseconds of the standard core.
 const LEAST_MS: f64 = 4.0;
 const MOST_MS: f64 = 16_000.0;

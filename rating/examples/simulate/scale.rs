@@ -11,7 +11,7 @@ const SPAN: f64 = 2326.0;
 /// The distance between two rungs.
 const STEP: f64 = 200.0;
 /// About what a doubling of effort gives an engine in the middle of the scale.
-const USUAL_GAIN: f64 = 90.0;
+const USUAL_GAIN: f64 = 115.0;
 
 #[derive(Default)]
 pub struct Placements {

@@ -12,8 +12,8 @@ use records::{Backend, BySide, EngineRecord, Program, Side, Thinking, TimeContro
 
 use crate::ruler::Ruler;
 
-/// How fast virtual time runs, as a share of the standard core. The upper anchor is given this share of
-/// its nodes there.
+/// How fast virtual time runs, as a share of the standard core. The upper anchor is given about this
+/// share of its nodes there.
 const VIRTUAL_SPEED: f64 = 0.5;
 
 enum Yardstick {
