@@ -6,7 +6,7 @@ TEST_PACKAGES = $(PACKAGES) pgn-extract ethereal-chess glaurung toga2 gnuchess c
 
 CHESSBENCH = cargo run --release --locked --quiet --
 
-.PHONY: demo test lint-scripts perf book ladder test-live test-sdk
+.PHONY: demo test lint-scripts perf book ladder test-live test-sdk test-integrations
 
 # The whole benchmark on the bundled samples, with no key. It builds only what it runs.
 demo:
@@ -23,8 +23,9 @@ test:
 # The linters and type checkers of the shell, Python and JavaScript here.
 lint-scripts:
 	@command -v shellcheck >/dev/null || scripts/install-packages shellcheck
-	shellcheck .ci/run scripts/* sandbox/runtime/tools.sh tests/live/live.sh
+	shellcheck -x .ci/run scripts/* sandbox/runtime/tools.sh tests/*/*.sh integrations/harbor/*/*.sh
 	tests/live/live.sh lint
+	tests/integrations/run.sh lint
 	@command -v npm >/dev/null || scripts/install-packages npm
 	cd views/site && npm ci --silent && npm run --silent lint
 
@@ -58,3 +59,9 @@ test-live:
 # Every kind of request that the clients make, against the types of the vendors' own SDKs.
 test-sdk:
 	tests/live/live.sh sdk
+
+# The real MCP client, Inspect AI, Harbor, verifiers and TRL each take a sample to a reward, offline.
+HARNESSES = inspect harbor verifiers trl
+test-integrations:
+	@scripts/install-packages $(PACKAGES) git jq
+	tests/integrations/run.sh $(HARNESSES)

@@ -40,6 +40,17 @@ impl<M: Make> Builds<M> {
         Builds { folder, make, done: done.count() as u32, good }
     }
 
+    /// Carries on after the successful compile with the number `good`, and forgets any that came later.
+    pub(crate) fn after(folder: Folder, good: Option<u32>, make: M) -> Result<Builds<M>, Error> {
+        keep_only(&folder, &[good])?;
+        Ok(Builds { folder, make, done: good.unwrap_or(0), good })
+    }
+
+    /// The number of the last compile that succeeded.
+    pub(crate) fn good(&self) -> Option<u32> {
+        self.good
+    }
+
     /// Builds the workspace. A success is frozen on disk before its result is returned, and the
     /// result carries it into the transcript.
     pub(crate) fn compile(&mut self, workspace: &Workspace) -> Result<ToolResult, Error> {

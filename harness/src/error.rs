@@ -18,6 +18,8 @@ pub enum Error {
     Transcript(#[from] llm::JournalError),
     #[error("another process is driving the run in {}; wait for it, or stop it", .0.display())]
     Busy(PathBuf),
+    #[error("{} lies inside the model's folder, where the model could change it", .0.display())]
+    StateInsideFolder(PathBuf),
     #[error("cannot run make: {0}")]
     Make(llm::ToolFault),
     #[error("{} holds more than 256 MiB of source; name one engine's folder", .0.display())]

@@ -1,7 +1,8 @@
 //! Takes a model through an edition of the brief, running its tools on a folder.
 //!
 //! `tools.rs` holds what each tool does. A [`Folder`] reads a run,
-//! and a [`Run`] is the sole right to drive one. A run's folder holds:
+//! and a [`Run`] is the sole right to drive one. An [`OutsideFolder`] lends the tools to another
+//! harness. A run's folder holds:
 //!
 //! | Path | Holds |
 //! | --- | --- |
@@ -19,6 +20,7 @@ mod disk;
 mod error;
 mod folder;
 mod manifest;
+mod outside;
 mod run;
 pub mod similarity;
 mod snapshot;
@@ -28,4 +30,5 @@ mod workspace;
 pub use builds::Make;
 pub use error::Error;
 pub use folder::{Folder, tokens, write_sources};
+pub use outside::OutsideFolder;
 pub use run::Run;

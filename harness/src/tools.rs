@@ -5,6 +5,7 @@ use llm::{Spent, ToolCall, ToolFault, ToolResult, Tools};
 use serde_json::Value;
 
 use crate::{
+    Error,
     builds::{Builds, Make},
     workspace::{Failure, Workspace, mistake},
 };
@@ -25,15 +26,20 @@ impl<M: Make> Tools for Toolbox<'_, M> {
     async fn call(&mut self, call: &ToolCall) -> Result<ToolResult, ToolFault> {
         // The tools block, so this is where a run can be stopped between two calls.
         tokio::task::yield_now().await;
-        match self.answer(call) {
-            Ok(result) => Ok(result),
-            Err(Failure::Mistake(text)) => Ok(ToolResult::error(text)),
-            Err(Failure::Fault(error)) => Err(error.into()),
-        }
+        Ok(self.run(call)?)
     }
 }
 
 impl<M: Make> Toolbox<'_, M> {
+    /// Runs one call. A mistake of the model's is a result, and an error is a fault of ours.
+    pub(crate) fn run(&mut self, call: &ToolCall) -> Result<ToolResult, Error> {
+        match self.answer(call) {
+            Ok(result) => Ok(result),
+            Err(Failure::Mistake(text)) => Ok(ToolResult::error(text)),
+            Err(Failure::Fault(error)) => Err(error),
+        }
+    }
+
     fn answer(&mut self, call: &ToolCall) -> Result<ToolResult, Failure> {
         match self.tool(&call.name)? {
             ToolName::ReadFile => {

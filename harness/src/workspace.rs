@@ -3,11 +3,11 @@
 use std::{
     collections::BTreeMap,
     fs,
-    io::{self, ErrorKind, Read},
+    io::{self, ErrorKind, Read, Write},
     path::{Component, Path, PathBuf},
 };
 
-use cap_std::fs::{Dir, Metadata};
+use cap_std::fs::{Dir, Metadata, OpenOptions};
 use rustix::io::Errno;
 
 use crate::{Error, disk, error::At};
@@ -39,9 +39,11 @@ pub(crate) fn mistake<T>(message: impl Into<String>) -> Result<T, Failure> {
 
 /// The model's folder, and the sizes of the files that the model wrote there.
 pub(crate) struct Workspace {
-    run_path: PathBuf,
-    run_dir: Dir,
+    path: PathBuf,
     dir: Dir,
+    /// Where a file is written before it is moved into place, on the same file system.
+    staging: Dir,
+    ledger: PathBuf,
     /// What a build leaves behind is not counted, since no tool could delete it.
     written: BTreeMap<String, u64>,
 }
@@ -55,10 +57,28 @@ impl Workspace {
     pub(crate) fn open(run_path: &Path) -> Result<Workspace, Error> {
         let path = run_path.join(Self::FOLDER);
         fs::create_dir_all(&path).at(&path)?;
-        let run_dir = Dir::open_ambient_dir(run_path, cap_std::ambient_authority()).at(run_path)?;
-        let dir = run_dir.open_dir(Self::FOLDER).at(&path)?;
-        let written = disk::load(&run_path.join(Self::LEDGER))?.unwrap_or_default();
-        Ok(Workspace { run_path: run_path.to_owned(), run_dir, dir, written })
+        let staging = Dir::open_ambient_dir(run_path, cap_std::ambient_authority()).at(run_path)?;
+        let dir = staging.open_dir(Self::FOLDER).at(&path)?;
+        Workspace::with_ledger(path, dir, staging, run_path)
+    }
+
+    /// Opens a folder of the user's choice, which may be a file system of its own. What is known of it
+    /// is kept in `state`.
+    pub(crate) fn open_anywhere(path: &Path, state: &Path) -> Result<Workspace, Error> {
+        let dir = Dir::open_ambient_dir(path, cap_std::ambient_authority()).at(path)?;
+        let staging = dir.try_clone().at(path)?;
+        Workspace::with_ledger(path.to_owned(), dir, staging, state)
+    }
+
+    fn with_ledger(
+        path: PathBuf,
+        dir: Dir,
+        staging: Dir,
+        state: &Path,
+    ) -> Result<Workspace, Error> {
+        let ledger = state.join(Self::LEDGER);
+        let written = disk::load(&ledger)?.unwrap_or_default();
+        Ok(Workspace { path, dir, staging, ledger, written })
     }
 
     pub(crate) fn open_if_there(run_path: &Path) -> Result<Option<Workspace>, Error> {
@@ -66,7 +86,7 @@ impl Workspace {
     }
 
     pub(crate) fn path(&self) -> PathBuf {
-        self.run_path.join(Self::FOLDER)
+        self.path.clone()
     }
 
     pub(crate) fn wrote(&self, path: &str) -> bool {
@@ -101,10 +121,10 @@ impl Workspace {
         self.require_room(path, content.len() as u64)?;
         self.put(path, content)?;
         self.written.insert(path.clone(), content.len() as u64);
-        Ok(disk::save(&self.run_path.join(Self::LEDGER), &self.written)?)
+        Ok(disk::save(&self.ledger, &self.written)?)
     }
 
-    /// Writes the file outside the model's folder and then moves it in, so it is whole or absent.
+    /// Writes the file under another name and then moves it into place, so it is whole or absent.
     pub(crate) fn put(&self, path: &str, content: &str) -> Result<(), Failure> {
         let blame = |error| self.blame(path, error);
         let old = match self.dir.metadata(path) {
@@ -112,21 +132,32 @@ impl Workspace {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             Err(error) => return Err(blame(error)),
         };
-        let staged = self.run_path.join(Self::STAGED);
-        disk::write_synced(&staged, content.as_bytes()).at(&staged)?;
-        if let Some(old) = old {
-            self.run_dir.set_permissions(Self::STAGED, old.permissions()).at(&staged)?;
-        }
+        let target = self.path.join(path);
+        self.stage(content, old).at(&target)?;
         let parent = path.rsplit_once('/').map_or(".", |(parent, _)| parent);
         let placed = self
             .dir
             .create_dir_all(parent)
-            .and_then(|()| self.run_dir.rename(Self::STAGED, &self.dir, path));
+            .and_then(|()| self.staging.rename(Self::STAGED, &self.dir, path));
         if let Err(error) = placed {
-            self.run_dir.remove_file(Self::STAGED).at(&staged)?;
+            self.staging.remove_file(Self::STAGED).at(&target)?;
             return Err(blame(error));
         }
         self.dir.open(parent).and_then(|folder| folder.sync_all()).map_err(blame)
+    }
+
+    /// The staged file is always a new one, since a link may lie under its name.
+    fn stage(&self, content: &str, old: Option<Metadata>) -> io::Result<()> {
+        match self.staging.remove_file(Self::STAGED) {
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+        let mut file = self
+            .staging
+            .open_with(Self::STAGED, OpenOptions::new().write(true).create_new(true))?;
+        file.write_all(content.as_bytes())?;
+        old.map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
+        file.sync_all()
     }
 
     fn require_room(&self, path: &str, bytes: u64) -> Result<(), Failure> {

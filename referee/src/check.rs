@@ -50,21 +50,35 @@ const MOVE_MS: u32 = 50;
 const MOVE_TIME: TimeControl = TimeControl::MoveTime(MOVE_MS);
 const CLOCK: TimeControl = TimeControl::Clock { initial_ms: 2_000, increment_ms: 20 };
 
-/// The grace while checking, long enough that a slow engine still shows whether it knows the rules.
-const PATIENCE_MS: u32 = 1_500;
+const HANDSHAKE: &str = "handshake";
+/// An engine needs only one of these two.
+const POSITION_FORMS: [&str; 2] = ["position with moves", "position with a FEN"];
+
+/// Whether a checked engine got ready to play.
+pub fn shook_hands(report: &CheckReport) -> bool {
+    report.failures().all(|check| check.name != HANDSHAKE)
+}
+
+/// The failed checks for which an engine would forfeit games.
+pub fn forfeiting_checks(report: &CheckReport) -> impl Iterator<Item = &Check> {
+    let is_form = |check: &&Check| POSITION_FORMS.contains(&check.name.as_str());
+    let knows_a_form = report.failures().filter(is_form).count() < POSITION_FORMS.len();
+    report.failures().filter(move |check| !(knows_a_form && is_form(check)))
+}
 
 /// Tries an engine, and says which form of `position` to send it. Nothing is patched.
 ///
-/// The error is a fault of ours or of the machine's.
+/// It is waited for `patience_ms` past a move's time. The error is a fault of ours or of the machine's.
 pub fn check(
     launch: &Launch,
     engine: &Engine,
     limits: Limits,
+    patience_ms: u32,
 ) -> Result<(CheckReport, PositionForm), Failure> {
     let mut examiner = Examiner {
         launch,
         engine: Engine { position_form: PositionForm::Moves, ..engine.clone() },
-        limits: Limits { grace_ms: PATIENCE_MS, max_plies: u32::MAX, ..limits },
+        limits: Limits { grace_ms: patience_ms, max_plies: u32::MAX, ..limits },
         player: None,
         report: CheckReport::default(),
     };
@@ -103,7 +117,7 @@ impl Examiner<'_> {
             self.player = Some(player);
             "answered uci and isready".to_owned()
         });
-        let passed = self.record("handshake", outcome)?;
+        let passed = self.record(HANDSHAKE, outcome)?;
         if passed && !self.engine.options.is_empty() {
             let detail = match unknown.is_empty() {
                 true => "offers every option that is set".to_owned(),
@@ -151,8 +165,8 @@ impl Examiner<'_> {
         if let (true, Err(failure)) = (only_fen, &mut with_moves) {
             failure.detail += "; it understands only bare FENs, so it is sent those";
         }
-        self.record("position with moves", with_moves)?;
-        self.record("position with a FEN", with_fen).map(|_| true)
+        self.record(POSITION_FORMS[0], with_moves)?;
+        self.record(POSITION_FORMS[1], with_fen).map(|_| true)
     }
 
     fn move_time(&mut self, grace_ms: u32) -> Result<(), Failure> {

@@ -26,7 +26,7 @@ pub use answer::{Answer, Failure, Spent};
 pub use audit::audit;
 pub use board::{Board, IllegalLine};
 pub use book::{BookError, BookLines, MAX_BOOK_MIB, read_book};
-pub use check::check;
+pub use check::{check, forfeiting_checks, shook_hands};
 pub use engine::{EnginePlayer, Launch};
 pub use game::{Ending, Game, Turn};
 pub use log::Log;

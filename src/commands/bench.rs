@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// The most games that a newcomer plays in one go, unless the user says.
-const DEFAULT_GAMES: u64 = 400;
+pub const DEFAULT_GAMES: u64 = 400;
 
 /// Take models from the brief to a rating: generate, place each engine on the board, and print it
 ///

@@ -8,7 +8,7 @@ use sandbox::Jail;
 use crate::{
     context::{Context, Usage},
     flags::{self, BackendFlag},
-    playing,
+    output, playing,
 };
 
 /// Add, rebuild, list, check and retire engines
@@ -136,6 +136,10 @@ fn add(context: &Context, args: Add) -> anyhow::Result<()> {
     let new = NewEngine { name, path, args, options, readable, folder };
     match engines::add(&store, &jail, new) {
         Err(error @ engines::Error::NotNative(_)) => bail!("{error}, so add --backend wasm"),
+        Err(engines::Error::NotBuilt { path, cause }) if context.json => {
+            output::json(&score::Build::failed(&cause))?;
+            bail!(engines::Error::NotBuilt { path, cause })
+        }
         added => show_added(context, added?),
     }
 }

@@ -19,11 +19,14 @@ mod head_to_head;
 mod import;
 mod ladder;
 mod leaderboard;
+#[cfg(feature = "full")]
+mod mcp;
 mod merge;
 #[cfg(feature = "full")]
 mod puzzles;
 mod reference;
 mod run;
+mod score;
 #[cfg(feature = "full")]
 mod serve;
 #[cfg(feature = "full")]
@@ -43,6 +46,7 @@ use crate::context::Context;
     after_help = "Examples:
   chessbench demo                                  the whole benchmark on two samples, with no key
   chessbench bench anthropic/claude-opus-4-7       take a model from the brief to a rating
+  chessbench score ./my-engine                     rate a folder that was written elsewhere
   chessbench compete                               play more of the round robin
   chessbench leaderboard                           fit the ratings again
   chessbench games --forfeits; chessbench game 17  see why an engine forfeited"
@@ -70,6 +74,9 @@ enum Command {
     Demo(demo::Args),
     Bench(Box<bench::Args>),
     Generate(Box<generate::Args>),
+    Score(score::Args),
+    #[cfg(feature = "full")]
+    Mcp(mcp::Args),
     Engine(engine::Args),
     Compete(compete::Args),
     Match(head_to_head::Args),
@@ -106,6 +113,9 @@ impl Cli {
         match self.command {
             Command::Demo(args) => return demo::run(&context, args),
             Command::Bench(args) => return bench::run(&context, *args),
+            Command::Score(args) => return score::run(&context, args),
+            #[cfg(feature = "full")]
+            Command::Mcp(args) => mcp::run(&context, args)?,
             Command::Card(args) => card::run(&context, args)?,
             Command::Merge(args) => merge::run(&context, args)?,
             Command::Compare(args) => compare::run(&context, args)?,

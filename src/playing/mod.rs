@@ -23,12 +23,12 @@ pub fn register_named_anchors(store: &Store, jail: &Jail, names: &[&str]) -> any
 }
 
 /// Plays games for the command `command`. It shows their progress, and Ctrl-C stops them.
-pub fn run<T>(
+pub fn run<T, E: Into<anyhow::Error>>(
     store: &Store,
     command: &str,
-    play: impl FnOnce(PlayContext) -> Result<T, play::Error>,
+    play: impl FnOnce(PlayContext) -> Result<T, E>,
 ) -> anyhow::Result<T> {
     let (jail, holder) = (&Jail::new()?, &format!("`chessbench {command}`"));
     let observer = &mut Progress { bar: bars::spinner(), workers: None };
-    Ok(play(PlayContext { store, jail, holder, observer, stop: &interrupt::flag() })?)
+    play(PlayContext { store, jail, holder, observer, stop: &interrupt::flag() }).map_err(E::into)
 }

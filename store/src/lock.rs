@@ -1,11 +1,14 @@
 use std::{
     fs::{self, File, TryLockError},
     io::Write,
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
     process,
 };
 
 use crate::Error;
+
+const FOLDER: &str = ".locks";
 
 /// A named lock in a home, which is given as its store or as its folder. The lock is released when
 /// it is dropped, or when its process dies in any way.
@@ -36,6 +39,15 @@ impl Lock {
         file.lock().map_err(Error::io(&path))?;
         Ok(Lock(file))
     }
+
+    /// Makes the locks named `GROUP/NAME` in a new `home` the same locks as those in `other`.
+    pub fn share(home: impl AsRef<Path>, other: &Path, group: &str) -> Result<(), Error> {
+        let (own, shared) = (home.as_ref().join(FOLDER), other.join(FOLDER).join(group));
+        for folder in [&own, &shared] {
+            fs::create_dir_all(folder).map_err(Error::writing(folder))?;
+        }
+        symlink(&shared, own.join(group)).map_err(Error::writing(&own))
+    }
 }
 
 impl Drop for Lock {
@@ -46,9 +58,9 @@ impl Drop for Lock {
 }
 
 fn open(home: &Path, name: &str) -> Result<(File, PathBuf), Error> {
-    let folder = home.join(".locks");
-    fs::create_dir_all(&folder).map_err(Error::writing(&folder))?;
-    let path = folder.join(name);
+    let path = home.join(FOLDER).join(name);
+    let folder = path.parent().expect("a lock lies in a folder");
+    fs::create_dir_all(folder).map_err(Error::writing(folder))?;
     let file =
         File::options().create(true).append(true).open(&path).map_err(Error::writing(&path))?;
     Ok((file, path))

@@ -10,7 +10,7 @@ use records::{Digest, Engine, EngineName, EngineRecord, Role, run::RunRecord};
 use sandbox::Jail;
 use store::Store;
 
-use crate::{Error, admit, anchor_named, executable_from};
+use crate::{Error, Links, admit, anchor_named, executable_from};
 
 #[derive(Clone, Debug)]
 pub struct NewEngine {
@@ -59,7 +59,7 @@ pub fn add(store: &Store, jail: &Jail, new: NewEngine) -> Result<Added, Error> {
         return Err(store::Error::EngineExists(name).into());
     }
 
-    let executable = executable_from(store, jail, &path)?;
+    let executable = executable_from(store, jail, &path, Links::Follow)?;
     let digest = Digest::of(&executable.bytes);
     if let Some(lost) = lost.filter(|lost| lost.engine.program.digest() == Some(digest)) {
         store.freeze(&executable.bytes)?;
@@ -101,6 +101,6 @@ pub fn rebuild(
     }
     let sources = Folder::new(store.run_dir(&run.id)).sources_path(build);
     let blameless = |cause| Error::NotRebuilt { engine, backend, cause: Box::new(cause) };
-    let built = executable_from(store, jail, &sources).map_err(blameless)?;
+    let built = executable_from(store, jail, &sources, Links::Keep).map_err(blameless)?;
     admit(store, jail, EngineRecord::new(built.freeze(store, jail, name)?, Role::Added))
 }

@@ -7,6 +7,9 @@ use store::Store;
 
 use crate::{Error, launch::Executables, reserve_core};
 
+/// The grace while checking, long enough that a slow engine still shows whether it knows the rules.
+const PATIENCE_MS: u32 = 1_500;
+
 /// Checks an engine whose program is frozen, and registers it whatever the check finds. An anchor
 /// takes the place of one of its name that has not played.
 pub fn admit(store: &Store, jail: &Jail, record: EngineRecord) -> Result<EngineRecord, Error> {
@@ -32,7 +35,9 @@ pub fn with_check(
     let core = reserve_core(store)?;
     let wasm = (!engine.program.backend().is_native()).then(|| sandbox::wasm::rules(0));
     let launch = Launch { jail: jail.clone(), executable, core: Some(core.index), wasm };
-    (record.check, record.engine.position_form) = referee::check(&launch, engine, brief::LIMITS)
-        .map_err(|void| Error::Unchecked { engine: engine.name.clone(), detail: void.detail })?;
+    (record.check, record.engine.position_form) =
+        referee::check(&launch, engine, brief::LIMITS, PATIENCE_MS).map_err(|void| {
+            Error::Unchecked { engine: engine.name.clone(), detail: void.detail }
+        })?;
     Ok(record)
 }

@@ -10,7 +10,9 @@ use referee::{Analyst, Launch};
 use sandbox::Jail;
 use store::{Lock, Store};
 
-use crate::{Error, NoStockfish, admit, error::VARIABLE, executable_from, launch, with_check};
+use crate::{
+    Error, Links, NoStockfish, admit, error::VARIABLE, executable_from, launch, with_check,
+};
 
 /// The installed Stockfish: the file that `CHESSBENCH_STOCKFISH` names, else the one on `PATH`,
 /// else Debian's.
@@ -61,28 +63,33 @@ pub(crate) fn frozen_stockfish(
     path: &Path,
 ) -> Result<EngineRecord, Error> {
     let native = jail.building_for(Backend::Native)?;
-    let found = executable_from(store, &native, path)?;
+    let found = executable_from(store, &native, path, Links::Follow)?;
     let engine = found.freeze(store, &native, brief::STOCKFISH.name.into())?;
     let record = with_check(store, jail, EngineRecord::new(engine, Role::Anchor))?;
-    stockfish_name(path, record.check.id_name.as_deref())?;
+    check_stockfish_name(path, record.check.id_name.as_deref())?;
     Ok(record)
 }
 
 /// Starts the executable at `path` in the jail, and gives the name of the Stockfish that it is.
 pub fn identify_stockfish(jail: &Jail, path: &Path) -> Result<String, Error> {
+    Ok(start_stockfish(Launch::new(jail, path.into()))?.name().unwrap_or_default().to_owned())
+}
+
+/// Starts a Stockfish where it lies, for analysis. It fails if the program is another engine.
+pub fn start_stockfish(launch: Launch) -> Result<Analyst, Error> {
+    let path = launch.executable.clone();
     let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-    // It runs where it lies, so it has no frozen program.
     let engine = Engine::new(brief::STOCKFISH.name, Program::Absent, &file_name);
-    let running = Analyst::start(Launch::new(jail, path.into()), engine, brief::LIMITS)
-        .map_err(|failure| Error::SilentStockfish { path: path.into(), detail: failure.detail })?;
-    stockfish_name(path, running.name())
+    let running = Analyst::start(launch, engine, brief::LIMITS)
+        .map_err(|failure| Error::SilentStockfish { path: path.clone(), detail: failure.detail })?;
+    check_stockfish_name(&path, running.name()).map(|()| running)
 }
 
 /// Fails unless the engine calls itself Stockfish. Any other engine, pinned at 3626, would put every
 /// rating on a false scale.
-fn stockfish_name(path: &Path, id_name: Option<&str>) -> Result<String, Error> {
+fn check_stockfish_name(path: &Path, id_name: Option<&str>) -> Result<(), Error> {
     match id_name.unwrap_or_default().to_owned() {
-        name if name.to_lowercase().contains(brief::STOCKFISH.name) => Ok(name),
+        name if name.to_lowercase().contains(brief::STOCKFISH.name) => Ok(()),
         id_name => Err(Error::NotStockfish { path: path.into(), id_name }),
     }
 }

@@ -1,10 +1,20 @@
 //! Sharing the machine's cores among games, builds and checks.
 
-use std::{collections::HashMap, fs, thread, time::Duration};
+use std::{
+    collections::HashMap,
+    fs,
+    path::{self, Path, PathBuf},
+    thread,
+    time::Duration,
+};
 
+use rustix::thread::{CpuSet, sched_setaffinity};
 use store::{Lock, Store};
 
 use crate::Error;
+
+/// The group of a home's locks that stand for cores.
+const CORES: &str = "cores";
 
 /// A core on which nothing else of this home runs, until this is dropped.
 #[derive(Debug)]
@@ -17,22 +27,56 @@ impl ReservedCore {
     /// Waits for one core. A thread that plays games asks again as soon as it lets go, so callers
     /// queue on a second lock, which gives each of them a turn.
     pub fn wait_for(store: &Store, index: usize) -> Result<ReservedCore, Error> {
-        let _first_in_line = Lock::wait(store, &format!("queue-{index}"))?;
-        Ok(ReservedCore { index, _lock: Lock::wait(store, &format!("core-{index}"))? })
+        let _first_in_line = queue_for(store.home(), index)?;
+        Ok(ReservedCore { index, _lock: Lock::wait(store, &format!("{CORES}/{index}"))? })
+    }
+
+    /// Keeps the calling thread on this core from now on.
+    pub fn pin_this_thread(&self) -> Result<(), Error> {
+        let mut only = CpuSet::new();
+        only.set(self.index);
+        sched_setaffinity(None, &only)
+            .map_err(|errno| Error::NotPinned { core: self.index, cause: errno.into() })
     }
 }
 
-/// Takes a core for a build or a check, so that it disturbs no game. If games fill every core, waits
-/// for one of them to end.
-pub fn reserve_core(store: &Store) -> Result<ReservedCore, Error> {
-    let cores = best_cores(1);
-    for &index in &cores {
-        match Lock::take(store, &format!("core-{index}"), "a build") {
-            Err(store::Error::Locked(_)) => {}
-            lock => return Ok(ReservedCore { index, _lock: lock? }),
+/// Takes a core of `home` for a build or a check, so that it disturbs no game. If every core is taken,
+/// waits for the first that is let go.
+pub fn reserve_core(home: impl AsRef<Path>) -> Result<ReservedCore, Error> {
+    let (home, cores) = (home.as_ref(), best_cores(1));
+    let (mut queues, mut places_in_line) = (sandbox::cores().into_iter(), Vec::new());
+    loop {
+        for &index in &cores {
+            match Lock::take(home, &format!("{CORES}/{index}"), "a build") {
+                Err(store::Error::Locked(_)) => {}
+                lock => return Ok(ReservedCore { index, _lock: lock? }),
+            }
+        }
+        // Everyone joins the queues in the same order, so no two wait for each other.
+        match queues.next() {
+            Some(index) => places_in_line.push(queue_for(home, index)?),
+            None => thread::sleep(Duration::from_millis(10)),
         }
     }
-    ReservedCore::wait_for(store, cores[0])
+}
+
+fn queue_for(home: &Path, core: usize) -> Result<Lock, Error> {
+    Ok(Lock::wait(home, &format!("{CORES}/queue-{core}"))?)
+}
+
+/// The folder in which commands that have no home reserve their cores. It is named for this boot of
+/// this machine, since many machines may share one user's cache.
+pub fn homeless_cores() -> Result<PathBuf, Error> {
+    const BOOT: &str = "/proc/sys/kernel/random/boot_id";
+    let boot =
+        fs::read_to_string(BOOT).map_err(|cause| Error::Read { path: BOOT.into(), cause })?;
+    let path = sandbox::cache_folder()?.join("boots").join(boot.trim());
+    path::absolute(&path).map_err(|cause| Error::Read { path, cause })
+}
+
+/// Has a new, temporary home reserve its cores among all the commands that have no home.
+pub fn share_homeless_cores(store: &Store) -> Result<(), Error> {
+    Ok(Lock::share(store, &homeless_cores()?, CORES)?)
 }
 
 /// How many games are played at once unless the user says: one for each physical core.

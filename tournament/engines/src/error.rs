@@ -24,6 +24,10 @@ pub enum Error {
     NoAccess { path: PathBuf, cause: io::Error },
     #[error("cannot use {} as an engine: {reason}", path.display())]
     NotAnEngine { path: PathBuf, reason: String },
+    #[error("cannot use {} as an engine: {cause}", path.display())]
+    NotBuilt { path: PathBuf, cause: NotBuilt },
+    #[error("cannot keep a thread on core {core}: {cause}")]
+    NotPinned { core: usize, cause: io::Error },
     #[error("cannot use {} as an engine: it is a WebAssembly module", .0.display())]
     NotNative(PathBuf),
     #[error("that is not the executable that `{0}` was added with; choose another name")]
@@ -46,6 +50,15 @@ pub enum Error {
     Unchecked { engine: EngineName, detail: String },
     #[error("cannot use {}: {cause}", path.display())]
     LadderFile { path: PathBuf, cause: io::Error },
+}
+
+/// Why a folder gave no executable, through no fault of ours or of the machine.
+#[derive(Debug, thiserror::Error)]
+#[error("{reason}{}{output}", if output.is_empty() { "" } else { ":\n" })]
+pub struct NotBuilt {
+    pub reason: &'static str,
+    /// What `make` printed, if it ran.
+    pub output: String,
 }
 
 /// The environment variable that names Stockfish's executable.

@@ -18,11 +18,14 @@ mod rungs;
 pub use add::{Added, NewEngine, add, rebuild};
 pub use admission::{admit, with_check};
 pub use anchors::{
-    analyst, anchor_named, find_stockfish, identify_stockfish, register_anchors, stockfish,
+    analyst, anchor_named, find_stockfish, identify_stockfish, register_anchors, start_stockfish,
+    stockfish,
 };
-pub use cores::{ReservedCore, best_cores, default_jobs, reserve_core};
-pub use error::{Error, NoStockfish};
-pub use executable::{Executable, executable_from, has_makefile};
+pub use cores::{
+    ReservedCore, best_cores, default_jobs, homeless_cores, reserve_core, share_homeless_cores,
+};
+pub use error::{Error, NoStockfish, NotBuilt};
+pub use executable::{Executable, Links, executable_from, has_makefile};
 pub use ladder::{Ladder, Link, Rung};
 pub use launch::{Executables, launch};
 pub use rungs::{

@@ -1,6 +1,6 @@
 //! Giving an imported run its folder, and its engine a build of our own.
 
-use engines::{Executable, executable_from};
+use engines::{Executable, Links, executable_from};
 use harness::Folder;
 use records::{
     Digest, EngineRecord,
@@ -76,11 +76,11 @@ fn executable(
 ) -> Result<Option<Executable>, Error> {
     Ok(match recipe {
         Recipe::NoEngine => None,
-        Recipe::Take(path) => Some(executable_from(store, jail, &path)?),
+        Recipe::Take(path) => Some(executable_from(store, jail, &path, Links::Keep)?),
         Recipe::Make => {
             let folder = tempfile::tempdir().map_err(unreadable(&std::env::temp_dir()))?;
             harness::write_sources(folder.path(), sources)?;
-            Some(executable_from(store, jail, folder.path())?)
+            Some(executable_from(store, jail, folder.path(), Links::Keep)?)
         }
     })
 }

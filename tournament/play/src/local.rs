@@ -11,7 +11,6 @@ use std::{
 use engines::{ReservedCore, best_cores};
 use records::{BySide, Engine, GameRecord, Machine, StopFlag};
 use referee::{Answer, EnginePlayer, Failure, Launch, Log, Player, Turn};
-use rustix::thread::{CpuSet, sched_setaffinity};
 use sandbox::Jail;
 use store::Store;
 
@@ -173,10 +172,7 @@ impl CorePlayer {
     fn take_core(&self) -> Result<Option<ReservedCore>, Error> {
         let Some(core) = self.core else { return Ok(None) };
         let reserved = ReservedCore::wait_for(&self.store, core)?;
-        let mut only = CpuSet::new();
-        only.set(core);
-        sched_setaffinity(None, &only)
-            .map_err(|errno| Error::Thread { core, cause: errno.into() })?;
+        reserved.pin_this_thread()?;
         Ok(Some(reserved))
     }
 

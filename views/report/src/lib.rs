@@ -20,6 +20,7 @@ pub mod puzzles;
 mod repro;
 mod run_details;
 pub mod runs;
+pub mod score;
 mod sheet;
 mod text;
 mod transcript;
