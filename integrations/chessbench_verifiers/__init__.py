@@ -16,7 +16,7 @@ from chessbench_verifiers.tools import EngineState, EngineTools
 
 __all__ = ["EngineHarness", "EngineTaskset"]
 
-Trace = vf.Trace[vf.TaskData, EngineState]
+Trace = vf.Trace[vf.TaskData, Any]
 
 
 class EngineHarness(NullHarness):
@@ -29,6 +29,8 @@ class EngineTaskConfig(vf.TaskConfig):
 
 
 class EngineTask(vf.Task[vf.TaskData, EngineState, EngineTaskConfig]):
+    config: EngineTaskConfig
+
     @classmethod
     def toolsets(cls, config: EngineTaskConfig) -> list[vf.Toolset[Any, Any]]:
         return [EngineTools(vf.ToolsetConfig())]
