@@ -38,8 +38,9 @@ class EngineTask(vf.Task[vf.TaskData, EngineState, EngineTaskConfig]):
     async def setup(self, trace: Trace, runtime: vf.Runtime) -> None:
         trace.state.root = tempfile.mkdtemp(prefix="chessbench-verifiers-")
 
+    # verifiers reads this annotation, and refuses one with parameters.
     @vf.stop
-    async def out_of_turns(self, trace: Trace) -> bool:
+    async def out_of_turns(self, trace: vf.Trace) -> bool:  # type: ignore[type-arg]
         return bool(trace.num_turns >= TURNS)
 
     @vf.reward

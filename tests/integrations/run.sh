@@ -48,7 +48,7 @@ test_in() {
     install "integrations-$1" "$1" pytest
     PATH=$cache/integrations-$1/bin:${CARGO_TARGET_DIR:-$PWD/target}/debug:$PATH \
         HARBOR_TELEMETRY=0 HF_HUB_DISABLE_TELEMETRY=1 HF_HUB_OFFLINE=1 DO_NOT_TRACK=1 \
-        LITELLM_LOCAL_MODEL_COST_MAP=True PYTHONDONTWRITEBYTECODE=1 \
+        LITELLM_LOCAL_MODEL_COST_MAP=True UV_PYTHON_DOWNLOADS=never PYTHONDONTWRITEBYTECODE=1 \
         pytest --quiet -p no:cacheprovider "${tests[@]}"
 }
 

@@ -15,9 +15,9 @@ const STRONGEST: f64 = 4000.0;
 
 /// The curve from centipawns lost a move to a position on the ladder. It is fitted to the engines in
 /// `docs/score.md`.
-const POSITION_WITHOUT_LOSS: f64 = 1330.0;
-const POSITION_PER_STEP: f64 = 650.0;
-const SMALL_LOSS: f64 = 8.0;
+const POSITION_WITHOUT_LOSS: f64 = 1240.0;
+const POSITION_PER_STEP: f64 = 1900.0;
+const SMALL_LOSS: f64 = 48.0;
 
 /// For an engine that starts, but passes only this many parts of the admission check.
 pub fn failing_check(passed: usize) -> f64 {
