@@ -37,6 +37,9 @@ pub(crate) fn install(
     };
     let built = match executable(store, &jail, recipe, &sources) {
         Err(Error::Engines(engines::Error::NotAnEngine { reason, .. })) => unplayable(&reason),
+        Err(Error::Engines(engines::Error::NotBuilt { cause, .. })) => {
+            unplayable(&cause.to_string())
+        }
         Err(Error::Engines(engines::Error::NotNative(_))) => {
             unplayable("it is a WebAssembly module")
         }
