@@ -17,6 +17,9 @@ use crate::{
     workspace::Workspace,
 };
 
+/// The part of the state that is ours. The state may be a folder that also holds the user's files.
+const OWN_FOLDER: &str = "chessbench-tools";
+
 /// A model's folder that belongs to no run, and the folder that holds what the tools remember of it.
 #[derive(Clone, Debug)]
 pub struct OutsideFolder {
@@ -25,7 +28,7 @@ pub struct OutsideFolder {
 }
 
 impl OutsideFolder {
-    /// Creates both folders if need be. Only the `tools` folder in `state` is ever cleared.
+    /// Creates both folders if need be. In `state`, only `OWN_FOLDER` is ever cleared.
     pub fn open(path: &Path, state: &Path) -> Result<OutsideFolder, Error> {
         let create = |path: &Path| fs::create_dir_all(path).and_then(|()| path.canonicalize());
         let (path, state) = (create(path).at(path)?, create(state).at(state)?);
@@ -54,7 +57,7 @@ impl OutsideFolder {
     ) -> Result<ToolResult, Error> {
         let lock = File::open(&self.state).at(&self.state)?;
         lock.lock().at(&self.state)?;
-        let (kept, good) = (Folder::new(self.state.join("tools")), self.last_build_number()?);
+        let (kept, good) = (Folder::new(self.state.join(OWN_FOLDER)), self.last_build_number()?);
         let mut tools = Toolbox {
             offered: edition.tools,
             shared_limit: &|_| Ok(()),

@@ -105,9 +105,18 @@ fn a_model_cannot_write_outside_its_folder() {
 }
 
 #[test]
+fn the_users_files_in_the_state_folder_are_left_alone() {
+    let bench = Bench::new();
+    let own = ["state/tools/builds/1/notes", "state/builds/1/notes"];
+    let own = own.map(|path| bench.write(path, "mine"));
+    session(&bench, "mcp folder --state state", &[write("a", ""), compile()]);
+    assert!(own.iter().all(|path| path.is_file()));
+}
+
+#[test]
 fn a_fault_of_ours_is_no_result_for_the_model() {
     let bench = Bench::new();
-    bench.write("state/tools/written.json", "damaged");
+    bench.write("state/chessbench-tools/written.json", "damaged");
     let answer = session(&bench, "mcp folder --state state", &[write("a", "")]).remove(0);
     assert_eq!((answer["error"]["code"].as_i64(), &answer["result"]), (Some(-32603), &Value::Null));
 }
