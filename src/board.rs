@@ -6,7 +6,7 @@ use records::Pool;
 use report::{Layout, Leaderboard};
 use store::Store;
 
-use crate::{context::Context, flags::BackendFlag, output};
+use crate::{flags::BackendFlag, output};
 
 // A doc comment here would become the help of each command that has these flags.
 #[derive(clap::Args)]
@@ -20,17 +20,12 @@ pub struct ModelsPool {
 }
 
 impl ModelsPool {
-    /// The board on which the models with these `names` are rated.
-    pub fn board(
-        &self,
-        context: &Context,
-        store: &Store,
-        names: &[&str],
-    ) -> anyhow::Result<Leaderboard> {
-        let board = context
-            .board(store, self.pool.as_ref().unwrap_or(&Pool::board(self.backend.backend)))?;
+    /// The board on which the models with these `names` are rated, whatever their editions.
+    pub fn board(&self, store: &Store, names: &[&str]) -> anyhow::Result<Leaderboard> {
+        let of = |pool: &Pool| Leaderboard::of_pool(store, None, pool, None, &Default::default());
+        let board = of(self.pool.as_ref().unwrap_or(&Pool::board(self.backend.backend)))?;
         match board.import_pool_of(names).filter(|_| self.pool.is_none()) {
-            Some(pool) => Ok(context.board(store, &pool)?),
+            Some(pool) => Ok(of(&pool)?),
             None => Ok(board),
         }
     }

@@ -2,11 +2,8 @@
 
 use std::{fmt, path::PathBuf};
 
-use brief::Edition;
 use entries::Runs;
 use models::{BundledRecording, Config};
-use records::Pool;
-use report::Leaderboard;
 use serde::Serialize;
 use store::Store;
 
@@ -26,11 +23,6 @@ pub struct Context {
 }
 
 impl Context {
-    /// The edition of the brief that runs are made and counted under.
-    pub fn edition(&self) -> &'static Edition {
-        &brief::STANDARD
-    }
-
     pub fn config(&self) -> Result<Config, models::Error> {
         if let Some(misplaced) = Config::misplaced(&self.home) {
             let (misplaced, path) = (misplaced.display(), Config::path(&self.home));
@@ -41,12 +33,7 @@ impl Context {
 
     /// The home's runs, with a warning for each that cannot be read.
     pub fn runs<'a>(&self, store: &'a Store) -> Runs<'a> {
-        Runs { store, edition: self.edition(), warn: &Context::warn }
-    }
-
-    /// The board of `pool` under the benchmark's own rule for fitting.
-    pub fn board(&self, store: &Store, pool: &Pool) -> Result<Leaderboard, standings::Error> {
-        Leaderboard::of_pool(store, self.edition(), pool, None, &Default::default())
+        Runs { store, warn: &Context::warn }
     }
 
     /// Prints a result: `value` as JSON if that was asked for, and else `text`.

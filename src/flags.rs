@@ -4,7 +4,7 @@ use std::{error::Error, str::FromStr};
 
 use anyhow::ensure;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use records::{Backend, TimeControl};
+use records::{Backend, EditionName, TimeControl};
 use strum::VariantNames;
 
 /// Reads one of an enum's names.
@@ -34,6 +34,13 @@ pub struct BackendFlag {
     /// Native code in real time, or WebAssembly in a virtual time that repeats exactly
     #[arg(long, default_value_t, value_parser = named::<Backend>(), ignore_case = true)]
     pub backend: Backend,
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct EditionFlag {
+    /// The brief: in the sparring edition a model can run its engine and have it play
+    #[arg(long, default_value_t, value_parser = named::<EditionName>(), ignore_case = true)]
+    pub edition: EditionName,
 }
 
 #[derive(clap::Args)]

@@ -7,6 +7,6 @@ mod edition;
 mod play;
 mod tools;
 
-pub use edition::{Edition, STANDARD};
+pub use edition::{Edition, SPARRING, STANDARD};
 pub use play::{ANCHORS, Anchor, LIMITS, MEGALODON, STOCKFISH, TIME_CONTROLS, book};
-pub use tools::{Tool, ToolName};
+pub use tools::{MOST_GAMES, RUN_ENGINE_TIME, SPARRING_CONTROLS, Tool, ToolName};

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use chessbench_brief::{STANDARD, book};
-use records::Digest;
+use chessbench_brief::{LIMITS, SPARRING, STANDARD, TIME_CONTROLS, book};
+use records::{Digest, TimeControl};
 use shakmaty::{Chess, Position, uci::UciMove};
 
 #[test]
@@ -19,6 +19,32 @@ fn a_change_to_what_a_model_sees_needs_a_new_version() {
         (STANDARD.version, format!("{:.16}", STANDARD.hash(Default::default())).as_str()),
         (1, "fd010003120bb137")
     );
+    assert_eq!(
+        (SPARRING.version, format!("{:.16}", SPARRING.hash(Default::default())).as_str()),
+        (1, "7b8143df882c6650")
+    );
+}
+
+#[test]
+fn the_sparring_prompt_states_the_limits_that_hold() {
+    let turns = format!("({} turns)", SPARRING.turns);
+    assert_eq!(SPARRING.system_prompt, STANDARD.system_prompt.replace("(20 turns)", &turns));
+    let controls = TIME_CONTROLS.map(|control| match control {
+        TimeControl::Clock { initial_ms, increment_ms } => {
+            format!("{} s plus {} s", initial_ms / 1000, f64::from(increment_ms) / 1e3)
+        }
+        other => format!("`go {}`", other.to_string().replace(':', " ")),
+    });
+    let limits = [
+        format!("{} turns", SPARRING.turns),
+        format!("{} minutes of one core", SPARRING.core_time.as_secs() / 60),
+        format!("{} MiB", LIMITS.memory_mib),
+        format!("within {} s", LIMITS.handshake_ms / 1000),
+        format!("more than {} ms", LIMITS.grace_ms),
+    ];
+    for limit in controls.iter().chain(&limits) {
+        assert!(SPARRING.user_message.contains(limit), "{limit}");
+    }
 }
 
 #[test]

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, hash_map::Entry};
 use std::path::PathBuf;
 
-use brief::Edition;
 use harness::Run;
 use models::{Config, ModelOptions, ModelSpec};
 use records::{
@@ -25,7 +24,6 @@ use crate::{
 /// The runs that one command asks for.
 pub struct Batch {
     home: PathBuf,
-    edition: Edition,
     models: Vec<ModelSpec>,
     selection: RunSelection,
     pub limits: BatchLimits,
@@ -37,7 +35,6 @@ impl Batch {
     /// To resume or redo a run, `selection` may name it as [`Runs::find`] does, and no model need be
     /// typed. `warn` is told of each run that cannot be read during that search.
     pub fn new(
-        edition: &Edition,
         config: &Config,
         typed: &[String],
         options: &ModelOptions,
@@ -47,30 +44,21 @@ impl Batch {
         let home = config.home.clone();
         let (RunSelection::Resume(name) | RunSelection::Redo(name)) = &mut selection else {
             let models = typed.iter().map(|typed| ModelSpec::new(typed, options, config));
-            let models = models.collect::<Result<_, _>>()?;
-            return Ok(Batch {
-                home,
-                edition: *edition,
-                models,
-                selection,
-                limits: BatchLimits::default(),
-            });
+            let models: Vec<_> = models.collect::<Result<_, _>>()?;
+            if models.iter().any(|spec| !spec.edition.is_standard() && !spec.backend.is_native()) {
+                return Err(Error::SparringOnWasm);
+            }
+            return Ok(Batch { home, models, selection, limits: BatchLimits::default() });
         };
         let store = Store::open_to_read(&home)?;
-        let run = Runs { store: &store, edition, warn }.find(name)?;
+        let run = Runs { store: &store, warn }.find(name)?;
         let (recording, typed) = (folder(&store, &run.id).recording_path(), typed.first());
         let spec = ModelSpec::of_run(&run, &recording, typed.map(String::as_str), options, config)?;
-        if let Some(setting) = difference(edition, &spec, &run) {
+        if let Some(setting) = difference(&spec, &run) {
             return Err(Error::SettingChanged { run: run.id, setting });
         }
         *name = run.id;
-        Ok(Batch {
-            home,
-            edition: *edition,
-            models: vec![spec],
-            selection,
-            limits: BatchLimits::default(),
-        })
+        Ok(Batch { home, models: vec![spec], selection, limits: BatchLimits::default() })
     }
 
     /// Whether the same batch, asked for again, carries on these runs rather than starting others.
@@ -116,6 +104,9 @@ impl Batch {
                 place.insert(CheckedJail::checked(spec.backend)?);
             }
         }
+        if let Some(spec) = self.models.iter().find(|spec| !spec.edition.is_standard()) {
+            sparring::check_machine(&jails[&spec.backend].jail)?;
+        }
 
         // The runs may have changed meanwhile, so plan again while no other process can.
         let store = Store::open(&self.home)?;
@@ -140,13 +131,7 @@ impl Batch {
             };
             runs.push((planned, locked));
         }
-        Ok(ClaimedRuns {
-            home: &self.home,
-            edition: &self.edition,
-            limits: self.limits,
-            jails,
-            runs,
-        })
+        Ok(ClaimedRuns { home: &self.home, limits: self.limits, jails, runs })
     }
 
     /// Applies each model's price to those of its runs that were made without one.
@@ -156,7 +141,7 @@ impl Batch {
                 && run.spent.tokens.is_some()
                 && run.status != Status::Running
         };
-        for run in Roster::read(store, &self.edition)?.runs.into_iter().filter(lacks_cost) {
+        for run in Roster::read(store)?.runs.into_iter().filter(lacks_cost) {
             let spec = self.models.iter().find(|spec| spec.settings.name() == run.model.name);
             let folder = folder(store, &run.id);
             if let Some(price) = spec.and_then(|spec| spec.price.clone())
@@ -169,7 +154,7 @@ impl Batch {
     }
 
     fn plan<'home, 'a: 'home>(&'a self, store: &'home Store) -> Result<RunPlan<'home, 'a>, Error> {
-        let mut plan = RunPlan::new(Roster::read(store, &self.edition)?);
+        let mut plan = RunPlan::new(Roster::read(store)?);
         self.models.iter().try_for_each(|spec| plan.add(spec, &self.selection))?;
         Ok(plan)
     }

@@ -10,7 +10,6 @@ use std::{
     time::Duration,
 };
 
-use brief::Edition;
 use harness::Run;
 use llm::{Price, ToolFault};
 use models::ModelSpec;
@@ -19,6 +18,7 @@ use records::{
     run::{CountsAs, Invocation, Prices, RunRecord},
 };
 use sandbox::{Build, Jail};
+use sparring::JailedSparring;
 use store::Store;
 
 use crate::{
@@ -32,7 +32,6 @@ use crate::{
 /// The runs of a batch. This process holds the lock of each that is to be driven.
 pub struct ClaimedRuns<'a> {
     pub(crate) home: &'a Path,
-    pub(crate) edition: &'a Edition,
     pub(crate) limits: BatchLimits,
     pub(crate) jails: HashMap<Backend, CheckedJail>,
     pub(crate) runs: Vec<(PlannedRun<'a>, Option<Run>)>,
@@ -156,7 +155,8 @@ impl ClaimedRuns<'_> {
             }
             tell(RunEvent::Turn(step));
         };
-        run.drive(self.edition, &client, make, &shared_limit, progress, stop)?;
+        let sparring = JailedSparring { jail, cores: self.home.to_owned(), stop };
+        run.drive(&client, make, &sparring, &shared_limit, progress, stop)?;
 
         let Some(build) = run.record().build.as_ref().filter(|_| run.record().status.is_over())
         else {
@@ -175,7 +175,7 @@ fn prices(Price { input, output, cached, cache_write, tiers }: Price) -> Prices 
 
 /// A jail whose compiler is known to work, with what a manifest records about this machine.
 pub(crate) struct CheckedJail {
-    jail: Jail,
+    pub jail: Jail,
     compiler: String,
     cpu: String,
 }

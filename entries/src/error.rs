@@ -19,6 +19,10 @@ pub enum Error {
     Sandbox(#[from] sandbox::Error),
     #[error(transparent)]
     Engine(#[from] engines::Error),
+    #[error(transparent)]
+    Play(#[from] play::Error),
+    #[error(transparent)]
+    Standings(#[from] standings::Error),
     #[error("g++ does not give its version")]
     NoCompiler,
 
@@ -65,4 +69,10 @@ pub enum Error {
     NotWithdrawn(String),
     #[error("these models have different back ends")]
     MixedBackends,
+    #[error("the sparring edition is only for native engines")]
+    SparringOnWasm,
+    #[error("run `{0}` has no successful build to rate")]
+    NoBuild(String),
+    #[error("cannot make a temporary folder: {0}")]
+    Temporary(std::io::Error),
 }

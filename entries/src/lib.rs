@@ -9,12 +9,14 @@
 //! | Read and find runs | [`Runs`] |
 //! | Keep, resume, redo or start runs | [`Batch::claim`], then [`ClaimedRuns::drive`] |
 //! | Estimate what that would take | [`Batch::dry_run`], then [`Forecast::new`] |
+//! | Rate each build of a run | [`rate_builds`], then [`curve()`] |
 //! | Look for copied code | [`Corpus`] |
 //! | Take a run off the board | [`Runs::withdraw`] |
 //! | Take in another home's runs | [`RunMerger`] |
 //! | List runs again after the database was lost | [`recover()`] |
 
 mod batch;
+mod curve;
 mod drive;
 mod error;
 mod forecast;
@@ -30,6 +32,7 @@ mod similarity;
 mod withdraw;
 
 pub use batch::Batch;
+pub use curve::{CurvePoint, curve, rate_builds};
 pub use drive::{ClaimedRuns, RunEvent, RunOutcome};
 pub use error::Error;
 pub use forecast::{Forecast, RunForecast};
@@ -37,6 +40,7 @@ pub use limits::BatchLimits;
 pub use merge::{RunMergeNote, RunMerger, role_of_merged};
 pub use plan::{Notice, PlannedRun, RunSelection};
 pub use recover::recover;
+pub use roster::with_fingerprint;
 pub use runs::{Runs, check_listed, folder};
 pub use setting::Setting;
 pub use similarity::{Corpus, Match, MatchKind};

@@ -1,9 +1,10 @@
 //! One entry for each model: which runs a command keeps, resumes, withdraws and starts.
 
+use brief::Edition;
 use models::ModelSpec;
 use records::{
     Digest, EngineName,
-    run::{CountsAs, RunRecord, Status},
+    run::{CountsAs, Model, RunRecord, Status},
 };
 
 use crate::{
@@ -126,10 +127,10 @@ impl<'home, 'a> RunPlan<'home, 'a> {
 
     /// Where the runs that were started just as `spec` asks are in the roster, the entry first.
     fn runs_like(&self, spec: &ModelSpec) -> Result<impl Iterator<Item = usize>, Error> {
-        let (Roster { runs, edition, .. }, model) = (&self.roster, spec.identity());
+        let (Roster { runs, .. }, model) = (&self.roster, spec.identity());
         let entrant = self.roster.entrant(spec)?;
         let is_like = |run: &RunRecord| {
-            run.entrant == entrant && run.model == model && difference(edition, spec, run).is_none()
+            run.entrant == entrant && run.model == model && difference(spec, run).is_none()
         };
         let mut like: Vec<_> = (0..runs.len()).filter(|&at| is_like(&runs[at])).collect();
         // An entry that was redone may have started after its samples.
@@ -146,7 +147,7 @@ impl<'home, 'a> RunPlan<'home, 'a> {
         let is_its = |run: &&RunRecord| run.model == model && is_named(run) && has_id(run);
         let found = self.roster.runs.iter().find(is_its);
         let Some(run) = found else { return Ok(None) };
-        match difference(self.roster.edition, spec, run) {
+        match difference(spec, run) {
             None => self.roster.available(&run.id).map(Some),
             Some(_) if is_blank(run) => Ok(None),
             Some(setting) => Err(Error::IdTaken { run: run.id.clone(), setting }),
@@ -189,9 +190,10 @@ impl<'home, 'a> RunPlan<'home, 'a> {
     fn start(&mut self, spec: &'a ModelSpec, mut run: RunRecord) {
         self.settle_entry(&mut run);
         let (runs, model) = (&self.roster.runs, &run.model);
+        let board = |model: &Model| (model.backend, model.edition);
         let namesake = runs
             .iter()
-            .rfind(|other| other.model.name == model.name && other.model.backend == model.backend);
+            .rfind(|other| other.model.name == model.name && board(&other.model) == board(model));
         if let Some(other) = namesake.filter(|_| runs.iter().all(|it| it.entrant != run.entrant)) {
             let stopped = other.is_stopped().then(|| other.id.clone());
             let is_alike = other.model == *model;
@@ -248,7 +250,7 @@ impl<'home, 'a> RunPlan<'home, 'a> {
     }
 
     fn standing_of_new_run(&self, spec: &ModelSpec, entrant: &str) -> CountsAs {
-        if spec.max_turns.is_some_and(|turns| turns != self.roster.edition.turns) {
+        if spec.max_turns.is_some_and(|turns| turns != Edition::named(spec.edition).turns) {
             CountsAs::NonStandard
         } else if self.roster.entry(entrant, None).is_some() {
             CountsAs::Sample
@@ -258,7 +260,8 @@ impl<'home, 'a> RunPlan<'home, 'a> {
     }
 
     fn new_run(&self, spec: &ModelSpec, entrant: EngineName, id: Option<&str>) -> RunRecord {
-        let (edition, standing) = (self.roster.edition, self.standing_of_new_run(spec, &entrant));
+        let (edition, standing) =
+            (Edition::named(spec.edition), self.standing_of_new_run(spec, &entrant));
         let max_turns = spec.max_turns.unwrap_or(edition.turns);
         let brief = (edition.version, edition.hash(spec.backend));
         RunRecord {

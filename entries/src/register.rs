@@ -27,8 +27,8 @@ pub(crate) fn register(
     let mut names = run.engine.clone().into_iter().chain(name.numbered());
     let is_free = |name: &EngineName| engines.iter().all(|known| known.engine.name != *name);
     let name = names.find(is_free).expect("the numbers do not run out");
-    let file_name = build.path.rsplit('/').next().unwrap_or_default();
-    let engine = Engine::new(name, Program::built_for(run.model.backend, binary), file_name);
+    let engine =
+        Engine::new(name, Program::built_for(run.model.backend, binary), build.file_name());
     let withdrawn = run.withdrawal.is_some();
     let record = EngineRecord::new(engine, role);
     let record =

@@ -1,6 +1,5 @@
 //! Which names, ids and entries are taken in a home.
 
-use brief::Edition;
 use models::ModelSpec;
 use records::{
     Digest, EngineName, EngineRecord,
@@ -13,7 +12,6 @@ use crate::{error::Error, runs::manifests, setting::has_other_brief};
 /// A copy of a home's runs and engines, which a plan changes as it goes.
 pub(crate) struct Roster<'a> {
     pub store: &'a Store,
-    pub edition: &'a Edition,
     /// The runs as their manifests have them, without any that are withdrawn or imported.
     pub runs: Vec<RunRecord>,
     engines: Vec<EngineRecord>,
@@ -22,10 +20,10 @@ pub(crate) struct Roster<'a> {
 }
 
 impl<'a> Roster<'a> {
-    pub fn read(store: &'a Store, edition: &'a Edition) -> Result<Roster<'a>, Error> {
+    pub fn read(store: &'a Store) -> Result<Roster<'a>, Error> {
         let mut runs = manifests(store)?;
         runs.retain(|run| run.standing.is_live());
-        Ok(Roster { store, edition, runs, engines: store.engines()?, ids: store.run_ids()? })
+        Ok(Roster { store, runs, engines: store.engines()?, ids: store.run_ids()? })
     }
 
     /// The run that holds the one entry of `entrant`, leaving aside the run with the id `except`.
@@ -34,7 +32,7 @@ impl<'a> Roster<'a> {
     /// another process may be about to put it there.
     pub fn entry(&self, entrant: &str, except: Option<&str>) -> Option<&RunRecord> {
         let holds_its_place = |run: &&RunRecord| {
-            !has_other_brief(self.edition, run)
+            !has_other_brief(run)
                 || run.status == Status::Running
                 || run.withdrawal.is_some()
                 || self.engines.iter().any(|known| known.run.as_ref() == Some(&run.id))
@@ -103,7 +101,7 @@ impl<'a> Roster<'a> {
 }
 
 /// `name` with a short hash of `model`, for when another model or other parameters have that name.
-pub(crate) fn with_fingerprint(name: &str, model: &Model) -> EngineName {
+pub fn with_fingerprint(name: &str, model: &Model) -> EngineName {
     format!("{name}-{:.6}", Digest::of(store::to_json(model))).into()
 }
 

@@ -1,6 +1,5 @@
 //! Reading and finding the runs of a home.
 
-use brief::Edition;
 use harness::Folder;
 use records::{
     EngineName,
@@ -10,12 +9,10 @@ use store::Store;
 
 use crate::{error::Error, setting::has_other_brief};
 
-/// The runs of a home, as they count under one edition of the brief.
+/// The runs of a home. One that was made under another version of its brief reads as non-standard.
 #[derive(Clone, Copy)]
 pub struct Runs<'a> {
     pub store: &'a Store,
-    /// A run that was made under any other brief reads as non-standard.
-    pub edition: &'a Edition,
     /// Is told of each run that is left out because it cannot be read.
     pub warn: &'a dyn Fn(&harness::Error),
 }
@@ -24,7 +21,7 @@ impl Runs<'_> {
     /// The run `id`, if it has a manifest.
     pub fn get(&self, id: &str) -> Result<Option<RunRecord>, harness::Error> {
         let Some(mut run) = folder(self.store, id).record()? else { return Ok(None) };
-        if run.standing.is_live() && has_other_brief(self.edition, &run) {
+        if run.standing.is_live() && has_other_brief(&run) {
             run.standing = CountsAs::NonStandard;
         }
         if let Some(withdrawal) = &mut run.withdrawal {

@@ -14,15 +14,16 @@ pub enum Setting {
     Temperature,
     MaxOutputTokens,
     Backend,
+    Edition,
     MaxTurns,
     Recording,
     Name,
-    #[strum(to_string = "edition of the brief")]
+    #[strum(to_string = "version of the brief")]
     Brief,
 }
 
-/// The first setting in which `spec` under `edition` differs from what `run` was started with.
-pub(crate) fn difference(edition: &Edition, spec: &ModelSpec, run: &RunRecord) -> Option<Setting> {
+/// The first setting in which `spec` differs from what `run` was started with.
+pub(crate) fn difference(spec: &ModelSpec, run: &RunRecord) -> Option<Setting> {
     let (asked, had) = (spec.identity(), &run.model);
     let differences = [
         (Setting::Model, asked.name != had.name),
@@ -31,15 +32,19 @@ pub(crate) fn difference(edition: &Edition, spec: &ModelSpec, run: &RunRecord) -
         (Setting::Temperature, asked.temperature != had.temperature),
         (Setting::MaxOutputTokens, asked.max_output_tokens != had.max_output_tokens),
         (Setting::Backend, asked.backend != had.backend),
-        (Setting::MaxTurns, spec.max_turns.unwrap_or(edition.turns) != run.max_turns),
+        (Setting::Edition, asked.edition != had.edition),
+        (
+            Setting::MaxTurns,
+            spec.max_turns.unwrap_or(Edition::named(had.edition).turns) != run.max_turns,
+        ),
         (Setting::Recording, spec.recording.as_ref().map(Digest::of) != run.recording),
         (Setting::Name, spec.name.as_ref().is_some_and(|name| *name != run.entrant)),
-        (Setting::Brief, has_other_brief(edition, run)),
+        (Setting::Brief, has_other_brief(run)),
     ];
     differences.into_iter().find_map(|(setting, differs)| differs.then_some(setting))
 }
 
-/// Whether the model of `run` was shown anything other than `edition` shows.
-pub(crate) fn has_other_brief(edition: &Edition, run: &RunRecord) -> bool {
-    run.brief_hash != edition.hash(run.model.backend)
+/// Whether the model of `run` was shown anything other than its edition shows today.
+pub(crate) fn has_other_brief(run: &RunRecord) -> bool {
+    run.brief_hash != Edition::named(run.model.edition).hash(run.model.backend)
 }

@@ -22,6 +22,8 @@ pub enum Error {
     StateInsideFolder(PathBuf),
     #[error("cannot run make: {0}")]
     Make(llm::ToolFault),
+    #[error("cannot try the engine: {0}")]
+    Trial(llm::ToolFault),
     #[error("{} holds more than 256 MiB of source; name one engine's folder", .0.display())]
     TooMuchSource(PathBuf),
 }

@@ -86,6 +86,11 @@ impl Folder {
         self.0.join("recording.jsonl")
     }
 
+    /// The home of its own in which its builds are rated against the ladder.
+    pub fn curve_path(&self) -> PathBuf {
+        self.0.join("curve")
+    }
+
     /// The executable of `build`, checked against its hash.
     pub fn binary(&self, build: &FrozenBuild) -> Result<Vec<u8>, Error> {
         read_checked(self.binary_path(build.number), build.binary)
@@ -198,20 +203,21 @@ fn read_checked(path: PathBuf, digest: Digest) -> Result<Vec<u8>, Error> {
     Ok(bytes)
 }
 
-/// The last successful build that the transcript has a result for. Only a compile's attachment
+/// The successful builds that the transcript has results for. Only a compile's attachment
 /// describes a build, since other tools may attach what they like to their results.
-pub(crate) fn last_good_build(transcript: &Transcript) -> Option<FrozenBuild> {
+pub(crate) fn good_builds(transcript: &Transcript) -> Vec<FrozenBuild> {
     let compile = ToolName::CompileEngine.as_str();
     let compiles = transcript.results().filter(|(call, _)| call.name == compile);
-    let attachment = compiles.filter_map(|(_, result)| result.attachment.as_ref()).last()?;
-    serde_json::from_value(attachment.clone()).ok()
+    compiles
+        .filter_map(|(_, result)| serde_json::from_value(result.attachment.clone()?).ok())
+        .collect()
 }
 
 /// Brings the parts of `record` that follow from the transcript up to date.
 pub(crate) fn update(record: &mut RunRecord, transcript: &Transcript) {
     let totals = transcript.totals();
     let reported: BTreeSet<_> = transcript.replies().filter_map(|it| it.model.clone()).collect();
-    record.build = last_good_build(transcript);
+    record.build = good_builds(transcript).pop();
     record.spent = Spent {
         turns: totals.turns,
         tokens: totals.usage.map(tokens),

@@ -9,7 +9,8 @@
 //! | `manifest.json` | The [`RunRecord`](records::run::RunRecord) |
 //! | `transcript.jsonl` | Every reply and result, written as it happens |
 //! | `workspace/` | The model's files, and the only part that it or its Makefile can reach |
-//! | `builds/N/` | The `engine` of the last successful compile, and the `sources/` it was made from |
+//! | `builds/N/` | The `engine` of each successful compile, and the `sources/` it was made from |
+//! | `curve/` | A home that holds the games of those builds, once they are rated |
 //! | `recording.jsonl` | What a replay plays |
 //!
 //! A call counts once its result is in the transcript, and each tool can be run again after being
@@ -19,16 +20,20 @@ mod builds;
 mod disk;
 mod error;
 mod folder;
+mod history;
 mod manifest;
 mod outside;
 mod run;
 pub mod similarity;
 mod snapshot;
 mod tools;
+mod trials;
 mod workspace;
 
 pub use builds::Make;
 pub use error::Error;
 pub use folder::{Folder, tokens, write_sources};
+pub use history::{BuildStep, build_history};
 pub use outside::OutsideFolder;
 pub use run::Run;
+pub use trials::{Executable, Opponent, Sparring, Trial, TrialReport, core_time_used};

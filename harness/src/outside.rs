@@ -4,16 +4,24 @@
 
 use std::{
     fs::{self, File},
-    io,
     os::unix::fs::symlink,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use brief::Edition;
 use llm::{ToolCall, ToolResult};
+use records::run::FrozenBuild;
+use serde::{Deserialize, Serialize};
 
 use crate::{
-    Error, Folder, Make, builds::Builds, error::At, snapshot::SOURCES, tools::Toolbox,
+    Error, Folder, Make,
+    builds::Builds,
+    disk,
+    error::At,
+    snapshot::SOURCES,
+    tools::Toolbox,
+    trials::{Sparring, Trials},
     workspace::Workspace,
 };
 
@@ -54,34 +62,49 @@ impl OutsideFolder {
         edition: &Edition,
         call: &ToolCall,
         make: impl Make,
+        sparring: &dyn Sparring,
     ) -> Result<ToolResult, Error> {
         let lock = File::open(&self.state).at(&self.state)?;
         lock.lock().at(&self.state)?;
-        let (kept, good) = (Folder::new(self.state.join(OWN_FOLDER)), self.last_build_number()?);
+        let kept = Folder::new(self.state.join(OWN_FOLDER));
+        let memory_path = kept.path().join("memory.json");
+        let before: Memory = disk::load(&memory_path)?.unwrap_or_default();
+        let left = edition.core_time.saturating_sub(before.core_time_used);
         let mut tools = Toolbox {
             offered: edition.tools,
             shared_limit: &|_| Ok(()),
             workspace: Workspace::open_anywhere(&self.path, kept.path())?,
-            builds: Builds::after(kept.clone(), good, make)?,
+            builds: Builds::after(kept.clone(), before.builds.clone(), make)?,
+            trials: Trials { sparring, left },
         };
         let result = tools.run(call)?;
-        if let Some(number) = tools.builds.good().filter(|&number| Some(number) != good) {
-            let (build, link) = (kept.build(number), self.last_build());
-            let sources = build.strip_prefix(&self.state).expect("it lies there").join(SOURCES);
-            let staged = build.join("link");
-            symlink(sources, &staged).and_then(|()| fs::rename(&staged, &link)).at(&link)?;
+        let builds = tools.builds.good.split_off(tools.builds.good.len().saturating_sub(2));
+        let after =
+            Memory { builds, core_time_used: before.core_time_used + left - tools.trials.left };
+        if after != before {
+            disk::save(&memory_path, &after)?;
+        }
+        if let Some(last) = after.builds.last() {
+            self.link_last_build(&kept.build(last.number))?;
         }
         Ok(result)
     }
 
-    fn last_build_number(&self) -> Result<Option<u32>, Error> {
-        let link = self.last_build();
-        match fs::read_link(&link) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            sources => {
-                let sources = sources.at(&link)?;
-                Ok(sources.iter().nth_back(1).and_then(|name| name.to_str()?.parse().ok()))
-            }
+    fn link_last_build(&self, build: &Path) -> Result<(), Error> {
+        let sources = build.strip_prefix(&self.state).expect("it lies there").join(SOURCES);
+        let (link, staged) = (self.last_build(), build.join("link"));
+        if fs::read_link(&link).is_ok_and(|target| target == sources) {
+            return Ok(());
         }
+        let _ = fs::remove_file(&staged);
+        symlink(sources, &staged).and_then(|()| fs::rename(&staged, &link)).at(&link)
     }
+}
+
+/// What a run would find in its transcript.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+struct Memory {
+    /// The last two successful builds.
+    builds: Vec<FrozenBuild>,
+    core_time_used: Duration,
 }

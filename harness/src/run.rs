@@ -15,11 +15,12 @@ use records::{
 
 use crate::{
     Error, Folder, Make,
-    builds::{self, Builds},
+    builds::Builds,
     disk,
     error::At,
     folder, manifest,
     tools::Toolbox,
+    trials::{Sparring, Trials, core_time_used},
     workspace::Workspace,
 };
 
@@ -86,15 +87,18 @@ impl Run {
     /// request, as [`llm::Tools::may_go_on`] is.
     pub fn drive(
         &mut self,
-        edition: &Edition,
         client: &Client,
         make: impl Make,
+        sparring: &dyn Sparring,
         shared_limit: &dyn Fn(llm::Spent) -> Result<(), String>,
         progress: impl FnMut(Progress<'_>),
         stop: &StopFlag,
     ) -> Result<(), Error> {
         let mut journal = Journal::open(self.folder.transcript_path())?;
+        let edition = Edition::named(self.record.model.edition);
+        let left = edition.core_time.saturating_sub(core_time_used(journal.transcript()));
         let mut tools = Toolbox {
+            trials: Trials { sparring, left },
             offered: edition.tools,
             shared_limit,
             workspace: Workspace::open(self.folder.path())?,
@@ -109,7 +113,7 @@ impl Run {
             outcome.map_or((Status::Interrupted, None), |it| (status(it.ending), it.detail));
         folder::update(&mut self.record, journal.transcript());
         if self.record.status.is_over() {
-            builds::keep_only(&self.folder, &[self.record.build.as_ref().map(|b| b.number)])?;
+            tools.builds.remove_failed(None)?;
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::{
     Error,
     builds::{Builds, Make},
+    trials::{Trial, Trials},
     workspace::{Failure, Workspace, mistake},
 };
 
@@ -16,6 +17,7 @@ pub(crate) struct Toolbox<'a, M> {
     pub(crate) shared_limit: &'a dyn Fn(Spent) -> Result<(), String>,
     pub(crate) workspace: Workspace,
     pub(crate) builds: Builds<M>,
+    pub(crate) trials: Trials<'a>,
 }
 
 impl<M: Make> Tools for Toolbox<'_, M> {
@@ -54,6 +56,14 @@ impl<M: Make> Toolbox<'_, M> {
                 Ok(ToolResult::ok(format!("Wrote {} bytes to {path}.", content.len())))
             }
             ToolName::CompileEngine => Ok(self.builds.compile(&self.workspace)?),
+            ToolName::RunEngine => {
+                let trial = Trial::of_input(argument(call, "input")?)?;
+                self.trials.run(self.builds.executable(0)?, trial)
+            }
+            ToolName::PlayGames => {
+                let trial = Trial::of_games(call, self.builds.executable(1)?)?;
+                self.trials.run(self.builds.executable(0)?, trial)
+            }
         }
     }
 

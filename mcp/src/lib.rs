@@ -1,6 +1,6 @@
 //! Serves an edition's prompt and tools over the Model Context Protocol, on stdin and stdout.
 //!
-//! A server sees calls and not turns, so it cannot hold a model to the edition's budget. It therefore
+//! A server sees calls and not turns, so it cannot hold a model to the edition's turns. It therefore
 //! makes no run, and what is written through it never becomes an entry.
 
 use std::{
@@ -12,7 +12,7 @@ use std::{
 use brief::Edition;
 use harness::OutsideFolder;
 use llm::{ToolCall, ToolFault};
-use records::{Backend, Digest};
+use records::{Backend, Digest, StopFlag};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
@@ -24,6 +24,7 @@ use rmcp::{
     service::{RequestContext, ServerInitializeError},
 };
 use sandbox::Jail;
+use sparring::JailedSparring;
 use tokio::{runtime, sync::Mutex, task};
 
 const PROMPT: &str = "brief";
@@ -53,6 +54,9 @@ pub fn default_state(folder: &Path) -> Result<PathBuf, Error> {
 /// Answers a client until it closes stdin.
 pub fn serve(edition: &'static Edition, jail: Jail, folder: OutsideFolder) -> Result<(), Error> {
     let failed = |cause: &dyn ToString| Error::Serving(cause.to_string());
+    if !edition.core_time.is_zero() {
+        sparring::check_machine(&jail).map_err(|cause| failed(&cause))?;
+    }
     // One thread starts the calls in the order of their arrival, so a compile follows its writes.
     let runtime = runtime::Builder::new_current_thread().enable_all().build();
     let server = Server { edition, jail, folder: Mutex::new(folder) };
@@ -120,12 +124,17 @@ impl ServerHandler for Server {
         let call = ToolCall::new(request.name, request.arguments.unwrap_or_default().into());
         let turn = self.folder.lock().await;
         let (edition, jail, folder) = (self.edition, self.jail.clone(), turn.clone());
-        let make = move |folder: &Path| -> Result<_, ToolFault> {
-            let core = engines::reserve_core(engines::homeless_cores()?)?;
-            Ok(jail.build(folder, Some(core.index))?)
+        let run = move || -> Result<_, ToolFault> {
+            let cores = engines::homeless_cores()?;
+            let make = |folder: &Path| -> Result<_, ToolFault> {
+                Ok(jail.build(folder, Some(engines::reserve_core(&cores)?.index))?)
+            };
+            let sparring =
+                JailedSparring { jail: &jail, cores: cores.clone(), stop: &StopFlag::default() };
+            Ok(folder.call(edition, &call, make, &sparring)?)
         };
         let ours = |fault: &dyn ToString| ErrorData::internal_error(fault.to_string(), None);
-        let called = task::spawn_blocking(move || folder.call(edition, &call, make)).await;
+        let called = task::spawn_blocking(run).await;
         let result = called.map_err(|panic| ours(&panic))?.map_err(|fault| ours(&fault))?;
         let content = vec![ContentBlock::text(result.text)];
         let with = if result.is_error { CallToolResult::error } else { CallToolResult::success };

@@ -1,6 +1,6 @@
 //! What a model with its parameters is called on a board.
 
-use records::{EngineName, run::Model};
+use records::{EditionName, EngineName, run::Model};
 
 /// Such as `anthropic-claude-opus-4-7-high`. Parameters that are left to the provider add nothing.
 pub(crate) fn default_name(model: &Model) -> EngineName {
@@ -13,7 +13,14 @@ pub(crate) fn default_name(model: &Model) -> EngineName {
         (!model.backend.is_native()).then(|| model.backend.to_string()),
     ];
     let text = parts.into_iter().flatten().collect::<Vec<_>>().join("-");
-    EngineName::from_words(&text, "._", EngineName::MAX_PART_BYTES).unwrap_or("replay".into())
+    let name = EngineName::from_words(&text, "._", EngineName::MAX_PART_BYTES);
+    in_edition(name.unwrap_or("replay".into()), model.edition)
+}
+
+/// `name` with its edition's suffix, unless it has that already.
+pub(crate) fn in_edition(name: EngineName, edition: EditionName) -> EngineName {
+    let suffix = edition.suffix();
+    if name.ends_with(&suffix) { name } else { format!("{name}{suffix}").into() }
 }
 
 #[cfg(test)]

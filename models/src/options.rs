@@ -3,7 +3,7 @@
 use std::{path::PathBuf, str::FromStr};
 
 use llm::{BaseUrl, Effort, Protocol, Settings, SetupError};
-use records::{Backend, EngineName};
+use records::{Backend, EditionName, EngineName};
 use serde::Deserialize;
 
 /// The choices of one source, such as the command line. `None` leaves a choice to the next source.
@@ -27,6 +27,9 @@ pub struct ModelOptions {
     pub max_turns: Option<u32>,
     pub max_cost: Option<CostLimit>,
     pub backend: Option<Backend>,
+    /// Only the command line chooses an edition.
+    #[serde(skip)]
+    pub edition: Option<EditionName>,
     pub recording: Option<PathBuf>,
     /// Whether the user typed the key's variable and the server, or the model's name if there is no
     /// server. Only then do these options allow that key to go there.
@@ -51,6 +54,7 @@ impl ModelOptions {
             max_turns: self.max_turns.or(fallback.max_turns),
             max_cost: self.max_cost.or(fallback.max_cost),
             backend: self.backend.or(fallback.backend),
+            edition: self.edition.or(fallback.edition),
             recording: self.recording.or(fallback.recording),
             are_typed: false,
         }

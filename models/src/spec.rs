@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use llm::{Price, Protocol, Settings};
 use records::{
-    Backend, EngineName,
+    Backend, EditionName, EngineName,
     run::{Model, RunRecord},
 };
 
@@ -12,7 +12,7 @@ use crate::{
     config::Config,
     consent::Consent,
     error::Error,
-    names::default_name,
+    names::{default_name, in_edition},
     options::{CostLimit, ModelOptions},
     recording,
 };
@@ -26,6 +26,7 @@ pub struct ModelSpec {
     /// The budget of turns for writing an engine, if the user chose one.
     pub max_turns: Option<u32>,
     pub backend: Backend,
+    pub edition: EditionName,
     /// The bytes that it plays, if it is a replay.
     pub recording: Option<Vec<u8>>,
     /// The limit on cost, if the user gave or lifted one.
@@ -98,6 +99,7 @@ impl ModelSpec {
             max_output_tokens: run.model.max_output_tokens,
             max_turns: Some(run.max_turns),
             backend: Some(run.model.backend),
+            edition: Some(run.model.edition),
             recording: run.is_replay().then(|| recording.to_owned()),
             ..ModelOptions::default()
         };
@@ -117,9 +119,11 @@ impl ModelSpec {
         if options.max_turns == Some(0) {
             return Err(Error::NoTurns);
         }
+        let edition = options.edition.unwrap_or_default();
         options.name.as_deref().map_or(Ok(()), EngineName::check_part).map_err(Error::Name)?;
         Ok(ModelSpec {
-            name: options.name,
+            name: options.name.map(|name| in_edition(name, edition)),
+            edition,
             max_turns: options.max_turns,
             backend: options.backend.unwrap_or_default(),
             recording: recording.transpose()?,
@@ -133,7 +137,7 @@ impl ModelSpec {
 
     /// The model and those of its parameters that make it one entrant.
     pub fn identity(&self) -> Model {
-        Model { backend: self.backend, ..self.settings.identity() }
+        Model { backend: self.backend, edition: self.edition, ..self.settings.identity() }
     }
 
     /// The name that the user chose, or else one that is made from the model and its parameters.

@@ -13,6 +13,7 @@
 mod backend;
 mod control;
 mod digest;
+mod edition;
 mod engine;
 mod game;
 mod log;
@@ -30,6 +31,7 @@ mod thinking;
 pub use backend::{Backend, WasmRules};
 pub use control::{ParseControlError, TimeControl};
 pub use digest::{Digest, ParseDigestError};
+pub use edition::EditionName;
 pub use engine::{Check, CheckReport, Engine, EngineRecord, PositionForm, Program, Role};
 pub use game::{
     Fault, GameRecord, GameResult, GameSpec, Limits, Machine, MoveRecord, Opening, Score,

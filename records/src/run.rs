@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Backend, Digest, EngineName};
+use crate::{Backend, Digest, EditionName, EngineName};
 
 /// A run's manifest: what was asked of whom, what it cost, and what came of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,7 +34,7 @@ pub struct RunRecord {
     pub max_turns: u32,
     /// The limit on cost that was last in force.
     pub max_cost_usd: Option<f64>,
-    /// The edition of the brief, or 0 for a run of the original ChessBench.
+    /// The version of its edition of the brief, or 0 for a run of the original ChessBench.
     pub brief_version: u32,
     /// The hash of all that the model was shown at first.
     pub brief_hash: Digest,
@@ -50,7 +50,7 @@ pub struct RunRecord {
 }
 
 impl RunRecord {
-    /// A run that has just begun, under the brief of this edition and hash. It has no names yet.
+    /// A run that has just begun, under the brief of this version and hash. It has no names yet.
     pub fn new(
         model: Model,
         standing: CountsAs,
@@ -133,6 +133,9 @@ pub struct Model {
     /// What its engine is compiled for.
     #[serde(default, skip_serializing_if = "Backend::is_native")]
     pub backend: Backend,
+    /// The brief that it is given.
+    #[serde(default, skip_serializing_if = "EditionName::is_standard")]
+    pub edition: EditionName,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -254,6 +257,13 @@ pub struct FrozenBuild {
     pub binary: Digest,
     /// The hash of each text file as it was when `make` began.
     pub sources: BTreeMap<String, Digest>,
+}
+
+impl FrozenBuild {
+    /// The name that `make` gave the executable.
+    pub fn file_name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
 }
 
 /// Where and when a run was started or resumed.

@@ -27,7 +27,7 @@ pub use audit::audit;
 pub use board::{Board, IllegalLine};
 pub use book::{BookError, BookLines, MAX_BOOK_MIB, read_book};
 pub use check::{check, forfeiting_checks, shook_hands};
-pub use engine::{EnginePlayer, Launch};
+pub use engine::{EnginePlayer, Launch, Probe, TimeUsed, probe};
 pub use game::{Ending, Game, Turn};
 pub use log::Log;
 pub use machine::{measure_machine, measure_machine_closely};

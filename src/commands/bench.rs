@@ -17,9 +17,6 @@ use crate::{
     playing::{self, NatsOptions, PlayOptions},
 };
 
-/// The most games that a newcomer plays in one go, unless the user says.
-pub const DEFAULT_GAMES: u64 = 400;
-
 /// Take models from the brief to a rating: generate, place each engine on the board, and print it
 ///
 /// A new engine meets every entry and anchor with both colours, and then whoever will narrow its
@@ -30,6 +27,7 @@ pub const DEFAULT_GAMES: u64 = 400;
   chessbench bench anthropic/claude-opus-4-7 --effort high --dry-run
   chessbench bench openai/gpt-5.5 gemini/gemini-3.1-pro-preview --samples 3 --max-cost 10
   chessbench bench local/my-model --base-url http://localhost:8080/v1 --precision 100
+  chessbench bench anthropic/claude-opus-4-7 --edition sparring
   chessbench bench replay/mailbox --time-control movetime:50")]
 pub struct Args {
     /// provider/model, or a short name from chessbench.toml
@@ -63,8 +61,10 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     tournament.remote = args.server.remote()?;
     tournament.field.engines = engines;
     tournament.goals = Goal::limits(None, until_games);
-    let placement =
-        Placement { precision: args.precision, max_games: args.max_games.unwrap_or(DEFAULT_GAMES) };
+    let placement = Placement {
+        precision: args.precision,
+        max_games: args.max_games.unwrap_or(Placement::DEFAULT_GAMES),
+    };
     if args.dry_run {
         let lacks = |run: &str, error| {
             Context::warn(&format!("{run} could not begin: {}", model::explain(error)));
@@ -113,7 +113,8 @@ pub fn report(
     runs: &[RunRecord],
     played: Played,
 ) -> anyhow::Result<ExitCode> {
-    let mut board = context.board(store, pool)?;
+    let edition = runs.first().map(|run| run.model.edition);
+    let mut board = Leaderboard::of_pool(store, edition, pool, None, &Default::default())?;
     board.always_shown = engines_of(runs);
     let benched = Benched { board: &board, runs, placement: played };
     context.show(&benched, board.text(Layout::Ratings, false))?;

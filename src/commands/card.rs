@@ -34,7 +34,7 @@ enum Format {
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let store = context.store_to_report()?;
-    let board = args.pool.board(context, &store, &[&args.model])?;
+    let board = args.pool.board(&store, &[&args.model])?;
     let card = Card::new(context.runs(&store), &board, board.model(&args.model)?, args.precision)?;
     match args.format {
         Format::Text => context.show(&card, card.text()),

@@ -23,7 +23,7 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
-    let board = args.pool.board(context, &context.store_to_report()?, &[&args.a, &args.b])?;
+    let board = args.pool.board(&context.store_to_report()?, &[&args.a, &args.b])?;
     let comparison = Comparison::new(&board, &args.a, &args.b).map_err(|error| match error {
         ComparisonError::SameModel(_) => anyhow!(Usage(error.to_string())),
         _ => error.into(),

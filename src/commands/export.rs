@@ -20,7 +20,7 @@ pub struct Args {
 pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     context.store_to_report()?;
     let bar = bars::counting("files", None);
-    let done = site::export(&context.home, context.edition(), &args.folder, &|all| {
+    let done = site::export(&context.home, &args.folder, &|all| {
         bar.set_length(all);
         bar.inc(1);
     })?;

@@ -12,7 +12,7 @@ use standings::FitOptions;
 use crate::{
     board::{self, Format},
     context::Context,
-    flags::{BackendFlag, Encoding},
+    flags::{BackendFlag, EditionFlag, Encoding},
     output,
 };
 
@@ -20,6 +20,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   chessbench leaderboard
+  chessbench leaderboard --edition sparring
   chessbench leaderboard --anchor megalodon=1300 --without-forfeits
   chessbench leaderboard --crosstable --format markdown
   chessbench leaderboard --pool nodes:1000 --json
@@ -30,11 +31,13 @@ pub struct Args {
     pool: Option<Pool>,
     #[command(flatten)]
     backend: BackendFlag,
+    #[command(flatten)]
+    edition: EditionFlag,
     /// Rate only the games at this control
     #[arg(long = "time-control", value_name = "CONTROL")]
     control: Option<TimeControl>,
     /// Rate the games of this file instead, or of stdin for -. It may be .gz, .zst or .zip
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["pool", "backend", "control", "by_control", "samples", "rungs"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["pool", "backend", "edition", "control", "by_control", "samples", "rungs"])]
     pgn: Option<PathBuf>,
     #[command(flatten)]
     encoding: Encoding,
@@ -67,7 +70,14 @@ pub struct Args {
 pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let Args { pins, without_forfeits, white_advantage, rungs: with_rungs, .. } = args;
     let with_opponents = args.crosstable;
-    let fit = FitOptions { pins, without_forfeits, white_advantage, with_rungs, with_opponents };
+    let fit = FitOptions {
+        pins,
+        without_forfeits,
+        white_advantage,
+        with_rungs,
+        with_opponents,
+        ..FitOptions::default()
+    };
     let board = if let Some(path) = &args.pgn {
         let cannot = || format!("cannot rate {}", path.display());
         let rate = |text: &mut dyn Read| Leaderboard::of_pgn(text, args.encoding.encoding, &fit);
@@ -79,7 +89,8 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     } else {
         let store = context.store_to_report()?;
         let pool = &args.pool.unwrap_or(Pool::board(args.backend.backend));
-        let board = Leaderboard::of_pool(&store, context.edition(), pool, args.control, &fit)?;
+        let board =
+            Leaderboard::of_pool(&store, Some(args.edition.edition), pool, args.control, &fit)?;
         if args.by_control { board.with_controls(&store, &fit)? } else { board }
     };
     if args.rungs && board.standings.ladder_games == 0 {

@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
+use brief::Edition;
 use harness::OutsideFolder;
 use sandbox::Jail;
 
-use crate::{context::Context, output};
+use crate::{flags::EditionFlag, output};
 
 /// Serve the brief and its tools to any coding agent, over MCP on stdin and stdout
 ///
@@ -12,6 +13,7 @@ use crate::{context::Context, output};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   chessbench mcp ./my-engine
+  chessbench mcp ./my-engine --edition sparring
   chessbench mcp ./my-engine --state ./state; chessbench score ./state/last-build")]
 pub struct Args {
     /// The folder that the agent writes and builds in, which is created if need be
@@ -21,9 +23,11 @@ pub struct Args {
     /// [default: one in the user's cache]
     #[arg(long, value_name = "STATE")]
     state: Option<PathBuf>,
+    #[command(flatten)]
+    edition: EditionFlag,
 }
 
-pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
+pub fn run(args: Args) -> anyhow::Result<()> {
     let jail = Jail::new()?;
     let state = args.state.map_or_else(|| mcp::default_state(&args.folder), Ok)?;
     let folder = OutsideFolder::open(&args.folder, &state)?;
@@ -32,5 +36,5 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         args.folder.display(),
         folder.last_build().display()
     ));
-    Ok(mcp::serve(context.edition(), jail, folder)?)
+    Ok(mcp::serve(Edition::named(args.edition.edition), jail, folder)?)
 }

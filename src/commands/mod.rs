@@ -115,7 +115,7 @@ impl Cli {
             Command::Bench(args) => return bench::run(&context, *args),
             Command::Score(args) => return score::run(&context, args),
             #[cfg(feature = "full")]
-            Command::Mcp(args) => mcp::run(&context, args)?,
+            Command::Mcp(args) => mcp::run(args)?,
             Command::Card(args) => card::run(&context, args)?,
             Command::Merge(args) => merge::run(&context, args)?,
             Command::Compare(args) => compare::run(&context, args)?,

@@ -1,20 +1,19 @@
-use std::{num::NonZeroUsize, path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::bail;
-use play::{Placement, Rules, Tournament};
-use records::TimeControl;
+use play::Placement;
+use records::Backend;
 use score::{Method, ScratchHome};
 
-use super::bench::DEFAULT_GAMES;
 use crate::{
-    context::{Context, Usage},
-    flags::{playable, precision},
-    playing,
+    context::Context,
+    flags::precision,
+    playing::{self, ScaleOptions},
 };
 
 /// Build a folder in the jail and rate its engine, with no home, key or network
 ///
-/// The folder is not changed, and no game is kept. The result is on the board's scale, but is never a
+/// It plays at all four standard controls unless others are named. The folder is not changed, and no
+/// game is kept. The result is on the board's scale, but is never a
 /// model's entry. The exit status is 1 if the folder does not build or its engine does not start, and
 /// the result then says why. After a fault of ours there is no result.
 #[derive(clap::Args)]
@@ -34,15 +33,8 @@ pub struct Args {
     /// Stop once the games put both ends of the 95% interval this near
     #[arg(long, value_name = "ELO", default_value_t = 50.0, value_parser = precision)]
     precision: f64,
-    /// Play at most this many games
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_GAMES, value_parser = clap::value_parser!(u64).range(2..))]
-    max_games: u64,
-    /// One of the four standard controls, such as movetime:50; repeatable [default: all four]
-    #[arg(long = "time-control", value_name = "CONTROL", value_delimiter = ',', value_parser = playable)]
-    controls: Vec<TimeControl>,
-    /// How many games to play at once [default: one on each core]
-    #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    games: ScaleOptions,
 }
 
 impl Args {
@@ -50,16 +42,10 @@ impl Args {
         if self.fast {
             return Ok(Method::Fast { seed: self.seed.unwrap_or_else(score::fresh_seed) });
         }
-        let (controls, seed) = (self.controls.clone(), self.seed.unwrap_or(0));
-        let rules = Rules { controls, seed, ..Rules::default() }.checked()?;
-        if !rules.pool().is_board() {
-            let standard = brief::TIME_CONTROLS.map(|control| control.to_string()).join(", ");
-            bail!(Usage(format!("the scale holds only at the standard controls: {standard}")));
-        }
-        let jobs = self.jobs.map_or_else(engines::default_jobs, NonZeroUsize::get);
-        let jobs = jobs.min(play::most_jobs(rules.backend));
-        let placement = Placement { precision: self.precision, max_games: self.max_games };
-        Ok(Method::Rated(Box::new(Tournament { jobs, ..Tournament::new(rules) }), placement))
+        let mut tournament = self.games.tournament(&brief::TIME_CONTROLS, Backend::Native)?;
+        tournament.rules.seed = self.seed.unwrap_or(0);
+        let placement = Placement { precision: self.precision, max_games: self.games.max_games };
+        Ok(Method::Rated(Box::new(tournament), placement))
     }
 }
 

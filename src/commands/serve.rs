@@ -37,5 +37,5 @@ pub fn run(context: &Context, Args { host, port }: Args) -> anyhow::Result<()> {
         false => output::say(format_args!("Open {url} in a browser. Ctrl-C stops the server."))?,
     }
     let on_error = |error: &site::Error| output::note(format_args!("error: {error}"));
-    Ok(site::serve(listener, &context.home, context.edition(), on_error)?)
+    Ok(site::serve(listener, &context.home, on_error)?)
 }

@@ -33,6 +33,7 @@ pub fn explain(error: Error) -> anyhow::Error {
         Error::BadReason(_) => format!("--why: {error}"),
         Error::NameOfEntrant { .. } => format!("{error}; choose another with --name"),
         Error::NameOfEngine(_) => format!("{error}; choose another name with --name"),
+        Error::SparringOnWasm => format!("{error}; leave out --backend wasm or --edition sparring"),
         Error::MixedBackends => format!("{error}; choose one with --backend"),
         _ => return error.into(),
     };

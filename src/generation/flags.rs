@@ -5,7 +5,7 @@ use std::{num::NonZeroUsize, path::PathBuf, slice};
 use anyhow::bail;
 use entries::{Batch, BatchLimits, Corpus, RunSelection};
 use models::{CostLimit, ModelOptions};
-use records::Backend;
+use records::{Backend, EditionName};
 
 use super::advice::explain;
 use crate::{
@@ -22,7 +22,10 @@ pub struct RunFlags {
     /// The model, as the provider names it
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
-    /// The budget of turns. With any but 20, the run is non-standard and is never the entry
+    /// The brief: in the sparring edition a model can run its engine and have it play [default: standard]
+    #[arg(long, value_parser = crate::flags::named::<EditionName>(), ignore_case = true)]
+    edition: Option<EditionName>,
+    /// The budget of turns. With any but the edition's own, the run is never the entry
     #[arg(long, value_name = "N")]
     max_turns: Option<u32>,
     /// Build for native code, or for WebAssembly, whose games repeat exactly [default: native]
@@ -72,6 +75,7 @@ impl RunFlags {
             model: self.model.clone(),
             max_turns: self.max_turns,
             backend: self.backend,
+            edition: self.edition,
             recording: self.recording.clone(),
             ..self.model_flags.options()
         };
@@ -87,8 +91,7 @@ impl RunFlags {
         let selection = (earlier_run.or(self.run_id.clone().map(RunSelection::WithId)))
             .or(self.samples.map(|count| RunSelection::Total(count.into())))
             .unwrap_or(otherwise);
-        let batch =
-            Batch::new(context.edition(), &config, &names, &options, selection, &Context::warn);
+        let batch = Batch::new(&config, &names, &options, selection, &Context::warn);
         let mut batch = batch.map_err(explain)?;
         let max_total_cost = self.max_total_cost.and_then(CostLimit::dollars);
         batch.limits = BatchLimits { max_total_cost, parallel: self.parallel };

@@ -60,6 +60,9 @@ impl Line<'_> {
             RunEvent::Turn(Progress::Running { call }) if report::is_compile(call) => {
                 self.doing("compiling")
             }
+            RunEvent::Turn(Progress::Running { call }) if report::is_trial(call) => {
+                self.doing("trying the engine")
+            }
             RunEvent::CheckingEngine => self.doing("checking the engine"),
             _ => {}
         }

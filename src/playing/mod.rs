@@ -4,13 +4,14 @@
 mod nats;
 mod options;
 mod progress;
+mod scale_options;
 
 use play::PlayContext;
 use sandbox::Jail;
 use store::Store;
 
 use self::progress::Progress;
-pub use self::{nats::NatsOptions, options::PlayOptions};
+pub use self::{nats::NatsOptions, options::PlayOptions, scale_options::ScaleOptions};
 use crate::{bars, interrupt, output};
 
 /// Registers the anchors that the home lacks if one of `names` is an anchor's, and says so if one

@@ -23,6 +23,16 @@ impl Store {
         Ok(digest)
     }
 
+    /// Keeps an executable that `other` has, in no more space if the file system has hard links.
+    pub fn freeze_from(&self, other: &Store, digest: Digest) -> Result<(), Error> {
+        let (theirs, ours) = (other.frozen(digest)?, self.frozen_path(digest));
+        let folder = ours.parent().expect("a frozen file lies in a folder");
+        if fs::create_dir_all(folder).and_then(|()| fs::hard_link(&theirs, &ours)).is_err() {
+            self.freeze(&fs::read(&theirs).map_err(Error::io(&theirs))?)?;
+        }
+        Ok(())
+    }
+
     /// The path of a frozen executable, after checking that it still has its hash.
     pub fn frozen(&self, digest: Digest) -> Result<PathBuf, Error> {
         let path = self.frozen_path(digest);

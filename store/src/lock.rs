@@ -40,13 +40,19 @@ impl Lock {
         Ok(Lock(file))
     }
 
-    /// Makes the locks named `GROUP/NAME` in a new `home` the same locks as those in `other`.
+    /// Makes the locks named `GROUP/NAME` in `home` the same locks as those in `other`.
     pub fn share(home: impl AsRef<Path>, other: &Path, group: &str) -> Result<(), Error> {
         let (own, shared) = (home.as_ref().join(FOLDER), other.join(FOLDER).join(group));
         for folder in [&own, &shared] {
             fs::create_dir_all(folder).map_err(Error::writing(folder))?;
         }
-        symlink(&shared, own.join(group)).map_err(Error::writing(&own))
+        let (shared, link) = (shared.canonicalize().map_err(Error::io(&shared))?, own.join(group));
+        if fs::read_link(&link).is_ok_and(|target| target == shared) {
+            return Ok(());
+        }
+        // The home has moved, or has had locks of its own. This does not follow a link.
+        let _ = fs::remove_dir_all(&link);
+        symlink(&shared, link).map_err(Error::writing(&own))
     }
 }
 

@@ -198,7 +198,7 @@ fn an_unfinished_entry_under_another_brief_gives_up_its_place_for_good() {
     json_of(&bench, 1, &server.generate(""));
     server.state().broke_from = None;
     set_brief(&bench, "local-m-run1", false);
-    refused(&bench, 2, "generate --resume local-m-run1", "another edition of the brief");
+    refused(&bench, 2, "generate --resume local-m-run1", "another version of the brief");
     assert_eq!(json_of(&bench, 0, &server.generate(""))["standing"], "entry");
 
     set_brief(&bench, "local-m-run1", true);

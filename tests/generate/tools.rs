@@ -79,7 +79,7 @@ fn the_entry_is_the_last_successful_build_with_its_own_sources() {
     assert_eq!(std::process::Command::new(binary).status().unwrap().code(), Some(2));
     let (failed, told) = results(&bench, "x-run1").pop().unwrap();
     assert!(failed && told.contains("oops") && told.contains("last successful build"), "{told}");
-    assert_eq!(fs::read_dir(bench.home().join("x-run1/builds")).unwrap().count(), 1);
+    assert_eq!(fs::read_dir(bench.home().join("x-run1/builds")).unwrap().count(), 2);
 
     bench.write("home/x-run1/builds/2/sources/main.cpp", PROGRAM);
     refused(&bench, 1, "run show x --sources", "changed since it was frozen");

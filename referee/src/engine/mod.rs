@@ -4,7 +4,9 @@ mod lines;
 mod link;
 mod metered;
 mod native;
+mod probe;
 mod stopwatch;
+mod time_used;
 mod wasm;
 
 use std::{path::PathBuf, time::Duration};
@@ -17,6 +19,10 @@ use self::{
     metered::Meter,
     native::NativeLink,
     wasm::WasmLink,
+};
+pub use self::{
+    probe::{Probe, probe},
+    time_used::TimeUsed,
 };
 use crate::{
     Answer, Failure, Log, Player, Turn,
@@ -41,12 +47,20 @@ pub struct Launch {
     pub core: Option<usize>,
     /// How virtual time is counted, if the game is played in it.
     pub wasm: Option<WasmRules>,
+    /// Where its time is added up.
+    pub time_used: TimeUsed,
 }
 
 impl Launch {
     /// For a native engine in real time, on any core.
     pub fn new(jail: &Jail, executable: PathBuf) -> Launch {
-        Launch { jail: jail.clone(), executable, core: None, wasm: None }
+        Launch {
+            jail: jail.clone(),
+            executable,
+            core: None,
+            wasm: None,
+            time_used: TimeUsed::default(),
+        }
     }
 }
 
@@ -124,7 +138,8 @@ impl EnginePlayer {
 
     fn spawn(&self) -> Result<Box<dyn Link>, Failure> {
         let memory_bytes = u64::from(self.limits.memory_mib) << 20;
-        let (Launch { jail, executable, core, wasm }, engine) = (&self.launch, &self.engine);
+        let (Launch { jail, executable, core, wasm, time_used }, engine) =
+            (&self.launch, &self.engine);
         let link: Result<Box<dyn Link>, _> = match (engine.program.backend().is_native(), wasm) {
             (true, _) => {
                 let process = jail.spawn(&Program {
@@ -137,7 +152,12 @@ impl EnginePlayer {
                     memory_bytes,
                 });
                 process.map(|process| {
-                    Box::new(NativeLink::new(process, memory_bytes, self.patient)) as _
+                    Box::new(NativeLink::new(
+                        process,
+                        memory_bytes,
+                        self.patient,
+                        time_used.clone(),
+                    )) as _
                 })
             }
             (false, Some(rules)) => {

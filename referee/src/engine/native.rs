@@ -17,6 +17,7 @@ use rustix::{
 use sandbox::{Exit, Process};
 
 use super::{
+    TimeUsed,
     link::{Broken, EXIT_WAIT, Link, Output, SETTLE},
     stopwatch::{Reading, Stopwatch, TICK},
 };
@@ -41,6 +42,7 @@ pub(super) struct NativeLink {
     memory_bytes: u64,
     /// Whether it goes on however little of the machine it gets.
     patient: bool,
+    time_used: TimeUsed,
     epoch: Instant,
     unsent: Vec<u8>,
     buffer: Box<[u8]>,
@@ -73,6 +75,7 @@ impl Link for NativeLink {
             self.output.flush(log);
         }
         let spent = stopwatch.spent();
+        self.time_used.add(spent.charged);
         if stopwatch.is_overloaded() && !self.patient {
             let seconds = spent.excused.as_secs_f64();
             let detail =
@@ -88,13 +91,19 @@ impl Link for NativeLink {
 }
 
 impl NativeLink {
-    pub fn new(process: Process, memory_bytes: u64, patient: bool) -> NativeLink {
+    pub fn new(
+        process: Process,
+        memory_bytes: u64,
+        patient: bool,
+        time_used: TimeUsed,
+    ) -> NativeLink {
         NativeLink {
             threads: File::open(format!("/proc/{}/task", process.id())).ok(),
             process,
             owed: Duration::ZERO,
             memory_bytes,
             patient,
+            time_used,
             epoch: Instant::now(),
             unsent: Vec::new(),
             buffer: vec![0; READ_BYTES].into(),

@@ -1,6 +1,7 @@
 //! `chessbench run`.
 
 mod bundle;
+mod curve;
 
 use std::path::PathBuf;
 
@@ -42,6 +43,16 @@ Examples:
   chessbench run similarity mailbox-run1
   chessbench run similarity mailbox-run1 --compare-with ~/src/Stockfish --json")]
     Similarity(Subject),
+    /// Rate each successful build of a run, to see what each turn and dollar bought
+    ///
+    /// The builds play the ladder at 50 ms a move, unless other controls are named. Their games are kept
+    /// in the run's folder, so the command carries on where it stopped, and the run's page draws the
+    /// curve. They change neither the board nor which build is the entry.
+    #[command(after_help = "\
+Examples:
+  chessbench run curve mailbox-run1
+  chessbench run curve mailbox-run1 --precision 50 --json")]
+    Curve(curve::Args),
     /// Write a run's sources, transcript and games as one file, which `import` reads and rebuilds
     #[command(after_help = "Examples:\n  chessbench run bundle mailbox-run1 -o mailbox.tar.zst")]
     Bundle(bundle::Args),
@@ -118,6 +129,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         }
         Command::Show(args) => show(context, &store, &args)?,
         Command::Bundle(args) => bundle::run(context, &store, args)?,
+        Command::Curve(args) => curve::run(context, &store, args)?,
         Command::Similarity(subject) => {
             let matches = subject.compare(context, &store)?.1;
             context.show(&matches, figures::similarity(&matches))?;

@@ -34,7 +34,7 @@ pub fn with_check(
     let executable = Executables::new(jail).find(store, engine)?;
     let core = reserve_core(store)?;
     let wasm = (!engine.program.backend().is_native()).then(|| sandbox::wasm::rules(0));
-    let launch = Launch { jail: jail.clone(), executable, core: Some(core.index), wasm };
+    let launch = Launch { core: Some(core.index), wasm, ..Launch::new(jail, executable) };
     (record.check, record.engine.position_form) =
         referee::check(&launch, engine, brief::LIMITS, PATIENCE_MS).map_err(|void| {
             Error::Unchecked { engine: engine.name.clone(), detail: void.detail }

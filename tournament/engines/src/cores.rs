@@ -74,9 +74,9 @@ pub fn homeless_cores() -> Result<PathBuf, Error> {
     path::absolute(&path).map_err(|cause| Error::Read { path, cause })
 }
 
-/// Has a new, temporary home reserve its cores among all the commands that have no home.
-pub fn share_homeless_cores(store: &Store) -> Result<(), Error> {
-    Ok(Lock::share(store, &homeless_cores()?, CORES)?)
+/// Has a home reserve its cores where `other` does, which is a home or [`homeless_cores`].
+pub fn share_cores(store: &Store, other: &Path) -> Result<(), Error> {
+    Ok(Lock::share(store, other, CORES)?)
 }
 
 /// How many games are played at once unless the user says: one for each physical core.

@@ -14,6 +14,9 @@ use store::Store;
 
 use crate::{Error, reserve_core};
 
+/// This program, which is also the reference engine.
+pub(crate) const OWN_EXECUTABLE: &str = "/proc/self/exe";
+
 /// How to start a registered engine outside a tournament, on any core.
 pub fn launch(store: &Store, jail: &Jail, engine: &Engine) -> Result<Launch, Error> {
     Ok(Launch::new(jail, Executables::new(jail).find(store, engine)?))
@@ -46,7 +49,7 @@ impl Executables {
                 let module = self.frozen(store, digest).map_err(refused)?;
                 self.compiled(store, digest, &module)
             }
-            Program::Reference(reference_engine::STRENGTH_VERSION) => Ok("/proc/self/exe".into()),
+            Program::Reference(reference_engine::STRENGTH_VERSION) => Ok(OWN_EXECUTABLE.into()),
             Program::Reference(version) => Err(Error::OtherReference { engine: name(), version }),
             Program::Absent => Err(Error::NoProgram(name())),
         }

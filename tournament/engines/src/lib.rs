@@ -22,13 +22,13 @@ pub use anchors::{
     stockfish,
 };
 pub use cores::{
-    ReservedCore, best_cores, default_jobs, homeless_cores, reserve_core, share_homeless_cores,
+    ReservedCore, best_cores, default_jobs, homeless_cores, reserve_core, share_cores,
 };
 pub use error::{Error, NoStockfish, NotBuilt};
 pub use executable::{Executable, Links, executable_from, has_makefile};
 pub use ladder::{Ladder, Link, Rung};
 pub use launch::{Executables, launch};
 pub use rungs::{
-    RungPair, chain_of_rungs, register_rungs, rungs_across_versions, stockfish_version,
-    unshipped_stockfish,
+    RungPair, chain_of_rungs, family_name, homeless_rung, register_rungs, rungs_across_versions,
+    stockfish_version, unshipped_stockfish,
 };

@@ -2,13 +2,16 @@
 //!
 //! Rungs are made from a family: an engine that is named for its version, such as `stockfish-15.1`.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
-use records::{Engine, EngineRecord, Role};
+use records::{Engine, EngineRecord, Program, Role};
 use sandbox::Jail;
 use store::{Lock, Store};
 
-use crate::{Error, Ladder, Rung, anchors};
+use crate::{Error, Ladder, Rung, anchors, launch::OWN_EXECUTABLE};
 
 /// The lower and the upper rung of a link, each with its engine.
 pub type RungPair = [(Rung, Engine); 2];
@@ -25,9 +28,30 @@ pub fn stockfish_version(
 ) -> Option<String> {
     let is_anchor = *role == Role::Anchor && engine.name == brief::STOCKFISH.name;
     let is_plain = engine.options.is_empty() && engine.args.is_empty();
-    let id_name = check.id_name.as_ref().filter(|_| is_anchor && is_plain)?.to_lowercase();
+    check.id_name.as_deref().filter(|_| is_anchor && is_plain).map(family_name)
+}
+
+/// The family of an engine that calls itself `id_name`.
+pub fn family_name(id_name: &str) -> String {
     let words = id_name.split(|c: char| !c.is_ascii_alphanumeric() && c != '.');
-    Some(words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-"))
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-").to_lowercase()
+}
+
+/// The engine that plays `rung` outside any home, and its file. If the rung is one of Stockfish's, that is
+/// the one at `stockfish`.
+pub fn homeless_rung(rung: &Rung, stockfish: &Path) -> (Engine, PathBuf) {
+    let (engine, file) = match rung.is_of_reference() {
+        true => (reference_family().engine, Path::new(OWN_EXECUTABLE)),
+        false => (Engine::new("", Program::Absent, brief::STOCKFISH.name), stockfish),
+    };
+    (Engine { name: rung.to_string().into(), nodes: rung.nodes, ..engine }, file.to_owned())
+}
+
+impl Rung {
+    /// Whether the built-in reference engine plays it.
+    pub fn is_of_reference(&self) -> bool {
+        reference_family().engine.name == self.engine
+    }
 }
 
 fn stockfish_family(known: &EngineRecord) -> Option<EngineRecord> {

@@ -153,7 +153,8 @@ impl CorePlayer {
             let running = kept.iter().position(|(engine, _)| *engine == engines[side]);
             let player = running.map(|at| kept.remove(at).1).unwrap_or_else(|| {
                 let (executable, wasm) = (executables[side].clone(), spec.wasm.clone());
-                let launch = Launch { jail: self.jail.clone(), executable, core: self.core, wasm };
+                let launch =
+                    Launch { core: self.core, wasm, ..Launch::new(&self.jail, executable) };
                 let player = EnginePlayer::new(launch, engines[side].clone(), spec.limits_here());
                 if reuses_engines { player.reused() } else { player }
             });

@@ -10,14 +10,14 @@ use std::{
 };
 
 use brief::LIMITS;
-use play::PlayContext;
+use play::{PlayContext, RandomOpenings};
 use rating::{Effort, STANDARD_SPEED};
 use records::{
     BySide, Engine, GameRecord, GameSpec, Machine, Pool, Side, StopFlag, Termination, TimeControl,
 };
 use referee::{EnginePlayer, Launch, Player};
 
-use crate::{Error, Score, judge::Judge, openings::Openings, reward};
+use crate::{Error, Score, judge::Judge, reward};
 
 /// The control of the games that are measured, and the engine's moves in each at most.
 const MEASURED: (TimeControl, usize) = (TimeControl::MoveTime(50), 20);
@@ -52,7 +52,8 @@ pub fn try_out(
         if referee::forfeiting_checks(&check).next().is_none() {
             let analyst = engines::start_stockfish(stockfish.clone())?;
             score.stockfish = analyst.name().map(str::to_owned);
-            let (judge, openings) = (Judge::new(stockfish), Openings::new(score.seed, analyst));
+            let (judge, openings) =
+                (Judge::new(stockfish), RandomOpenings::beyond_the_book(score.seed, analyst));
             Games { launch, engine, judge, openings, stop, voids: 0 }
                 .measure(&mut score, deadline)?;
         }
@@ -65,7 +66,7 @@ struct Games<'a> {
     launch: Launch,
     engine: Engine,
     judge: Judge,
-    openings: Openings,
+    openings: RandomOpenings,
     stop: &'a StopFlag,
     voids: u32,
 }

@@ -5,7 +5,6 @@
 
 mod fast;
 mod judge;
-mod openings;
 mod rated;
 mod result;
 mod reward;
@@ -64,7 +63,7 @@ impl ScratchHome {
     pub fn new() -> Result<ScratchHome, Error> {
         let folder = TempDir::with_prefix("chessbench-score-").map_err(Error::Temporary)?;
         let store = Store::open(folder.path())?;
-        engines::share_homeless_cores(&store)?;
+        engines::share_cores(&store, &engines::homeless_cores()?)?;
         Ok(ScratchHome { store, _folder: folder })
     }
 }

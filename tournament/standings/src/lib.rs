@@ -14,6 +14,7 @@ mod standings;
 pub use crosstable::{Crosstable, PlayerId, Record};
 pub use error::Error;
 pub use pgn::{LeftOut, standings_of_pgn};
+pub use scale::playable_rungs;
 pub use standings::{
     Estimate, FitOptions, FreedAnchor, RunFigures, Standing, Standings, standings,
 };

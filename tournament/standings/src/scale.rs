@@ -172,3 +172,25 @@ pub(crate) fn standard_effort(control: Option<TimeControl>) -> Effort {
         Effort(sum / TIME_CONTROLS.len() as f64)
     })
 }
+
+/// The rungs that the reference engine and the Stockfish named `id_name` can play, the weakest first. Each
+/// has what it counts as against an engine with this effort, or else with the standard one. A Stockfish that
+/// the ladder lacks is taken to play as the scale's own does.
+pub fn playable_rungs(ladder: &Ladder, id_name: &str, effort: Option<Effort>) -> Vec<(Rung, f64)> {
+    let (ruler, family) = (Ruler::new(ladder), engines::family_name(id_name));
+    let has_family = ladder.rungs().any(|rung| rung.engine == family);
+    let is_stockfish =
+        |rung: &Rung| if has_family { rung.engine == family } else { rung.is_of_scale() };
+    let (effort, mut rated) = (effort.unwrap_or(standard_effort(None)), Vec::<(Rung, f64)>::new());
+    for rung in ladder
+        .rungs()
+        .filter(|rung| rung.nodes.is_some() && (rung.is_of_reference() || is_stockfish(rung)))
+    {
+        if rated.iter().all(|(known, _)| known != rung) {
+            rated
+                .extend(ruler.position(rung, None).map(|at| (rung.clone(), counts_as(at, effort))));
+        }
+    }
+    rated.sort_by(|a, b| a.1.total_cmp(&b.1));
+    rated
+}

@@ -22,6 +22,8 @@ pub struct FitOptions {
     /// List and rank the ladder's rungs among the engines.
     pub with_rungs: bool,
     pub with_opponents: bool,
+    /// The runs whose engines are in the fit, but belong on another board.
+    pub unlisted_runs: BTreeSet<String>,
 }
 
 /// Every player, rated by one set of games.
@@ -39,6 +41,9 @@ pub struct Standings {
     pub engines: Vec<Standing>,
     /// The rungs that are not among `engines`, in the same order.
     pub rungs: Vec<Standing>,
+    /// The engines of [`FitOptions::unlisted_runs`].
+    #[serde(skip)]
+    pub unlisted: Vec<Standing>,
     /// Where each anchor would fit if it were freed.
     pub anchor_check: Vec<FreedAnchor>,
     /// The anchor that the one-anchor ratings hang from: the lowest of several.
@@ -174,6 +179,10 @@ impl Standings {
         let mut order = order(&lines);
         // A withdrawn engine, or a rung that the home cannot play, is in the fit only to link the others.
         order.retain(|&id| known[id].map_or(!table.is_on_ladder(id), |known| !known.withdrawn));
+        let is_unlisted = |id: &mut PlayerId| {
+            lines[*id].run.as_ref().is_some_and(|run| asked.unlisted_runs.contains(run))
+        };
+        let unlisted = order.extract_if(.., is_unlisted).map(|id| lines[id].clone()).collect();
         rank(&mut lines, &order, &fit, asked.with_rungs);
         let (rungs, engines) = order.iter().map(|&id| lines[id].clone()).partition(is_folded);
         let freed = |mut check: rating::AnchorCheck| {
@@ -195,6 +204,7 @@ impl Standings {
             time_controls: table.controls.clone(),
             engines,
             rungs,
+            unlisted,
             anchor_check: checks.into_iter().map(freed).collect(),
             one_anchor: lowest.map(|&(id, _)| table.players[id].name.clone()),
             centred_on: (pins.is_empty() && games > 0).then_some(CENTRE),

@@ -53,6 +53,13 @@ pub fn is_compile(call: &ToolCall) -> bool {
     call.name == brief::ToolName::CompileEngine.as_str()
 }
 
+/// Whether it is a call of `run_engine` or `play_games`.
+pub fn is_trial(call: &ToolCall) -> bool {
+    [brief::ToolName::RunEngine, brief::ToolName::PlayGames]
+        .iter()
+        .any(|tool| call.name == tool.as_str())
+}
+
 /// All that is needed to trust a run, as labels and their texts.
 pub fn facts(
     run: &RunRecord,
@@ -102,9 +109,11 @@ fn work(transcript: &Transcript) -> Vec<Fact> {
     let compiles: Vec<_> = compiles.map(|(_, result)| result).collect();
     let failed = compiles.iter().filter(|result| result.is_error).count();
     let last_failure = compiles.last().filter(|result| result.is_error);
+    let core_time = Some(harness::core_time_used(transcript)).filter(|time| !time.is_zero());
     let mut facts = vec![
         ("compiles", Some(format!("{}, of which {failed} failed", compiles.len()))),
         ("last compile", last_failure.map(|result| figures::compile(result))),
+        ("sparring", core_time.map(|time| format!("{:.0} s of core time", time.as_secs_f64()))),
     ];
     facts.extend(transcript.entries().iter().filter_map(|entry| match &entry.event {
         Event::Warning { text } => Some(("warning", Some(text.clone()))),
@@ -115,7 +124,10 @@ fn work(transcript: &Transcript) -> Vec<Fact> {
 
 fn parameters(run: &RunRecord) -> Vec<Fact> {
     let (model, reported) = (&run.model, &run.spent.reported_models);
-    let brief = format!("version {}, sha256 {}", run.brief_version, run.brief_hash);
+    let brief = format!(
+        "{} edition, version {}, sha256 {}",
+        model.edition, run.brief_version, run.brief_hash
+    );
     vec![
         ("reported as", (!reported.is_empty()).then(|| reported.join(", "))),
         ("recording", run.recording.map(|digest| format!("sha256 {digest}"))),

@@ -71,6 +71,8 @@ fn answered(call: &ToolCall, result: &ToolResult) -> String {
         figures::compile(result)
     } else if result.is_error {
         format!("{name} failed: {}", result.text.lines().next_back().unwrap_or_default())
+    } else if call.name == brief::ToolName::PlayGames.as_str() {
+        format!("{name}: {}", result.text.lines().next().unwrap_or_default())
     } else {
         name
     }

@@ -14,6 +14,8 @@ pub enum Error {
     #[error(transparent)]
     Run(#[from] harness::Error),
     #[error(transparent)]
+    Entries(#[from] entries::Error),
+    #[error(transparent)]
     Puzzles(#[from] puzzles::Error),
     #[error(transparent)]
     Agents(#[from] agents::Error),

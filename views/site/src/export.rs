@@ -22,11 +22,10 @@ pub struct Exported {
 /// the number of files in all.
 pub fn export(
     home: &Path,
-    edition: &brief::Edition,
     folder: &Path,
     progress: &(dyn Fn(u64) + Sync),
 ) -> Result<Exported, Error> {
-    let site = Site::open(home, edition, Mode::Exported)?;
+    let site = Site::open(home, Mode::Exported)?;
     let files: BTreeSet<String> = site.files()?.into_iter().collect();
     let out = Out::open(folder)?;
     let earlier = out.listed()?;
@@ -49,7 +48,7 @@ pub fn export(
     let threads = thread::available_parallelism().map_or(1, NonZeroUsize::get);
     thread::scope(|scope| {
         let write_all = |share: &[&String]| {
-            let site = Site::open(home, edition, Mode::Exported)?;
+            let site = Site::open(home, Mode::Exported)?;
             share.iter().try_for_each(|file| write(&site, file))
         };
         let shares = games.chunks(games.len().div_ceil(threads).max(1));

@@ -12,6 +12,7 @@ mod export;
 mod pages;
 mod private;
 mod routes;
+mod scatter;
 mod serve;
 mod site;
 mod slug;

@@ -7,7 +7,7 @@ use store::Filter;
 use crate::{
     Error,
     site::Site,
-    slug::{Scope, board_slug, slug},
+    slug::{Scope, slug},
 };
 
 const ASSETS: [(&str, &str); 5] = [
@@ -36,9 +36,7 @@ impl Site {
         let mut files: Vec<_> = fixed.map(str::to_owned).collect();
         files.extend(["json", "csv"].map(|form| format!("data/standings.{form}")));
         for pool in self.pools()? {
-            let controls = self.board(&(pool.clone(), None))?.standings.time_controls.clone();
-            for control in [None].into_iter().chain(controls.into_iter().map(Some)) {
-                let name = board_slug(&(pool.clone(), control));
+            for name in self.scopes(&pool)?.iter().map(Scope::slug) {
                 files.extend(["html", "json", "csv"].map(|form| format!("board/{name}.{form}")));
             }
         }
@@ -71,7 +69,7 @@ impl Site {
         }
         let (stem, form) = path.rsplit_once('.').ok_or(Error::NotFound)?;
         let (folder, name) = stem.split_once('/').unwrap_or(("", stem));
-        let main = || Ok::<_, Error>((self.pools()?.remove(0), None));
+        let main = || Ok::<_, Error>(Scope::of(self.pools()?.remove(0)));
         match (folder, name, form) {
             ("", "index", "html") => self.standings(&main()?, "html", ""),
             ("", "games", "html") => self.games(query),
@@ -121,11 +119,9 @@ impl Site {
         let pool_slug = name.split("--").next().unwrap_or_default();
         let pool = find(self.pools()?, |pool| slug(&pool.to_string()) == pool_slug)?;
         if name == pool_slug {
-            return Ok((pool, None));
+            return Ok(Scope::of(pool));
         }
-        let controls = self.store.controls(Some(&pool))?;
-        let scopes = controls.into_iter().map(|control| (pool.clone(), Some(control)));
-        find(scopes, |scope| board_slug(scope) == name)
+        find(self.scopes(&pool)?, |scope| scope.slug() == name)
     }
 }
 

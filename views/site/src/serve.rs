@@ -13,7 +13,6 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
-use brief::Edition;
 use serde_json::json;
 
 use crate::{
@@ -27,20 +26,14 @@ const WORKERS: usize = 4;
 
 struct Server {
     home: PathBuf,
-    edition: Edition,
     loopback: bool,
     on_error: fn(&Error),
 }
 
 /// Serves the home at `home` until the process ends. `on_error` is told of each page that fails.
-pub fn serve(
-    listener: TcpListener,
-    home: &Path,
-    edition: &Edition,
-    on_error: fn(&Error),
-) -> Result<(), Error> {
+pub fn serve(listener: TcpListener, home: &Path, on_error: fn(&Error)) -> Result<(), Error> {
     let loopback = listener.local_addr()?.ip().is_loopback();
-    let server = Arc::new(Server { home: home.to_owned(), edition: *edition, loopback, on_error });
+    let server = Arc::new(Server { home: home.to_owned(), loopback, on_error });
     let router = Router::new().fallback(get(answer)).with_state(server);
     listener.set_nonblocking(true)?;
     let mut runtime = tokio::runtime::Builder::new_current_thread();
@@ -74,7 +67,7 @@ impl Server {
     fn page(&self, uri: &Uri) -> Response {
         let path = Some(uri.path().trim_start_matches('/')).filter(|path| !path.is_empty());
         let (path, query) = (path.unwrap_or("index.html"), uri.query().unwrap_or_default());
-        let open = || Site::open(&self.home, &self.edition, Mode::Served);
+        let open = || Site::open(&self.home, Mode::Served);
         let extension = path.rsplit('.').next().unwrap_or_default();
         let error = match open().and_then(|site| site.get(path, query)) {
             Ok(body) => return respond(StatusCode::OK, extension, body),

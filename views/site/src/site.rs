@@ -2,10 +2,9 @@
 
 use std::{cell::RefCell, collections::HashMap, path::Path, rc::Rc};
 
-use brief::Edition;
 use minijinja::{Environment, value::Serde};
 use play::WorkerStatus;
-use records::{Digest, EngineRecord, Pool};
+use records::{Digest, EditionName, EngineRecord, Pool};
 use report::Leaderboard;
 use serde::Serialize;
 use standings::FitOptions;
@@ -21,7 +20,6 @@ pub(crate) enum Mode {
 
 pub(crate) struct Site {
     pub store: Store,
-    pub edition: Edition,
     pub mode: Mode,
     pub engines: Vec<EngineRecord>,
     pub paths: Paths,
@@ -30,14 +28,14 @@ pub(crate) struct Site {
 }
 
 impl Site {
-    pub fn open(home: &Path, &edition: &Edition, mode: Mode) -> Result<Site, Error> {
+    pub fn open(home: &Path, mode: Mode) -> Result<Site, Error> {
         let store = Store::open_to_read(home)?;
         // Games that end meanwhile would be listed on one page, and missing from another.
         store.hold_snapshot()?;
         let engines = store.engines()?;
         let paths = Paths::new(store.home(), &engines);
         let templates = templates::environment(paths.clone());
-        Ok(Site { store, edition, mode, engines, paths, templates, boards: RefCell::default() })
+        Ok(Site { store, mode, engines, paths, templates, boards: RefCell::default() })
     }
 
     /// The pools with engines' games, the standard one first. A home without games has that one.
@@ -49,12 +47,37 @@ impl Site {
         Ok(pools)
     }
 
-    pub fn board(&self, scope @ (pool, control): &Scope) -> Result<Rc<Leaderboard>, Error> {
+    /// The editions that have a board in `pool`, the standard one first.
+    pub fn editions(&self, pool: &Pool) -> Result<Vec<EditionName>, Error> {
+        let runs = self.home_runs().all()?;
+        let has_runs = |edition| {
+            runs.iter()
+                .any(|run| run.model.edition == edition && *pool == Pool::board(run.model.backend))
+        };
+        Ok(EditionName::ALL.into_iter().filter(|&it| it.is_standard() || has_runs(it)).collect())
+    }
+
+    /// Every board of `pool`.
+    pub fn scopes(&self, pool: &Pool) -> Result<Vec<Scope>, Error> {
+        let controls: Vec<_> = [None]
+            .into_iter()
+            .chain(self.store.controls(Some(pool))?.into_iter().map(Some))
+            .collect();
+        let of_edition = |edition| {
+            controls.iter().map(move |&control| Scope { pool: pool.clone(), edition, control })
+        };
+        Ok(self.editions(pool)?.into_iter().flat_map(of_edition).collect())
+    }
+
+    pub fn board(
+        &self,
+        scope @ Scope { pool, edition, control }: &Scope,
+    ) -> Result<Rc<Leaderboard>, Error> {
         if let Some(board) = self.boards.borrow().get(scope) {
             return Ok(Rc::clone(board));
         }
         let options = FitOptions { with_opponents: true, ..FitOptions::default() };
-        let board = Leaderboard::of_pool(&self.store, &self.edition, pool, *control, &options)?;
+        let board = Leaderboard::of_pool(&self.store, Some(*edition), pool, *control, &options)?;
         let board = Rc::new(board);
         self.boards.borrow_mut().insert(scope.clone(), Rc::clone(&board));
         Ok(board)

@@ -1,9 +1,32 @@
 //! Names as parts of addresses.
 
-use records::{Digest, Pool, TimeControl};
+use records::{Digest, EditionName, Pool, TimeControl};
 
-/// A pool, and perhaps one of its controls.
-pub(crate) type Scope = (Pool, Option<TimeControl>);
+/// What one board shows: a pool's games, perhaps at one control only, and one edition's entries.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Scope {
+    pub pool: Pool,
+    pub edition: EditionName,
+    pub control: Option<TimeControl>,
+}
+
+impl Scope {
+    /// The standard edition, at every control.
+    pub fn of(pool: Pool) -> Scope {
+        Scope { pool, edition: EditionName::Standard, control: None }
+    }
+
+    pub fn slug(&self) -> String {
+        let edition = Some(self.edition).filter(|it| !it.is_standard()).map(|it| it.to_string());
+        let control = self.control.map(|control| control.to_string().replace([':', '+'], "-"));
+        [slug(&self.pool.to_string())]
+            .into_iter()
+            .chain(edition)
+            .chain(control)
+            .collect::<Vec<_>>()
+            .join("--")
+    }
+}
 
 /// A name as part of a file's name, on any file system and in any address. Where that loses
 /// anything, a hash keeps it apart from other names.
@@ -14,12 +37,6 @@ pub(crate) fn slug(name: &str) -> String {
         plain if plain == name => plain,
         plain => format!("{plain}_{:.8}", Digest::of(name)),
     }
-}
-
-pub(crate) fn board_slug((pool, control): &Scope) -> String {
-    let control =
-        control.map(|control| format!("--{}", control.to_string().replace([':', '+'], "-")));
-    slug(&pool.to_string()) + &control.unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -19,6 +19,11 @@ pub struct Placement {
     pub max_games: u64,
 }
 
+impl Placement {
+    /// The most games that a newcomer plays in one go, unless the user says.
+    pub const DEFAULT_GAMES: u64 = 400;
+}
+
 /// How many games between equals, without draws, give a 95% interval of ± `precision` Elo.
 pub fn games_for_precision(precision: f64) -> u64 {
     const ELO_PER_ROOT_GAME: f64 = 1.96 * 800.0 / std::f64::consts::LN_10;

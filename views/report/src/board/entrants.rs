@@ -2,7 +2,7 @@
 
 use rating::Summary;
 use records::{
-    EngineName,
+    EditionName, EngineName,
     run::{CountsAs, RunRecord},
 };
 use serde::Serialize;
@@ -16,6 +16,7 @@ pub struct Entrant {
     pub name: EngineName,
     /// `provider/model`.
     pub model: String,
+    pub edition: EditionName,
     pub replay: bool,
     /// Its runs, the earliest first.
     pub runs: Vec<RatedRun>,
@@ -86,6 +87,12 @@ impl Entrant {
             ([model], _) => Ok(model),
             ([], Some(nearest)) => Err(NoModel::Misspelt { name, nearest: nearest.to_owned() }),
             ([], None) => Err(NoModel::Unknown(name)),
+            // Its entrants in other editions have names of their own.
+            _ if let [model] =
+                alike.iter().filter(|it| it.edition.is_standard()).collect::<Vec<_>>()[..] =>
+            {
+                Ok(model)
+            }
             _ => {
                 let entrants = alike.iter().map(|model| model.name.to_string()).collect();
                 Err(NoModel::Ambiguous { name, entrants })
@@ -113,6 +120,7 @@ impl Entrant {
         let mut model = Entrant {
             name: runs[0].entrant.clone(),
             model: runs[0].model.name.clone(),
+            edition: runs[0].model.edition,
             replay: runs[0].is_replay(),
             runs: runs.iter().map(sample).collect(),
             no_engine: runs.iter().filter(|run| run.engine.is_none()).count(),

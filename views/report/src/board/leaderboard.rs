@@ -3,7 +3,7 @@
 use std::{cell::RefCell, collections::BTreeMap, io::Read};
 
 use records::{
-    EngineName, Pool, TimeControl,
+    EditionName, EngineName, Pool, TimeControl,
     run::{CountsAs, RunRecord},
 };
 use referee::pgn::Encoding;
@@ -11,20 +11,27 @@ use serde::Serialize;
 use standings::{Error, Estimate, FitOptions, LeftOut, RunFigures, Standing, Standings};
 use store::{Filter, Store};
 
-use super::entrants::{Entrant, NoModel};
+use super::{
+    entrants::{Entrant, NoModel},
+    gains::Gain,
+};
 
 /// Ratings, with the models and runs behind them. It serialises as `leaderboard --json`.
 #[derive(Default, Serialize)]
 pub struct Leaderboard {
     /// The pool that was rated, unless a file was.
     pub(super) pool: Option<Pool>,
+    /// The edition whose entries are listed, unless all are.
+    pub(super) edition: Option<EditionName>,
     pub(super) time_control: Option<TimeControl>,
     pub(super) without_forfeits: bool,
     #[serde(flatten)]
     pub standings: Standings,
     /// Each model over its runs.
     pub models: Vec<Entrant>,
-    /// The same for the runs that were made elsewhere.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) gains: Vec<Gain>,
+    /// Each model over its runs that were made elsewhere.
     #[serde(skip)]
     imported: Vec<Entrant>,
     /// Why each run that the user has withdrawn is off the board.
@@ -50,23 +57,34 @@ pub struct Leaderboard {
 }
 
 impl Leaderboard {
+    /// The board of a pool's games. All editions share one fit, and `edition` says whose engines are listed.
     pub fn of_pool(
         store: &Store,
-        edition: &brief::Edition,
+        edition: Option<EditionName>,
         pool: &Pool,
         control: Option<TimeControl>,
         options: &FitOptions,
     ) -> Result<Leaderboard, Error> {
         let filter = Filter { control, ..Filter::of_pool(pool) };
-        let standings = standings::standings(store, &filter, options)?;
-        let mut pools = if standings.games == 0 { store.pools()? } else { Vec::new() };
-        pools.retain(|other| other != pool || control.is_some());
         let unreadable = RefCell::new(Vec::new());
         let warn = &|error: &harness::Error| unreadable.borrow_mut().push(error.to_string());
-        let mut runs = entries::Runs { store, edition, warn }.all()?;
+        let mut runs = entries::Runs { store, warn }.all()?;
         runs.retain(|run| !pool.is_board() || run.model.backend == pool.backend);
+        // Any other pool holds only the engines that were chosen for it, so it lists them all.
+        let edition = edition.filter(|_| pool.is_board());
+        let is_listed = |run: &RunRecord| edition.is_none_or(|it| it == run.model.edition);
+        let unlisted_runs =
+            runs.iter().filter(|run| !is_listed(run)).map(|run| run.id.clone()).collect();
+        let options = &FitOptions { unlisted_runs, ..options.clone() };
+        let standings = standings::standings(store, &filter, options)?;
+        let gains = Gain::all(&runs, &standings);
+        runs.retain(is_listed);
+        let mut pools = if standings.games == 0 { store.pools()? } else { Vec::new() };
+        pools.retain(|other| other != pool || control.is_some());
         Ok(Leaderboard {
             pool: filter.pool,
+            edition,
+            gains,
             time_control: control,
             pools_with_games: pools,
             unreadable: unreadable.take(),
@@ -108,6 +126,9 @@ impl Leaderboard {
 
     /// Fits each of the pool's controls by itself as well.
     pub fn with_controls(mut self, store: &Store, options: &FitOptions) -> Result<Self, Error> {
+        let unlisted_runs =
+            self.standings.unlisted.iter().filter_map(|line| line.run.clone()).collect();
+        let options = &FitOptions { unlisted_runs, ..options.clone() };
         for &control in &self.standings.time_controls {
             let filter =
                 Filter { pool: self.pool.clone(), control: Some(control), ..Filter::default() };
@@ -140,7 +161,7 @@ impl Leaderboard {
         self.pool.as_ref()
     }
 
-    pub(crate) fn runs(&self) -> &[RunRecord] {
+    pub fn runs(&self) -> &[RunRecord] {
         &self.runs
     }
 

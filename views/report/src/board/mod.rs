@@ -4,6 +4,7 @@
 
 mod columns;
 mod entrants;
+mod gains;
 mod layouts;
 mod leaderboard;
 mod notes;

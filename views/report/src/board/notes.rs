@@ -1,9 +1,9 @@
 //! What is said above and below a board.
 
-use records::{Backend, Pool};
+use records::{Backend, EditionName, Pool};
 use standings::FreedAnchor;
 
-use super::leaderboard::Leaderboard;
+use super::{gains::Gain, leaderboard::Leaderboard};
 use crate::{count, first_few, in_words};
 
 impl Leaderboard {
@@ -34,7 +34,11 @@ impl Leaderboard {
             }
             _ => " Start with `chessbench bench MODEL` or `chessbench demo`.".to_owned(),
         };
-        format!("The pool `{pool}` has {games}{control}{forfeits}.{next}")
+        let edition = self.edition.filter(|it| !it.is_standard());
+        let edition = edition
+            .map(|it| format!("This is the board of the {it} edition. "))
+            .unwrap_or_default();
+        format!("{edition}The pool `{pool}` has {games}{control}{forfeits}.{next}")
     }
 
     /// All that a reader should know beside the ratings, a sentence or two each.
@@ -49,6 +53,11 @@ impl Leaderboard {
             let failed = model.runs.iter().find(|run| run.entry && run.engine.is_none());
             notes.extend(failed.map(|run| format!("No engine: {} ({}).", model.name, run.status)));
         }
+        notes.extend(self.gains.iter().map(Gain::in_words));
+        let other = EditionName::ALL.into_iter().find(|&it| Some(it) != self.edition);
+        notes.extend(other.filter(|_| !standings.unlisted.is_empty()).map(|other| {
+            format!("The {other} edition has a board of its own, on the same scale: `chessbench leaderboard --edition {other}`.")
+        }));
         notes.extend(self.withdrawn.iter().map(|(run, why)| format!("Withdrawn: {run} ({why}).")));
         if let Some(left_out) = &self.left_out {
             let reasons = [(left_out.unfinished, "unfinished"), (left_out.unnamed, UNNAMED)];

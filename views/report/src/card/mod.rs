@@ -36,7 +36,7 @@ pub struct Card {
     /// What all its runs that are over have cost and used, if that is known of each.
     cost_usd: Option<f64>,
     tokens: Option<Tokens>,
-    edition: &'static str,
+    edition: String,
     replay: bool,
     precision: f64,
     /// How many more runs would reach that precision. It is null if more games are needed first.
@@ -89,7 +89,11 @@ impl Card {
             high: average.map(|it| it.high),
             cost_usd: runs.iter().map(|run| run.spent.cost_usd).sum(),
             tokens: runs.iter().map(|run| run.spent.tokens).sum(),
-            edition: if runs[0].brief_version == 0 { "original" } else { home.edition.name },
+            edition: if runs[0].brief_version == 0 {
+                "original".to_owned()
+            } else {
+                model.edition.to_string()
+            },
             replay: model.replay,
             precision,
             more_runs: average.and_then(|it| it.more_runs_for(precision)),

@@ -1,18 +1,27 @@
 use std::rc::Rc;
 
-use records::{Backend, Pool};
+use records::Pool;
 use report::{Card, DEFAULT_PRECISION, Leaderboard};
 use serde_json::json;
 
-use crate::{Error, site::Site, slug::slug};
+use crate::{
+    Error,
+    site::Site,
+    slug::{Scope, slug},
+};
 
 impl Site {
-    /// The boards whose models have cards: one for each back end that a run was made for.
+    /// The boards whose models have cards: one for each back end and edition that a run was made for.
     pub fn boards_with_cards(&self) -> Result<Vec<Rc<Leaderboard>>, Error> {
         let runs = self.home_runs().all()?;
-        let backends = [Backend::Native, Backend::Wasm].into_iter();
-        let used = backends.filter(|&backend| runs.iter().any(|run| run.model.backend == backend));
-        used.map(|backend| self.board(&(Pool::board(backend), None))).collect()
+        let mut scopes = Vec::new();
+        for model in runs.iter().map(|run| &run.model) {
+            let scope = Scope { edition: model.edition, ..Scope::of(Pool::board(model.backend)) };
+            if !scopes.contains(&scope) {
+                scopes.push(scope);
+            }
+        }
+        scopes.iter().map(|scope| self.board(scope)).collect()
     }
 
     /// The card of the model whose name has this slug, as `html` or `json`.

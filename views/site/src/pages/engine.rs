@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use standings::Record;
 use store::Filter;
 
-use crate::{Error, site::Site};
+use crate::{Error, site::Site, slug::Scope};
 
 /// An engine's results in one pool.
 #[derive(Default)]
@@ -43,7 +43,10 @@ impl Site {
 
         let pool = pools.iter().map(|(pool, _)| pool.clone()).find(Pool::is_among_engines);
         let pool = pool.unwrap_or(Pool::STANDARD);
-        let board = self.board(&(pool.clone(), None))?;
+        let run = known.run.as_ref().and_then(|id| self.home_runs().get(id).ok()?);
+        let edition =
+            run.filter(|_| pool.is_board()).map(|run| run.model.edition).unwrap_or_default();
+        let board = self.board(&Scope { edition, ..Scope::of(pool.clone()) })?;
         let order: Vec<_> = board.standings.engines.iter().chain(&board.standings.rungs).collect();
         let line = order.iter().find(|line| *name == line.name);
         let table = |(pool, results): &(Pool, Results)| {

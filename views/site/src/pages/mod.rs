@@ -2,6 +2,8 @@
 
 mod agents;
 mod card;
+mod cost_chart;
+mod curve;
 mod engine;
 mod forfeits;
 mod game;

@@ -50,7 +50,7 @@ enum Step<'a> {
 impl Site {
     /// The home's runs. One that cannot be read is left out, and the board's page warns of it.
     pub fn home_runs(&self) -> Runs<'_> {
-        Runs { store: &self.store, edition: &self.edition, warn: &|_| {} }
+        Runs { store: &self.store, warn: &|_| {} }
     }
 
     pub fn runs(&self) -> Result<Vec<u8>, Error> {
@@ -78,6 +78,7 @@ impl Site {
             "status": run.status.to_string(), "standing": run.standing.to_string(),
             "turns": report::turns(&transcript), "card": has_card(&run).then_some(&run.entrant),
             "facts": facts.map(|(label, text)| (label, hide_workspace(&text))).collect::<Vec<_>>(),
+            "builds": self.builds(&run, &transcript)?,
             "steps": steps(&transcript), "sources": sources.collect::<Vec<_>>(),
         });
         self.render("run.html", "../", page)

@@ -5,12 +5,7 @@ use report::{Layout, Leaderboard, figures, in_words, interval};
 use serde_json::{Value, json};
 use standings::{Estimate, Standing};
 
-use crate::{
-    Error,
-    chart::{Axis, pareto_front},
-    site::Site,
-    slug::{Scope, board_slug},
-};
+use crate::{Error, chart::Axis, site::Site, slug::Scope};
 
 /// The most engines in the crosstable. A wider one is too hard to read.
 const MAX_CROSSTABLE: usize = 40;
@@ -19,7 +14,7 @@ impl Site {
     /// A board as `html`, `json` or `csv`.
     pub fn standings(
         &self,
-        scope @ (pool, control): &Scope,
+        scope @ Scope { pool, edition, control }: &Scope,
         form: &str,
         root: &str,
     ) -> Result<Vec<u8>, Error> {
@@ -43,20 +38,26 @@ impl Site {
             None => standings.time_controls.clone(),
             Some(_) => self.store.controls(Some(pool))?,
         };
-        let link = |label: String, to: Scope| json!({"label": label, "slug": board_slug(&to)});
-        let pools = self.pools()?.into_iter().map(|pool| link(pool.to_string(), (pool, None)));
-        let controls =
-            controls.into_iter().map(|it| link(it.to_string(), (pool.clone(), Some(it))));
+        let link = |label: String, to: Scope| json!({"label": label, "slug": to.slug()});
+        let pools = self.pools()?.into_iter().map(|pool| link(pool.to_string(), Scope::of(pool)));
+        let editions = self
+            .editions(pool)?
+            .into_iter()
+            .map(|edition| link(edition.to_string(), Scope { edition, ..scope.clone() }));
+        let controls = controls
+            .into_iter()
+            .map(|it| link(it.to_string(), Scope { control: Some(it), ..scope.clone() }));
         let (ranked, unranked) = board.ranked_and_unranked();
         let page = json!({
-            "pool": pool, "control": control, "slug": board_slug(scope), "games": standings.games,
+            "pool": pool, "control": control, "slug": scope.slug(), "games": standings.games,
+            "edition": edition, "editions": editions.collect::<Vec<_>>(), "all_controls": Scope { control: None, ..scope.clone() }.slug(),
             "pools": pools.collect::<Vec<_>>(), "controls": controls.collect::<Vec<_>>(),
             "engines": table(&ranked), "unranked": table(&unranked), "why_unranked": Leaderboard::UNRANKED,
             "rungs": table(&standings.rungs.iter().collect::<Vec<_>>()),
             "pins_disagree": board.pins_disagree(),
             "notes": board.notes(),
             "workers": self.workers(),
-            "cost": cost_chart(&board, &lines),
+            "cost": self.cost_chart(&board, &lines)?,
             "crosstable": crosstable(everyone().filter(|line| line.record.games > 0).collect()),
         });
         self.render("standings.html", root, page)
@@ -80,25 +81,6 @@ fn row(board: &Leaderboard, line: &Standing, axis: &Axis) -> Value {
         "forfeits": line.forfeits, "forfeit_rate": line.forfeit_rate,
         "run": line.run, "cost": run.map(figures::cost), "cost_usd": run.and_then(|run| run.spent.cost_usd),
     })
-}
-
-/// The engines that have both a cost and a rating, the cheapest first.
-fn cost_chart(board: &Leaderboard, lines: &[&Standing]) -> Value {
-    let priced = |line: &&Standing| Some((board.run_of(line)?.spent.cost_usd?, line.estimate.elo?));
-    let mut known: Vec<_> = lines.iter().filter_map(|line| Some((priced(line)?, *line))).collect();
-    known.sort_by(|a, b| a.0.0.total_cmp(&b.0.0));
-    let x = Axis::over(known.iter().map(|((cost, _), _)| *cost).chain([0.0]), 5);
-    let y = Axis::over(known.iter().flat_map(|(_, line)| ends(line.estimate)), 5);
-    let front = pareto_front(&known.iter().map(|(point, _)| *point).collect::<Vec<_>>());
-    let point = |(&((cost, elo), line), front): (&((f64, f64), &Standing), bool)| {
-        let [at, low, high] = [Some(elo), line.estimate.low, line.estimate.high]
-            .map(|it| 100.0 - y.at(it.unwrap_or(elo)));
-        json!({
-            "name": line.name, "cost": cost, "rating": in_words(line.estimate), "front": front,
-            "x": x.at(cost), "y": at, "low": low, "high": high,
-        })
-    };
-    json!({"x": x.ticks(), "y": y.ticks(), "points": known.iter().zip(front).map(point).collect::<Vec<_>>()})
 }
 
 fn crosstable(mut lines: Vec<&Standing>) -> Value {

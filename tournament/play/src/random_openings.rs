@@ -5,22 +5,33 @@ use rand_chacha::ChaCha8Rng;
 use records::{Opening, Score, Side};
 use referee::{Analyst, Board, Failure};
 
-/// How many random moves follow a line of the book, at least.
-const RANDOM_PLIES: usize = 4;
 /// An opening is used if Stockfish, at this depth, gives neither side more than these centipawns.
 const DEPTH: u32 = 3;
 const MOST_ADVANTAGE: i32 = 80;
 
 /// An endless series of level positions, which a seed and the version of Stockfish decide.
-pub struct Openings {
-    book: Vec<Opening>,
+pub struct RandomOpenings {
+    starts: Vec<Opening>,
+    /// How many random moves follow one of those, at least.
+    random_plies: usize,
     random: ChaCha8Rng,
     stockfish: Analyst,
 }
 
-impl Openings {
-    pub fn new(seed: u64, stockfish: Analyst) -> Openings {
-        Openings { book: brief::book(), random: ChaCha8Rng::seed_from_u64(seed), stockfish }
+impl RandomOpenings {
+    /// Lines of the book, with random moves added.
+    pub fn beyond_the_book(seed: u64, stockfish: Analyst) -> RandomOpenings {
+        RandomOpenings {
+            starts: brief::book(),
+            random_plies: 4,
+            ..RandomOpenings::from_the_start(seed, stockfish)
+        }
+    }
+
+    /// Random moves alone. They are fewer than the book's, so they give away none of its lines.
+    pub fn from_the_start(seed: u64, stockfish: Analyst) -> RandomOpenings {
+        let (starts, random) = (vec![Opening::default()], ChaCha8Rng::seed_from_u64(seed));
+        RandomOpenings { starts, random_plies: 6, random, stockfish }
     }
 
     pub fn next(&mut self, to_move: Side) -> Result<Opening, Failure> {
@@ -34,11 +45,11 @@ impl Openings {
         }
     }
 
-    /// A line of the book and then random moves, unless those end the game.
+    /// A start and then random moves, unless those end the game.
     fn wander(&mut self, to_move: Side) -> Option<Board> {
-        let mut board = Board::new(self.book.choose(&mut self.random)?).ok()?;
+        let mut board = Board::new(self.starts.choose(&mut self.random)?).ok()?;
         for played in 0.. {
-            if played >= RANDOM_PLIES && board.side() == to_move {
+            if played >= self.random_plies && board.side() == to_move {
                 break;
             }
             board.play_uci(board.legal_moves().choose(&mut self.random)?).ok()?;
