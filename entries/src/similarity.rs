@@ -16,6 +16,7 @@ use crate::{
 };
 
 /// The code that a run is compared with.
+#[derive(Default)]
 pub struct Corpus(Vec<CodeBase>);
 
 struct CodeBase {

@@ -157,7 +157,8 @@ impl Folder {
         manifest::save(&copy.manifest_path(), record)
     }
 
-    fn is_driven(&self) -> bool {
+    /// Whether a process is driving it.
+    pub fn is_driven(&self) -> bool {
         let probe =
             File::open(self.lock_path()).map(|file| (file.try_lock_shared(), file.unlock()));
         matches!(probe, Ok((Err(TryLockError::WouldBlock), _)))
@@ -167,7 +168,7 @@ impl Folder {
         self.0.join(".lock")
     }
 
-    pub(crate) fn manifest_path(&self) -> PathBuf {
+    pub fn manifest_path(&self) -> PathBuf {
         self.0.join("manifest.json")
     }
 

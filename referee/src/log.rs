@@ -23,6 +23,8 @@ pub struct Log {
     side: Side,
     ply: u32,
     lines: Vec<LogLine>,
+    /// Where the present turn begins in `lines`.
+    turn_start: usize,
     kept_bytes: BySide<usize>,
     head_bytes: usize,
     tail: VecDeque<LogLine>,
@@ -45,6 +47,7 @@ impl Log {
             side: Side::White,
             ply: 0,
             lines: Vec::new(),
+            turn_start: 0,
             kept_bytes: BySide::default(),
             head_bytes: 0,
             tail: VecDeque::new(),
@@ -65,7 +68,7 @@ impl Log {
     /// Begins a turn: the lines that follow are `side`'s, at `ply`.
     pub(crate) fn of(&mut self, side: Side, ply: u32) -> &mut Log {
         self.end_turn();
-        (self.side, self.ply) = (side, ply);
+        (self.side, self.ply, self.turn_start) = (side, ply, self.lines.len());
         self
     }
 
@@ -97,6 +100,27 @@ impl Log {
             self.tail_bytes -= self.tail.pop_front().as_ref().map_or(0, weight);
             self.dropped_lines += 1;
         }
+    }
+
+    /// The lines since the turn began.
+    pub fn this_turn(&mut self) -> &[LogLine] {
+        self.end_turn();
+        &self.lines[self.turn_start..]
+    }
+
+    /// Takes the lines that this turn had before its game was paused. They keep their distances in time.
+    pub fn replay(&mut self, lines: Vec<LogLine>) {
+        let (now, first) = (self.start.elapsed(), lines.first().map_or(0, |line| line.at_us));
+        let since_first = |line: &LogLine| Duration::from_micros(line.at_us.saturating_sub(first));
+        self.start = self
+            .start
+            .checked_sub(lines.last().map(since_first).unwrap_or_default())
+            .unwrap_or(self.start);
+        let moved = |line: LogLine| LogLine {
+            at_us: (now + since_first(&line)).as_micros() as u64,
+            ..line
+        };
+        self.lines.extend(lines.into_iter().map(moved));
     }
 
     pub(crate) fn into_lines(mut self) -> Vec<LogLine> {

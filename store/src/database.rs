@@ -81,8 +81,12 @@ impl<'a> Database<'a> {
         Ok(copy)
     }
 
+    pub fn files(&self) -> [PathBuf; 2] {
+        [self.path.clone(), self.path.with_extension("sqlite3-wal")]
+    }
+
     pub fn has_log(&self) -> bool {
-        self.path.with_extension("sqlite3-wal").exists()
+        self.files()[1].exists()
     }
 
     /// When its file was last written, if it exists.

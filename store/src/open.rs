@@ -89,6 +89,11 @@ impl Store {
         check(&self.db)
     }
 
+    /// The files of the main database of `home`: itself, and its log.
+    pub fn files(home: &Path) -> [PathBuf; 2] {
+        main_database(home).files()
+    }
+
     pub fn home(&self) -> &Path {
         &self.home
     }

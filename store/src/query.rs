@@ -25,7 +25,7 @@ pub struct Filter {
     pub control: Option<TimeControl>,
     pub termination: Option<Termination>,
     pub result: Option<GameResult>,
-    /// Only games in which the first of `engines` scored these half points.
+    /// Only games in which the first of `engines` scored these half points, or either side if none is named.
     pub half_points: Option<u8>,
     /// Only games that were lost by forfeit.
     pub forfeits: bool,
@@ -242,6 +242,9 @@ impl Store {
         if let Some((name, points)) = filter.engines.first().zip(filter.half_points) {
             terms.push("iif(result = '1/2-1/2', 1, 2 * ((result = '1-0') = (white = ?))) = ?");
             values.extend([self.engine_id(name)?, points.into()].map(Value::Integer));
+        }
+        if let Some(points) = filter.half_points.filter(|_| filter.engines.is_empty()) {
+            terms.push(if points == 1 { "result = '1/2-1/2'" } else { "result <> '1/2-1/2'" });
         }
         Ok((terms.join(" AND "), values))
     }

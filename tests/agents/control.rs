@@ -152,7 +152,9 @@ fn an_engine_resumes_with_the_time_that_it_had_left() {
     assert!(first.depth.is_some() && third.clock_us < second.clock_us, "{:#?}", game.moves);
     let left_ms = (3_000_000 - first.charged_us - second.charged_us) / 1000;
     let log: Vec<_> = game.log.iter().map(|line| String::from_utf8_lossy(&line.text)).collect();
-    let go = log.iter().find_map(|line| line.split_once(" btime ")).unwrap().1;
+    let go = log.iter().rev().find_map(|line| line.split_once(" btime ")).unwrap().1;
+    assert_eq!(log.iter().filter(|line| line.starts_with("bestmove")).count(), 3, "{log:#?}");
+    assert!(game.log.is_sorted_by_key(|line| line.at_us));
     let told_ms: u64 = go.split(' ').next().unwrap().parse().unwrap();
     assert!(told_ms < 3000 && told_ms.abs_diff(left_ms) <= 1, "{told_ms} {left_ms}");
 

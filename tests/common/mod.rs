@@ -33,7 +33,7 @@ pub fn install_wasm_toolchain() -> Value {
 /// A scratch folder, which is the working directory of every command and holds the home.
 pub struct Bench {
     folder: TempDir,
-    finds_stockfish: bool,
+    pub finds_stockfish: bool,
 }
 
 /// What a command printed.

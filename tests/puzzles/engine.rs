@@ -85,13 +85,17 @@ fn a_rollout_is_stored_replays_legally_and_stays_off_the_board() {
 fn mined_puzzles_hold_up_under_a_deeper_search() {
     let bench = bench();
     assert_says(&bench.exits(1, "puzzles mine").stderr, "has no games");
-    bench.exits(0, "compete --time-control nodes:300 --max-games 48 --max-plies 50");
-    let mined = bench.exits(0, "puzzles mine --count 4 --depth 9 --json").json();
-    assert_eq!((&mined["test"]["puzzles"], &mined["train"]["puzzles"]), (&json!(2), &json!(2)));
+    bench.exits(0, "compete --time-control nodes:300 --max-games 64 --max-plies 70");
+    let mined = bench.exits(0, "puzzles mine --count 6 --depth 9 --json").json();
+    let files = ["puzzle_test.csv", "puzzle_train.csv"]
+        .map(|name| Set::open(&bench.path(name)).unwrap().puzzles);
+    let ratings: Vec<_> = files.concat().iter().map(|puzzle| puzzle.rating.unwrap()).collect();
+    assert!(ratings.len() == 6 && ratings.iter().min() < ratings.iter().max(), "{ratings:?}");
+    assert!(mined["longer"].as_u64() >= Some(2), "{mined}");
     assert_eq!(
         bench.exits(0, "puzzles confirm puzzle_test.csv puzzle_train.csv --depth 9 --json").json()
             ["confirmed"],
-        4
+        6
     );
 
     let mut puzzles = Set::mined_test().puzzles[..4].to_vec();

@@ -145,7 +145,7 @@ fn the_report_has_seeds_stars_unchanged_prompts_and_transfers() {
     bench.exits(0, "export site");
     assert_says(
         &std::fs::read_to_string(bench.path("site/puzzles.html")).unwrap(),
-        "class=\"gain\"",
+        "mock-b, transfer",
     );
 
     let shared = bench
@@ -165,4 +165,15 @@ fn two_models_under_one_name_keep_their_own_rows_and_transfers() {
     for (list, field) in [("rows", "model"), ("transfers", "target")] {
         assert_eq!([0, 1].map(|at| &table[list][at][field]), ["same", "same (settings 2)"]);
     }
+}
+
+#[test]
+fn gepa_refuses_to_merge_before_any_call() {
+    let (bench, mock) = (bench(), solver(&mined(), skill, ADVICE));
+    let line = format!(
+        "puzzles eval mock/a --optimizer gepa --set use_merge=true --base-url {}",
+        mock.url
+    );
+    assert_says(&bench.exits(2, &line).stderr, "no merge step");
+    assert_eq!(mock.count(), 0);
 }

@@ -56,6 +56,23 @@ impl Browser {
         self.command("url", json!({"url": url}));
     }
 
+    pub fn back(&self) {
+        self.command("back", json!({}));
+    }
+
+    /// Chooses an option of a drop-down list.
+    #[track_caller]
+    pub fn choose(&self, field: &str, value: &str) {
+        self.click(&format!("//select[@name='{field}']/option[@value='{value}']"));
+    }
+
+    /// Whether the first element that matches a selector begins in the window, with nothing over it.
+    #[track_caller]
+    pub fn shows(&self, selector: &str) -> bool {
+        let test = "(it, box = it.getClientRects()[0]) => it.contains(document.elementFromPoint(box.left + 3, box.top + 5))";
+        self.eval(&format!("({test})(document.querySelector({}))", json!(selector))) == true
+    }
+
     /// Clicks the first element that an XPath finds.
     #[track_caller]
     pub fn click(&self, xpath: &str) {

@@ -5,6 +5,8 @@ mod browser;
 mod common;
 mod files;
 mod home;
+mod live;
+mod newcomer;
 mod private;
 mod reading;
 mod tracks;

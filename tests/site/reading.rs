@@ -64,9 +64,10 @@ fn reach_a_forfeit(browser: &Browser, root: &str) {
     browser.click("//tr[not(@hidden) and td[3]='illegal']/td/a");
     assert_says(&browser.texts("#offence")[0], "B < bestmove a1h7");
     assert_says(&browser.texts(".fault")[0], "illegal: illegal move");
-    let on_screen = "(box => document.elementFromPoint(box.left + 30, box.top + 5).id)\
-        (document.getElementById('offence').getBoundingClientRect())";
-    assert_eq!(browser.eval(on_screen), "offence");
+    for part in ["It was sent go movetime 50 at ", "It answered bestmove a1h7 ", " ms later."] {
+        assert_says(&browser.texts(".fault")[0], part);
+    }
+    assert!(browser.shows("#offence"));
 }
 
 /// Goes on from the game that is open, in which Black forfeits on its third move after the book.
@@ -75,7 +76,7 @@ fn step_through_it(browser: &Browser, _: &str) {
     let place = |square| {
         browser.eval(&format!("document.querySelector('[data-square={square}]').y.baseVal.value"))
     };
-    let last = browser.texts("#fen");
+    let (last, visited) = (browser.texts("#fen"), browser.eval("history.length"));
     browser.press(&[HOME]);
     assert_says(&browser.texts("#fen")[0], "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w");
     assert_eq!((pieces(), place("e1")), (json!(32), json!(700)));
@@ -91,6 +92,10 @@ fn step_through_it(browser: &Browser, _: &str) {
     browser.press(&[END, RIGHT]);
     assert_eq!((browser.texts("#fen"), browser.eval("location.hash")), (last, json!("#ply-13")));
 
+    browser.click("//div[@id='moves']//a[@href='#ply-3']");
+    browser.click("//a[@href='#offence']");
+    assert!(browser.shows("#offence") && browser.eval("history.length") == visited);
+
     browser.open("about:blank");
     browser.open(link.as_str().unwrap());
     assert_eq!(browser.texts("#fen"), fen);
@@ -101,7 +106,7 @@ fn filter_games(browser: &Browser, root: &str) {
     browser.open(&format!("{root}games.html"));
     assert_eq!((ids().len(), &*ids()[0]), (100, "262"));
     for (field, value) in [("engine", "b:many"), ("result", "won")] {
-        browser.click(&format!("//select[@name='{field}']/option[@value='{value}']"));
+        browser.choose(field, value);
     }
     browser.click("//form/button");
     wait_until("the filter is applied", || {
@@ -112,7 +117,20 @@ fn filter_games(browser: &Browser, root: &str) {
     assert_eq!((ids().len(), browser.texts("#page")), (25, vec!["Page 2 of 2".to_owned()]));
     assert_eq!(browser.eval("document.forms[0].result.value"), "won");
 
+    browser.choose("result", "lost");
+    browser.choose("engine", "illegal");
+    browser.click("//form/button");
+    wait_until("the other filter is applied", || ids().len() < 25);
+    browser.back();
+    wait_until("the lists show the filter of the games", || {
+        browser.eval("document.forms[0].engine.value + document.forms[0].result.value")
+            == "b:manywon"
+    });
+
     for (query, games) in [
+        ("pool=standard&result=won", 12),
+        ("opponent=author&result=lost", 0),
+        ("opponent=author&result=won", 6),
         ("engine=illegal&opponent=author", 2),
         ("engine=illegal&cause=forfeits", 6),
         ("engine=illegal&cause=forfeits&result=lost", 4),
@@ -124,6 +142,10 @@ fn filter_games(browser: &Browser, root: &str) {
         assert_eq!(ids().len(), games, "{query}");
     }
     browser.open(&format!("{root}index.html"));
+    let counted = browser.texts(".lead a").remove(0);
+    browser.click("//p[@class='lead']/a");
+    assert_says(&browser.texts("#count")[0], &counted);
+    browser.back();
     browser.click("//a[@title='megalodon against illegal']");
     assert_eq!(ids().len(), 2);
 }
@@ -151,11 +173,11 @@ fn meet_hostile_text(browser: &Browser, root: &str) {
 
     browser.open(&format!("{root}run/author-run1.html"));
     assert_eq!(
-        (browser.texts(".prose"), browser.texts(".source pre")),
+        (browser.texts(".markdown"), browser.texts(".source pre")),
         (vec![ATTACK.into()], vec![ATTACK.into()])
     );
     assert_eq!(
-        browser.texts(".diff :is(.added, .removed)"),
+        browser.texts(".transcript .diff :is(.added, .removed)"),
         ["-     return oops;", "+     return 7;"]
     );
     assert_says(&browser.texts(".transcript pre").concat(), "oops");
@@ -176,6 +198,12 @@ fn use_a_phone(browser: &Browser, root: &str) {
     ] {
         browser.open(&format!("{root}{page}.html"));
         assert_eq!(browser.eval("document.documentElement.scrollWidth <= 390"), true, "{page}");
+        let tables = "[...document.querySelectorAll('.scroll:has(> table:not(.cross))')]";
+        assert_eq!(
+            browser.eval(&format!("{tables}.every(it => it.scrollWidth <= it.clientWidth)")),
+            true,
+            "{page}"
+        );
     }
     browser.resize(1400);
 }

@@ -73,8 +73,9 @@ pub fn draw(context: &Context, args: Draw) -> anyhow::Result<()> {
 
 /// Make fresh puzzles from the games of this home, which no model can have seen
 ///
-/// Stockfish must find each of the solver's moves to be the only good one. A game gives one puzzle at
-/// most, and they go in turn to the test set and the training set. Ctrl-C keeps those found so far.
+/// Stockfish must find each of the solver's moves to be the only good one. At least a third of the
+/// puzzles have two moves or more, and each is rated by which rungs of the ladder solve it. Ctrl-C keeps
+/// those found so far.
 #[derive(clap::Args)]
 pub struct Mine {
     /// How many to find in all
@@ -91,7 +92,7 @@ pub fn mine(context: &Context, args: Mine) -> anyhow::Result<()> {
     let Mine { count, depth, outputs: Outputs { train, test, overwrite } } = args;
     let (store, files) = (context.store_to_read()?, SetFiles { train, test, overwrite });
     let sets = puzzles::mine(&store, count, depth, &files, &interrupt::flag(), counter("puzzles"))?;
-    context.show(&sets, words::written(&sets))
+    context.show(&sets, words::mined(&sets))
 }
 
 /// Shows how many `things` are done, in a bar that is cleared when this is dropped.

@@ -8,6 +8,7 @@ use crate::{
     Config, Error, Lineup,
     agent::{Assignment, Outcome},
     context::{SeriesContext, TeamContext, until_stopped},
+    moves::StoredMove,
     prompts,
     tool_specs::text,
 };
@@ -31,7 +32,8 @@ impl ResumablePlayer<'_> {
     /// The outer error pauses the game, and the inner one loses it.
     fn answer(&mut self, turn: Turn, log: &mut Log) -> Result<Result<Answer, Failure>, Error> {
         let (game, ply, side) = (self.game, turn.board.plies() + 1, turn.board.side());
-        if let Some(answer) = self.shared.stored_move(game, ply)? {
+        if let Some(StoredMove { answer, log: lines }) = self.shared.stored_move(game, ply)? {
+            log.replay(lines);
             return Ok(Ok(answer));
         }
         let answer = match &mut self.mover {
@@ -41,7 +43,11 @@ impl ResumablePlayer<'_> {
             Mover::Engine(engine) => engine.think(turn, log),
         };
         if let Ok(answer) = &answer {
-            self.shared.store_move(game, ply, answer)?;
+            self.shared.store_move(
+                game,
+                ply,
+                &StoredMove { answer: answer.clone(), log: log.this_turn().to_vec() },
+            )?;
             (self.shared.note)(&format!(
                 "game {game}, ply {ply}: {side} plays {:.10}",
                 answer.text

@@ -91,6 +91,18 @@ pub struct Game {
 }
 
 impl Game {
+    /// The ply of each of the team's blunders, and the centipawns that it gave away, the worst first.
+    pub fn blunder_plies(&self) -> Vec<(usize, i32)> {
+        let losses = (1..)
+            .zip(self.curve.array_windows())
+            .map(|(ply, [before, after])| (ply, before - after));
+        let mut own: Vec<_> =
+            losses.skip(usize::from(self.side == Side::Black)).step_by(2).collect();
+        own.sort_by_key(|&(_, loss)| -loss);
+        own.truncate(self.blunders as usize);
+        own
+    }
+
     /// The referee's record, without its log. There is none if the home's main database was lost, after
     /// which another game may have taken the id.
     pub fn record(&self, store: &Store, series: &Series) -> Result<Option<GameRecord>, Error> {

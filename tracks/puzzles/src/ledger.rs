@@ -7,7 +7,9 @@ use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Serialize, de::DeserializeOwned};
 use store::{Store, to_json};
 
-use crate::{AnswerRow, Error, Run, Spending, call::Call, prompt::FILE_FORMAT, run::FOLDER};
+use crate::{
+    AnswerRow, Error, RegretParts, Run, Spending, call::Call, prompt::FILE_FORMAT, run::FOLDER,
+};
 
 const NAME: &str = "puzzles";
 /// Format N is the result of the first N scripts. A released script never changes. JSON in a column
@@ -49,7 +51,14 @@ impl Ledger {
     /// Every finished run, the earliest first.
     pub fn runs(&self) -> Result<Vec<Run>, Error> {
         let mut select = self.db.prepare("SELECT run FROM runs ORDER BY seq")?;
-        select.query_and_then([], from_json)?.collect()
+        let mut runs: Vec<Run> = select.query_and_then([], from_json)?.collect::<Result<_, _>>()?;
+        for run in
+            runs.iter_mut().filter(|run| run.regret.as_ref().is_some_and(|it| it.parts.is_none()))
+        {
+            let parts = RegretParts::of(&self.rows(run)?);
+            run.regret.iter_mut().for_each(|regret| regret.parts = Some(parts));
+        }
+        Ok(runs)
     }
 
     /// The run with this name. The error suggests the nearest.

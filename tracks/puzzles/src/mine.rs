@@ -1,58 +1,40 @@
-//! Making puzzles from games that were played here, and checking puzzles with an engine.
+//! Making puzzles from games that were played here.
 
 use std::collections::HashSet;
 
-use records::{Digest, GameRecord, Score, StopFlag};
-use referee::{Analyst, Board, Candidate};
+use records::{Digest, GameRecord, StopFlag};
+use referee::{Analyst, Board};
 use sandbox::Jail;
 use serde::Serialize;
 use shakmaty::Position as _;
 use store::{Filter, Store};
 
-use crate::{Error, Puzzle, Set, SetFiles, WrittenSets, puzzle::board};
+use crate::{
+    Error, Puzzle, SetFiles, WrittenSets,
+    difficulty::Grader,
+    only_move::{MINED, chances, only_move},
+    puzzle::board,
+};
 
 /// Every position of a game is first looked at this deeply.
-const SCREEN_DEPTH: u32 = 6;
+const SCREEN_DEPTH: u32 = 7;
+/// A position is searched in full only if the move before it gave away this much, in winning chances.
+const LEAST_BLUNDER: f64 = 0.35;
 const MAX_LENGTH: usize = 5;
 
-/// What a move must be worth, and by how much it must lead the next, in winning chances from -1 to 1.
-#[derive(Clone, Copy)]
-struct Threshold {
-    best: f64,
-    lead: f64,
+/// What `puzzles mine --json` prints.
+#[derive(Serialize)]
+pub struct Mined {
+    #[serde(flatten)]
+    pub sets: WrittenSets,
+    /// How many games were searched.
+    pub games: usize,
+    /// How many of the puzzles have two moves or more.
+    pub longer: usize,
 }
 
-/// A mined move wins about three pawns, and no other keeps much.
-const MINED: Threshold = Threshold { best: 0.5, lead: 0.6 };
-/// A second search gives other scores, so it need only find that the same move is clearly the best.
-const CONFIRMED: Threshold = Threshold { best: 0.3, lead: 0.3 };
-
-/// Winning chances on the curve that Lichess fitted to its players' games.
-fn chances(score: Score) -> f64 {
-    match score {
-        Score::Cp(cp) => 2.0 / (1.0 + (-0.00368 * f64::from(cp)).exp()) - 1.0,
-        Score::Mate(moves) => f64::from(moves.signum()),
-    }
-}
-
-/// The only good move, if there is one and it is not also the only legal one.
-fn only_move(
-    analyst: &mut Analyst,
-    board: &Board,
-    depth: u32,
-    threshold: Threshold,
-) -> Result<Option<Candidate>, Error> {
-    if board.position().legal_moves().len() < 2 {
-        return Ok(None);
-    }
-    let [best, next] = &analyst.best_moves(board, depth, 2)?[..] else { return Ok(None) };
-    let (ours, theirs) = (chances(best.score), chances(next.score));
-    Ok((ours >= threshold.best && ours - theirs >= threshold.lead).then(|| best.clone()))
-}
-
-/// Mines up to `count` puzzles from the home's games, the latest first and at most one from each, and
-/// deals them in turn to the test set and the training set. `progress` is told how many are found,
-/// and of how many. After a stop, those found so far are written.
+/// Mines up to `count` puzzles from the home's games, the latest first, and grades them. `progress` is told
+/// how many are found, and of how many. After a stop, those found so far are written.
 pub fn mine(
     store: &Store,
     count: u32,
@@ -60,7 +42,7 @@ pub fn mine(
     files: &SetFiles,
     stop: &StopFlag,
     progress: impl Fn(usize, usize),
-) -> Result<WrittenSets, Error> {
+) -> Result<Mined, Error> {
     files.check(None)?;
     let count = count as usize;
     let mut ids = Vec::new();
@@ -71,50 +53,104 @@ pub fn mine(
     if ids.is_empty() {
         return Err(Error::TooFewGames("this home has no games".into()));
     }
-    let analyst = &mut engines::analyst(store, &Jail::new()?)?;
-    let (mut puzzles, mut seen) = (Vec::new(), HashSet::new());
+    let jail = Jail::new()?;
+    let (analyst, mut grader) =
+        (&mut engines::analyst(store, &jail)?, Grader::start(store, &jail)?);
+    let (mut found, mut seen, mut games) = (Found::default(), HashSet::new(), 0);
     for &id in ids.iter().rev() {
-        progress(puzzles.len(), count);
-        if puzzles.len() == count || stop.is_set() {
+        progress(found.usable(), count);
+        if found.usable() >= count || stop.is_set() {
             break;
         }
         let game = store.game_without_log(id)?;
         // A game that was imported may be public, and so have been seen.
-        let found = if game.origin.is_none() { in_game(analyst, &game, depth)? } else { None };
-        let is_new = |puzzle: &Puzzle| puzzle.positions().into_iter().all(|it| seen.insert(it.fen));
-        puzzles.extend(found.filter(is_new));
+        if game.origin.is_none() {
+            games += 1;
+            let is_new =
+                |puzzle: &Puzzle| puzzle.positions().into_iter().all(|it| seen.insert(it.fen));
+            in_game(analyst, &game, depth)?
+                .into_iter()
+                .filter(is_new)
+                .for_each(|puzzle| found.add(games, puzzle));
+        }
     }
-    if let Some(held) = ["0 puzzles", "1 puzzle"].get(puzzles.len()) {
+    let chosen = found.choose(count);
+    if let Some(held) = ["0 puzzles", "1 puzzle"].get(chosen.len()) {
         return Err(Error::TooFewGames(format!("the games hold {held}")));
     }
-    let half = |first| puzzles.iter().skip(first).step_by(2).cloned().collect::<Vec<_>>();
-    files.write(&half(1), &half(0))
+    let longer = chosen.iter().filter(|(_, puzzle)| puzzle.length() > 1).count();
+    // One game's puzzles are alike, so they all go to one set.
+    let (mut train, mut test) = (Vec::new(), Vec::new());
+    for of_one_game in chosen.chunk_by(|a, b| a.0 == b.0) {
+        let set = if test.len() <= train.len() { &mut test } else { &mut train };
+        for (_, puzzle) in of_one_game {
+            set.push(Puzzle { rating: Some(grader.rate(puzzle)?), ..puzzle.clone() });
+        }
+    }
+    if train.is_empty() {
+        return Err(Error::TooFewGames("all the puzzles are from one game".into()));
+    }
+    Ok(Mined { sets: files.write(&train, &test)?, games, longer })
 }
 
-fn in_game(analyst: &mut Analyst, game: &GameRecord, depth: u32) -> Result<Option<Puzzle>, Error> {
-    let Ok(mut played) = Board::new(&game.spec.opening) else { return Ok(None) };
+/// The puzzles so far, each with the number of its game.
+#[derive(Default)]
+struct Found {
+    one_move: Vec<(usize, Puzzle)>,
+    longer: Vec<(usize, Puzzle)>,
+}
+
+impl Found {
+    fn add(&mut self, game: usize, puzzle: Puzzle) {
+        if puzzle.length() > 1 { &mut self.longer } else { &mut self.one_move }
+            .push((game, puzzle));
+    }
+
+    /// How many there are, with no more than two of one move for each longer one. A few are always allowed,
+    /// so that a small home gives a set too.
+    fn usable(&self) -> usize {
+        self.longer.len() + self.one_move.len().min((2 * self.longer.len()).max(4))
+    }
+
+    /// The longer ones and then as many others as there is room for, in the order of their games.
+    fn choose(self, count: usize) -> Vec<(usize, Puzzle)> {
+        let count = count.min(self.usable());
+        let mut chosen: Vec<_> = self.longer.into_iter().chain(self.one_move).take(count).collect();
+        chosen.sort_by_key(|&(game, _)| game);
+        chosen
+    }
+}
+
+/// A puzzle for each blunder of the game that has one refutation.
+fn in_game(analyst: &mut Analyst, game: &GameRecord, depth: u32) -> Result<Vec<Puzzle>, Error> {
+    let Ok(mut played) = Board::new(&game.spec.opening) else { return Ok(Vec::new()) };
+    // The chances of the side that is about to move.
+    let (mut puzzles, mut mover_had) = (Vec::new(), 0.0);
     for record in &game.moves {
-        let (fen, material) = (played.fen(), played.position().board().occupied());
-        if played.play_uci(&record.uci).is_err() {
+        let (fen, material) = (played.fen(), played.position().board().occupied().count());
+        if played.play_uci(&record.uci).is_err() || played.termination().is_some() {
             break;
         }
-        // A plain recapture is too easy to be a puzzle.
-        let took = played.position().board().occupied().count() < material.count();
-        let glance = only_move(analyst, &board(&played.fen()), SCREEN_DEPTH, MINED)?;
-        if glance.is_none_or(|best| took && best.uci[2..4] == record.uci[2..4]) {
+        let Some(glance) = analyst.glance(&board(&played.fen()), SCREEN_DEPTH)? else { continue };
+        let solver_has = chances(glance.score);
+        let given_away = solver_has + std::mem::replace(&mut mover_had, solver_has);
+        if solver_has < MINED.best || given_away < LEAST_BLUNDER {
             continue;
         }
         let moves = solution(analyst, &played.fen(), record.uci.clone(), depth)?;
-        if !moves.is_empty() {
+        // A plain recapture is too easy to be a puzzle.
+        let took = played.position().board().occupied().count() < material;
+        let is_recapture =
+            matches!(&moves[..], [theirs, ours] if took && theirs[2..4] == ours[2..4]);
+        if !moves.is_empty() && !is_recapture {
             let names = &game.spec.engines;
             let id = format!("{:.8}", Digest::of(format!("{fen} {}", record.uci)));
             let game = format!("{} - {}", names.white.name, names.black.name);
-            let mut puzzle = Puzzle { id, fen, moves, rating: None, themes: Vec::new(), game };
-            puzzle.themes = themes(&puzzle);
-            return Ok(Some(puzzle));
+            let puzzle = Puzzle { id, fen, moves, rating: None, themes: Vec::new(), game };
+            puzzles.push(Puzzle { themes: themes(&puzzle), ..puzzle });
         }
     }
-    Ok(None)
+    Ok(puzzles)
 }
 
 /// The line from `fen`, after the move `first`, for as long as the solver has one good move.
@@ -155,48 +191,4 @@ fn themes(puzzle: &Puzzle) -> Vec<String> {
     let promotes = puzzle.moves.iter().skip(1).step_by(2).any(|uci| uci.len() == 5);
     themes.extend(promotes.then(|| "promotion".to_owned()));
     themes
-}
-
-/// What a second search makes of some sets.
-#[derive(Serialize)]
-pub struct Confirmation {
-    pub puzzles: usize,
-    /// In how many puzzles each of the solver's moves is the only good one.
-    pub confirmed: usize,
-    pub engine: String,
-    pub depth: u32,
-    #[serde(rename = "doubts")]
-    pub unconfirmed: Vec<Unconfirmed>,
-}
-
-#[derive(Serialize)]
-pub struct Unconfirmed {
-    pub puzzle: String,
-    /// The first of the solver's turns at which its move is not the only good one.
-    pub turn: usize,
-}
-
-/// Searches every position of `sets`, or of the two that ship if none is given. `progress` is told
-/// how many puzzles are done, and of how many.
-pub fn confirm(
-    store: &Store,
-    sets: Vec<Set>,
-    depth: u32,
-    progress: impl Fn(usize, usize),
-) -> Result<Confirmation, Error> {
-    let sets = if sets.is_empty() { vec![Set::mined_train(), Set::mined_test()] } else { sets };
-    let all: Vec<_> = sets.into_iter().flat_map(|set| set.puzzles).collect();
-    let (mut analyst, mut unconfirmed) = (engines::analyst(store, &Jail::new()?)?, Vec::new());
-    for (done, puzzle) in all.iter().enumerate() {
-        progress(done, all.len());
-        for position in puzzle.positions() {
-            let found = only_move(&mut analyst, &board(&position.fen), depth, CONFIRMED)?;
-            if found.is_none_or(|best| best.uci != position.reference) {
-                unconfirmed.push(Unconfirmed { puzzle: position.puzzle, turn: position.turn });
-                break;
-            }
-        }
-    }
-    let (puzzles, engine) = (all.len(), analyst.name().unwrap_or("Stockfish").to_owned());
-    Ok(Confirmation { puzzles, confirmed: puzzles - unconfirmed.len(), engine, depth, unconfirmed })
 }

@@ -67,12 +67,19 @@ impl Prompt {
         Prompt { instruction: self.instruction.clone(), demos }
     }
 
+    /// The system prompt. A model that only chooses among the legal moves needs no format.
+    pub fn system(&self, is_choice: bool) -> String {
+        if is_choice {
+            self.instruction.clone()
+        } else {
+            format!("{FORMAT}\n\n{}", self.instruction)
+        }
+    }
+
     /// The position comes last, so that a vendor can cache all that is before it.
     pub(crate) fn conversation(&self, position: &Position, is_choice: bool) -> Conversation {
-        let (system, choices) = match is_choice {
-            true => (self.instruction.clone(), board(&position.fen).legal_moves()),
-            false => (format!("{FORMAT}\n\n{}", self.instruction), Vec::new()),
-        };
+        let system = self.system(is_choice);
+        let choices = if is_choice { board(&position.fen).legal_moves() } else { Vec::new() };
         let shown = |demo: Demo| [Message::User(demo.question), Message::Example(demo.answer)];
         let demos = self.demos.iter().cloned().flat_map(shown);
         let messages = demos.chain([Message::User(position.question())]).collect();

@@ -71,7 +71,7 @@ impl Position {
     }
 
     /// What a model is shown of it.
-    pub(crate) fn question(&self) -> String {
+    pub fn question(&self) -> String {
         let board = board(&self.fen);
         let (side, legal) = (board.side(), board.legal_moves().join(" "));
         format!("FEN: {}\nSide to move: {side}\nLegal moves: {legal}", self.fen)

@@ -5,10 +5,46 @@ use referee::{Analyst, Board, Failure};
 use sandbox::Jail;
 use store::Store;
 
-use crate::{AnswerRow, Error, Ledger, Regret, Run, Verdict, puzzle::board};
+use crate::{AnswerRow, Error, Ledger, Regret, RegretParts, Run, Verdict, puzzle::board};
 
 /// What the paper counts for a mate. An illegal or missing move costs twice that.
 const MATE_CP: i32 = 100_000;
+
+/// What an answer's regret stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loss {
+    Centipawns(i32),
+    /// It misses a mate or allows one.
+    Mate,
+    NoMove,
+}
+
+impl Loss {
+    /// That of an answer whose regret has been measured.
+    pub fn of(row: &AnswerRow) -> Option<Loss> {
+        Some(match row.regret_cp? {
+            _ if row.judgement.played.is_none() => Loss::NoMove,
+            cp if cp >= MATE_CP / 2 => Loss::Mate,
+            cp => Loss::Centipawns(cp),
+        })
+    }
+}
+
+impl RegretParts {
+    pub(crate) fn of(rows: &[AnswerRow]) -> RegretParts {
+        let losses = || rows.iter().filter_map(Loss::of);
+        let ordinary = losses().filter_map(|loss| {
+            if let Loss::Centipawns(cp) = loss { Some(f64::from(cp)) } else { None }
+        });
+        let [mates, without_move] =
+            [Loss::Mate, Loss::NoMove].map(|kind| losses().filter(|&loss| loss == kind).count());
+        RegretParts {
+            mates,
+            without_move,
+            ordinary_mean_cp: rating::Summary::of(&ordinary.collect::<Vec<_>>()).mean,
+        }
+    }
+}
 
 /// Measures the regret of the run `name`, and stores it in place of any earlier measurement.
 /// `progress` is told how many positions are done, and of how many.
@@ -61,7 +97,9 @@ pub fn add_regret(
     regrets.sort_by(f64::total_cmp);
     let median_cp = regrets[total / 2].midpoint(regrets[(total - 1) / 2]);
     let mean_cp = regrets.iter().sum::<f64>() / total as f64;
-    run.regret = Some(Regret { engine, depth, min_length, positions: total, mean_cp, median_cp });
+    let parts = Some(RegretParts::of(&rows));
+    run.regret =
+        Some(Regret { engine, depth, min_length, positions: total, mean_cp, median_cp, parts });
     ledger.save(&run, &rows)?;
     Ok(run)
 }

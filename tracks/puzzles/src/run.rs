@@ -131,6 +131,20 @@ pub struct Regret {
     /// The mean, in which a few missed mates and illegal moves outweigh all else.
     pub mean_cp: f64,
     pub median_cp: f64,
+    /// A run that release 0.1 measured gets this from its answers when it is read.
+    #[serde(flatten)]
+    pub parts: Option<RegretParts>,
+}
+
+/// A run's regret, with the answers that centipawns cannot measure counted apart.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct RegretParts {
+    /// The answers that miss a mate or allow one.
+    pub mates: usize,
+    /// The answers without a legal move.
+    pub without_move: usize,
+    /// The mean of all the others, if there are any.
+    pub ordinary_mean_cp: Option<f64>,
 }
 
 /// The JSON of a run's figures.

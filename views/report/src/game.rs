@@ -10,7 +10,7 @@ use serde::Serialize;
 use shakmaty::{File, Position, Rank, Square};
 use store::{GameId, GameSummary};
 
-use crate::{Repro, Table};
+use crate::{FaultStory, Repro, Table};
 
 /// How many raw lines are shown with a fault, and how much of each.
 const FAULT_LINES: usize = 12;
@@ -149,7 +149,9 @@ fn blame(game: &GameRecord, fault: &Fault) -> String {
         Some(side) => format!("{} ({side})", game.spec.engines[side].name),
         None => "No engine's fault".to_owned(),
     };
-    let offending = fault.text.as_ref().map(|text| format!("\nText: {text}")).unwrap_or_default();
+    let story = FaultStory::new(game, fault).map(|story| story.sentence);
+    let story = story.or_else(|| Some(format!("Text: {}", fault.text.as_ref()?)));
+    let offending = story.map(|text| format!("\n{text}")).unwrap_or_default();
     format!("{who}: {}: {}{offending}", fault.cause.words(), fault.detail)
 }
 

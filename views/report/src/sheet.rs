@@ -99,18 +99,47 @@ impl Sheet {
     }
 
     pub fn csv(&self) -> io::Result<Vec<u8>> {
-        let mut csv = csv::Writer::from_writer(Vec::new());
-        if !self.rows.is_empty() {
-            csv.write_record(self.headings.iter().map(|name| Cell::text(name).for_spreadsheet()))?;
-        }
-        for row in &self.rows {
-            csv.write_record(row.iter().map(Cell::for_spreadsheet))?;
-        }
-        csv.into_inner().map_err(|error| error.into_error())
+        let mut csv = CsvWriter::default();
+        self.rows
+            .iter()
+            .try_for_each(|row| csv.row(self.headings.iter().zip(row.iter().cloned())))?;
+        csv.finish()
     }
 
     fn has_figures(&self, column: usize) -> bool {
         self.rows.iter().any(|row| matches!(row[column], Cell::Figure(_)))
+    }
+}
+
+/// A file for a spreadsheet, written a row at a time.
+pub struct CsvWriter {
+    csv: csv::Writer<Vec<u8>>,
+    has_headings: bool,
+}
+
+impl Default for CsvWriter {
+    fn default() -> CsvWriter {
+        CsvWriter { csv: csv::Writer::from_writer(Vec::new()), has_headings: false }
+    }
+}
+
+impl CsvWriter {
+    /// Adds a row, each cell with its heading. Every row has the headings of the first.
+    pub fn row(
+        &mut self,
+        cells: impl IntoIterator<Item = (impl ToString, Cell)>,
+    ) -> io::Result<()> {
+        let (headings, cells): (Vec<_>, Vec<_>) = cells.into_iter().unzip();
+        if !std::mem::replace(&mut self.has_headings, true) {
+            self.csv.write_record(
+                headings.into_iter().map(|name| Cell::text(name).for_spreadsheet()),
+            )?;
+        }
+        Ok(self.csv.write_record(cells.iter().map(Cell::for_spreadsheet))?)
+    }
+
+    pub fn finish(self) -> io::Result<Vec<u8>> {
+        self.csv.into_inner().map_err(|error| error.into_error())
     }
 }
 

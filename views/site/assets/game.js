@@ -1,4 +1,4 @@
-// Stepping through a game: the board, the moves, the graphs and the raw log move together.
+// Stepping through a game: the board, the moves, the graphs, and the raw log or a team's reasons move together.
 {
   /** @param {string} id */
   const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -58,6 +58,8 @@
       cursor.setAttribute("transform", `translate(${ply})`);
     }
 
+    for (const reasons of game.querySelectorAll("section")) reasons.hidden = reasons.dataset.ply !== String(ply);
+
     // A move comes from the lines of the ply before it; the last position shows the fault instead.
     const atFault = offence && ply === moves.length ? offence : undefined;
     const from = atFault?.dataset.ply ?? String(ply - 1);
@@ -65,6 +67,9 @@
     const answer = lines.findLast((line) => line.matches(".current.stdout"));
     reveal(atFault ?? answer ?? lines[0]);
   };
+
+  /** The ply that an address names, or else the one that the page opens on. */
+  const plyOf = (/** @type {string} */ hash) => Number(hash.match(/^#ply-(\d+)$/)?.[1] ?? game.dataset.opensOn ?? moves.length);
 
   /** @param {number} wanted */
   const go = (wanted) => {
@@ -100,7 +105,15 @@
       go(Math.round(share * moves.length));
     });
   }
-  const follow = () => show(Number(location.hash.match(/^#ply-(\d+)$/)?.[1] ?? moves.length));
+  // A link to a ply or a line stays on this page, so it adds nothing to the history.
+  for (const link of document.querySelectorAll('a[href^="#ply-"], a[href="#offence"]')) {
+    link.addEventListener("click", (event) => {
+      event.preventDefault();
+      go(plyOf(link.getAttribute("href") ?? ""));
+      if (link.matches('[href="#offence"]')) byId("log").scrollIntoView({ block: "center" });
+    });
+  }
+  const follow = () => show(plyOf(location.hash));
   addEventListener("hashchange", follow);
   follow();
 }

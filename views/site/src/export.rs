@@ -1,6 +1,6 @@
 //! The site as static files.
 
-use std::{collections::BTreeSet, fs, io, num::NonZeroUsize, path::Path, thread};
+use std::{collections::BTreeSet, fs, io, num::NonZeroUsize, path::Path, sync::Arc, thread};
 
 use cap_std::{ambient_authority, fs::Dir};
 
@@ -25,7 +25,7 @@ pub fn export(
     folder: &Path,
     progress: &(dyn Fn(u64) + Sync),
 ) -> Result<Exported, Error> {
-    let site = Site::open(home, Mode::Exported)?;
+    let site = Site::open(home, Mode::Exported, Arc::default())?;
     let files: BTreeSet<String> = site.files()?.into_iter().collect();
     let out = Out::open(folder)?;
     let earlier = out.listed()?;
@@ -48,7 +48,7 @@ pub fn export(
     let threads = thread::available_parallelism().map_or(1, NonZeroUsize::get);
     thread::scope(|scope| {
         let write_all = |share: &[&String]| {
-            let site = Site::open(home, Mode::Exported)?;
+            let site = Site::open(home, Mode::Exported, Arc::default())?;
             share.iter().try_for_each(|file| write(&site, file))
         };
         let shares = games.chunks(games.len().div_ceil(threads).max(1));

@@ -4,11 +4,13 @@
 //! Every link is relative, and every script and style is a file of the site's own, so the pages work
 //! from disk and under a strict Content-Security-Policy.
 
+mod cache;
 mod chart;
 mod code;
 mod diagram;
 mod error;
 mod export;
+mod markdown;
 mod pages;
 mod private;
 mod routes;
@@ -16,6 +18,8 @@ mod scatter;
 mod serve;
 mod site;
 mod slug;
+mod state;
+mod steps;
 mod templates;
 
 pub use error::Error;

@@ -6,6 +6,7 @@ use store::Filter;
 
 use crate::{
     Error,
+    pages::answer_pages,
     site::Site,
     slug::{Scope, slug},
 };
@@ -17,7 +18,7 @@ const ASSETS: [(&str, &str); 5] = [
     ("assets/games.js", include_str!("../assets/games.js")),
     ("assets/icon.svg", include_str!("../assets/icon.svg")),
 ];
-const PAGES: [&str; 9] = [
+const PAGES: [&str; 10] = [
     "puzzles.html",
     "agents.html",
     "index.html",
@@ -27,6 +28,7 @@ const PAGES: [&str; 9] = [
     "method.html",
     "data/games.json",
     "data/games.csv",
+    "data/games.js",
 ];
 
 impl Site {
@@ -48,7 +50,7 @@ impl Site {
             files.extend(["html", "json"].map(|form| format!("card/{}.{form}", slug(&model.name))));
         }
         let runs = Ledger::open_to_read(&self.store)?.runs()?;
-        files.extend(runs.iter().map(|run| format!("puzzle/{}.html", slug(&run.name))));
+        files.extend(runs.iter().flat_map(answer_pages).map(|page| format!("puzzle/{page}.html")));
         let archive = Archive::open_to_read(&self.store)?;
         for series in archive.all_series()? {
             files.push(format!("series/{}.html", slug(&series.name)));
@@ -78,9 +80,10 @@ impl Site {
             ("", "method", "html") => self.method(),
             ("", "puzzles", "html") => self.puzzles(),
             ("", "agents", "html") => self.agents(),
-            ("", "pulse", "txt") => Ok(self.change_mark()?.into_bytes()),
+            ("", "pulse", "txt") => Ok(self.change_mark().into_bytes()),
             ("data", "standings", "json" | "csv") => self.standings(&main()?, form, "../"),
             ("data", "games", "json") => self.games_json(),
+            ("data", "games", "js") => self.games_script(),
             ("data", "games", "csv") => self.games_csv(),
             ("board", _, "html" | "json" | "csv") => {
                 self.standings(&self.scope(name)?, form, "../")
@@ -94,23 +97,18 @@ impl Site {
             ("game", _, "pgn") => self.pgn(name.parse().or(Err(Error::NotFound))?),
             ("puzzle", _, "html") => {
                 let ledger = Ledger::open_to_read(&self.store)?;
-                self.puzzle_run(&ledger, &find(ledger.runs()?, |run| slug(&run.name) == name)?)
+                let page_of = |run| {
+                    answer_pages(&run).iter().position(|page| page == name).map(|page| (run, page))
+                };
+                let (run, page) =
+                    ledger.runs()?.into_iter().find_map(page_of).ok_or(Error::NotFound)?;
+                self.puzzle_run(&ledger, &run, page)
             }
             ("series", _, "html") => {
                 let archive = Archive::open_to_read(&self.store)?;
                 self.series(&archive, find(archive.all_series()?, |it| slug(&it.name) == name)?)
             }
-            ("series-game", _, "html") => {
-                let archive = Archive::open_to_read(&self.store)?;
-                for series in archive.all_series()? {
-                    if let Ok(game) =
-                        find(archive.games(&series)?, |game| game.id.to_string() == name)
-                    {
-                        return self.series_game(&archive, &series, &game);
-                    }
-                }
-                Err(Error::NotFound)
-            }
+            ("series-game", _, "html") => self.series_game(name.parse().or(Err(Error::NotFound))?),
             _ => Err(Error::NotFound),
         }
     }

@@ -1,4 +1,4 @@
-//! The site over HTTP. Each request reads the home afresh.
+//! The site over HTTP. Each request reads the home afresh, but for what is cached while it is unchanged.
 
 use std::{
     net::{IpAddr, TcpListener},
@@ -17,6 +17,7 @@ use serde_json::json;
 
 use crate::{
     Error,
+    cache::Caches,
     site::{Mode, Site},
     templates::POLICY,
 };
@@ -26,6 +27,7 @@ const WORKERS: usize = 4;
 
 struct Server {
     home: PathBuf,
+    caches: Arc<Caches>,
     loopback: bool,
     on_error: fn(&Error),
 }
@@ -33,7 +35,8 @@ struct Server {
 /// Serves the home at `home` until the process ends. `on_error` is told of each page that fails.
 pub fn serve(listener: TcpListener, home: &Path, on_error: fn(&Error)) -> Result<(), Error> {
     let loopback = listener.local_addr()?.ip().is_loopback();
-    let server = Arc::new(Server { home: home.to_owned(), loopback, on_error });
+    let server =
+        Arc::new(Server { home: home.to_owned(), caches: Arc::default(), loopback, on_error });
     let router = Router::new().fallback(get(answer)).with_state(server);
     listener.set_nonblocking(true)?;
     let mut runtime = tokio::runtime::Builder::new_current_thread();
@@ -67,7 +70,7 @@ impl Server {
     fn page(&self, uri: &Uri) -> Response {
         let path = Some(uri.path().trim_start_matches('/')).filter(|path| !path.is_empty());
         let (path, query) = (path.unwrap_or("index.html"), uri.query().unwrap_or_default());
-        let open = || Site::open(&self.home, Mode::Served);
+        let open = || Site::open(&self.home, Mode::Served, Arc::clone(&self.caches));
         let extension = path.rsplit('.').next().unwrap_or_default();
         let error = match open().and_then(|site| site.get(path, query)) {
             Ok(body) => return respond(StatusCode::OK, extension, body),

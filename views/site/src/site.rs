@@ -1,6 +1,6 @@
 //! A home at one moment, and what every page needs of it.
 
-use std::{cell::RefCell, collections::HashMap, path::Path, rc::Rc};
+use std::{path::Path, sync::Arc};
 
 use minijinja::{Environment, value::Serde};
 use play::WorkerStatus;
@@ -8,9 +8,9 @@ use records::{Digest, EditionName, EngineRecord, Pool};
 use report::Leaderboard;
 use serde::Serialize;
 use standings::FitOptions;
-use store::{Filter, Store};
+use store::Store;
 
-use crate::{Error, private::Paths, slug::Scope, templates};
+use crate::{Error, cache::Caches, private::Paths, slug::Scope, state::state_of, templates};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Mode {
@@ -24,18 +24,20 @@ pub(crate) struct Site {
     pub engines: Vec<EngineRecord>,
     pub paths: Paths,
     templates: Environment<'static>,
-    boards: RefCell<HashMap<Scope, Rc<Leaderboard>>>,
+    state: Digest,
+    pub caches: Arc<Caches>,
 }
 
 impl Site {
-    pub fn open(home: &Path, mode: Mode) -> Result<Site, Error> {
+    pub fn open(home: &Path, mode: Mode, caches: Arc<Caches>) -> Result<Site, Error> {
         let store = Store::open_to_read(home)?;
+        let state = state_of(&store)?;
         // Games that end meanwhile would be listed on one page, and missing from another.
         store.hold_snapshot()?;
         let engines = store.engines()?;
         let paths = Paths::new(store.home(), &engines);
         let templates = templates::environment(paths.clone());
-        Ok(Site { store, mode, engines, paths, templates, boards: RefCell::default() })
+        Ok(Site { store, mode, engines, paths, templates, state, caches })
     }
 
     /// The pools with engines' games, the standard one first. A home without games has that one.
@@ -72,21 +74,17 @@ impl Site {
     pub fn board(
         &self,
         scope @ Scope { pool, edition, control }: &Scope,
-    ) -> Result<Rc<Leaderboard>, Error> {
-        if let Some(board) = self.boards.borrow().get(scope) {
-            return Ok(Rc::clone(board));
-        }
+    ) -> Result<Arc<Leaderboard>, Error> {
         let options = FitOptions { with_opponents: true, ..FitOptions::default() };
-        let board = Leaderboard::of_pool(&self.store, Some(*edition), pool, *control, &options)?;
-        let board = Rc::new(board);
-        self.boards.borrow_mut().insert(scope.clone(), Rc::clone(&board));
-        Ok(board)
+        let fit =
+            || Ok(Leaderboard::of_pool(&self.store, Some(*edition), pool, *control, &options)?);
+        self.caches.boards.get(self.state, scope, fit)
     }
 
     /// Fills a template. `root` leads from the page to the top of the site.
     pub fn render(&self, name: &str, root: &str, page: impl Serialize) -> Result<Vec<u8>, Error> {
         let (served, page) = (self.mode == Mode::Served, minijinja::Value::from(Serde(page)));
-        let pulse = served.then(|| self.change_mark()).transpose()?;
+        let pulse = served.then(|| self.change_mark());
         let absent: Vec<_> =
             ["puzzles", "agents"].into_iter().filter(|it| !self.store.has_track(it)).collect();
         let context = minijinja::context! { name, root, served, pulse, absent, ..page };
@@ -98,11 +96,8 @@ impl Site {
         play::live_workers(&self.store).filter(|_| self.mode == Mode::Served)
     }
 
-    /// Text that changes with each new game, run or engine, and with the workers. Open pages watch it.
-    pub fn change_mark(&self) -> Result<String, Error> {
-        let last = self.store.last_games(&Filter::default().and_unscored(), 1, 0)?;
-        let game = last.first().map(|game| game.id.to_string()).unwrap_or_default();
-        let workers = Digest::of(format!("{:?}", self.workers()));
-        Ok(format!("{game} {} {} {workers:.8}", self.engines.len(), self.store.run_ids()?.len()))
+    /// Text that changes with the home and with the workers. Open pages watch it.
+    pub fn change_mark(&self) -> String {
+        format!("{:.16}", Digest::of(format!("{} {:?}", self.state, self.workers())))
     }
 }

@@ -2,7 +2,7 @@
 
 use minijinja::{Environment, Value, escape_formatter};
 
-use crate::{private::Paths, slug::slug};
+use crate::{markdown, private::Paths, slug::slug};
 
 /// Nothing is loaded from elsewhere, and nothing inline is run.
 pub(crate) const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
@@ -15,6 +15,7 @@ macro_rules! embedded {
 const TEMPLATES: &[(&str, &str)] = embedded![
     "agents.html",
     "base.html",
+    "board.html",
     "card.html",
     "engine.html",
     "error.html",
@@ -39,6 +40,11 @@ pub(crate) fn environment(paths: Paths) -> Environment<'static> {
     let mut environment = Environment::new();
     environment.set_loader(|name| {
         Ok(TEMPLATES.iter().find(|(known, _)| *known == name).map(|(_, text)| *text))
+    });
+    let hidden = paths.clone();
+    // An entity can spell a control character, so the text is cleaned after it is parsed.
+    environment.add_filter("markdown", move |text: &str| {
+        Value::from_safe_string(report::clean(&markdown::to_html(&hidden.hide(text))))
     });
     environment.set_formatter(move |out, state, value| match value.as_str() {
         Some(text) if !value.is_safe() => {

@@ -1,5 +1,7 @@
 //! GEPA: the meta-model rewrites an instruction from a few of its mistakes. Any instruction that is
 //! the best at some position of validation may be the next parent.
+//!
+//! The paper's merge step is left out. It joins different modules of two prompts, and ours has one module.
 
 use rand::{RngExt, distr::weighted::WeightedIndex, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
@@ -29,7 +31,7 @@ pub struct Settings {
     reflection_minibatch_size: usize,
     candidate_selection_strategy: Selection,
     skip_perfect_score: bool,
-    /// It has no effect: merging joins different parts of two prompts, and ours has one part.
+    /// Stored runs hold this, and their calls are found by a hash that covers it. It means nothing.
     use_merge: bool,
     /// Whether feedback names the reference move.
     reveal_reference: bool,

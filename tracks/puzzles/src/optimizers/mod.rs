@@ -52,6 +52,9 @@ impl Optimizer {
             if name == "method" {
                 return Err(Error::MethodAsSetting(setting.clone()));
             }
+            if name.replace('-', "_") == "use_merge" && value != "false" {
+                return Err(refuse("GEPA has no merge step here, since that joins the modules of a prompt and ours has one".into()));
+            }
             fields[name.replace('-', "_")] = value.parse().unwrap_or(Value::from(value));
             // Each is tried as it is added, so that the error names the one at fault.
             optimizer =

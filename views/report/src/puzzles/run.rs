@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use puzzles::{AnswerRow, Forecast, Phase, Progress, Regret, RolloutResults, Run, Share, Spending};
+use puzzles::{
+    AnswerRow, Forecast, Loss, Phase, Progress, Regret, RegretParts, RolloutResults, Run, Share,
+    Spending,
+};
 
 use crate::{Cell, Sheet, count, figures::dollars, in_words, labelled, result};
 
@@ -19,15 +22,33 @@ fn share(share: Share) -> String {
     }
 }
 
-fn regret(regret: &Regret) -> String {
-    let Regret { mean_cp, median_cp, positions, engine, depth, .. } = regret;
-    let of = match regret.min_length {
-        ..=1 => String::new(),
-        least => format!(" of puzzles with {least} moves or more"),
+fn pawns(cp: f64) -> String {
+    format!("{:.2} pawns", cp / 100.0)
+}
+
+fn regret(Regret { positions, engine, depth, min_length, parts, .. }: &Regret) -> Option<String> {
+    let RegretParts { mates, without_move, ordinary_mean_cp } = (*parts)?;
+    let of = if *min_length > 1 {
+        format!(" in puzzles of {min_length} moves or more")
+    } else {
+        String::new()
     };
-    format!(
-        "mean {mean_cp:.0} cp, median {median_cp:.0}, over {positions} positions{of}, by {engine} at depth {depth}"
-    )
+    let others =
+        ordinary_mean_cp.map(|cp| format!(" The others give away {} on average.", pawns(cp)));
+    Some(format!(
+        "Of {}{of}, {mates} miss or allow a mate and {without_move} have no legal move.{} Measured by {engine} at depth {depth}.",
+        count(*positions as u64, "answer"),
+        others.unwrap_or_default()
+    ))
+}
+
+/// What one answer gives away, if that has been measured.
+pub fn regret_of(row: &AnswerRow) -> Option<String> {
+    Some(match Loss::of(row)? {
+        Loss::Centipawns(cp) => format!("gives away {}", pawns(cp.into())),
+        Loss::Mate => "misses or allows a mate".to_owned(),
+        Loss::NoMove => "no legal move".to_owned(),
+    })
 }
 
 fn usage((phase, used): (&Phase, &Spending)) -> (String, String) {
@@ -58,7 +79,7 @@ pub fn facts(run: &Run) -> Vec<(String, String)> {
         ("puzzle rating", scores.rating.map(in_words)),
         ("answers", Some(verdicts.join(", "))),
         ("cut off", (scores.cut > 0).then_some(cut)),
-        ("regret", run.regret.as_ref().map(regret)),
+        ("regret", run.regret.as_ref().and_then(regret)),
     ];
     let facts = facts.into_iter().filter_map(|(label, text)| Some((label.to_owned(), text?)));
     facts.chain(run.usage.iter().filter(|(_, used)| used.calls > 0).map(usage)).collect()

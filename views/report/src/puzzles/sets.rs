@@ -1,12 +1,23 @@
 //! Sets of puzzles that were drawn, mined or confirmed.
 
-use puzzles::{Confirmation, DrawnSets, SourceSummary, Unconfirmed, WrittenSet, WrittenSets};
+use puzzles::{
+    Confirmation, DrawnSets, Mined, SourceSummary, Unconfirmed, WrittenSet, WrittenSets,
+};
 
 pub fn written(sets: &WrittenSets) -> String {
     let line = |set: &WrittenSet| {
         format!("{}: {} puzzles, {} positions", set.file, set.puzzles, set.positions)
     };
     format!("{}\n{}", line(&sets.train), line(&sets.test))
+}
+
+pub fn mined(Mined { sets, games, longer }: &Mined) -> String {
+    let (games, puzzles) =
+        (crate::count(*games as u64, "game"), sets.train.puzzles + sets.test.puzzles);
+    format!(
+        "{games} gave {puzzles} puzzles, of which {longer} have two moves or more.\n{}",
+        written(sets)
+    )
 }
 
 pub fn drawn(DrawnSets { sets, source, .. }: &DrawnSets) -> String {

@@ -175,6 +175,11 @@ impl PuzzleTable {
         }
     }
 
+    /// Whether `run` was tested on its positions.
+    pub fn holds(&self, run: &Run) -> bool {
+        (run.config.test.content, run.config.positions) == (self.test.content, self.positions)
+    }
+
     pub fn heading(&self) -> String {
         let positions = crate::count(self.positions as u64, "position");
         format!("{} ({:.8}), {positions}", self.test.name, self.test.content)

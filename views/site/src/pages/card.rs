@@ -1,4 +1,4 @@
-use std::rc::Rc;
+use std::sync::Arc;
 
 use records::Pool;
 use report::{Card, DEFAULT_PRECISION, Leaderboard};
@@ -12,7 +12,7 @@ use crate::{
 
 impl Site {
     /// The boards whose models have cards: one for each back end and edition that a run was made for.
-    pub fn boards_with_cards(&self) -> Result<Vec<Rc<Leaderboard>>, Error> {
+    pub fn boards_with_cards(&self) -> Result<Vec<Arc<Leaderboard>>, Error> {
         let runs = self.home_runs().all()?;
         let mut scopes = Vec::new();
         for model in runs.iter().map(|run| &run.model) {

@@ -6,6 +6,9 @@ use store::{Filter, GameId};
 
 use crate::{Error, site::Site};
 
+/// The most games that are linked for one cause of one engine. The list of games has them all.
+const MOST_LINKS: usize = 50;
+
 impl Site {
     pub fn forfeits(&self) -> Result<Vec<u8>, Error> {
         let mut engines = BTreeMap::<String, BTreeMap<Termination, Vec<GameId>>>::new();
@@ -22,7 +25,7 @@ impl Site {
         let all: usize = engines.iter().map(|(_, causes)| total(causes)).sum();
         let engines = engines.iter().map(|(name, causes)| {
             let groups = causes.iter().map(
-                |(cause, games)| json!({"cause": cause, "words": cause.words(), "games": games}),
+                |(cause, games)| json!({"cause": cause, "words": cause.words(), "games": games.len(), "latest": games[games.len().saturating_sub(MOST_LINKS)..]}),
             );
             json!({"name": name, "total": total(causes), "causes": groups.collect::<Vec<_>>()})
         });

@@ -1,27 +1,17 @@
 use std::fmt::Write;
 
-use records::{GameRecord, LogLine, MoveRecord, Opening, Score, Side, Stream, Termination};
+use agents::Archive;
+use records::{GameRecord, LogLine, MoveRecord, Pool, Score, Side, Stream};
 use referee::Board;
+use report::FaultStory;
 use serde::Serialize;
 use serde_json::{Value, json};
 use store::GameId;
 
-use crate::{Error, chart::Axis, site::Site};
+use crate::{Error, chart::Axis, site::Site, steps::Steps};
 
 /// The score in centipawns that is drawn halfway to the edge of the graph, which is mate.
 const HALFWAY_CP: f64 = 300.0;
-
-#[derive(Serialize)]
-struct Ply {
-    /// The move's number, where one is written.
-    number: Option<String>,
-    san: String,
-    uci: String,
-    /// The position after it.
-    fen: String,
-    /// What its engine said of it. A move of the book has nothing.
-    about: Option<String>,
-}
 
 /// Raw lines that follow each other at one ply, of one side and stream.
 #[derive(Serialize)]
@@ -36,7 +26,7 @@ struct Lines {
 struct Page {
     #[serde(flatten)]
     about: Value,
-    plies: Vec<Ply>,
+    steps: Steps,
     log: Vec<Lines>,
 }
 
@@ -53,27 +43,22 @@ impl Site {
     pub fn game(&self, id: GameId) -> Result<Vec<u8>, Error> {
         let game = self.store.game(id)?;
         let spec = &game.spec;
-        let mut board = Board::new(&Opening { fen: spec.opening.fen.clone(), moves: Vec::new() })?;
-        let start = board.fen();
-        let book = spec.opening.moves.iter().map(|uci| (uci, None));
-        let moves = book.chain(game.moves.iter().map(|played| (&played.uci, Some(played))));
-        let mut plies = Vec::new();
-        for ((uci, played), written) in moves.zip(Board::after(&game)?.numbered_moves()) {
-            board.play_uci(uci)?;
-            let (number, san) = written
-                .split_once(' ')
-                .map_or((None, &*written), |(n, san)| (Some(n.to_owned()), san));
-            plies.push(Ply {
-                number,
-                san: san.to_owned(),
-                uci: uci.clone(),
-                fen: board.fen(),
-                about: played.map(about),
-            });
-        }
-        let faults = game.faults.iter().map(|fault| {
-            let who = fault.side.map(|side| &spec.engines[side].name);
-            json!({"who": who, "words": fault.cause.words(), "detail": fault.detail, "text": fault.text})
+        let opening_plies = spec.opening.moves.len();
+        let about_move =
+            |ply: usize| ply.checked_sub(opening_plies + 1).map(|at| about(&game.moves[at]));
+        let steps = Steps::new(&Board::after(&game)?.to_opening(), about_move)?;
+        let stories: Vec<_> =
+            game.faults.iter().map(|fault| FaultStory::new(&game, fault)).collect();
+        let remark = || {
+            game.log
+                .iter()
+                .rposition(|line| line.stream == Stream::Note)
+                .filter(|_| !game.faults.is_empty())
+        };
+        let offence = stories.iter().flatten().map(|story| story.line).next().or_else(remark);
+        let faults = game.faults.iter().zip(&stories).map(|(fault, story)| {
+            let (who, story) = (fault.side.map(|side| &spec.engines[side].name), story.as_ref().map(|it| &it.sentence));
+            json!({"who": who, "words": fault.cause.words(), "detail": fault.detail, "text": fault.text, "story": story})
         });
         let about = json!({
             "id": id, "white": spec.engines.white.name, "black": spec.engines.black.name,
@@ -82,10 +67,11 @@ impl Site {
             "round": spec.round, "cpu": game.machine.cpu,
             "started": game.known_start().map(|at| at.strftime("%Y-%m-%d %H:%M UTC").to_string()),
             "imported_as": game.origin.as_ref().map(|origin| &origin.label),
-            "faults": faults.collect::<Vec<_>>(), "start": start, "fen": board.fen(),
+            "faults": faults.collect::<Vec<_>>(), "has_offence": offence.is_some(),
+            "has_reasons": spec.pool == Pool::AGENTS && self.series_game_with_id(&Archive::open_to_read(&self.store)?, id)?.is_some(),
             "graphs": graphs(&game), "repro": report::Repro::new(&game).ok(),
         });
-        self.render("game.html", "../", Page { about, plies, log: log(&game) })
+        self.render("game.html", "../", Page { about, steps, log: log(&game, offence) })
     }
 }
 
@@ -141,8 +127,9 @@ fn graphs(game: &GameRecord) -> Vec<Value> {
     scores.into_iter().chain(times).collect()
 }
 
-fn log(game: &GameRecord) -> Vec<Lines> {
-    let (offence, mut groups) = (offence(game), Vec::<Lines>::new());
+/// `offence` is the place in the log of the line that is marked.
+fn log(game: &GameRecord, offence: Option<usize>) -> Vec<Lines> {
+    let mut groups = Vec::<Lines>::new();
     for (index, LogLine { at_us, ply, side, stream, text }) in game.log.iter().enumerate() {
         let (ply, stream, offence) = (*ply, *stream, offence == Some(index));
         if groups
@@ -159,23 +146,4 @@ fn log(game: &GameRecord) -> Vec<Lines> {
             .expect("a string takes any write");
     }
     groups
-}
-
-/// The raw line that shows the game's first fault best: the bad answer, else the referee's remark,
-/// else that side's last line.
-fn offence(game: &GameRecord) -> Option<usize> {
-    use Termination::{IllegalMove, MalformedMove, NoMove};
-    let fault = game.faults.first()?;
-    let is_theirs = |line: &LogLine| fault.side.is_none_or(|side| side == line.side);
-    let last = |fits: &dyn Fn(&LogLine) -> bool| {
-        game.log.iter().rposition(|line| is_theirs(line) && fits(line))
-    };
-    let is_answer = |line: &LogLine| {
-        line.stream == Stream::Stdout && line.text.trim_ascii().starts_with(b"bestmove")
-    };
-    let answer =
-        last(&is_answer).filter(|_| matches!(fault.cause, IllegalMove | MalformedMove | NoMove));
-    answer
-        .or_else(|| last(&|line| line.stream == Stream::Note))
-        .or_else(|| last(&|line| line.text != b"quit"))
 }

@@ -1,16 +1,13 @@
-use std::str::FromStr;
+use std::{collections::HashMap, io::Write, str::FromStr};
 
 use records::Termination;
-use report::{Cell, Sheet};
+use report::{Cell, CsvWriter};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use store::{Filter, GameSummary};
 use strum::VariantNames;
 
-use crate::{
-    Error,
-    site::{Mode, Site},
-};
+use crate::{Error, site::Site};
 
 const PAGE: u32 = 100;
 
@@ -36,13 +33,16 @@ impl Query {
         let half_points =
             [("won", 2), ("lost", 0)].into_iter().find(|(word, _)| *word == self.result);
         let forfeits = self.cause == "forfeits";
-        let mut filter = Filter::default().and_unscored();
+        let mut filter = Filter { forfeits, ..Filter::default() };
         (filter.pool, filter.control) = (parse(&self.pool)?, parse(&self.control)?);
-        (filter.engines, filter.forfeits) = (engines.map(Into::into).collect(), forfeits);
+        filter.engines = engines.map(Into::into).collect();
         filter.termination = if forfeits { None } else { parse(&self.cause)? };
+        // Every other page counts only the games with a result, so the rest are listed only when asked for.
+        filter.with_unscored = filter.termination.is_some();
         filter.result = if half_points.is_some() { None } else { parse(&self.result)? };
+        // With only an opponent chosen, the engine is whoever played it.
         filter.half_points =
-            half_points.map(|(_, points)| points).filter(|_| !self.engine.is_empty());
+            half_points.map(|(_, points)| if self.engine.is_empty() { 2 - points } else { points });
         Ok(filter)
     }
 
@@ -65,7 +65,7 @@ struct Row {
 }
 
 impl Site {
-    /// One page of the matching games when served, and all games for a script to filter when not.
+    /// One page of the matching games. In an export, a script makes any other from [`games_script`](Self::games_script).
     pub fn games(&self, query: &str) -> Result<Vec<u8>, Error> {
         let query: Query =
             serde_urlencoded::from_str(query).map_err(|why| Error::Query(why.to_string()))?;
@@ -73,14 +73,22 @@ impl Site {
         let total = self.store.count_games(&filter)? as u32;
         let pages = total.div_ceil(PAGE).max(1);
         let page = query.page.unwrap_or(1).clamp(1, pages);
-        let limit = if self.mode == Mode::Served { PAGE } else { total };
-        let games = self.store.last_games(&filter, limit, (page - 1) * PAGE)?.into_iter().rev();
+        let games = self.store.last_games(&filter, PAGE, (page - 1) * PAGE)?.into_iter().rev();
         let rows: Vec<_> =
             games.map(|game| Row { ending: game.termination.words(), game }).collect();
         let causes = Termination::VARIANTS.iter().flat_map(|name| name.parse::<Termination>());
         let mut engines: Vec<_> = self.engines.iter().map(|known| &known.engine.name).collect();
         engines.sort_by_cached_key(|name| name.to_lowercase());
+        let unscored = [Termination::Void, Termination::BothFailed].map(|cause| {
+            let games = self.store.count_games(
+                &Filter { termination: Some(cause), ..Filter::default() }.and_unscored(),
+            )?;
+            Ok::<_, Error>((games > 0).then(|| (cause, cause.words(), games)))
+        });
+        let unscored: Vec<_> =
+            unscored.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
         let page = json!({
+            "unscored": unscored,
             "query": query, "rows": rows, "total": total, "page": page, "pages": pages, "size": PAGE,
             "newer": (page > 1).then(|| query.address_of(page - 1)),
             "older": (page < pages).then(|| query.address_of(page + 1)),
@@ -88,6 +96,36 @@ impl Site {
             "causes": causes.map(|cause| (cause, cause.words())).collect::<Vec<_>>(),
         });
         self.render("games.html", "", page)
+    }
+
+    /// Every game, the earliest first, as a script: a page that is opened from disk can load nothing else.
+    /// Each text is written once, and a game holds its number.
+    pub fn games_script(&self) -> Result<Vec<u8>, Error> {
+        let (mut script, mut texts) = (b"window.allGames = {rows: [".to_vec(), HashMap::new());
+        self.store.for_each_game(&Filter::default().and_unscored(), |game| {
+            let GameSummary { id, white, black, termination, plies, time_control, pool, .. } =
+                &game;
+            let row: [&dyn ToString; 7] = [
+                white,
+                black,
+                &report::result(game.result),
+                termination,
+                &termination.words(),
+                time_control,
+                pool,
+            ];
+            write!(script, "[{id},{plies},{}", u8::from(game.forfeited_by.is_some()))?;
+            for text in row {
+                let next = texts.len();
+                write!(script, ",{}", texts.entry(text.to_string()).or_insert(next))?;
+            }
+            Ok::<_, Error>(script.extend(b"],"))
+        })?;
+        let mut texts = Vec::from_iter(texts);
+        texts.sort_by_key(|&(_, number)| number);
+        let texts: Vec<_> = texts.iter().map(|(text, _)| report::clean(text)).collect();
+        writeln!(script, "], texts: {}}};", store::to_json(&texts))?;
+        Ok(script)
     }
 
     /// What `games --json` prints.
@@ -98,12 +136,12 @@ impl Site {
     }
 
     pub fn games_csv(&self) -> Result<Vec<u8>, Error> {
-        let mut sheet = Sheet::default();
+        let mut csv = CsvWriter::default();
         self.store.for_each_game(&Filter::default(), |game| {
             // A spreadsheet takes `1-0` for a date, so White's points are there too.
             let points =
                 game.result.map(|it| f64::from(it.half_points(records::Side::White)) / 2.0);
-            sheet.row([
+            csv.row([
                 ("id", Cell::figure(Some(game.id))),
                 ("white", Cell::text(game.white)),
                 ("black", Cell::text(game.black)),
@@ -115,9 +153,9 @@ impl Site {
                 ("plies", Cell::figure(Some(game.plies))),
                 ("pool", Cell::text(game.pool)),
                 ("round", Cell::figure(Some(game.round))),
-            ]);
+            ])?;
             Ok::<_, Error>(())
         })?;
-        Ok(sheet.csv()?)
+        Ok(csv.finish()?)
     }
 }

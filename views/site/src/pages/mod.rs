@@ -2,6 +2,7 @@
 
 mod agents;
 mod card;
+mod copies;
 mod cost_chart;
 mod curve;
 mod engine;
@@ -9,6 +10,9 @@ mod forfeits;
 mod game;
 mod games;
 mod method;
+mod puzzle_run;
 mod puzzles;
 mod run;
 mod standings;
+
+pub(crate) use puzzle_run::answer_pages;

@@ -54,9 +54,10 @@ impl Site {
     }
 
     pub fn runs(&self) -> Result<Vec<u8>, Error> {
+        let copies = self.copies()?;
         let row = |run: RunRecord| {
             json!({
-                "id": run.id, "origin": run.origin(), "standing": run.standing.to_string(),
+                "id": run.id, "copied": copies.get(&run.id), "origin": run.origin(), "standing": run.standing.to_string(),
                 "status": run.status.to_string(), "turns": run.spent.turns, "engine": run.engine,
                 "card": has_card(&run).then_some(&run.entrant), "why": run.withdrawal.as_ref().map(|it| &it.why),
                 "outcome": figures::engine(&run), "cost": figures::cost(&run), "cost_usd": run.spent.cost_usd,
@@ -78,6 +79,7 @@ impl Site {
             "status": run.status.to_string(), "standing": run.standing.to_string(),
             "turns": report::turns(&transcript), "card": has_card(&run).then_some(&run.entrant),
             "facts": facts.map(|(label, text)| (label, hide_workspace(&text))).collect::<Vec<_>>(),
+            "copied": self.copies()?.get(id),
             "builds": self.builds(&run, &transcript)?,
             "steps": steps(&transcript), "sources": sources.collect::<Vec<_>>(),
         });

@@ -47,6 +47,10 @@ impl Site {
         let controls = controls
             .into_iter()
             .map(|it| link(it.to_string(), Scope { control: Some(it), ..scope.clone() }));
+        let flagged = self.copies()?;
+        let copies = lines.iter().filter_map(|line| {
+            Some((&line.name, line.run.as_ref()?, flagged.get(line.run.as_ref()?)?))
+        });
         let (ranked, unranked) = board.ranked_and_unranked();
         let page = json!({
             "pool": pool, "control": control, "slug": scope.slug(), "games": standings.games,
@@ -55,7 +59,7 @@ impl Site {
             "engines": table(&ranked), "unranked": table(&unranked), "why_unranked": Leaderboard::UNRANKED,
             "rungs": table(&standings.rungs.iter().collect::<Vec<_>>()),
             "pins_disagree": board.pins_disagree(),
-            "notes": board.notes(),
+            "notes": board.notes(), "copies": copies.collect::<Vec<_>>(),
             "workers": self.workers(),
             "cost": self.cost_chart(&board, &lines)?,
             "crosstable": crosstable(everyone().filter(|line| line.record.games > 0).collect()),
