@@ -10,9 +10,10 @@ use store::Store;
 use crate::output;
 
 /// The sample runs that are built in, each after the name of the model that replays it.
-pub const SAMPLES: [BundledRecording; 2] = [
+pub const SAMPLES: [BundledRecording; 3] = [
     ("replay/lanternfish", include_bytes!("../runs/samples/lanternfish.jsonl")),
     ("replay/mailbox", include_bytes!("../runs/samples/mailbox.jsonl")),
+    ("replay/tenfold", include_bytes!("../runs/samples/tenfold.jsonl")),
 ];
 
 /// The global options.

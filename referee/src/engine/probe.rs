@@ -133,6 +133,7 @@ impl Prober {
                     self.is_searching = false;
                     self.judge_move(&text);
                     self.judge_time(&words, spent.charged);
+                    self.may_be_busy = false;
                 }
                 Ok(None)
             }
@@ -159,8 +160,11 @@ impl Prober {
         }
     }
 
-    /// How long a referee would allow for this `go`, if it gives a time.
+    /// How long a referee would allow for this `go`, if it gives a time and no other work may be in its way.
     fn time_for(&self, go: &[&str]) -> Option<Duration> {
+        if self.may_be_busy {
+            return None;
+        }
         let value = |key: &str| go.iter().skip_while(|&&word| word != key).nth(1)?.parse().ok();
         let clock =
             self.board.as_ref().and_then(|board| value(["wtime", "btime"][board.side() as usize]));
@@ -172,7 +176,7 @@ impl Prober {
         if self.time_for(go).is_some_and(|allowed| took > allowed) {
             let (go, ms) = (go.join(" "), took.as_millis());
             self.findings
-                .push(format!("It took {ms} ms over `{go:.80}`, which loses a game on time."));
+                .push(format!("It took {ms} ms to answer `{go:.80}`, which loses a game on time."));
         }
     }
 

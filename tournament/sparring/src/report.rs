@@ -85,7 +85,7 @@ impl Played {
         let moves: Vec<_> =
             spec.opening.moves.iter().cloned().chain(moves.iter().map(shown)).collect();
         format!(
-            "A game that it lost as {} at {}, by {}. The first {} moves were given, and its own scores and depths are in braces:\n{}",
+            "A game that it lost as {} at {}, by {}. The first {} moves were given, and its own scores in centipawns and its depths are in braces:\n{}",
             self.side,
             spec.control,
             termination.words(),
@@ -102,7 +102,7 @@ impl Match {
 
     fn score(&self) -> String {
         let opponent = self.rating.map_or("your previous build".to_owned(), |elo| {
-            format!("the nearest opponent, rated about {elo:.0}")
+            format!("the nearest opponent that exists, rated about {:.0}", to_ten(elo))
         });
         let [lost, drawn, won] = [0, 1, 2]
             .map(|points| self.games.iter().filter(|it| it.half_points() == points).count());
@@ -115,7 +115,7 @@ impl Match {
         let lead = match (elo, low, high) {
             (Some(elo), Some(low), Some(high)) => {
                 let rating =
-                    self.rating.map(|theirs| format!(", or a rating of about {:.0}", theirs + elo));
+                    self.rating.map(|theirs| format!(", or a rating between {:.0} and {:.0}", to_ten(theirs + low), to_ten(theirs + high)));
                 format!(
                     " That is {elo:+.0} Elo (95% interval {low:+.0} to {high:+.0}){}.",
                     rating.unwrap_or_default()
@@ -133,6 +133,10 @@ impl Match {
             "Against {opponent}, your engine scored {points} of {games}: {won} won, {drawn} drawn, {lost} lost.{lead}"
         )
     }
+}
+
+fn to_ten(elo: f64) -> f64 {
+    (elo / 10.0).round() * 10.0
 }
 
 fn failed_tests(check: &CheckReport) -> impl Iterator<Item = String> {
