@@ -4,6 +4,7 @@ WASM_PACKAGES = python3-pip wasi-libc libclang-rt-19-dev-wasm32
 TEST_PACKAGES = $(PACKAGES) pgn-extract ethereal-chess glaurung toga2 gnuchess clang lld \
 	$(WASM_PACKAGES) nats-server openssl python3
 
+LAST_RELEASE = 0ee3063
 CHESSBENCH = cargo run --release --locked --quiet --
 
 .PHONY: demo test lint-scripts perf book ladder test-live test-sdk test-integrations
@@ -29,12 +30,16 @@ lint-scripts:
 	@command -v npm >/dev/null || scripts/install-packages npm
 	cd views/site && npm ci --silent && npm run --silent lint
 
-# Speed beside fastchess and Ordo, which must be on PATH, and the simulations of the rating maths.
-perf:
+# Speed beside the last release, and beside fastchess and Ordo, which must be on PATH. Then the
+# simulations of the rating maths.
+perf: target/last-release/bin/chessbench
 	@scripts/install-packages $(PACKAGES) $(WASM_PACKAGES) nats-server time
 	cargo bench --locked --bench perf
 	cargo run --release --locked -p chessbench-sandbox --example speed
 	cargo run --release --locked -p chessbench-rating --example simulate
+
+target/last-release/bin/chessbench:
+	cargo install --locked --git file://$(CURDIR) --rev $(LAST_RELEASE) --root target/last-release chessbench
 
 # Makes the opening book again, with the installed Stockfish.
 book:

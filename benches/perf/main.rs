@@ -1,12 +1,13 @@
 //! The figures of `docs/performance.md`, each beside its peer in the same run.
 //!
 //! `cargo bench --bench perf [-- PART...]`, on an idle machine, with `fastchess` and `ordo` on
-//! `PATH`. The exit status is 1 if a target is missed or a peer is missing.
+//! `PATH`, and the last release where `make perf` builds it. The exit status is 1 if a target is missed or a peer is missing.
 
-mod cluster;
 #[path = "../../tests/common/mod.rs"]
 mod common;
+mod coordinator;
 mod games;
+mod large_board;
 mod measure;
 mod merge;
 #[path = "../../tests/common/nats.rs"]
@@ -16,6 +17,7 @@ mod ratings;
 mod scale;
 mod site;
 mod wasm;
+mod workers;
 #[path = "../../tests/zoo/mod.rs"]
 mod zoo;
 
@@ -25,14 +27,16 @@ use measure::Report;
 
 type Part = fn(&mut Report) -> anyhow::Result<()>;
 
-const PARTS: [(&str, Part); 8] = [
+const PARTS: [(&str, Part); 10] = [
     ("games", games::run),
     ("scale", scale::run),
     ("ratings", ratings::run),
     ("merge", merge::run),
     ("site", site::run),
     ("wasm", wasm::run),
-    ("cluster", cluster::run),
+    ("large-board", large_board::run),
+    ("workers", workers::run),
+    ("coordinator", coordinator::run),
     ("puzzles", puzzles::run),
 ];
 

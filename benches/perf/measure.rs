@@ -3,7 +3,7 @@
 use std::{
     fs,
     ops::RangeBounds,
-    process::{Command, Stdio},
+    process::{Child, Command, Stdio},
     time::Instant,
 };
 
@@ -12,6 +12,9 @@ use anyhow::{Context, ensure};
 use crate::common::Bench;
 
 pub const CHESSBENCH: &str = env!("CARGO_BIN_EXE_chessbench");
+/// The program as it was last released, which `make perf` builds.
+pub const LAST_RELEASE: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/target/last-release/bin/chessbench");
 /// How often each side of a comparison runs, in turn. The best run counts.
 pub const RUNS: usize = 3;
 
@@ -45,17 +48,33 @@ impl Report {
     }
 }
 
+/// A process that is killed on drop.
+pub struct Background(pub Child);
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
 pub struct Timed {
     pub seconds: f64,
     pub peak_mb: f64,
     pub stdout: String,
 }
 
+/// A program with a home of its own in the scratch folder. Its arguments hold no spaces.
+pub fn command(bench: &Bench, program: &str, arguments: &str) -> Command {
+    let mut command = Command::new(program);
+    command.args(arguments.split_whitespace()).current_dir(bench.path(""));
+    command.env("CHESSBENCH_HOME", bench.home()).stdin(Stdio::null());
+    command
+}
+
 /// Runs a program in the scratch folder. Its arguments hold no spaces.
 pub fn time(bench: &Bench, program: &str, arguments: &str) -> anyhow::Result<Timed> {
-    let mut command = Command::new("/usr/bin/time");
-    command.args(["-f", "%M", "-o", "peak", program]).args(arguments.split_whitespace());
-    command.current_dir(bench.path("")).env("CHESSBENCH_HOME", bench.home()).stdin(Stdio::null());
+    let mut command = command(bench, "/usr/bin/time", "-f %M -o peak");
+    command.arg(program).args(arguments.split_whitespace());
     let start = Instant::now();
     let output = command.output().context("cannot run /usr/bin/time")?;
     let seconds = start.elapsed().as_secs_f64();

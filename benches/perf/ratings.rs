@@ -19,7 +19,7 @@ const OURS: &str = "leaderboard --pgn games.pgn --anchor p0=1300 --json";
 
 pub fn run(report: &mut Report) -> anyhow::Result<()> {
     let bench = Bench::new();
-    write_games(&bench, 1_000_000)?;
+    write_games(&bench, PLAYERS, 1_000_000)?;
     // Ordo's scale is the lead that scores 76%. Its default of 202 is not quite the Elo curve's.
     let scale = 400.0 * (0.76f64 / 0.24).log10();
     let arguments = format!("-q -p games.pgn -c ordo.csv -A p0 -a 1300 -N 3 -z {scale}");
@@ -39,7 +39,7 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
     report.figure("peak MB, Ordo", theirs.peak_mb);
     report.target("largest difference in Elo", largest_difference(&bench, &ours.stdout)?, ..1.0);
 
-    write_games(&bench, 10_000_000)?;
+    write_games(&bench, PLAYERS, 10_000_000)?;
     let larger = time(&bench, CHESSBENCH, OURS)?;
     report.target(
         "time for 10 million games over that for 1 million",
@@ -51,13 +51,13 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
 }
 
 /// Random pairings of players from 800 to 1800, with draws. Each game is its tags and its result.
-fn write_games(bench: &Bench, games: usize) -> anyhow::Result<()> {
+pub fn write_games(bench: &Bench, players: usize, games: usize) -> anyhow::Result<()> {
     let mut random = ChaCha8Rng::seed_from_u64(1);
-    let truth: Vec<f64> = (0..PLAYERS).map(|_| random.random_range(800.0..1800.0)).collect();
+    let truth: Vec<f64> = (0..players).map(|_| random.random_range(800.0..1800.0)).collect();
     let mut file = BufWriter::new(File::create(bench.path("games.pgn"))?);
     for _ in 0..games {
-        let white = random.random_range(0..PLAYERS);
-        let black = (white + random.random_range(1..PLAYERS)) % PLAYERS;
+        let white = random.random_range(0..players);
+        let black = (white + random.random_range(1..players)) % players;
         let score = rating::expected_score(truth[white] - truth[black]);
         let half_points = (0..2).filter(|_| random.random_bool(score)).count();
         let result = ["0-1", "1/2-1/2", "1-0"][half_points];

@@ -1,7 +1,7 @@
 //! What it will take, in hours and dollars, to make a batch of runs and place their engines.
 
 use llm::Usage;
-use play::{Placement, Tournament, games_for_precision};
+use play::{Placement, Tournament, games_by_control};
 use records::{
     EngineRecord, Role, TimeControl,
     run::{RunRecord, Tokens},
@@ -60,8 +60,15 @@ impl Forecast {
         let new_engines = planned.iter().filter(|planned| planned.is_driven()).count();
         let opponents =
             (field_size(home.store, tournament)? + new_engines).saturating_sub(1) as u64;
-        let wanted = 2 * opponents + games_for_precision(placement.precision);
-        let Tournament { pool, rules, jobs, .. } = tournament;
+        let Tournament { pool, rules, jobs, field, .. } = tournament;
+        let mut by_control = games_by_control(&rules.controls, placement.precision);
+        let has_rungs = pool.is_board() && field.engines.is_empty();
+        if !has_rungs {
+            let even = games_by_control(&rules.controls[..1], placement.precision)[0]
+                + 2.0 * opponents as f64;
+            by_control.fill(even / rules.controls.len() as f64);
+        }
+        let wanted = by_control.iter().sum::<f64>().round() as u64;
 
         let mut runs = Vec::new();
         for planned in planned {
@@ -72,11 +79,10 @@ impl Forecast {
                 None => wanted,
             };
             let games = wanted.saturating_sub(played).min(placement.max_games);
-            // Both sides think in the first games against each opponent. The rest are mostly against
-            // rungs, which take next to no time.
-            let sides = games + games.min(2 * opponents);
-            let core_hours =
-                seconds_a_side(&rules.controls).map(|seconds| seconds * sides as f64 / 3600.0);
+            // A rung takes next to no time.
+            let sides = if has_rungs { games } else { 2 * games };
+            let core_hours = seconds_a_side(&rules.controls, &by_control)
+                .map(|seconds| seconds * sides as f64 / 3600.0);
             let (cost_usd, seconds, basis) = generating(planned, &past);
             let (run, generating_hours) = (planned.run.id.clone(), seconds / 3600.0);
             runs.push(RunForecast { run, cost_usd, generating_hours, games, core_hours, basis });
@@ -109,8 +115,8 @@ fn field_size(store: &Store, tournament: &Tournament) -> Result<usize, store::Er
     })
 }
 
-/// One side's thinking in a game, averaged over the controls.
-fn seconds_a_side(controls: &[TimeControl]) -> Option<f64> {
+/// One side's thinking in a game, averaged over the controls by their `games`.
+fn seconds_a_side(controls: &[TimeControl], games: &[f64]) -> Option<f64> {
     let seconds = |control: &TimeControl| match *control {
         TimeControl::MoveTime(ms) => Some(MOVES * f64::from(ms) / 1e3),
         TimeControl::Clock { initial_ms, increment_ms } => {
@@ -119,7 +125,8 @@ fn seconds_a_side(controls: &[TimeControl]) -> Option<f64> {
         TimeControl::Nodes(nodes) => Some(MOVES * f64::from(nodes) / NODES_PER_SECOND),
         _ => None,
     };
-    Some(controls.iter().map(seconds).sum::<Option<f64>>()? / controls.len() as f64)
+    let all = controls.iter().zip(games).map(|(control, games)| Some(seconds(control)? * games));
+    Some(all.sum::<Option<f64>>()? / games.iter().sum::<f64>())
 }
 
 /// The dollars and seconds that a run has yet to take, and what they are estimated from.

@@ -61,7 +61,7 @@ impl Fit {
             if lead <= 0.0 {
                 return false;
             }
-            let margin = Z95 * self.spread.local(&Contrast::between(a, b)).standard_error;
+            let margin = Z95 * self.spread.standard_error(&Contrast::between(a, b));
             if margin < 0.5 {
                 return lead > margin;
             }
@@ -90,7 +90,11 @@ impl Fit {
         if local.is_normal() {
             return Evidence::normal((contrast.of(&self.best.x) / local.standard_error).powi(2));
         }
-        self.profile(&contrast, local).against(0.0)
+        let lead = contrast.of(&self.best.x);
+        match self.cubic(lead, &local) {
+            Some(cubic) => cubic.against(lead),
+            None => self.profile(&contrast, local).against(0.0),
+        }
     }
 }
 

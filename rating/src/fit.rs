@@ -3,6 +3,7 @@
 use std::{borrow::Cow, sync::OnceLock};
 
 use crate::{
+    cubic::Cubic,
     graph::Graph,
     logistic::{ELO, Z95},
     model::{Model, Point, Term, Vector},
@@ -108,9 +109,25 @@ pub fn fit_with(results: &Results, anchors: &[(usize, f64)], options: Options) -
     let best = model.maximise(start(&pins, zero));
     let covariance = model.covariance(&best);
     let spread = Spread::new(results, &best.x, covariance, |a, b| graph.same_group(a, b));
+    let skew =
+        |(term, weight): (&Term, &f64)| -weight * (term.lead(best.x.as_slice()) / 2.0).tanh();
+    let skews = model.terms.iter().zip(&best.weights).map(skew).collect();
     let ratings = vec![OnceLock::new(); players];
     let centred = centre.is_some();
-    Fit { pins, games, graph, reference, centred, zero, model, sweeps, best, spread, ratings }
+    Fit {
+        pins,
+        games,
+        graph,
+        reference,
+        centred,
+        zero,
+        model,
+        sweeps,
+        best,
+        skews,
+        spread,
+        ratings,
+    }
 }
 
 /// The fitted ratings of a field. An interval is worked out when it is first asked for.
@@ -130,6 +147,8 @@ pub struct Fit {
     pub(crate) model: Model,
     pub(crate) sweeps: Vec<Term>,
     pub(crate) best: Point,
+    /// How fast each term's curvature grows with its lead, at the best fit.
+    skews: Vec<f64>,
     pub(crate) spread: Spread,
     ratings: Vec<OnceLock<Rating>>,
 }
@@ -204,7 +223,19 @@ impl Fit {
         if local.is_normal() {
             return best - margin;
         }
-        self.profile(contrast, local).lower_bound(best - margin.min(2.0))
+        match self.cubic(margin, &local) {
+            Some(cubic) => best - cubic.margin(margin),
+            None => self.profile(contrast, local).lower_bound(best - margin.min(2.0)),
+        }
+    }
+
+    /// The profile of a contrast inside one group, if a cubic holds as far as `distance`.
+    pub(crate) fn cubic(&self, distance: f64, local: &Local) -> Option<Cubic> {
+        let (terms, direction) =
+            (self.model.terms.iter().zip(&self.skews), local.direction.as_slice());
+        Cubic::within(distance, local, || {
+            terms.map(|(term, skew)| skew * term.lead_from(direction).powi(3)).sum()
+        })
     }
 
     /// The profile of a contrast inside one group.
@@ -262,7 +293,14 @@ pub(crate) fn terms(results: &Results, by_colour: bool) -> Vec<Term> {
     let mut terms = Vec::new();
     for (pairing, tally) in results.tallies() {
         let (a, b, head_start) = (pairing.first, pairing.second, pairing.head_start());
-        let term = |colour, (won, lost)| Term { a, b, colour, head_start, won, lost };
+        let term = |colour, (won, lost): (f64, f64)| Term {
+            a,
+            b,
+            colour,
+            head_start,
+            won: won * pairing.weight(),
+            lost: lost * pairing.weight(),
+        };
         if by_colour {
             let [white, black] = tally.points_by_colour();
             terms.extend([term(1.0, white), term(-1.0, black)]);
@@ -283,4 +321,31 @@ fn main_group(graph: &Graph, games: &[f64]) -> Option<usize> {
         (graph.members(p).count(), graph.members(p).map(|m| games[m]).sum::<f64>() as u64)
     };
     played.rev().max_by_key(weight)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 200, ..Default::default() })]
+
+        #[test]
+        fn a_bound_from_the_cubic_is_within_half_an_elo_of_the_exact_one(games in vec((0..5usize, 0..5usize, 0..3u8, 1..150u64), 20..40)) {
+            let mut results = Results::new(5);
+            games.iter().for_each(|&(white, black, points, count)| results.add_game(white, black, points, count));
+            let fit = fit(&results, &[(0, 0.0)]);
+            for up in (1..5).filter(|&player| fit.elo(player).is_some()).map(|player| fit.contrast(player)) {
+                for contrast in [up.reversed(), up] {
+                    let (local, best) = (fit.spread.local(&contrast), contrast.of(&fit.best.x));
+                    let guess = Z95 * local.standard_error;
+                    let Some(cubic) = fit.cubic(guess, &local) else { continue };
+                    let exact = fit.profile(&contrast, local).lower_bound(best - guess);
+                    prop_assert!(ELO * (best - cubic.margin(guess) - exact).abs() < 0.5);
+                }
+            }
+        }
+    }
 }

@@ -26,6 +26,8 @@
 mod anchors;
 mod average;
 mod compare;
+mod controls;
+mod cubic;
 mod fit;
 mod graph;
 mod logistic;
@@ -43,6 +45,7 @@ mod sprt;
 pub use anchors::{AnchorCheck, check_anchors};
 pub use average::RunAverage;
 pub use compare::RankRange;
+pub use controls::{control_shares, control_weights, next_control};
 pub use fit::{Fit, MAX_ELO, Options, Rating, Unrated, fit, fit_with};
 pub use logistic::{Z95, expected_score};
 pub use pairings::informative_pairings_where;

@@ -34,7 +34,7 @@ impl Term {
     }
 
     /// The part of the lead that the parameters give.
-    fn lead_from(&self, x: &[f64]) -> f64 {
+    pub fn lead_from(&self, x: &[f64]) -> f64 {
         x[self.a] - x[self.b] + self.colour * x[x.len() - 1]
     }
 

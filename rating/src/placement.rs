@@ -27,7 +27,7 @@ const GRID: usize = 64;
 /// results.add_pair(4, 3, 0, 0, 3);
 /// let placement = Placement::new(&results, &fit(&results, &board), 4, |_| false);
 /// assert!(placement.precision().unwrap() > 500.0);
-/// assert_eq!(placement.next_opponent(&[0, 1, 2, 3], |_| 0.0), Some(2));
+/// assert_eq!(placement.next_opponent(&[0, 1, 2, 3], |_| 0.0, |_| 1.0), Some(2));
 /// ```
 #[derive(Clone, Debug)]
 pub struct Placement {
@@ -52,7 +52,7 @@ impl Placement {
         newcomer: usize,
         is_rung: impl Fn(usize) -> bool,
     ) -> Placement {
-        let margin = |p| ELO * Z95 * board.spread.local(&board.contrast(p)).standard_error;
+        let margin = |p| ELO * Z95 * board.spread.standard_error(&board.contrast(p));
         let serves = |p| p != newcomer && (is_rung(p) || margin(p) <= YARDSTICK_MARGIN);
         let yardstick = |p| board.elo(p).filter(|_| serves(p));
         let yardsticks: Vec<_> = (0..board.players()).map(yardstick).collect();
@@ -89,18 +89,20 @@ impl Placement {
         elo.is_none() && !self.games.is_empty() && self.yardsticks.iter().flatten().all(beyond)
     }
 
-    /// The one of `candidates` whose next game will say most about the newcomer. That halves the
+    /// The one of `candidates` whose next game will say most about the newcomer for its `cost`. That halves the
     /// range while it is wide, and is the nearest in strength once it is narrow. `None` if no
     /// candidate is a yardstick. `handicap` gives the Elo that each would have beyond its rating.
     pub fn next_opponent(
         &self,
         candidates: &[usize],
         handicap: impl Fn(usize) -> f64,
+        cost: impl Fn(usize) -> f64,
     ) -> Option<usize> {
         let belief = self.belief();
         let usable = candidates.iter().filter(|&&candidate| candidate != self.newcomer);
-        let worth = usable
-            .filter_map(|&p| Some((p, information(&belief, self.yardsticks[p]? + handicap(p)))));
+        let worth = usable.filter_map(|&p| {
+            Some((p, information(&belief, self.yardsticks[p]? + handicap(p)) / cost(p)))
+        });
         worth.rev().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(player, _)| player)
     }
 

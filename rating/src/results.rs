@@ -19,9 +19,28 @@ pub struct Pairing {
     pub second: usize,
     /// The Elo that the first had in these games, beyond the difference of their ratings.
     pub handicap: i32,
+    /// What each of the games counts as, in thousandths of a game.
+    pub weight_per_mille: u32,
 }
 
 impl Pairing {
+    /// Games that count in full, on even terms.
+    pub fn new(first: usize, second: usize) -> Pairing {
+        Pairing { first, second, handicap: 0, weight_per_mille: 1000 }
+    }
+
+    pub fn with_handicap(self, handicap: i32) -> Pairing {
+        Pairing { handicap, ..self }
+    }
+
+    pub fn with_weight(self, weight: f64) -> Pairing {
+        Pairing { weight_per_mille: ((1000.0 * weight).round() as u32).max(1), ..self }
+    }
+
+    pub(crate) fn weight(self) -> f64 {
+        f64::from(self.weight_per_mille) / 1000.0
+    }
+
     /// The handicap in log-odds.
     pub(crate) fn head_start(self) -> f64 {
         f64::from(self.handicap) / ELO
@@ -29,7 +48,7 @@ impl Pairing {
 
     /// The same terms, as the second player sees them.
     pub fn reversed(self) -> Pairing {
-        Pairing { first: self.second, second: self.first, handicap: -self.handicap }
+        Pairing { first: self.second, second: self.first, handicap: -self.handicap, ..self }
     }
 }
 
@@ -65,7 +84,7 @@ impl Results {
     ///
     /// If a player is not in the field, or the half points exceed 2.
     pub fn add_game(&mut self, white: usize, black: usize, white_half_points: u8, count: u64) {
-        let pairing = Pairing { first: white, second: black, handicap: 0 };
+        let pairing = Pairing::new(white, black);
         self.add_game_of(pairing, white_half_points, count);
     }
 
@@ -91,7 +110,7 @@ impl Results {
         a_half_points_as_black: u8,
         count: u64,
     ) {
-        let pairing = Pairing { first: a, second: b, handicap: 0 };
+        let pairing = Pairing::new(a, b);
         self.add_pair_of(pairing, a_half_points_as_white, a_half_points_as_black, count);
     }
 

@@ -69,8 +69,12 @@ impl Local {
     /// Whether the likelihood is as good as a parabola over the whole interval. Curvature changes
     /// by at most the factor e^d when leads move by d, so the ends are then right to half an Elo.
     pub fn is_normal(&self) -> bool {
-        let stretch = self.direction.max().max(0.0) - self.direction.min().min(0.0);
-        Z95 * self.standard_error * stretch <= 0.125
+        Z95 * self.standard_error * self.stretch() <= 0.125
+    }
+
+    /// The most that any lead moves when the contrast moves by one.
+    pub fn stretch(&self) -> f64 {
+        self.direction.max().max(0.0) - self.direction.min().min(0.0)
     }
 }
 
@@ -89,7 +93,10 @@ impl Spread {
             let (a, b) = (pairing.first, pairing.second);
             let lead = x[a] - x[b] + pairing.head_start();
             let sums = tally.scatter([white, -white].map(|edge| logistic(lead + edge)));
-            for (matrix, sum) in [(&mut observed, sums.0), (&mut plain, sums.1)] {
+            let weight = pairing.weight();
+            for (matrix, sum) in
+                [(&mut observed, weight * weight * sums.0), (&mut plain, weight * sums.1)]
+            {
                 matrix[(a, a)] += sum;
                 matrix[(b, b)] += sum;
                 matrix[(a, b)] -= sum;
@@ -101,6 +108,17 @@ impl Spread {
     }
 
     pub fn local(&self, contrast: &Contrast) -> Local {
+        let (variance, dispersion) = self.variance_and_dispersion(contrast);
+        let direction = contrast.times(&self.covariance) / variance;
+        Local { dispersion, standard_error: (dispersion * variance).sqrt(), direction }
+    }
+
+    pub fn standard_error(&self, contrast: &Contrast) -> f64 {
+        let (variance, dispersion) = self.variance_and_dispersion(contrast);
+        (dispersion * variance).sqrt()
+    }
+
+    fn variance_and_dispersion(&self, contrast: &Contrast) -> (f64, f64) {
         let variance = contrast.variance(&self.covariance).max(f64::EPSILON.powi(2));
         let doubt = SCEPTICISM * variance * variance;
         // A ratio of two sandwiches, where the usual estimate divides by the model's variance:
@@ -108,11 +126,6 @@ impl Spread {
         // are the worst case, and count as one.
         let ratio =
             (contrast.variance(&self.observed) + doubt) / (contrast.variance(&self.plain) + doubt);
-        let dispersion = ratio.min(2.0);
-        Local {
-            dispersion,
-            standard_error: (dispersion * variance).sqrt(),
-            direction: contrast.times(&self.covariance) / variance,
-        }
+        (variance, ratio.min(2.0))
     }
 }

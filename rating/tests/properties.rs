@@ -39,9 +39,9 @@ proptest! {
         let (mut even, mut uneven) = (Results::new(2), Results::new(2));
         for &(first, second, count) in &games {
             even.add_pair(1, 0, first, second, count);
-            uneven.add_pair_of(Pairing { first: 1, second: 0, handicap }, first, second, count);
+            uneven.add_pair_of(Pairing::new(1, 0).with_handicap(handicap), first, second, count);
             even.add_game(0, 1, first, count);
-            uneven.add_game_of(Pairing { first: 0, second: 1, handicap: -handicap }, first, count);
+            uneven.add_game_of(Pairing::new(0, 1).with_handicap(-handicap), first, count);
         }
         let one = fit(&even, &[(1, 1300.0 + f64::from(handicap))]).rating(0);
         let other = fit(&uneven, &[(1, 1300.0)]).rating(0);
@@ -76,7 +76,7 @@ proptest! {
         let everyone: Vec<_> = (0..PLAYERS).collect();
         let plan = informative_pairings_where(&results, &anchors, &everyone, 3, |_, _| true);
         prop_assert!(plan.len() == 3 && plan.iter().all(|(a, b)| a != b));
-        let opponent = Placement::new(&results, &fit, 6, |_| false).next_opponent(&everyone, |_| 0.0);
+        let opponent = Placement::new(&results, &fit, 6, |_| false).next_opponent(&everyone, |_| 0.0, |_| 1.0);
         prop_assert!(opponent != Some(6) && (opponent.is_some() || anchors.is_empty()));
     }
 

@@ -19,8 +19,8 @@ use crate::{
 
 /// Take models from the brief to a rating: generate, place each engine on the board, and print it
 ///
-/// A new engine meets every entry and anchor with both colours, and then whoever will narrow its
-/// interval most. Repeating the command carries on where it stopped, and pays for nothing twice.
+/// A new engine plays the ladder's opponents of its own strength, at all four time controls, until its
+/// rating is precise enough. Repeating the command carries on where it stopped, and pays for nothing twice.
 /// The exit status is 1 if a run leaves no engine.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -15,26 +15,41 @@ use crate::Error;
 
 const STREAMS: [Stream; 4] = [Stream::Stdin, Stream::Stdout, Stream::Stderr, Stream::Note];
 
-/// A game that is ready to be stored. If it came from a worker, its log stays compressed, because
-/// compressing it again would be most of a coordinator's work.
+/// A game that is ready to be stored. If it came from a worker it keeps its blobs, because making them
+/// again would be most of a coordinator's work.
 #[derive(Clone, Debug)]
 pub struct EncodedGame {
-    /// The game. One that has been unpacked shows no log here.
-    pub game: GameRecord,
+    game: GameRecord,
+    record: Option<Vec<u8>>,
     log: Option<Vec<u8>>,
 }
 
 impl From<GameRecord> for EncodedGame {
     fn from(game: GameRecord) -> EncodedGame {
-        EncodedGame { game, log: None }
+        EncodedGame { game, record: None, log: None }
+    }
+}
+
+impl EncodedGame {
+    /// The game. One that has been unpacked shows no log here.
+    pub fn game(&self) -> &GameRecord {
+        &self.game
+    }
+
+    /// Another record, with the log that this one was unpacked with.
+    pub fn with_record(&self, game: GameRecord) -> EncodedGame {
+        EncodedGame { game, record: None, log: self.log.clone() }
     }
 }
 
 /// The record without its log, and the log.
-pub(crate) fn encode(EncodedGame { mut game, log }: EncodedGame) -> (Vec<u8>, Vec<u8>) {
+pub(crate) fn encode(EncodedGame { mut game, record, log }: EncodedGame) -> (Vec<u8>, Vec<u8>) {
     let lines = std::mem::take(&mut game.log);
-    let record = serde_json::to_vec(&game).expect("the engines were registered as JSON");
-    (compress(&record), log.unwrap_or_else(|| compress(&write_log(&lines))))
+    let json = || serde_json::to_vec(&game).expect("the engines were registered as JSON");
+    (
+        record.unwrap_or_else(|| compress(&json())),
+        log.unwrap_or_else(|| compress(&write_log(&lines))),
+    )
 }
 
 /// Encodes games for sending. Each blob follows its length, which takes four bytes.
@@ -60,11 +75,11 @@ pub fn unpack(mut bytes: &[u8]) -> Option<Vec<EncodedGame>> {
     };
     let mut games = Vec::new();
     while !bytes.is_empty() {
-        next(&mut bytes, &mut plain)?;
+        let record = Some(next(&mut bytes, &mut plain)?);
         let game = serde_json::from_slice(&plain).ok()?;
         let log = Some(next(&mut bytes, &mut plain)?);
         read_lines(&plain).try_for_each(|line| line.map(drop))?;
-        games.push(EncodedGame { game, log });
+        games.push(EncodedGame { game, record, log });
     }
     Some(games)
 }

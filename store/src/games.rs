@@ -33,7 +33,7 @@ impl Store {
     }
 
     fn insert(&self, encoded: EncodedGame) -> Result<GameId, Error> {
-        let game = &encoded.game;
+        let game = encoded.game();
         let engine = |side| self.engine_id(&game.spec.engines[side].name);
         let overrun_ms = |side| game.worst_overrun(side).as_millis() as i64;
         let [speed, white_us, black_us, white_nodes, black_nodes, fingerprint] =

@@ -21,7 +21,7 @@ fn opponents(bench: &Bench, name: &str) -> Vec<String> {
 }
 
 #[test]
-fn a_newcomer_meets_every_entry_and_then_the_rungs_of_its_strength() {
+fn a_newcomer_meets_the_rungs_of_its_strength_and_most_often_at_the_quick_controls() {
     let bench = Bench::without_stockfish();
     bench.record_zoo("weak.jsonl", "instant");
     bench.record_zoo("cheat.jsonl", "illegal");
@@ -33,15 +33,16 @@ fn a_newcomer_meets_every_entry_and_then_the_rungs_of_its_strength() {
 
     let board = bench_model(&bench, "weak", "--max-games 16 --jobs 1");
     let met = opponents(&bench, "weak");
-    assert_eq!((met.len(), &met[..2]), (16, &["megalodon", "megalodon"].map(String::from)[..]));
+    assert!(met.len() == 16 && met.iter().all(|name| name.contains('@')), "{met:?}");
     assert_eq!(met[15], "reference-1@100");
     assert!(line(&board, "weak")["high"].as_f64().unwrap() < 500.0, "{board}");
     assert_eq!(board["engines"].as_array().unwrap().len(), 2);
     let controls = bench.json(&["leaderboard", "--by-control"])["controls"].clone();
-    let games = controls.as_object().unwrap().values().map(|board| board["games"].clone());
-    assert_eq!(games.collect::<Vec<_>>(), [4; 4]);
+    let games = brief::TIME_CONTROLS.map(|control| controls[control.to_string()]["games"].clone());
+    assert_eq!(games, [8, 4, 2, 2]);
 
-    bench_model(&bench, "cheat", "--max-games 4 --jobs 1");
+    // Named opponents take the ladder's place, and each is met.
+    bench_model(&bench, "cheat", "--max-games 4 --jobs 1 --engines megalodon,weak");
     let mut met = opponents(&bench, "cheat");
     met.sort();
     assert_eq!(met, ["megalodon", "megalodon", "weak", "weak"]);

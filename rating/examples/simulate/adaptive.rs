@@ -59,7 +59,7 @@ impl SimulatedField {
             }
             if adaptive {
                 (opponents, pairs) =
-                    (Vec::from_iter(placement.next_opponent(&everyone, |_| 0.0)), BATCH);
+                    (Vec::from_iter(placement.next_opponent(&everyone, |_| 0.0, |_| 1.0)), BATCH);
             } else {
                 // Whole rounds, growing by 2% so that a hopeless case still ends soon.
                 pairs = 1 + games / (100 * opponents.len());

@@ -70,16 +70,24 @@ fn print_card() {
 }
 
 fn print_scale() {
-    for (name, controls) in [("all four controls", &scale::CONTROLS[..]), ("50 ms", &[50.0])] {
-        for pairs in [92, 1000] {
-            let run = scale::placements(controls, pairs, 2000);
+    use scale::Design::{EvenRotation, FastestAlone, Pooled, Weighted};
+    for weakness in [0.0, 200.0, 600.0, 2000.0] {
+        let even = scale::placements(EvenRotation, weakness, 92, 2000).cost.mean();
+        for (design, pairs) in [
+            (EvenRotation, 92),
+            (Weighted, 133),
+            (Weighted, 1000),
+            (Pooled, 92),
+            (FastestAlone, 92),
+        ] {
+            let run = scale::placements(design, weakness, pairs, 2000);
             println!(
-                "{name:17} {:4} games: covers {:.1}% ±{:.0}, by the games alone {:.1}%; misses by {:.0}",
+                "weaker by {weakness:4} on the clock, {design:?}, {} games: covers {:.1}% ±{:.0}, by the games alone {:.1}%; costs {:.2}",
                 2 * pairs,
                 run.covered.percent(),
                 run.half_width.mean(),
                 run.covered_by_games_alone.percent(),
-                run.miss.mean(),
+                run.cost.mean() / even,
             );
         }
     }

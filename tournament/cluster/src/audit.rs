@@ -7,7 +7,7 @@ use crate::{messages::Order, platform};
 
 /// Fails unless the games are those that were ordered, and each follows the rules when it is replayed.
 pub(crate) fn check(order: &Order, encoded: &[EncodedGame]) -> Result<(), String> {
-    let games = || encoded.iter().map(|encoded| &encoded.game);
+    let games = || encoded.iter().map(EncodedGame::game);
     let asked = |game: &GameRecord| GameSpec { time_percent: None, ..game.spec.clone() };
     if !games().map(asked).eq(order.games.iter().cloned()) {
         return Err("its games are not those that were ordered".to_owned());
@@ -22,7 +22,7 @@ pub(crate) fn could_be_ours(store: &Store, encoded: &[EncodedGame]) -> bool {
         store.engine(&engine.name).is_ok_and(|known| known.engine == *engine)
     };
     let is_sound = |game| audit(game).is_ok() && Side::BOTH.iter().all(|&side| is_ours(game, side));
-    encoded.iter().map(|encoded| &encoded.game).all(is_sound)
+    encoded.iter().map(EncodedGame::game).all(is_sound)
 }
 
 fn audit(game: &GameRecord) -> Result<(), String> {

@@ -62,7 +62,7 @@ pub fn compete(context: PlayContext, tournament: &Tournament) -> Result<Played, 
 }
 
 /// Rates `newcomers` against the field of `tournament`, under its rules and within its goals. Each
-/// meets every entrant with both colours, and then whoever will narrow its interval most.
+/// meets whoever will narrow its interval most for the core time.
 pub fn place(
     context: PlayContext,
     tournament: &Tournament,
@@ -238,7 +238,7 @@ impl<'a> Director<'a> {
         mut stored: impl FnMut(&GameSummary, Option<&str>),
     ) -> Result<(), Error> {
         let (mut voids, mut hopeless) = (Vec::new(), None);
-        for EncodedGame { game, .. } in &games {
+        for game in games.iter().map(EncodedGame::game) {
             let reason =
                 || game.faults.first().map(|fault| fault.detail.clone()).unwrap_or_default();
             let void = (game.termination == Termination::Void).then(reason);
@@ -291,7 +291,7 @@ impl<'a> Director<'a> {
     }
 
     fn report(&mut self, observer: &mut dyn Observer, in_hand: u64) {
-        let Some(newcomers) = self.chooser.placings() else { return };
+        let Some(newcomers) = self.chooser.placings(&self.rounds) else { return };
         let wanted = newcomers.iter().map(|newcomer| newcomer.games_left).sum::<u64>();
         observer.placing(&newcomers, in_hand + wanted.min(self.games_left.unwrap_or(wanted)));
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use records::{BySide, EngineName, GameSpec, Opening, Pool, Termination, TimeControl};
 use store::{Filter, GameId, GameSummary, Store};
 
-use crate::Error;
+use crate::{Error, schedule::control_costs};
 
 /// An engine's place in [`Rounds::names`].
 type EngineId = usize;
@@ -153,6 +153,24 @@ impl Rounds {
         *controls.min_by_key(|&(_, rounds)| rounds).expect("there is a control").0
     }
 
+    /// The control that is furthest behind its share of an engine's rounds against `opponents`. The quick
+    /// controls have the larger shares.
+    pub(crate) fn most_useful_control(&self, name: &str, opponents: &[&str]) -> TimeControl {
+        let tallies: Vec<_> =
+            opponents.iter().filter_map(|other| self.tally_between(name, other)).collect();
+        let total = |control: usize| tallies.iter().map(|tally| tally.rounds[control]).sum();
+        let rounds: Vec<_> = (0..self.controls.len()).map(total).collect();
+        self.controls[rating::next_control(&control_costs(&self.controls), &rounds)]
+    }
+
+    pub(crate) fn controls(&self) -> &[TimeControl] {
+        &self.controls
+    }
+
+    pub(crate) fn has_played_every_control(&self, name: &str) -> bool {
+        !self.rounds_of(name).contains(&0)
+    }
+
     /// Begins a round at one of the schedule's controls, whichever the pairing has played before.
     pub(crate) fn begin_at(
         &mut self,
@@ -175,9 +193,12 @@ impl Rounds {
 
     /// How many rounds two engines have begun at the schedule's controls.
     pub(crate) fn rounds_between(&self, one: &str, other: &str) -> u64 {
-        let ids = self.ids.get(one).zip(self.ids.get(other));
-        let tally = ids.and_then(|(&a, &b)| self.tallies.get(&(a.min(b), a.max(b))));
-        tally.map_or(0, |tally| tally.rounds.iter().sum())
+        self.tally_between(one, other).map_or(0, |tally| tally.rounds.iter().sum())
+    }
+
+    fn tally_between(&self, one: &str, other: &str) -> Option<&PairingTally> {
+        let (&a, &b) = self.ids.get(one).zip(self.ids.get(other))?;
+        self.tallies.get(&(a.min(b), a.max(b)))
     }
 
     /// Among the controls that the pairing has played least, the one lowest in `overall` is taken.

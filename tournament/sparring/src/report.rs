@@ -114,8 +114,13 @@ impl Match {
         let Rating { elo, low, high, .. } = pairs.difference();
         let lead = match (elo, low, high) {
             (Some(elo), Some(low), Some(high)) => {
-                let rating =
-                    self.rating.map(|theirs| format!(", or a rating between {:.0} and {:.0}", to_ten(theirs + low), to_ten(theirs + high)));
+                let rating = self.rating.map(|theirs| {
+                    format!(
+                        ", or a rating between {:.0} and {:.0}",
+                        to_ten(theirs + low),
+                        to_ten(theirs + high)
+                    )
+                });
                 format!(
                     " That is {elo:+.0} Elo (95% interval {low:+.0} to {high:+.0}){}.",
                     rating.unwrap_or_default()

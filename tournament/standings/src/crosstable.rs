@@ -10,8 +10,9 @@ use serde::Serialize;
 use store::{Filter, GameScore, Store};
 
 use crate::{
+    efforts::{Efforts, Group},
     pairing::{Outcome, Pairing},
-    scale::{Efforts, Scale},
+    scale::Scale,
 };
 
 /// A player's place in a [`Crosstable`], and its number in a fit.
@@ -76,8 +77,8 @@ pub struct Crosstable {
     /// Whether games lost by forfeit are left out of the ratings and the records.
     without_forfeits: bool,
     ids: HashMap<String, PlayerId>,
-    /// The player with the lower id is the first of each.
-    pairings: HashMap<(PlayerId, PlayerId), Pairing>,
+    /// The first of each is the timed engine if the games are grouped by control, and else the lower id.
+    pairings: HashMap<(PlayerId, PlayerId, Group), Pairing>,
     /// The upper and the lower rung, the upper's half points as White and as Black, and pairs.
     ladder: Vec<(rating::Pairing, u8, u8, u64)>,
     /// Only games under the benchmark's rules are put on the scale.
@@ -163,7 +164,8 @@ impl Crosstable {
             let Some((upper, lower)) = name(&link.upper).zip(name(&link.lower)) else { continue };
             let handicap = self.scale.as_ref().map_or(0.0, |scale| scale.link_handicap(link));
             let (first, second) = (self.id(&upper), self.id(&lower));
-            let pairing = rating::Pairing { first, second, handicap: handicap.round() as i32 };
+            let pairing =
+                rating::Pairing::new(first, second).with_handicap(handicap.round() as i32);
             self.ladder.extend(link.kinds().map(|(w, b, pairs)| (pairing, w, b, pairs)));
         }
     }
@@ -213,17 +215,27 @@ impl Crosstable {
         let GameScore { names, result, round, forfeit, time_control, overrun_ms, thinking } = game;
         let ids = BySide::from_fn(|side| self.id(names[side]));
         let efforts = self.scale.as_ref().map(|scale| scale.efforts(names, &thinking));
+        let effort = |side| efforts?[side];
+        let meets_rung = |&side: &Side| {
+            effort(side).is_some()
+                && self.scale.as_ref().is_some_and(|scale| scale.is_rung(names[!side]))
+        };
+        let against_rung = Side::BOTH.into_iter().find(meets_rung).map(|side| (side, time_control));
         for side in Side::BOTH {
             let player = &mut self.players[ids[side]];
             player.worst_overrun_ms = overrun_ms[side].max(player.worst_overrun_ms);
-            if let Some(effort) = efforts.and_then(|efforts| efforts[side]) {
-                player.efforts.add(effort, time_control);
+            if let Some(effort) = effort(side) {
+                player.efforts.add(effort, time_control, against_rung.map(|(_, control)| control));
             }
         }
         self.controls.insert(time_control);
         let handicap =
             self.scale.as_ref().map_or(0.0, |scale| scale.handicap(names, time_control, &thinking));
-        self.add_with_handicap(FinishedGame { ids, result, round: Some(round), forfeit }, handicap);
+        self.add_on_scale(
+            FinishedGame { ids, result, round: Some(round), forfeit },
+            handicap,
+            against_rung,
+        );
     }
 
     /// A rung's rating by the ladder alone, and what it would count as in a game with `engine` at
@@ -242,11 +254,16 @@ impl Crosstable {
 
     /// Counts a game on even terms between two different players.
     pub(crate) fn add(&mut self, game: FinishedGame) {
-        self.add_with_handicap(game, 0.0);
+        self.add_on_scale(game, 0.0, None);
     }
 
-    /// `handicap` is White's.
-    fn add_with_handicap(&mut self, game: FinishedGame, handicap: f64) {
+    /// `handicap` is White's. `against_rung` gives the side and the control of a timed engine that met a rung.
+    fn add_on_scale(
+        &mut self,
+        game: FinishedGame,
+        handicap: f64,
+        against_rung: Option<(Side, TimeControl)>,
+    ) {
         let FinishedGame { ids, result, round, forfeit } = game;
         Side::BOTH.into_iter().for_each(|side| self.players[ids[side]].finished += 1);
         if let Some(loser) = result.loser().filter(|_| forfeit) {
@@ -255,8 +272,9 @@ impl Crosstable {
                 return;
             }
         }
-        let side = if ids.white < ids.black { Side::White } else { Side::Black };
-        let pairing = self.pairings.entry((ids[side], ids[!side])).or_default();
+        let (side, group) = against_rung.unzip();
+        let side = side.unwrap_or(if ids.white < ids.black { Side::White } else { Side::Black });
+        let pairing = self.pairings.entry((ids[side], ids[!side], group)).or_default();
         let is_black = side == Side::Black;
         let handicap = if is_black { -handicap } else { handicap };
         pairing.add(round, Outcome { is_black, half_points: result.half_points(side), handicap });
@@ -265,14 +283,17 @@ impl Crosstable {
     /// Everything that is rated: the games and the ladder.
     pub fn results(&self) -> Results {
         let mut results = Results::new(self.players.len());
-        self.pairings.iter().for_each(|(&(a, b), pairing)| pairing.add_to(&mut results, a, b));
+        for (&(a, b, group), pairing) in &self.pairings {
+            let weight = self.players[a].efforts.weight(group);
+            pairing.add_to(&mut results, rating::Pairing::new(a, b).with_weight(weight));
+        }
         self.ladder.iter().for_each(|&(link, w, b, pairs)| results.add_pair_of(link, w, b, pairs));
         results
     }
 
     /// Visits each result of each pairing from both sides: player, opponent, half points, games.
     pub fn for_each_result(&self, mut visit: impl FnMut(PlayerId, PlayerId, u8, u64)) {
-        for (&(a, b), pairing) in &self.pairings {
+        for (&(a, b, _), pairing) in &self.pairings {
             for (points, games) in pairing.scores() {
                 visit(a, b, points, games);
                 visit(b, a, 2 - points, games);

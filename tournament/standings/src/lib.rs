@@ -4,6 +4,7 @@
 //! [`standings_of_pgn`] those of a file.
 
 mod crosstable;
+mod efforts;
 mod error;
 mod pairing;
 mod pgn;

@@ -4,8 +4,6 @@ use std::collections::{BTreeMap, VecDeque};
 
 use rating::Results;
 
-use crate::PlayerId;
-
 /// How many games of one pairing wait for their partner. An older one counts as unpaired.
 const MAX_WAITING: usize = 64;
 /// Games are tallied together if their handicaps round to the same multiple of this many Elo.
@@ -57,9 +55,10 @@ impl Pairing {
         self.waiting.push_back((round, game));
     }
 
-    pub fn add_to(&self, results: &mut Results, first: PlayerId, second: PlayerId) {
+    /// `terms` names the two players, and gives the games their weight.
+    pub fn add_to(&self, results: &mut Results, terms: rating::Pairing) {
         for (handicap, Counts { singles, pairs }) in self.by_handicap() {
-            let pairing = rating::Pairing { first, second, handicap };
+            let pairing = terms.with_handicap(handicap);
             for (colour, points, games) in cells(singles) {
                 match colour {
                     0 => results.add_game_of(pairing, points, games),

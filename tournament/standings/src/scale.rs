@@ -87,6 +87,10 @@ impl Scale {
         }
     }
 
+    pub fn is_rung(&self, name: &str) -> bool {
+        matches!(self.yardsticks.get(name), Some(Yardstick::Rung(_)))
+    }
+
     /// What a rung counts as against an engine with this effort, or else with the standard one. It is
     /// `None` for anyone but a rung.
     pub fn rung_counts_as(&self, name: &str, effort: Option<Effort>) -> Option<f64> {
@@ -130,33 +134,6 @@ impl Mark {
     /// Between two yardsticks, the positions alone say how the games should go.
     fn handicap_over(self, other: Mark) -> f64 {
         (self.position - other.position) - (self.rating - other.rating)
-    }
-}
-
-/// The efforts of one player's games.
-#[derive(Default)]
-pub(crate) struct Efforts {
-    games: f64,
-    sum: f64,
-    /// What the sum would have been on an idle standard core.
-    standard_sum: f64,
-}
-
-impl Efforts {
-    pub fn add(&mut self, effort: Effort, control: TimeControl) {
-        self.games += 1.0;
-        self.sum += effort.0;
-        self.standard_sum += standard_effort(Some(control)).0;
-    }
-
-    pub fn mean(&self) -> Option<Effort> {
-        (self.games > 0.0).then(|| Effort(self.sum / self.games))
-    }
-
-    /// The effort of a game at `control`, if the machine stays as it was.
-    pub fn expected_at(&self, control: TimeControl) -> Effort {
-        let beyond_standard = (self.sum - self.standard_sum) / self.games.max(1.0);
-        Effort(standard_effort(Some(control)).0 + beyond_standard)
     }
 }
 

@@ -23,7 +23,7 @@ pub(crate) trait Chooser {
     }
 
     /// Where the newcomers stand, if it places any.
-    fn placings(&mut self) -> Option<Vec<Placing>> {
+    fn placings(&mut self, _rounds: &Rounds) -> Option<Vec<Placing>> {
         None
     }
 }

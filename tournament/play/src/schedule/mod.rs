@@ -13,13 +13,15 @@ mod rated_field;
 use records::Pool;
 use store::Store;
 
-pub(crate) use self::chooser::Chooser;
+pub(crate) use self::{chooser::Chooser, placement::control_costs};
 pub use self::{
     chooser::Placing,
-    placement::{Placement, games_for_precision},
+    placement::{Placement, games_by_control},
 };
 use self::{
-    informative::Informative, least_played::LeastPlayed, placement::PlacementChooser,
+    informative::Informative,
+    least_played::LeastPlayed,
+    placement::{PlacementChooser, games_for_precision},
     rated_field::RatedField,
 };
 use crate::Error;
@@ -31,8 +33,7 @@ pub enum Schedule {
     LeastPlayed,
     /// The one that will narrow the board's intervals most.
     Informative,
-    /// Each engine of the gauntlet meets all the others once, and then whoever will narrow its own
-    /// interval most.
+    /// Each engine of the gauntlet meets whoever will narrow its own interval most for the core time.
     Placement(Placement),
 }
 

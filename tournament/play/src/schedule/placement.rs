@@ -1,12 +1,14 @@
-//! The schedule that rates new engines with as few games as it can.
+//! The schedule that rates new engines in as little core time as it can.
 
 use std::collections::HashMap;
 
+use rating::STOCKFISH_NODES_PER_MS;
+use records::TimeControl;
 use standings::PlayerId;
 
 use super::{
     chooser::{Chooser, Placing},
-    rated_field::RatedField,
+    rated_field::{Member, RatedField},
 };
 use crate::{Rounds, ScheduledGame};
 
@@ -25,9 +27,23 @@ impl Placement {
 }
 
 /// How many games between equals, without draws, give a 95% interval of ± `precision` Elo.
-pub fn games_for_precision(precision: f64) -> u64 {
+pub(super) fn games_for_precision(precision: f64) -> u64 {
     const ELO_PER_ROOT_GAME: f64 = 1.96 * 800.0 / std::f64::consts::LN_10;
     (ELO_PER_ROOT_GAME / precision).powi(2).ceil() as u64
+}
+
+/// What a move costs at each control. Those that are no measure of time all cost the same.
+pub(crate) fn control_costs(controls: &[TimeControl]) -> Vec<f64> {
+    let times: Option<_> = controls.iter().map(|control| control.ms_per_move()).collect();
+    times.unwrap_or_else(|| vec![1.0; controls.len()])
+}
+
+/// How many games against rungs a placement needs at each of `controls`, if none is drawn.
+pub fn games_by_control(controls: &[TimeControl], precision: f64) -> Vec<f64> {
+    let shares = rating::control_shares(&control_costs(controls));
+    // Unequal shares need more games than an even rotation, although they take less time.
+    let excess = shares.iter().map(|share| share.recip()).sum::<f64>() / shares.len().pow(2) as f64;
+    shares.iter().map(|share| share * excess * games_for_precision(precision) as f64).collect()
 }
 
 pub(super) struct PlacementChooser {
@@ -44,25 +60,42 @@ impl PlacementChooser {
         PlacementChooser { limits, field, given: HashMap::new(), fits: (None, Vec::new()) }
     }
 
-    /// An entrant that the newcomer has not met, or else whoever will narrow its interval most.
-    fn opponent(
+    /// Whom the newcomer meets next, and the control if that is a rung.
+    fn next_round(
         &self,
         newcomer: PlayerId,
         fit: &rating::Placement,
         rounds: &Rounds,
-    ) -> Option<PlayerId> {
-        let table = &self.field.table;
-        let others = || self.field.members.iter().filter(|member| member.id != newcomer);
-        let met = |&id: &PlayerId| rounds.rounds_between(table.name(newcomer), table.name(id));
-        let least_met =
-            others().filter(|other| !other.is_rung).map(|other| other.id).min_by_key(met);
-        least_met.filter(|id| met(id) == 0).or_else(|| {
-            let ids: Vec<_> = others().map(|member| member.id).collect();
-            let control = rounds.least_played_control(table.name(newcomer));
-            let handicap =
-                |id| table.rung_ratings(id, newcomer, control).map_or(0.0, |[own, now]| now - own);
-            fit.next_opponent(&ids, handicap).or(least_met).filter(|_| !self.is_placed(fit))
-        })
+    ) -> Option<(PlayerId, Option<TimeControl>)> {
+        let (table, name) = (&self.field.table, self.field.table.name(newcomer));
+        let others: HashMap<_, _> = self
+            .field
+            .members
+            .iter()
+            .filter(|it| it.id != newcomer)
+            .map(|it| (it.id, it))
+            .collect();
+        let ids: Vec<_> =
+            self.field.members.iter().map(|it| it.id).filter(|&id| id != newcomer).collect();
+        let (rungs, entrants): (Vec<_>, Vec<_>) =
+            ids.iter().copied().partition(|id| others[id].is_rung);
+        let met = |&id: &PlayerId| rounds.rounds_between(name, table.name(id));
+        let least_met = entrants.into_iter().min_by_key(met);
+        // Without a ladder, only games with the entrants can link the newcomer to the anchors.
+        if let Some(stranger) = least_met.filter(|id| rungs.is_empty() && met(id) == 0) {
+            return Some((stranger, None));
+        }
+        if self.is_placed(fit) && rounds.has_played_every_control(name) {
+            return None;
+        }
+        let control = rounds
+            .most_useful_control(name, &rungs.iter().map(|&id| table.name(id)).collect::<Vec<_>>());
+        let handicap =
+            |id| table.rung_ratings(id, newcomer, control).map_or(0.0, |[own, now]| now - own);
+        let opponent = fit
+            .next_opponent(&ids, handicap, |id| game_cost(others[&id], control, rounds.controls()))
+            .or(least_met)?;
+        Some((opponent, others[&opponent].is_rung.then_some(control)))
     }
 
     fn is_placed(&self, fit: &rating::Placement) -> bool {
@@ -89,20 +122,33 @@ impl PlacementChooser {
     }
 }
 
+/// What a game against `opponent` costs, as a multiple of the newcomer's own thinking at `control`.
+fn game_cost(opponent: &Member, control: TimeControl, controls: &[TimeControl]) -> f64 {
+    let Some(own_ms) = control.ms_per_move() else { return 1.0 };
+    let its_ms = match opponent.nodes {
+        Some(nodes) => f64::from(nodes) / STOCKFISH_NODES_PER_MS,
+        None => own_ms,
+    };
+    // Games against anyone but a rung rotate evenly through the controls, which takes longer.
+    let costs = control_costs(controls);
+    let root_mean = costs.iter().map(|cost| cost.sqrt()).sum::<f64>() / costs.len() as f64;
+    let rotation = costs.iter().sum::<f64>() / costs.len() as f64 / root_mean.powi(2);
+    (1.0 + its_ms / own_ms) * if opponent.is_rung { 1.0 } else { rotation }
+}
+
 impl Chooser for PlacementChooser {
     fn begin_round(&mut self, rounds: &mut Rounds) -> Option<ScheduledGame> {
         self.refit();
         let pairings = self.fits.1.iter().filter_map(|(id, fit)| {
-            let opponent = self.opponent(*id, fit, rounds)?;
-            (self.given_to(*id) < self.limits.max_games).then_some((*id, opponent))
+            let round = self.next_round(*id, fit, rounds)?;
+            (self.given_to(*id) < self.limits.max_games).then_some((*id, round))
         });
-        let (newcomer, opponent) = pairings.min_by_key(|&(id, _)| self.given_to(id))?;
+        let (newcomer, (opponent, control)) = pairings.min_by_key(|&(id, _)| self.given_to(id))?;
         *self.given.entry(newcomer).or_default() += 2;
         let [name, other] = [newcomer, opponent].map(|id| self.field.table.name(id));
-        Some(match self.field.is_rung(opponent) {
-            // A rung is a match for the newcomer only at the control that it was chosen for.
-            true => rounds.begin_at(name, other, rounds.least_played_control(name)),
-            false => rounds.begin(name, other),
+        Some(match control {
+            Some(control) => rounds.begin_at(name, other, control),
+            None => rounds.begin(name, other),
         })
     }
 
@@ -110,11 +156,14 @@ impl Chooser for PlacementChooser {
         Some(&mut self.field)
     }
 
-    fn placings(&mut self) -> Option<Vec<Placing>> {
+    fn placings(&mut self, rounds: &Rounds) -> Option<Vec<Placing>> {
         self.refit();
         let placing = |(id, fit): &(PlayerId, rating::Placement)| {
-            let worth = fit.precision().map_or(0, games_for_precision);
-            let needed = games_for_precision(self.limits.precision).saturating_sub(worth);
+            let games = |precision| {
+                games_by_control(rounds.controls(), precision).iter().sum::<f64>() as u64
+            };
+            let needed =
+                games(self.limits.precision).saturating_sub(fit.precision().map_or(0, games));
             let allowed = self.limits.max_games.saturating_sub(self.given_to(*id));
             Placing {
                 name: self.field.table.name(*id).to_owned(),

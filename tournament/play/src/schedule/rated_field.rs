@@ -21,6 +21,7 @@ pub(crate) struct Member {
     pub is_rung: bool,
     /// Games between two such engines would only repeat what the ladder holds.
     pub has_fixed_nodes: bool,
+    pub nodes: Option<u32>,
 }
 
 impl RatedField {
@@ -52,6 +53,7 @@ impl RatedField {
             id: self.table.id(&engine.name),
             leads: *leads,
             is_rung: index >= entrants,
+            nodes: engine.nodes,
             has_fixed_nodes: engine.nodes.is_some()
                 || matches!(engine.program, Program::Reference(_)),
         };
