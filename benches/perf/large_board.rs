@@ -50,7 +50,7 @@ fn measure(bench: &Bench, program: &str) -> anyhow::Result<[f64; 3]> {
     time(bench, program, "import games.pgn")?;
     let mut best = [f64::MAX; 3];
     for _ in 0..RUNS {
-        let board = time(bench, program, "leaderboard --pool imported:games --json")?;
+        let board = time(bench, program, "leaderboard --pool import:games --json")?;
         ensure!(board.stdout.contains("200000"), "{program} did not rate every game");
         let server = Server::start(command(bench, program, "serve --port 0"), "http://127.0.0.1:");
         let slowest = |pages: &[&str]| {

@@ -10,9 +10,11 @@
 use std::{io::Write, iter};
 
 use records::{GameRecord, LogLine, Side, Stream};
+use zstd::zstd_safe;
 
 use crate::Error;
 
+const MOST_UNPACKED: usize = 256 << 20;
 const STREAMS: [Stream; 4] = [Stream::Stdin, Stream::Stdout, Stream::Stderr, Stream::Note];
 
 /// A game that is ready to be stored. If it came from a worker it keeps its blobs, because making them
@@ -58,41 +60,56 @@ pub fn pack(games: impl IntoIterator<Item = impl Into<EncodedGame>>) -> Vec<u8> 
     blobs.flat_map(|blob| (blob.len() as u32).to_le_bytes().into_iter().chain(blob)).collect()
 }
 
-/// The games that [`pack`] was given, unless the bytes are damaged or unpack to over 256 MiB.
+/// The games that [`pack`] was given, unless the bytes are damaged or unpack to over 256 MiB. Of a log
+/// only the frame is checked: reading it would be most of a coordinator's work, and no result depends on it.
 pub fn unpack(mut bytes: &[u8]) -> Option<Vec<EncodedGame>> {
-    let (mut room, mut plain) = (256 << 20, Vec::new());
-    let mut decompressor = zstd::bulk::Decompressor::new().ok()?;
-    let mut next = |bytes: &mut &[u8], plain: &mut Vec<u8>| {
+    let (mut room, mut games) = (MOST_UNPACKED, Vec::new());
+    let mut next = |bytes: &mut &[u8]| {
         let (length, rest) = bytes.split_first_chunk()?;
         let blob;
         (blob, *bytes) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-        let size = zstd::zstd_safe::get_frame_content_size(blob).ok()??;
-        room = u64::checked_sub(room, size)?;
-        plain.clear();
-        plain.reserve(size as usize);
-        let found = decompressor.decompress_to_buffer(blob, plain).ok()?;
-        (found as u64 == size).then(|| blob.to_vec())
+        room = room.checked_sub(unpacked_size(blob)?)?;
+        Some(blob.to_vec())
     };
-    let mut games = Vec::new();
     while !bytes.is_empty() {
-        let record = Some(next(&mut bytes, &mut plain)?);
-        let game = serde_json::from_slice(&plain).ok()?;
-        let log = Some(next(&mut bytes, &mut plain)?);
-        read_lines(&plain).try_for_each(|line| line.map(drop))?;
-        games.push(EncodedGame { game, record, log });
+        let (record, log) = (next(&mut bytes)?, next(&mut bytes)?);
+        games.push(EncodedGame {
+            game: decode_record(&record).ok()?,
+            record: Some(record),
+            log: Some(log),
+        });
     }
     Some(games)
 }
 
 pub(crate) fn decode_record(blob: &[u8]) -> Result<GameRecord, Error> {
-    serde_json::from_slice(&zstd::decode_all(blob).map_err(Error::damaged)?).map_err(Error::damaged)
+    serde_json::from_slice(&decompress(blob)?).map_err(Error::damaged)
 }
 
-pub(crate) fn decode_log(blob: &[u8]) -> Result<Vec<LogLine>, Error> {
-    let bytes = zstd::decode_all(blob).map_err(Error::damaged)?;
-    let own = |(line, text): (LogLine, &[u8])| LogLine { text: text.to_vec(), ..line };
-    let log: Option<_> = read_lines(&bytes).map(|line| line.map(own)).collect();
-    log.ok_or_else(|| Error::damaged("a line of a game's log cannot be read"))
+/// A log that cannot be read becomes one line that says so, and its game still opens.
+pub(crate) fn decode_log(blob: &[u8]) -> Vec<LogLine> {
+    decompress(blob).ok().and_then(|bytes| read_log(&bytes)).unwrap_or_else(|| {
+        let text = b"this game's raw log is damaged, and cannot be read".to_vec();
+        vec![LogLine { at_us: 0, ply: 0, side: Side::White, stream: Stream::Note, text }]
+    })
+}
+
+/// The size that a blob says it has unpacked, if it is one whole frame.
+fn unpacked_size(blob: &[u8]) -> Option<usize> {
+    let is_whole = zstd_safe::find_frame_compressed_size(blob) == Ok(blob.len());
+    zstd_safe::get_frame_content_size(blob).ok()??.try_into().ok().filter(|_| is_whole)
+}
+
+fn decompress(blob: &[u8]) -> Result<Vec<u8>, Error> {
+    let (size, mut bytes) = (
+        unpacked_size(blob).ok_or_else(|| Error::damaged("a game is not one zstd frame"))?,
+        Vec::new(),
+    );
+    bytes.try_reserve_exact(size).map_err(Error::damaged)?;
+    zstd::bulk::Decompressor::default()
+        .decompress_to_buffer(blob, &mut bytes)
+        .map_err(Error::damaged)?;
+    Ok(bytes)
 }
 
 fn compress(bytes: &[u8]) -> Vec<u8> {
@@ -124,22 +141,23 @@ fn write_log(log: &[LogLine]) -> Vec<u8> {
     bytes
 }
 
-/// Each line with its text apart, so that a log can be checked without being copied.
-fn read_lines(mut bytes: &[u8]) -> impl Iterator<Item = Option<(LogLine, &[u8])>> {
+fn read_log(mut bytes: &[u8]) -> Option<Vec<LogLine>> {
     let mut at_us = 0u64;
     let lines = iter::from_fn(move || {
         let end = memchr::memchr(b'\n', bytes).map_or(bytes.len(), |at| at + 1);
         bytes.split_off(..end).filter(|line| !line.is_empty())
     });
-    lines.map(move |line| {
-        let mut fields = line.strip_suffix(b"\n")?.splitn(4, |&byte| byte == b' ');
-        at_us = at_us.wrapping_add(str::from_utf8(fields.next()?).ok()?.parse().ok()?);
-        let ply = str::from_utf8(fields.next()?).ok()?.parse().ok()?;
-        let &[letter, mark] = fields.next()? else { return None };
-        let side = Side::BOTH.into_iter().find(|&side| side_letter(side) == letter)?;
-        let stream = STREAMS.into_iter().find(|stream| stream.mark() == char::from(mark))?;
-        Some((LogLine { at_us, ply, side, stream, text: Vec::new() }, fields.next()?))
-    })
+    lines
+        .map(move |line| {
+            let mut fields = line.strip_suffix(b"\n")?.splitn(4, |&byte| byte == b' ');
+            at_us = at_us.wrapping_add(str::from_utf8(fields.next()?).ok()?.parse().ok()?);
+            let ply = str::from_utf8(fields.next()?).ok()?.parse().ok()?;
+            let &[letter, mark] = fields.next()? else { return None };
+            let side = Side::BOTH.into_iter().find(|&side| side_letter(side) == letter)?;
+            let stream = STREAMS.into_iter().find(|stream| stream.mark() == char::from(mark))?;
+            Some(LogLine { at_us, ply, side, stream, text: fields.next()?.to_vec() })
+        })
+        .collect()
 }
 
 #[cfg(test)]
@@ -159,7 +177,16 @@ mod tests {
 
         #[test]
         fn any_log_comes_back_exactly(log in vec(line(), 0..20)) {
-            prop_assert_eq!(decode_log(&compress(&write_log(&log))).unwrap(), log);
+            prop_assert_eq!(decode_log(&compress(&write_log(&log))), log);
+        }
+    }
+
+    #[test]
+    fn a_damaged_log_says_so() {
+        let mut flipped = compress(b"7 3 b# one\n");
+        *flipped.last_mut().unwrap() ^= 1;
+        for blob in [flipped, compress(b"no log\n"), Vec::new()] {
+            assert!(decode_log(&blob)[0].text.ends_with(b"cannot be read"));
         }
     }
 
@@ -169,6 +196,6 @@ mod tests {
         let line = |text: &str| LogLine { at_us: 7, ply: 3, side, stream, text: text.into() };
         let written = write_log(&[line("one\ntwo"), line("three")]);
         assert_eq!(written, b"7 3 b# one\n0 3 b# two\n0 3 b# three\n");
-        assert_eq!(decode_log(&compress(&written)).unwrap(), ["one", "two", "three"].map(line));
+        assert_eq!(decode_log(&compress(&written)), ["one", "two", "three"].map(line));
     }
 }

@@ -71,7 +71,7 @@ speed, white_us, black_us, white_nodes, black_nodes, fingerprint,
 
     pub fn game(&self, id: GameId) -> Result<GameRecord, Error> {
         let log = self.blob("SELECT log FROM game_details WHERE game = ?", id)?;
-        Ok(GameRecord { log: codec::decode_log(&log)?, ..self.game_without_log(id)? })
+        Ok(GameRecord { log: codec::decode_log(&log), ..self.game_without_log(id)? })
     }
 
     /// Loads a game but for its raw log, which is most of its size.
