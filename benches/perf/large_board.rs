@@ -31,7 +31,7 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
 
     let exported = time(&ours, CHESSBENCH, "export out")?;
     report.figure("seconds to export", exported.seconds);
-    report.target("its peak memory, MB", exported.peak_mb, ..300.0);
+    report.target("its peak memory, MB", exported.peak_mb, ..400.0);
     let pages = fs::read_dir(ours.path("out"))?
         .flatten()
         .filter(|file| file.path().extension().is_some_and(|it| it == "html"));

@@ -1,9 +1,9 @@
 //! The providers that are known by name.
 //!
 //! To add one, add an entry to `PROVIDERS`, a row to the table in `docs/providers.md` and a mock to
-//! `tests/vendors/`. A provider that speaks a [`Protocol`] as it is takes `Dialect::Standard`.
+//! `tests/vendors/mock/`, which `tests/vendors/builds.rs` lists. A provider that speaks a [`Protocol`] as it is takes `Dialect::Standard`.
 //! One that departs from it gets a `Dialect` of its own, on which that protocol's file in `wire/`
-//! branches. `docs/providers.md` lists the steps.
+//! branches. A new protocol is a variant of [`Protocol`], and a file in `wire/` that implements `WireFormat`.
 
 use crate::Protocol;
 

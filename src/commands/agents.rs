@@ -19,7 +19,7 @@ use crate::{
 /// Have teams of models, with memory, research and scripting, play chess
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  chessbench agents play anthropic/claude-opus-4-7 --team scripting --memory insightful --max-cost 50
+  chessbench agents play anthropic/claude-opus-4-7 --team scripting --max-cost 50
   chessbench agents list
   chessbench agents show SERIES --pgn")]
 pub struct Args {
@@ -48,7 +48,7 @@ enum Command {
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   chessbench agents play openai/gpt-5.5 --max-cost 10
-  chessbench agents play my-model --team full --contact me@example.org --helper-model my-small-model
+  chessbench agents play my-model --team full --contact me@example.org --helper-model small
   chessbench agents play my-model --team scripting --allow-engine
   chessbench agents play my-model --opponent megalodon --alternate --games 20
   chessbench agents play my-model --team mega --opponent-team full --contact me@example.org")]

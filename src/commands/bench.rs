@@ -17,7 +17,7 @@ use crate::{
     playing::{self, NatsOptions, PlayOptions},
 };
 
-/// Take models from the brief to a rating: generate, place each engine on the board, and print it
+/// Benchmark models: have each write an engine, rate it, and print the board
 ///
 /// A new engine plays the ladder's opponents of its own strength, at all four time controls, until its
 /// rating is precise enough. Repeating the command carries on where it stopped, and pays for nothing twice.
@@ -38,7 +38,7 @@ pub struct Args {
     dry_run: bool,
     #[command(flatten)]
     flags: RunFlags,
-    /// Stop once both ends of the 95% interval are this near, taking the board as exact
+    /// Stop once the games put both ends of the 95% interval within this many Elo
     #[arg(long, value_name = "ELO", default_value_t = 50.0, value_parser = precision, help_heading = "Placement")]
     precision: f64,
     /// Play at most this many more games for each new engine [default: 400]

@@ -44,12 +44,20 @@ use crate::context::Context;
 #[command(
     version,
     after_help = "Examples:
-  chessbench demo                                  the whole benchmark on two samples, with no key
-  chessbench bench anthropic/claude-opus-4-7       take a model from the brief to a rating
+  chessbench demo                                  try the whole benchmark, with no key
+  chessbench bench anthropic/claude-opus-4-7       benchmark a model
+  chessbench compare step-40000 step-20000         compare two models or checkpoints
   chessbench score ./my-engine                     rate a folder that was written elsewhere
-  chessbench compete                               play more of the round robin
-  chessbench leaderboard                           fit the ratings again
-  chessbench games --forfeits; chessbench game 17  see why an engine forfeited"
+  chessbench games --forfeits; chessbench game 17  see why an engine forfeited
+  chessbench export public                         publish the board
+
+Words:
+  entrant  a model together with its server, parameters and edition
+  entry    an entrant's first run, whose engine represents it on the board
+  sample   any later run of an entrant
+  edition  a version of the brief: standard, or sparring, in which a model can test its engine
+  pool     games that were played under the same rules, and so are rated together
+  rung     an opponent of known strength on the ladder that new engines are rated against"
 )]
 pub struct Cli {
     /// The folder that holds the database and the runs

@@ -22,11 +22,14 @@ pub(crate) struct Database<'a> {
     path: PathBuf,
     migrations: &'a [&'a str],
     fill: Fill,
+    /// The size of its pages, if it is created.
+    page_size: u32,
 }
 
 impl<'a> Database<'a> {
     pub fn new(home: &'a Path, name: &str, migrations: &'a [&'a str]) -> Database<'a> {
         Database {
+            page_size: 4096,
             home,
             path: home.join(format!("{name}.sqlite3")),
             migrations,
@@ -37,6 +40,11 @@ impl<'a> Database<'a> {
     /// Has `fill` run after the scripts, in the same transaction.
     pub fn filled_by(self, fill: Fill) -> Database<'a> {
         Database { fill, ..self }
+    }
+
+    /// For rows as large as a game's log, which small pages would write in many pieces.
+    pub fn with_large_pages(self) -> Database<'a> {
+        Database { page_size: 16_384, ..self }
     }
 
     pub fn open(&self) -> Result<Connection, Error> {
@@ -100,6 +108,7 @@ impl<'a> Database<'a> {
         if self.format(db)? < self.migrations.len() {
             // SQLite does not wait its turn when two processes switch to WAL at once.
             let _alone = Lock::wait(self.home, "migration")?;
+            db.pragma_update(None, "page_size", self.page_size)?;
             db.pragma_update(None, "journal_mode", "WAL")?;
             self.migrate(db)?;
         }

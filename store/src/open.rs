@@ -114,7 +114,7 @@ impl AsRef<Path> for Store {
 }
 
 fn main_database(home: &Path) -> Database<'_> {
-    Database::new(home, "chessbench", MIGRATIONS).filled_by(derived::fill)
+    Database::new(home, "chessbench", MIGRATIONS).filled_by(derived::fill).with_large_pages()
 }
 
 /// The home's absolute path, unless a file lies there.

@@ -95,7 +95,7 @@ fn pins_that_the_games_contradict_are_warned_of_beside_the_one_anchor_rating() {
         1300.0 + 2.0 * step,
     );
     let table = bench.ok(&args("")).stdout;
-    for part in ["Warning: the pins disagree", "One anchor", "stockfish would fit at 1682"] {
+    for part in ["Warning: stockfish is fixed at 3626", "One anchor", "the games put it at 1682"] {
         assert_says(&table, part);
     }
     assert_says(&bench.fails(1, &args("--anchor stokfish=3000")), "did you mean `stockfish`?");

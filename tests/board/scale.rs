@@ -118,7 +118,7 @@ fn a_stockfish_that_plays_far_below_its_nodes_is_found_out() {
     let (bench, stockfish) = home();
     IDLE.store(&bench, "middling", &format!("{stockfish}@2000"));
     EvenGames { nodes: Some(25_000), ..IDLE }.store(&bench, "middling", "stockfish");
-    assert_says(&bench.ok(&["leaderboard"]).stdout, "the pins disagree with the games");
+    assert_says(&bench.ok(&["leaderboard"]).stdout, ", but the games put it ");
 }
 
 #[test]

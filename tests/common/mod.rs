@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 /// Where the tests keep the compiler for WebAssembly, and python-chess.
-const CACHE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/cache");
+pub const CACHE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/cache");
 
 /// A command that may install into the cache, and so has the tester's own settings for pip.
 pub fn installer() -> Command {

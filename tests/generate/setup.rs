@@ -144,7 +144,7 @@ fn the_manuals_examples_work() {
     let opus = format!("generate opus --base-url {}", server.url);
     refused(&bench, 1, &opus, "ANTHROPIC_API_KEY is not set");
 
-    bench.write("r", example(include_str!("../../docs/run-files.md"), "json"));
+    bench.write("r", example(include_str!("../../docs/runs.md"), "json"));
     assert_eq!(json_of(&bench, 0, "generate replay/x --recording r")["engine"], "x");
 }
 

@@ -31,7 +31,7 @@ pub use tokens::quoted;
 use tokens::{Token, tokens};
 
 /// The share of a run's fingerprints from which a match is flagged: twice the most that unrelated
-/// engines were measured to share. `docs/similarity.md` has the figures.
+/// engines were measured to share. `docs/runs.md` has the figures.
 const FLAG_SHARE: f64 = 0.1;
 /// Fewer matches than this, some 40 lines of code, are never flagged.
 const FLAG_MATCHES: usize = 100;

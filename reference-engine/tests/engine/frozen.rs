@@ -1,5 +1,5 @@
 //! The moves that were calibrated. If these change, so has the meaning of 1300: undo the change,
-//! or raise `STRENGTH_VERSION` and calibrate again as `docs/reference-engine.md` describes.
+//! or raise `STRENGTH_VERSION` and calibrate again as `docs/ladder.md` describes.
 
 use chessbench_reference_engine::STRENGTH_VERSION;
 

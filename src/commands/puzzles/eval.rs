@@ -23,7 +23,7 @@ use crate::{bars, interrupt, model::ModelFlags, output};
     args_override_self = true,
     after_help = "Examples:
   chessbench puzzles eval openrouter/openai/gpt-4o-mini --limit 20
-  chessbench puzzles eval my-model --optimizer mipro_v2 --set auto=light --meta-model gemini/gemini-3.5-flash --dry-run
+  chessbench puzzles eval my-model --optimizer mipro_v2 --set auto=light --dry-run
   chessbench puzzles eval other-model --prompt my-model-gepa-42-1a2b3c
   chessbench puzzles eval openrouter/typesafe/jev-1.13 --protocol decisions
   chessbench puzzles eval --config run.toml"

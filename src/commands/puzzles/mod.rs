@@ -21,7 +21,7 @@ use crate::{board::Format, output};
 #[command(after_help = "Examples:
   chessbench puzzles eval openrouter/openai/gpt-4o-mini --limit 20
   chessbench puzzles draw
-  chessbench puzzles eval my-model --test puzzle_test.csv --train puzzle_train.csv --optimizer gepa --seeds 42,43,44
+  chessbench puzzles eval my-model --test puzzle_test.csv --train puzzle_train.csv --optimizer gepa
   chessbench puzzles report")]
 pub struct Args {
     #[command(subcommand)]

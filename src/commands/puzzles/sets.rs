@@ -16,7 +16,7 @@ use crate::{bars, context::Context, interrupt, output};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   chessbench puzzles draw
-  chessbench puzzles draw --source lichess_db_puzzle.csv.zst --uniform 200 --theme fork --max-rating 1500")]
+  chessbench puzzles draw --source lichess_db_puzzle.csv.zst --uniform 200 --theme fork")]
 pub struct Draw {
     /// A CSV file, which may be compressed with zstd, or an address to download once [default: Lichess's]
     #[arg(long, value_name = "FILE|URL")]

@@ -8,8 +8,8 @@ use crate::{count, first_few, in_words};
 
 impl Leaderboard {
     /// What is said when the rungs are asked for, and none is in the fit.
-    pub const NO_RUNGS: &str = "No rung is in this fit. They join the standard pool with the first \
-        `bench` or `compete --schedule informative`; `chessbench ladder` shows their own games.";
+    pub const NO_RUNGS: &str = "No rung is in this fit. The ladder's opponents join the standard pool with the first \
+        `bench` or `compete --schedule informative`. `chessbench ladder` shows their own games.";
 
     /// What is said above the engines that have at most a bound.
     pub const UNRANKED: &str = "These engines have no finite rating yet, and so no rank:";
@@ -86,7 +86,7 @@ impl Leaderboard {
         if !standings.rungs.is_empty() && standings.ladder_games > 0 {
             let (rungs, games) = (standings.rungs.len(), standings.ladder_games);
             notes.push(format!(
-                "The ladder's {rungs} rungs and its own {games} games are in the fit. `chessbench leaderboard --rungs` lists them."
+                "The ladder's {rungs} rungs, which are opponents of known strength, and their {games} games with each other are also rated. `chessbench leaderboard --rungs` lists them."
             ));
         }
         notes.extend(self.anchor_verdict());
@@ -100,8 +100,8 @@ impl Leaderboard {
             contradicted.max_by(|a, b| a.pinned.total_cmp(&b.pinned))?;
         let place = format!("{}{}", if freed.elo.is_some() { "at " } else { "" }, in_words(*freed));
         Some(format!(
-            "Warning: the pins disagree with the games, by which {name} would fit {place} and not \
-             at {pinned:.0}, so compare engines by the column \"One anchor\"."
+            "Warning: {name} is fixed at {pinned:.0}, but the games put it {place}. That distorts the ratings, \
+             so compare engines by the column \"One anchor\"."
         ))
     }
 
