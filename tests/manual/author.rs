@@ -44,7 +44,11 @@ fn in_anthropics_form(call: Option<(&str, Value)>) -> Response {
             json!({"type": "input_json_delta", "partial_json": input.to_string()}),
             "tool_use",
         ),
-        None => (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": WORDS}), "end_turn"),
+        None => (
+            json!({"type": "text", "text": ""}),
+            json!({"type": "text_delta", "text": WORDS}),
+            "end_turn",
+        ),
     };
     let events = [
         json!({"type": "message_start", "message": {"usage": {"input_tokens": 1000}}}),
@@ -54,6 +58,7 @@ fn in_anthropics_form(call: Option<(&str, Value)>) -> Response {
         json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 10}}),
         json!({"type": "message_stop"}),
     ];
-    let body = events.map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()));
+    let body = events
+        .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()));
     Response(200, "content-type: text/event-stream\r\n".into(), body.concat())
 }

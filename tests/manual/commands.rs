@@ -78,10 +78,12 @@ fn every_command_of_the_manual_runs() {
                 ("CHESSBENCH_CACHE", common::CACHE),
             ]);
             let Printed { code, stderr, .. } = bash.output().unwrap().into();
-            failures
-                .lock()
-                .unwrap()
-                .extend((code != Some(0)).then(|| format!("{name}:\n{}", &stderr[stderr.floor_char_boundary(stderr.len().saturating_sub(1000))..])));
+            failures.lock().unwrap().extend((code != Some(0)).then(|| {
+                format!(
+                    "{name}:\n{}",
+                    &stderr[stderr.floor_char_boundary(stderr.len().saturating_sub(1000))..]
+                )
+            }));
         }
     };
     thread::scope(|scope| {

@@ -72,7 +72,7 @@ fn print_card() {
 fn print_scale() {
     use scale::Design::{EvenRotation, FastestAlone, Pooled, Weighted};
     for weakness in [0.0, 200.0, 600.0, 2000.0] {
-        let even = scale::placements(EvenRotation, weakness, 92, 2000).cost.mean();
+        let even = scale::placements(EvenRotation, weakness, 92, 4000).cost.mean();
         for (design, pairs) in [
             (EvenRotation, 92),
             (Weighted, 133),
@@ -80,7 +80,7 @@ fn print_scale() {
             (Pooled, 92),
             (FastestAlone, 92),
         ] {
-            let run = scale::placements(design, weakness, pairs, 2000);
+            let run = scale::placements(design, weakness, pairs, 4000);
             println!(
                 "weaker by {weakness:4} on the clock, {design:?}, {} games: covers {:.1}% ±{:.0}, by the games alone {:.1}%; costs {:.2}",
                 2 * pairs,

@@ -1,5 +1,7 @@
 //! Whether the scale's intervals hold on machines of any speed, for engines that gain unequally from time.
 
+use std::f64::consts::LN_10;
+
 use chessbench_rating::{
     Effort, Pairing, Results, SPEED_ERROR, UNEQUAL_GAIN, control_weights, expected_score, fit,
     next_control,
@@ -27,6 +29,29 @@ pub enum Design {
     FastestAlone,
 }
 
+impl Design {
+    fn next_control(self, rounds: &[u64]) -> usize {
+        match self {
+            Design::EvenRotation => rounds.iter().sum::<u64>() as usize % CONTROLS.len(),
+            Design::Weighted | Design::Pooled => next_control(&CONTROLS, rounds),
+            Design::FastestAlone => 0,
+        }
+    }
+
+    fn weights(self, rounds: &[u64]) -> Vec<f64> {
+        if self == Design::Weighted { control_weights(rounds) } else { vec![1.0; rounds.len()] }
+    }
+}
+
+struct Round {
+    control: usize,
+    /// What its rung counted as, above the lower anchor.
+    handicap: f64,
+    effort: Effort,
+    /// The rung's half points as White and as Black.
+    rung_scored: (u8, u8),
+}
+
 #[derive(Default)]
 pub struct Placements {
     pub covered: Sample,
@@ -38,8 +63,8 @@ pub struct Placements {
 }
 
 /// Places engines from 1000 to 3400 by `pairs` pairs of games, each on a machine of its own, from half to
-/// four times the standard speed. Each is weaker by `weakness` Elo at the slowest control. The rungs'
-/// positions are taken as exact.
+/// four times the standard speed. Each is weaker by `weakness` Elo at the slowest control. Each pair is against the rung
+/// nearest to the estimate so far, and the rungs' positions are taken as exact.
 pub fn placements(design: Design, weakness: f64, pairs: usize, trials: u64) -> Placements {
     let standard = Effort(CONTROLS.map(f64::log2).iter().sum::<f64>() / 4.0);
     let mut outcome = Placements::default();
@@ -49,31 +74,41 @@ pub fn placements(design: Design, weakness: f64, pairs: usize, trials: u64) -> P
         let extra_gain = UNEQUAL_GAIN * world.normal();
         let measured_speed = speed * (SPEED_ERROR / USUAL_GAIN * world.normal()).exp2();
         let strengths = [strength, strength, strength, strength - weakness];
-        let (truth, rounds) = (even_rating(strengths), rounds(design, pairs));
-        let weights =
-            if design == Design::Weighted { control_weights(&rounds) } else { vec![1.0; 4] };
-        let (mut results, mut effort, mut total, mut ms) = (Results::new(2), 0.0, 0.0, 0.0);
-        for (at, control) in CONTROLS.into_iter().enumerate() {
+        let truth = even_rating(strengths);
+        // The first few games of a placement find the engine's strength roughly.
+        let (mut estimate, mut rounds, mut played) =
+            (truth + 150.0 * world.normal(), [0; 4], Vec::new());
+        for round in 0..pairs {
+            let at = design.next_control(&rounds);
             let (real, measured) =
-                (Effort::new(control, speed), Effort::new(control, measured_speed));
-            let rung = (position_of(truth, real) / STEP).round() * STEP;
+                (Effort::new(CONTROLS[at], speed), Effort::new(CONTROLS[at], measured_speed));
+            let rung = (position_of(estimate, measured) / STEP).round() * STEP;
             world.truth =
                 vec![rung, position_of(strengths[at] + extra_gain * (real.0 - standard.0), real)];
-            let handicap = (SPAN * measured.between_anchors(rung)).round() as i32;
-            for _ in 0..rounds[at] {
-                let (as_white, as_black) = world.pair(0, 1);
-                results.add_pair_of(
-                    Pairing::new(0, 1).with_handicap(handicap).with_weight(weights[at]),
-                    as_white,
-                    as_black,
-                    1,
-                );
-                (effort, total, ms) =
-                    (effort + weights[at] * measured.0, total + weights[at], ms + control);
+            let handicap = SPAN * measured.between_anchors(rung);
+            played.push(Round {
+                control: at,
+                handicap,
+                effort: measured,
+                rung_scored: world.pair(0, 1),
+            });
+            rounds[at] += 1;
+            if round >= 4 && (round < 100 || round % 20 == 0) {
+                estimate = improved(estimate, &played, &design.weights(&rounds));
             }
         }
+        let (weights, mut results) = (design.weights(&rounds), Results::new(2));
+        for &Round { control, handicap, rung_scored: (as_white, as_black), .. } in &played {
+            let terms = Pairing::new(0, 1)
+                .with_handicap(handicap.round() as i32)
+                .with_weight(weights[control]);
+            results.add_pair_of(terms, as_white, as_black, 1);
+        }
+        let sum = |of: &dyn Fn(&Round) -> f64| played.iter().map(of).sum::<f64>();
+        let effort = sum(&|it| weights[it.control] * it.effort.0) / sum(&|it| weights[it.control]);
+        let ms = sum(&|it| CONTROLS[it.control]);
         let by_games = fit(&results, &[(0, LOWER)]).rating(1);
-        let rating = by_games.with_error(Effort(effort / total).scale_error(standard));
+        let rating = by_games.with_error(Effort(effort).scale_error(standard));
         outcome.covered.add(covers(rating, truth));
         outcome.covered_by_games_alone.add(covers(by_games, truth));
         outcome.half_width.add_known(half_width(rating));
@@ -82,18 +117,17 @@ pub fn placements(design: Design, weakness: f64, pairs: usize, trials: u64) -> P
     outcome
 }
 
-/// The pairs of games at each control.
-fn rounds(design: Design, pairs: usize) -> [u64; 4] {
-    let mut rounds = [0; 4];
-    for round in 0..pairs {
-        let control = match design {
-            Design::EvenRotation => round % 4,
-            Design::Weighted | Design::Pooled => next_control(&CONTROLS, &rounds),
-            Design::FastestAlone => 0,
-        };
-        rounds[control] += 1;
+/// One step of Newton's method toward the rating that fits the rounds so far.
+fn improved(estimate: f64, played: &[Round], weights: &[f64]) -> f64 {
+    let (mut surplus, mut information) = (0.0, 1.0);
+    for round in played {
+        let (expected, weight) =
+            (expected_score(estimate - LOWER - round.handicap), weights[round.control]);
+        let points = 2.0 - f64::from(round.rung_scored.0 + round.rung_scored.1) / 2.0;
+        surplus += weight * (points - 2.0 * expected);
+        information += weight * 2.0 * expected * (1.0 - expected);
     }
-    rounds
+    estimate + 400.0 / LN_10 * surplus / information
 }
 
 /// What endless games in an even rotation make of an engine with these strengths at the four controls.

@@ -41,6 +41,10 @@ impl Grader {
         Ok(Grader { engines: [reference, stockfish], rungs: rungs.collect() })
     }
 
+    pub fn reference_engine(&mut self) -> &mut Analyst {
+        &mut self.engines[0]
+    }
+
     /// The rating of a player who would solve it half the time. Each rung's try counts as a game, and two
     /// imagined ones, against the weakest and the strongest rung, keep the rating finite.
     pub fn rate(&mut self, puzzle: &Puzzle) -> Result<u32, Failure> {

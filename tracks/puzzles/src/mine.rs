@@ -20,6 +20,12 @@ use crate::{
 const SCREEN_DEPTH: u32 = 7;
 /// A position is searched in full only if the move before it gave away this much, in winning chances.
 const LEAST_BLUNDER: f64 = 0.35;
+/// No puzzle begins where either side's chances are this good already.
+const DECIDED: f64 = 0.8;
+/// The nodes of the weak engine, which then sees a piece that hangs, but seldom a fork.
+const WEAK_NODES: u32 = 2000;
+/// One game's puzzles begin at least so far apart, or they would repeat one idea.
+const PLIES_APART: usize = 10;
 const MAX_LENGTH: usize = 5;
 
 /// What `puzzles mine --json` prints.
@@ -68,7 +74,7 @@ pub fn mine(
             games += 1;
             let is_new =
                 |puzzle: &Puzzle| puzzle.positions().into_iter().all(|it| seen.insert(it.fen));
-            in_game(analyst, &game, depth)?
+            in_game(analyst, grader.reference_engine(), &game, depth)?
                 .into_iter()
                 .filter(is_new)
                 .for_each(|puzzle| found.add(games, puzzle));
@@ -121,36 +127,69 @@ impl Found {
     }
 }
 
-/// A puzzle for each blunder of the game that has one refutation.
-fn in_game(analyst: &mut Analyst, game: &GameRecord, depth: u32) -> Result<Vec<Puzzle>, Error> {
+/// The puzzles that begin in the game's positions, with the move that was played or with one that a weak
+/// engine would play. Strong engines seldom blunder, and a weak one falls for what takes moves to see.
+fn in_game(
+    analyst: &mut Analyst,
+    weak: &mut Analyst,
+    game: &GameRecord,
+    depth: u32,
+) -> Result<Vec<Puzzle>, Error> {
     let Ok(mut played) = Board::new(&game.spec.opening) else { return Ok(Vec::new()) };
-    // The chances of the side that is about to move.
-    let (mut puzzles, mut mover_had) = (Vec::new(), 0.0);
-    for record in &game.moves {
-        let (fen, material) = (played.fen(), played.position().board().occupied().count());
-        if played.play_uci(&record.uci).is_err() || played.termination().is_some() {
+    let (mut puzzles, mut next_ply) = (Vec::new(), 0);
+    for (ply, record) in game.moves.iter().enumerate() {
+        let before = board(&played.fen());
+        if played.play_uci(&record.uci).is_err() {
             break;
         }
-        let Some(glance) = analyst.glance(&board(&played.fen()), SCREEN_DEPTH)? else { continue };
-        let solver_has = chances(glance.score);
-        let given_away = solver_has + std::mem::replace(&mut mover_had, solver_has);
-        if solver_has < MINED.best || given_away < LEAST_BLUNDER {
+        if ply < next_ply {
             continue;
         }
-        let moves = solution(analyst, &played.fen(), record.uci.clone(), depth)?;
-        // A plain recapture is too easy to be a puzzle.
-        let took = played.position().board().occupied().count() < material;
-        let is_recapture =
-            matches!(&moves[..], [theirs, ours] if took && theirs[2..4] == ours[2..4]);
-        if !moves.is_empty() && !is_recapture {
-            let names = &game.spec.engines;
-            let id = format!("{:.8}", Digest::of(format!("{fen} {}", record.uci)));
+        let Some(best) = analyst.glance(&before, SCREEN_DEPTH)? else { continue };
+        let mover_has = chances(best.score);
+        if mover_has.abs() >= DECIDED {
+            continue;
+        }
+        let mut tries = vec![record.uci.clone(), weak.move_within(&before, WEAK_NODES)?];
+        tries.dedup();
+        for blunder in tries.into_iter().filter(|uci| *uci != best.uci) {
+            let Some(moves) = refutation(analyst, &before, blunder, mover_has, depth)? else {
+                continue;
+            };
+            let (fen, names) = (before.fen(), &game.spec.engines);
+            let id = format!("{:.8}", Digest::of(format!("{fen} {}", moves[0])));
             let game = format!("{} - {}", names.white.name, names.black.name);
             let puzzle = Puzzle { id, fen, moves, rating: None, themes: Vec::new(), game };
             puzzles.push(Puzzle { themes: themes(&puzzle), ..puzzle });
+            next_ply = ply + PLIES_APART;
+            break;
         }
     }
     Ok(puzzles)
+}
+
+/// A puzzle's moves, if `blunder` throws away the chances that its mover has, and only one line shows that.
+fn refutation(
+    analyst: &mut Analyst,
+    before: &Board,
+    blunder: String,
+    mover_has: f64,
+    depth: u32,
+) -> Result<Option<Vec<String>>, Error> {
+    let mut after = before.clone();
+    if after.play_uci(&blunder).is_err() || after.termination().is_some() {
+        return Ok(None);
+    }
+    let solver_has =
+        analyst.glance(&after, SCREEN_DEPTH)?.map_or(0.0, |reply| chances(reply.score));
+    if solver_has < MINED.best || solver_has + mover_has < LEAST_BLUNDER {
+        return Ok(None);
+    }
+    let moves = solution(analyst, &after.fen(), blunder, depth)?;
+    // A plain recapture is too easy to be a puzzle.
+    let pieces = |board: &Board| board.position().board().occupied().count();
+    let is_recapture = matches!(&moves[..], [theirs, ours] if pieces(&after) < pieces(before) && theirs[2..4] == ours[2..4]);
+    Ok((!moves.is_empty() && !is_recapture).then_some(moves))
 }
 
 /// The line from `fen`, after the move `first`, for as long as the solver has one good move.
