@@ -20,7 +20,9 @@ pub(crate) struct Caches {
 }
 
 /// Values that hold for one state of the home.
-pub(crate) struct Cache<K, V>(Mutex<(Option<Digest>, HashMap<K, Arc<V>>)>);
+pub(crate) struct Cache<K, V>(Mutex<(Option<Digest>, Values<K, V>)>);
+
+type Values<K, V> = HashMap<K, Arc<V>>;
 
 impl<K, V> Default for Cache<K, V> {
     fn default() -> Self {

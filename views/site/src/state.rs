@@ -14,7 +14,7 @@ pub(crate) fn state_of(store: &Store) -> Result<Digest, Error> {
     stamps.push(stamp(&store.home().join("ladder.jsonl")));
     for id in store.run_ids()? {
         let folder = entries::folder(store, &id);
-        let status = folder.is_driven().then_some("driven").unwrap_or_default().to_owned();
+        let status = folder.is_driven().to_string();
         stamps.extend([status, stamp(&folder.manifest_path()), stamp(&folder.transcript_path())]);
         stamps.extend(database_files(&folder.curve_path()));
     }

@@ -119,7 +119,8 @@ impl Site {
                 let next = texts.len();
                 write!(script, ",{}", texts.entry(text.to_string()).or_insert(next))?;
             }
-            Ok::<_, Error>(script.extend(b"],"))
+            script.extend(b"],");
+            Ok::<_, Error>(())
         })?;
         let mut texts = Vec::from_iter(texts);
         texts.sort_by_key(|&(_, number)| number);
