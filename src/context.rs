@@ -4,6 +4,7 @@ use std::{fmt, path::PathBuf};
 
 use entries::Runs;
 use models::{BundledRecording, Config};
+use records::EditionName;
 use serde::Serialize;
 use store::Store;
 
@@ -11,9 +12,13 @@ use crate::output;
 
 /// The sample runs that are built in, each after the name of the model that replays it.
 pub const SAMPLES: [BundledRecording; 3] = [
-    ("replay/lanternfish", include_bytes!("../runs/samples/lanternfish.jsonl")),
-    ("replay/mailbox", include_bytes!("../runs/samples/mailbox.jsonl")),
-    ("replay/tenfold", include_bytes!("../runs/samples/tenfold.jsonl")),
+    (
+        "replay/lanternfish",
+        EditionName::Standard,
+        include_bytes!("../runs/samples/lanternfish.jsonl"),
+    ),
+    ("replay/mailbox", EditionName::Standard, include_bytes!("../runs/samples/mailbox.jsonl")),
+    ("replay/tenfold", EditionName::Sparring, include_bytes!("../runs/samples/tenfold.jsonl")),
 ];
 
 /// The global options.

@@ -80,7 +80,7 @@ impl Config {
 
     /// The names of the tables and of the bundled recordings.
     pub(crate) fn known_names(&self) -> impl Iterator<Item = &str> {
-        self.models.keys().map(String::as_str).chain(self.bundled.iter().map(|(name, _)| *name))
+        self.models.keys().map(String::as_str).chain(self.bundled.iter().map(|(name, ..)| *name))
     }
 
     pub(crate) fn price(&self, model: &Settings) -> Option<Price> {

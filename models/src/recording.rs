@@ -3,11 +3,13 @@
 use std::{fs, io, path::Path};
 
 use llm::Settings;
+use records::EditionName;
 
 use crate::error::Error;
 
-/// A recording that is built into the program, after the name that plays it: `replay/NAME`.
-pub type BundledRecording = (&'static str, &'static [u8]);
+/// A recording that is built into the program, after the name that plays it, `replay/NAME`, and the edition
+/// that it was made in.
+pub type BundledRecording = (&'static str, EditionName, &'static [u8]);
 
 const MAX_BYTES: u64 = 1 << 30;
 
@@ -16,9 +18,19 @@ pub(crate) fn load(replay: &Settings, bundled: &[BundledRecording]) -> Result<Ve
     if let Some(path) = &replay.recording {
         return read(path).map_err(|cause| Error::Recording { path: path.clone(), cause });
     }
-    let found = bundled.iter().find(|(name, _)| name.eq_ignore_ascii_case(&replay.name()));
-    let names = bundled.iter().map(|(name, _)| *name).collect();
-    found.map(|(_, bytes)| bytes.to_vec()).ok_or(Error::NoRecording { bundled: names })
+    let names = bundled.iter().map(|(name, ..)| *name).collect();
+    find(replay, bundled)
+        .map(|(.., bytes)| bytes.to_vec())
+        .ok_or(Error::NoRecording { bundled: names })
+}
+
+/// The edition of the bundled recording that `model` plays, if it plays one.
+pub(crate) fn edition_of(model: &Settings, bundled: &[BundledRecording]) -> Option<EditionName> {
+    find(model, bundled).filter(|_| model.recording.is_none()).map(|&(_, edition, _)| edition)
+}
+
+fn find<'a>(model: &Settings, bundled: &'a [BundledRecording]) -> Option<&'a BundledRecording> {
+    bundled.iter().find(|(name, ..)| name.eq_ignore_ascii_case(&model.name()))
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {

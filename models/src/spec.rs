@@ -119,7 +119,10 @@ impl ModelSpec {
         if options.max_turns == Some(0) {
             return Err(Error::NoTurns);
         }
-        let edition = options.edition.unwrap_or_default();
+        let edition = options
+            .edition
+            .or(recording::edition_of(&settings, config.bundled))
+            .unwrap_or_default();
         options.name.as_deref().map_or(Ok(()), EngineName::check_part).map_err(Error::Name)?;
         Ok(ModelSpec {
             name: options.name.map(|name| in_edition(name, edition)),

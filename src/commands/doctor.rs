@@ -11,7 +11,7 @@ use crate::{
     output::{self, Table},
 };
 
-/// Say what this machine has, what it lacks, and the command that mends it
+/// Say what this machine has, what it lacks, and the command that fixes it
 ///
 /// It also checks the home's database, engines and settings. The exit status is 1 if any part is
 /// FAILED. The benchmark can run without one that is only missing.

@@ -24,7 +24,7 @@ pub struct Args {
     /// With --uci, print the engines' bytes exactly, control characters and all
     #[arg(long, requires = "uci", conflicts_with = "json")]
     raw: bool,
-    /// Print the lines that put the engine that forfeited in the same spot, ready to pipe into it
+    /// Print the lines that reproduce a forfeit, ready to pipe into the engine
     #[arg(long, conflicts_with_all = ["pgn", "uci"])]
     repro: bool,
 }

@@ -205,6 +205,12 @@ fn a_flipped_bit_in_a_game_is_never_read_as_something_else() {
             blob[at] ^= 1 << (at % 8);
             db.execute(&update, [blob]).unwrap();
             match store.game(id) {
+                Ok(read) if read.log != game.log => {
+                    assert!(
+                        matches!(&read.log[..], [note] if note.text.ends_with(b"is damaged, and cannot be read"))
+                    );
+                    assert_eq!(GameRecord { log: game.log.clone(), ..read }, game);
+                }
                 Ok(read) => assert_eq!(read, game),
                 Err(error) => assert!(matches!(error, Error::Damaged(_)), "{error}"),
             }

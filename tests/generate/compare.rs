@@ -23,7 +23,7 @@ fn three_runs_a_side_are_said_to_be_too_few() {
     }
     let expected = json!({"too_few_runs": true, "least_p_value": 0.1, "runs_needed": 4});
     assert_has(&json_of(&bench, 0, "compare a b"), expected);
-    let words = "no result of them could have a p below 0.100. That takes at least 4 runs of each.";
+    let words = "their p cannot be below 0.100. A p below 0.05 takes at least 4 runs of each.";
     assert!(run(&bench, "compare a b").stdout.contains(words));
 }
 

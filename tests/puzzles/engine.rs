@@ -85,7 +85,13 @@ fn a_rollout_is_stored_replays_legally_and_stays_off_the_board() {
 fn mined_puzzles_hold_up_under_a_deeper_search() {
     let bench = bench();
     assert_says(&bench.exits(1, "puzzles mine").stderr, "has no games");
-    bench.exits(0, "compete --time-control nodes:300 --max-games 64 --max-plies 70");
+    for name in ["a", "b"] {
+        bench.exits(
+            0,
+            &format!("engine add {name} {}", engines::find_stockfish().unwrap().display()),
+        );
+    }
+    bench.exits(0, "compete --engines a,b --time-control nodes:1000 --max-games 24 --max-plies 80");
     let mined = bench.exits(0, "puzzles mine --count 6 --depth 9 --json").json();
     let files = ["puzzle_test.csv", "puzzle_train.csv"]
         .map(|name| Set::open(&bench.path(name)).unwrap().puzzles);

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// One for each released format. These files never change.
-const RELEASED: [&str; 1] = ["format-1.tar.gz"];
+const RELEASED: [&str; 2] = ["format-1.tar.gz", "format-2.tar.gz"];
 
 #[test]
 fn the_home_of_each_release_opens_whole_and_carries_on() {

@@ -58,7 +58,7 @@ fn a_series_outlives_the_main_database() {
         assert_says(&bench.exits(1, "agents show team --pgn").stderr, "game 1 was lost");
         bench.exits(0, "export site");
         let page = fs::read_to_string(bench.path(&format!("site/series-game/{id}.html"))).unwrap();
-        assert!(page.contains("id=\"ply-4\"") && !page.contains("Step through it"), "{page}");
+        assert!(page.contains("data-ply=\"4\"") && !page.contains(">raw log</a>"), "{page}");
     }
 }
 

@@ -21,10 +21,11 @@ const WASM_MAKEFILE: &str = "engine:\n\tg++ -Os -fno-exceptions -c fool.cpp\n\tw
     --shared-memory --import-memory --max-memory=4294967296 --no-check-features";
 
 /// What `write` runs, each with the exit status that it must have.
-const WRITING: [(i32, &str); 12] = [
+const WRITING: [(i32, &str); 13] = [
     (0, "generate mock/a --base-url URL"),
     (1, "generate mock/b --base-url URL --max-cost 0.01"),
     (0, "generate replay/zoo --recording zoo.jsonl"),
+    (0, "generate replay/zoo --recording zoo.jsonl --edition sparring"),
     (0, "engine add fool fool"),
     (0, "engine add fool-wasm bare --backend wasm"),
     (0, "compete --engines mock-a,zoo,fool --time-control movetime:50 --max-games 6 --jobs 1"),
@@ -125,6 +126,7 @@ fn answers(bench: &Bench) -> Value {
         "run list",
         "games",
         "leaderboard --crosstable",
+        "leaderboard --edition sparring",
         "leaderboard --pool import:club",
         "puzzles list",
         "puzzles report",

@@ -75,3 +75,9 @@ fn a_model_has_an_entry_on_each_board_and_shows_its_gain() {
     );
     assert!(!site.get("").1.contains("engine/step-1-sparring.html"));
 }
+
+#[test]
+fn the_bundled_sparring_sample_is_replayed_in_its_own_edition() {
+    let forecast = Bench::new().json(&["bench", "replay/tenfold", "--dry-run"]);
+    assert_eq!(forecast["runs"][0]["run"], "tenfold-sparring-run1");
+}

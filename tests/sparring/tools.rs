@@ -34,11 +34,11 @@ const MODES: [(&str, (&str, &str)); 31] = [
     ("no-flush", ("did not answer `uci` with `uciok`", "did not say uciok")),
     ("feign-busy", SILENT),
     ("hang", SILENT),
-    ("slow", ("over `go movetime 100`, which loses a game on time", "out of time")),
+    ("slow", ("to answer `go movetime 100`, which loses a game on time", "out of time")),
     (
         "overspend",
         (
-            "over `go wtime 500 btime 500`, which loses a game on time",
+            "to answer `go wtime 500 btime 500`, which loses a game on time",
             "at clock:3000+50, out of time",
         ),
     ),

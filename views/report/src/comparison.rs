@@ -108,8 +108,7 @@ impl fmt::Display for Comparison<'_> {
         if let Some((superiority, p_value)) = self.superiority.zip(self.p_value) {
             write!(
                 f,
-                "\nWith no engine as the worst result, a run of {} beats one of {} {:.0}% of the \
-                 time (p = {p_value:.3}: {}).",
+                "\nA run of {} beats one of {} {:.0}% of the time (p = {p_value:.3}: {}).{}",
                 a.name,
                 b.name,
                 100.0 * superiority,
@@ -117,14 +116,19 @@ impl fmt::Display for Comparison<'_> {
                     "unlikely to be chance"
                 } else {
                     "this could be chance"
+                },
+                if a.no_engine + b.no_engine > 0 {
+                    " A run that left no engine ranks last."
+                } else {
+                    ""
                 }
             )?;
         }
         if let Some(least) = self.least_p_value.filter(|_| self.too_few_runs) {
             write!(
                 f,
-                "\nThese are too few runs to show anything: no result of them could have a p below \
-                 {least:.3}. That takes at least {FEWEST_RUNS} runs of each."
+                "\nThese are too few runs to show anything: their p cannot be below {least:.3}. \
+                 A p below {SIGNIFICANT} takes at least {FEWEST_RUNS} runs of each."
             )?;
         }
         if let Some(runs) = self.runs_needed.filter(|&runs| runs > FEWEST_RUNS) {

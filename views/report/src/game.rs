@@ -105,9 +105,7 @@ pub fn describe(id: GameId, game: &GameRecord) -> Result<String, IllegalLine> {
         parts.push(format!("The whole raw log: chessbench game {id} --uci"));
     }
     if let Ok(Repro { engine, .. }) = Repro::new(game) {
-        parts.push(format!(
-            "The lines that put {engine} in the same spot: chessbench game {id} --repro"
-        ));
+        parts.push(format!("To reproduce the fault of {engine}: chessbench game {id} --repro"));
     }
     parts.retain(|part| !part.is_empty());
     Ok(parts.join("\n\n"))

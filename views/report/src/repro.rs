@@ -15,7 +15,7 @@ pub struct Repro<'a> {
 #[derive(Debug, thiserror::Error)]
 pub enum NoRepro {
     #[error(
-        "no engine forfeited this game; `chessbench games --forfeits` lists those that one did"
+        "no engine forfeited this game; `chessbench games --forfeits` lists the forfeited games"
     )]
     NoForfeit,
     #[error("this game came without the commands that its engines were sent")]

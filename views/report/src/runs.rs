@@ -107,9 +107,9 @@ pub fn outcome(RunOutcome { run, driven }: &RunOutcome, hint: &str) -> Option<St
         _ if run.engine.is_none() => format!(
             "left no engine ({status}){why}\nTo see why: chessbench run show '{id}' --transcript"
         ),
-        _ if !driven => "it is over already, and is kept".to_owned(),
+        _ if !driven => "it has already finished, and is kept".to_owned(),
         _ if run.standing != CountsAs::Entry => format!(
-            "this run is not the entry of `{}` ({}), so its engine plays only when named",
+            "this run is not the entry of `{}` ({}), so its engine is not ranked, and stays out of the round robin",
             run.entrant, run.standing
         ),
         _ => return None,

@@ -18,6 +18,7 @@ pub fn text(score: &Score) -> String {
     }
     lines.extend(score.build.problems.iter().map(|it| format!("Problem: {}", one_line(it))));
     lines.push(format!("Reward: {:.3}, with seed {}.", score.reward, score.seed));
-    lines.push("This engine was made elsewhere, so it is no model's standard entry.".to_owned());
+    lines
+        .push("This engine was made elsewhere, so its score is not added to any board.".to_owned());
     lines.join("\n")
 }

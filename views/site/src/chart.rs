@@ -20,7 +20,8 @@ impl Axis {
     pub fn over(values: impl IntoIterator<Item = f64>, steps: u32) -> Axis {
         let ends = values.into_iter().map(|v| (v, v)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
         let (low, high) = ends.unwrap_or_default();
-        let rough = if high > low { (high - low) / f64::from(steps) } else { 1.0 };
+        let rough =
+            if high > low { (high - low) / f64::from(steps) } else { (low.abs() / 20.0).max(1.0) };
         let power = 10f64.powf(rough.log10().floor());
         let step = [1.0, 2.0, 5.0].map(|m| m * power).into_iter().find(|&step| step >= rough);
         let step = step.unwrap_or(10.0 * power);

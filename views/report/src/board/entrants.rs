@@ -140,9 +140,11 @@ impl Entrant {
     pub fn in_words(&self) -> String {
         let rated = count(self.summary().count as u64, "rated engine");
         let ratings = match (self.mean, self.spread) {
-            (Some(mean), Some(spread)) => format!("mean {mean:.0}, spread {spread:.0}, of {rated}"),
+            (Some(mean), Some(spread)) => {
+                format!("mean {mean:.0}, standard deviation {spread:.0}, of {rated}")
+            }
             (Some(elo), None) => format!("{elo:.0} for its {rated}"),
-            _ => "no engine with a finite rating".to_owned(),
+            _ => "no rating yet, or only a bound".to_owned(),
         };
         let runs = count(self.runs.len() as u64, "run");
         let words = match self.no_engine {

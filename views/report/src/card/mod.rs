@@ -96,7 +96,9 @@ impl Card {
             },
             replay: model.replay,
             precision,
-            more_runs: average.and_then(|it| it.more_runs_for(precision)),
+            more_runs: average
+                .filter(|_| !results.iter().any(RunResult::is_lower_bound))
+                .and_then(|it| it.more_runs_for(precision)),
             sentence: String::new(),
             results,
             provenance: Provenance::new(home.store, board, &runs)?,
@@ -115,6 +117,10 @@ impl Card {
         };
         let remarks = [
             (self.no_engine - self.withdrawn, "without a working engine counted as 0"),
+            (
+                self.results.iter().filter(|it| it.is_lower_bound()).count(),
+                "known only by a lower bound",
+            ),
             (self.withdrawn, "withdrawn and counted as 0"),
             (self.unrated + self.unfinished, "more not yet finished or rated"),
         ];
@@ -157,7 +163,7 @@ impl Card {
                 format!("about {} would reach ±{precision}", count(runs as u64, "more run"))
             }
             None => format!(
-                "no number of runs reaches ±{precision} while the engines' own intervals are wider"
+                "to reach ±{precision}, the engines first need more games; repeat `bench` with a smaller --precision"
             ),
         }
     }
@@ -178,6 +184,10 @@ impl Card {
 }
 
 impl RunResult {
+    fn is_lower_bound(&self) -> bool {
+        self.estimate.elo.is_none() && self.estimate.low.is_some()
+    }
+
     fn new(board: &Leaderboard, run: &RunRecord) -> RunResult {
         let estimate = board.estimate_of(run).unwrap_or_default();
         let (counts_as, remark) = match (estimate.elo, estimate.low, estimate.high) {
