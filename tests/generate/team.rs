@@ -146,7 +146,10 @@ fn two_homes_three_checkpoints_a_limit_a_merge_a_withdrawal_and_a_card() {
     assert_has(&withdrawn, json!({"runs": 3, "no_engine": 2, "withdrawn": 1}));
     assert!(mean(&withdrawn) < mean(&card));
     let markdown = ours.exits(0, "card step-2 --format markdown").stdout;
-    assert_says(&markdown, "mean of 3 runs, 1 without a working engine counted as 0, 1 withdrawn");
+    assert_says(
+        &markdown,
+        "mean of 3 runs, 1 without a working engine counted as 0, 1 known only by a lower bound, 1 withdrawn",
+    );
     let (status, page) = ours.serve().get("card/step-2.html");
     assert!(status == 200 && page.contains("1 withdrawn") && !page.contains("127.0.0.1"), "{page}");
 
