@@ -3,7 +3,10 @@
 use std::cell::UnsafeCell;
 use std::path::Path;
 
-use wasmtime::{Engine, Module, SharedMemory, Trap};
+use rustix::mm::{Advice, madvise};
+use wasmtime::{Engine, MemoryType, Module, SharedMemory, Trap};
+
+pub const PAGE_BYTES: u64 = 64 << 10;
 
 pub fn load(engine: &Engine, compiled: &Path) -> wasmtime::Result<Module> {
     // SAFETY: the file is wasmtime's own output, and is replaced whole or not at all. One that was
@@ -16,6 +19,17 @@ pub fn load(engine: &Engine, compiled: &Path) -> wasmtime::Result<Module> {
 pub struct Memory(pub SharedMemory);
 
 impl Memory {
+    /// A memory of `least` pages, which may grow to `most`.
+    pub fn new(engine: &Engine, least: u64, most: u64) -> wasmtime::Result<Memory> {
+        let memory = SharedMemory::new(engine, MemoryType::shared(least as u32, most as u32))?;
+        // A module cannot ask for huge pages, as a native engine does for its hash table. They save only
+        // real time, so a kernel may refuse.
+        let (start, length) = (memory.data().as_ptr(), (most * PAGE_BYTES) as usize);
+        // SAFETY: wasmtime reserves all that a shared memory may grow to, and this advice changes no byte.
+        let _ = unsafe { madvise(start.cast_mut().cast(), length, Advice::LinuxHugepage) };
+        Ok(Memory(memory))
+    }
+
     fn cells(&self, address: u32, length: usize) -> Result<&[UnsafeCell<u8>], Trap> {
         let rest = self.0.data().get(address as usize..);
         rest.and_then(|rest| rest.get(..length)).ok_or(Trap::MemoryOutOfBounds)

@@ -6,18 +6,16 @@ use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 
 use wasmtime::{
-    CallHook, Engine, Linker, MemoryType, SharedMemory, Store, StoreLimitsBuilder, Trap, Val,
-    WasmBacktrace,
+    CallHook, Engine, Linker, MemoryType, Store, StoreLimitsBuilder, Trap, Val, WasmBacktrace,
 };
 
 use super::calls::{self, Ended};
-use super::memory::{self, Memory};
+use super::memory::{self, Memory, PAGE_BYTES};
 use super::world::{Fuel, State, Wait, World, lock};
 use crate::wasm::Module;
 use crate::wasm::runtime::compile;
 use crate::wasm::wire::{Death, Event, Reply, Request};
 
-const PAGE_BYTES: u64 = 64 << 10;
 /// What each store starts with, which lasts for years.
 const FULL_TANK: Fuel = 1 << 62;
 
@@ -46,10 +44,9 @@ impl Threads {
         let least = wanted.as_ref().map_or(0, MemoryType::minimum);
         let most = wanted.and_then(|wanted| wanted.maximum()).unwrap_or(0);
         let most = most.min(order.memory_bytes / PAGE_BYTES);
-        let pages = MemoryType::shared(least.min(most) as u32, most as u32);
         let mut threads = Threads {
             linker: calls::linker(&engine, &module)?,
-            memory: Memory(SharedMemory::new(&engine, pages)?),
+            memory: Memory::new(&engine, least.min(most), most)?,
             world: Arc::new(Mutex::new(World::new(order))),
             slice: order.rules.slice,
             queue: VecDeque::new(),
