@@ -31,13 +31,14 @@ const PARTS: [(&str, Part); 10] = [
     ("games", games::run),
     ("scale", scale::run),
     ("ratings", ratings::run),
-    ("merge", merge::run),
     ("site", site::run),
     ("wasm", wasm::run),
     ("large-board", large_board::run),
     ("workers", workers::run),
     ("coordinator", coordinator::run),
     ("puzzles", puzzles::run),
+    // It comes last, because the 23 GB that it writes keep the machine busy for a while afterwards.
+    ("merge", merge::run),
 ];
 
 fn main() -> ExitCode {

@@ -56,8 +56,12 @@ pub(crate) fn encode(EncodedGame { mut game, record, log }: EncodedGame) -> (Vec
 
 /// Encodes games for sending. Each blob follows its length, which takes four bytes.
 pub fn pack(games: impl IntoIterator<Item = impl Into<EncodedGame>>) -> Vec<u8> {
-    let blobs = games.into_iter().flat_map(|game| <[Vec<u8>; 2]>::from(encode(game.into())));
-    blobs.flat_map(|blob| (blob.len() as u32).to_le_bytes().into_iter().chain(blob)).collect()
+    let mut bytes = Vec::new();
+    for blob in games.into_iter().flat_map(|game| <[Vec<u8>; 2]>::from(encode(game.into()))) {
+        bytes.extend((blob.len() as u32).to_le_bytes());
+        bytes.extend(blob);
+    }
+    bytes
 }
 
 /// The games that [`pack`] was given, unless the bytes are damaged or unpack to over 256 MiB. Of a log

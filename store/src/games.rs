@@ -53,7 +53,12 @@ impl Store {
                 game.duration_ms as i64,
                 overrun_ms(Side::White),
                 overrun_ms(Side::Black),
-speed, white_us, black_us, white_nodes, black_nodes, fingerprint,
+                speed,
+                white_us,
+                black_us,
+                white_nodes,
+                black_nodes,
+                fingerprint,
             ]);
         let id = match inserted {
             Err(error) if is_duplicate(&error) => return Err(Error::GameExists),

@@ -262,7 +262,7 @@ impl Names<'_> {
             return Ok(name.clone());
         }
         let sql = "SELECT name FROM engines WHERE id = ?";
-        let name = self.store.db.query_row(sql, [id], |row| row.get(0))?;
+        let name = self.store.db.prepare_cached(sql)?.query_row([id], |row| row.get(0))?;
         Ok(self.known.entry(id).or_insert(name).clone())
     }
 }
