@@ -51,6 +51,19 @@ pub fn markdown(text: &str) -> String {
     one_line(text).chars().flat_map(escape).collect()
 }
 
+/// A sentence of ours as one line of Markdown, in which what stands between backticks is code. Names may stand
+/// in it, so it is all plain text unless that code needs no escaping.
+pub(crate) fn markdown_sentence(sentence: &str) -> String {
+    let line = one_line(sentence);
+    let mut code = line.split('`').skip(1).step_by(2);
+    let is_paired = line.matches('`').count().is_multiple_of(2) && !line.contains("``");
+    if !is_paired || code.any(|part| markdown(part) != part) {
+        return markdown(sentence);
+    }
+    let write = |(at, part)| if at % 2 == 0 { markdown(part) } else { format!("`{part}`") };
+    line.split('`').enumerate().map(write).collect()
+}
+
 /// A table whose columns of figures are set flush right.
 #[derive(Default)]
 pub struct Sheet {
@@ -146,6 +159,14 @@ impl CsvWriter {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_sentence_keeps_its_commands_as_code_and_nothing_else() {
+        assert_eq!(markdown_sentence("Run `a --b` for *c*."), r"Run `a --b` for \*c\*.");
+        assert_eq!(markdown_sentence("`a` `<b>"), r"\`a\` \`\<b\>");
+        assert_eq!(markdown_sentence("`a``b`"), r"\`a\`\`b\`");
+        assert_eq!(markdown_sentence("`a|<b>`"), r"\`a\|\<b\>\`");
+    }
 
     #[test]
     fn names_stay_text_and_figures_stay_numbers() {

@@ -60,7 +60,9 @@ impl Leaderboard {
             }
         }
         match as_markdown {
-            true => parts.extend(self.notes().iter().map(|note| crate::markdown(note))),
+            true => {
+                parts.extend(self.notes().iter().map(|note| crate::sheet::markdown_sentence(note)))
+            }
             false => parts.push(self.notes().join("\n")),
         }
         parts.retain(|part| !part.is_empty());

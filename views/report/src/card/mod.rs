@@ -12,7 +12,9 @@ use serde::Serialize;
 use standings::Estimate;
 
 use self::provenance::Provenance;
-use crate::{Entrant, Leaderboard, count, figures, in_words, labelled, markdown};
+use crate::{
+    Entrant, Leaderboard, count, figures, in_words, labelled, markdown, sheet::markdown_sentence,
+};
 
 /// The precision in Elo for which a card counts the runs that are needed, unless another is asked for.
 pub const DEFAULT_PRECISION: f64 = 100.0;
@@ -173,11 +175,12 @@ impl Card {
     }
 
     pub fn markdown(&self) -> String {
-        let row = |(label, text): (&str, String)| format!("\n| {label} | {} |", markdown(&text));
+        let row =
+            |(label, text): (&str, String)| format!("\n| {label} | {} |", markdown_sentence(&text));
         let rows: String = self.facts().into_iter().map(row).collect();
         format!(
             "{}\n\n| chessbench | {} |\n| --- | --- |{rows}",
-            markdown(&self.sentence),
+            markdown_sentence(&self.sentence),
             markdown(&self.model)
         )
     }
