@@ -1,7 +1,7 @@
 //! What it will take, in hours and dollars, to make a batch of runs and place their engines.
 
 use llm::Usage;
-use play::{Placement, Tournament, games_by_control};
+use play::{Placement, Tournament, games_by_control, games_for_precision};
 use records::{
     EngineRecord, Role, TimeControl,
     run::{RunRecord, Tokens},
@@ -64,9 +64,8 @@ impl Forecast {
         let mut by_control = games_by_control(&rules.controls, placement.precision);
         let has_rungs = pool.is_board() && field.engines.is_empty();
         if !has_rungs {
-            let even = games_by_control(&rules.controls[..1], placement.precision)[0]
-                + 2.0 * opponents as f64;
-            by_control.fill(even / rules.controls.len() as f64);
+            let even = games_for_precision(placement.precision) + 2 * opponents;
+            by_control.fill(even as f64 / rules.controls.len() as f64);
         }
         let wanted = by_control.iter().sum::<f64>().round() as u64;
 

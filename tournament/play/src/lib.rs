@@ -34,7 +34,7 @@ pub use random_openings::RandomOpenings;
 pub use rounds::{Rounds, ScheduledGame};
 pub use rules::{Book, Rules, most_jobs};
 pub use runner::{Job, Remote, Runner, RunnerEvent};
-pub use schedule::{Placement, Placing, Schedule, games_by_control};
+pub use schedule::{Placement, Placing, Schedule, games_by_control, games_for_precision};
 pub use tournament::{Goal, Tournament};
 pub use verify::{Replay, Verification, verify, wasm_games};
 pub use workers::{RoundInHand, WorkerStatus, live_workers, publish_workers, withdraw_workers};

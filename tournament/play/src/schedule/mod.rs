@@ -16,12 +16,10 @@ use store::Store;
 pub(crate) use self::{chooser::Chooser, placement::control_costs};
 pub use self::{
     chooser::Placing,
-    placement::{Placement, games_by_control},
+    placement::{Placement, games_by_control, games_for_precision},
 };
 use self::{
-    informative::Informative,
-    least_played::LeastPlayed,
-    placement::{PlacementChooser, games_for_precision},
+    informative::Informative, least_played::LeastPlayed, placement::PlacementChooser,
     rated_field::RatedField,
 };
 use crate::Error;

@@ -27,7 +27,7 @@ impl Placement {
 }
 
 /// How many games between equals, without draws, give a 95% interval of ± `precision` Elo.
-pub(super) fn games_for_precision(precision: f64) -> u64 {
+pub fn games_for_precision(precision: f64) -> u64 {
     const ELO_PER_ROOT_GAME: f64 = 1.96 * 800.0 / std::f64::consts::LN_10;
     (ELO_PER_ROOT_GAME / precision).powi(2).ceil() as u64
 }
@@ -68,15 +68,8 @@ impl PlacementChooser {
         rounds: &Rounds,
     ) -> Option<(PlayerId, Option<TimeControl>)> {
         let (table, name) = (&self.field.table, self.field.table.name(newcomer));
-        let others: HashMap<_, _> = self
-            .field
-            .members
-            .iter()
-            .filter(|it| it.id != newcomer)
-            .map(|it| (it.id, it))
-            .collect();
-        let ids: Vec<_> =
-            self.field.members.iter().map(|it| it.id).filter(|&id| id != newcomer).collect();
+        let members = self.field.members.iter().filter(|it| it.id != newcomer);
+        let (ids, others): (Vec<_>, HashMap<_, _>) = members.map(|it| (it.id, (it.id, it))).unzip();
         let (rungs, entrants): (Vec<_>, Vec<_>) =
             ids.iter().copied().partition(|id| others[id].is_rung);
         let met = |&id: &PlayerId| rounds.rounds_between(name, table.name(id));
@@ -92,8 +85,9 @@ impl PlacementChooser {
             .most_useful_control(name, &rungs.iter().map(|&id| table.name(id)).collect::<Vec<_>>());
         let handicap =
             |id| table.rung_ratings(id, newcomer, control).map_or(0.0, |[own, now]| now - own);
+        let rotation = rotation_cost(rounds.controls());
         let opponent = fit
-            .next_opponent(&ids, handicap, |id| game_cost(others[&id], control, rounds.controls()))
+            .next_opponent(&ids, handicap, |id| game_cost(others[&id], control, rotation))
             .or(least_met)?;
         Some((opponent, others[&opponent].is_rung.then_some(control)))
     }
@@ -122,17 +116,21 @@ impl PlacementChooser {
     }
 }
 
-/// What a game against `opponent` costs, as a multiple of the newcomer's own thinking at `control`.
-fn game_cost(opponent: &Member, control: TimeControl, controls: &[TimeControl]) -> f64 {
+/// How many times as long it takes to learn as much by rotating evenly through `controls`.
+fn rotation_cost(controls: &[TimeControl]) -> f64 {
+    let costs = control_costs(controls);
+    let root_mean = costs.iter().map(|cost| cost.sqrt()).sum::<f64>() / costs.len() as f64;
+    costs.iter().sum::<f64>() / costs.len() as f64 / root_mean.powi(2)
+}
+
+/// What a game against `opponent` costs, as a multiple of the newcomer's own thinking at `control`. Games
+/// against anyone but a rung rotate evenly through the controls, and cost `rotation` times as much.
+fn game_cost(opponent: &Member, control: TimeControl, rotation: f64) -> f64 {
     let Some(own_ms) = control.ms_per_move() else { return 1.0 };
     let its_ms = match opponent.nodes {
         Some(nodes) => f64::from(nodes) / STOCKFISH_NODES_PER_MS,
         None => own_ms,
     };
-    // Games against anyone but a rung rotate evenly through the controls, which takes longer.
-    let costs = control_costs(controls);
-    let root_mean = costs.iter().map(|cost| cost.sqrt()).sum::<f64>() / costs.len() as f64;
-    let rotation = costs.iter().sum::<f64>() / costs.len() as f64 / root_mean.powi(2);
     (1.0 + its_ms / own_ms) * if opponent.is_rung { 1.0 } else { rotation }
 }
 
