@@ -118,6 +118,7 @@ fn a_score_waits_for_a_core_that_another_holds_and_an_interrupted_one_gives_no_j
     kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
     drop(taken);
     let printed = Printed::from(child.wait_with_output().unwrap());
+    assert_says(&printed.stderr, "Waiting for a core");
     assert_says(&printed.stderr, "interrupted before there was a score");
     assert_eq!((printed.code, &*printed.stdout), (Some(1), ""));
 }

@@ -60,6 +60,12 @@ pub fn reserve_core(home: impl AsRef<Path>) -> Result<ReservedCore, Error> {
     }
 }
 
+/// Whether [`reserve_core`] would have to wait.
+pub fn is_every_core_taken(home: impl AsRef<Path>) -> bool {
+    let take = |index| Lock::take(&home, &format!("{CORES}/{index}"), "a build");
+    sandbox::cores().into_iter().all(|index| matches!(take(index), Err(store::Error::Locked(_))))
+}
+
 fn queue_for(home: &Path, core: usize) -> Result<Lock, Error> {
     Ok(Lock::wait(home, &format!("{CORES}/queue-{core}"))?)
 }

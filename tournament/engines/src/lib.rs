@@ -22,7 +22,8 @@ pub use anchors::{
     stockfish,
 };
 pub use cores::{
-    ReservedCore, best_cores, default_jobs, homeless_cores, reserve_core, share_cores,
+    ReservedCore, best_cores, default_jobs, homeless_cores, is_every_core_taken, reserve_core,
+    share_cores,
 };
 pub use error::{Error, NoStockfish, NotBuilt};
 pub use executable::{Executable, Links, executable_from, has_makefile};

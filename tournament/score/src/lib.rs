@@ -73,6 +73,12 @@ impl ScratchHome {
 pub fn score(context: PlayContext, path: &Path, method: &Method) -> Result<Score, Error> {
     let PlayContext { store, jail, stop, .. } = context;
     let stockfish = engines::find_stockfish().map_err(engines::Error::from)?;
+    if engines::is_every_core_taken(store) {
+        context.observer.note(
+            "Waiting for a core, since other chessbench commands hold them all. One that is \
+             suspended keeps its cores until it is resumed or ended.",
+        );
+    }
     let seed = match method {
         Method::Rated(tournament, _) => tournament.rules.seed,
         Method::Fast { seed } => *seed,
