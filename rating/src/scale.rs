@@ -19,8 +19,8 @@ const STOCKFISH_CEILING: f64 = 2589.0;
 const STOCKFISH_BELOW_CEILING: f64 = 1261.0;
 const STOCKFISH_LEFT_BY_DOUBLING: f64 = 0.86;
 /// Where Megalodon stands at 50 ms of the standard core, and what a doubling gives it.
-const MEGALODON_AT_50_MS: f64 = -470.0;
-const MEGALODON_PER_DOUBLING: f64 = 90.0;
+const MEGALODON_AT_50_MS: f64 = -540.0;
+const MEGALODON_PER_DOUBLING: f64 = 105.0;
 /// The curves are not followed further than this, in milliseconds of the standard core.
 const LEAST_MS: f64 = 4.0;
 const MOST_MS: f64 = 16_000.0;
