@@ -2,8 +2,8 @@
 
 use records::{GameRecord, Opening, Side, Termination};
 use shakmaty::{
-    CastlingMode, Chess, Color, EnPassantMode, Move, Position, PositionError, fen::Fen,
-    san::SanPlus, uci::UciMove, zobrist::Zobrist128,
+    Bitboard, CastlingMode, Chess, Color, EnPassantMode, Move, Position, PositionError, attacks,
+    fen::Fen, san::SanPlus, uci::UciMove, zobrist::Zobrist128,
 };
 
 use crate::WrittenMove;
@@ -146,7 +146,7 @@ impl Board {
     /// How the rules end the game here, if they do. Mate outranks every draw.
     pub fn termination(&self) -> Option<Termination> {
         let present = self.seen.last();
-        if self.position.legal_moves().is_empty() {
+        if !has_legal_move(&self.position) {
             let mated = self.position.is_check();
             Some(if mated { Termination::Checkmate } else { Termination::Stalemate })
         } else if self.position.is_insufficient_material() {
@@ -164,6 +164,15 @@ impl Board {
     }
 }
 
+/// Most positions have a pawn that can step forward and cannot be pinned, which saves listing the moves.
+fn has_legal_move(position: &Chess) -> bool {
+    let (board, turn) = (position.board(), position.turn());
+    let king = board.king_of(turn).expect("a legal position has both kings");
+    let pawns = board.pawns() & position.us() & !attacks::queen_attacks(king, Bitboard::EMPTY);
+    let steps = pawns.shift(turn.fold_wb(8, -8)) & !board.occupied();
+    (steps.any() && !position.is_check()) || !position.legal_moves().is_empty()
+}
+
 fn fen(position: &Chess) -> String {
     Fen::from_position(position, EnPassantMode::Legal).to_string()
 }
@@ -179,4 +188,40 @@ fn read_fen(text: &str) -> Result<Chess, IllegalLine> {
             Err(_) => error.to_string(),
         })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, sample::Index, test_runner::RngSeed};
+
+    use super::*;
+
+    #[test]
+    fn a_pawn_that_is_pinned_or_blocked_or_leaves_a_check_is_no_move() {
+        for fen in [
+            "k7/1p1N4/8/8/8/8/8/4K1BB b - - 0 1",
+            "kb5R/8/1K6/8/6p1/6P1/8/8 b - - 0 1",
+            "k6R/8/1K6/7p/8/8/8/8 b - - 0 1",
+        ] {
+            let position = read_fen(fen).unwrap();
+            assert!(!has_legal_move(&position), "{fen}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_position_has_a_move_exactly_if_one_is_listed(choices in vec(any::<Index>(), 300)) {
+            let mut position = Chess::default();
+            for choice in choices {
+                let legal = position.legal_moves();
+                prop_assert_eq!(has_legal_move(&position), !legal.is_empty());
+                if legal.is_empty() {
+                    break;
+                }
+                position.play_unchecked(*choice.get(&legal));
+            }
+        }
+    }
 }

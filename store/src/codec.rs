@@ -7,15 +7,28 @@
 //! Each blob is one zstd frame with a checksum, so it begins with zstd's magic number. A later format
 //! can give another layout another beginning, and need not rewrite the games that are stored.
 
-use std::{io::Write, iter};
+use std::{cell::RefCell, io::Write, iter};
 
 use records::{GameRecord, LogLine, Side, Stream};
-use zstd::zstd_safe;
+use zstd::{
+    bulk::{Compressor, Decompressor},
+    zstd_safe,
+};
 
 use crate::Error;
 
 const MOST_UNPACKED: usize = 256 << 20;
 const STREAMS: [Stream; 4] = [Stream::Stdin, Stream::Stdout, Stream::Stderr, Stream::Note];
+
+thread_local! {
+    // Setting these up takes longer than most games take to unpack.
+    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::new({
+        let mut compressor = Compressor::new(3).expect("3 is a zstd level");
+        compressor.include_checksum(true).expect("zstd has checksums");
+        compressor
+    });
+    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+}
 
 /// A game that is ready to be stored. If it came from a worker it keeps its blobs, because making them
 /// again would be most of a coordinator's work.
@@ -87,7 +100,8 @@ pub fn unpack(mut bytes: &[u8]) -> Option<Vec<EncodedGame>> {
 }
 
 pub(crate) fn decode_record(blob: &[u8]) -> Result<GameRecord, Error> {
-    serde_json::from_slice(&decompress(blob)?).map_err(Error::damaged)
+    let json = String::from_utf8(decompress(blob)?).map_err(Error::damaged)?;
+    serde_json::from_str(&json).map_err(Error::damaged)
 }
 
 /// A log that cannot be read becomes one line that says so, and its game still opens.
@@ -110,16 +124,16 @@ fn decompress(blob: &[u8]) -> Result<Vec<u8>, Error> {
         Vec::new(),
     );
     bytes.try_reserve_exact(size).map_err(Error::damaged)?;
-    zstd::bulk::Decompressor::default()
-        .decompress_to_buffer(blob, &mut bytes)
+    DECOMPRESSOR
+        .with_borrow_mut(|decompressor| decompressor.decompress_to_buffer(blob, &mut bytes))
         .map_err(Error::damaged)?;
     Ok(bytes)
 }
 
 fn compress(bytes: &[u8]) -> Vec<u8> {
-    let mut compressor = zstd::bulk::Compressor::new(3).expect("3 is a zstd level");
-    compressor.include_checksum(true).expect("zstd has checksums");
-    compressor.compress(bytes).expect("compressing in memory cannot fail")
+    COMPRESSOR
+        .with_borrow_mut(|compressor| compressor.compress(bytes))
+        .expect("compressing in memory cannot fail")
 }
 
 fn side_letter(side: Side) -> u8 {

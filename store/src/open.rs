@@ -18,6 +18,9 @@ use crate::{Error, check, database::Database, derived};
 const MIGRATIONS: &[&str] =
     &[include_str!("../migrations/1.sql"), include_str!("../migrations/2.sql")];
 
+/// Enough for a coordinator's batch of games. SQLite writes part of a larger transaction twice.
+const WRITE_CACHE_KIB: i64 = 16 << 10;
+
 #[derive(Debug)]
 pub struct Store {
     home: PathBuf,
@@ -31,7 +34,9 @@ impl Store {
     pub fn open(home: &Path) -> Result<Store, Error> {
         let home = folder(home)?;
         fs::create_dir_all(&home).map_err(Error::writing(&home))?;
-        Ok(Store { db: main_database(&home).open()?, home, unlocked_since: None })
+        let db = main_database(&home).open()?;
+        db.pragma_update(None, "cache_size", -WRITE_CACHE_KIB)?;
+        Ok(Store { db, home, unlocked_since: None })
     }
 
     /// Opens the home for a command that only reports. A home that does not exist reads as empty,

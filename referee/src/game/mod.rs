@@ -143,6 +143,9 @@ impl Game {
             failure(Termination::IllegalMove, format!("{text} is not legal in this position"))
         })?;
         self.board.play(legal);
+        // Every move of a worker's record comes through here, and `to_string` is slower.
+        let mut uci = String::new();
+        UciMove::from_standard(legal).append_to_string(&mut uci);
         self.moves.push(MoveRecord {
             charged_us: spent.charged.as_micros() as u64,
             excused_us: spent.excused.as_micros() as u64,
@@ -150,7 +153,7 @@ impl Game {
             score,
             depth,
             nodes,
-            ..MoveRecord::new(side, UciMove::from_standard(legal).to_string())
+            ..MoveRecord::new(side, uci)
         });
         Ok(())
     }
