@@ -18,7 +18,7 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
     let mut product = 1.0;
     for (sample, depth) in SAMPLES {
         let bench = Bench::without_stockfish();
-        let mut best = [0f64; 2];
+        let (mut nodes, mut least_ms) = ([0.0; 2], [[u64::MAX; 2]; 2]);
         let mut virtual_speed = 0.0;
         for backend in ["native", "wasm"] {
             let run = bench.json(&["generate", &format!("replay/{sample}"), "--backend", backend]);
@@ -35,7 +35,7 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
             }
         }
         for _ in 0..RUNS {
-            for (best, backend) in best.iter_mut().zip(["native", "wasm"]) {
+            for (at, backend) in ["native", "wasm"].into_iter().enumerate() {
                 let game = |depth| {
                     let flags = format!("--games 1 --time-control depth:{depth} --max-plies 20");
                     play(&bench, backend, &flags).map(|mut games| games.remove(0))
@@ -45,12 +45,15 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
                 // The nodes of an iteration that an engine breaks off are never reported.
                 let is_whole = game.moves.iter().all(|played| played.depth == Some(depth));
                 ensure!(is_whole, "{sample} stopped short of depth {depth}");
-                let nodes = game.moves.iter().filter_map(|played| played.nodes).sum::<u64>() as f64;
-                *best = best.max(nodes / (game.duration_ms - idle.duration_ms) as f64);
+                nodes[at] = game.moves.iter().filter_map(|played| played.nodes).sum::<u64>() as f64;
+                let [idle_ms, game_ms] = least_ms[at];
+                least_ms[at] = [idle_ms.min(idle.duration_ms), game_ms.min(game.duration_ms)];
                 virtual_speed =
-                    1e3 * nodes / game.moves.iter().map(|m| m.charged_us).sum::<u64>() as f64;
+                    1e3 * nodes[at] / game.moves.iter().map(|m| m.charged_us).sum::<u64>() as f64;
             }
         }
+        // The least of the differences would favour a run whose tables were filled slowly.
+        let best = [0, 1].map(|at| nodes[at] / (least_ms[at][1] - least_ms[at][0]) as f64);
         report.figure(&format!("{sample}: nodes a millisecond, native"), best[0]);
         report.figure(&format!("{sample}: nodes a millisecond, wasm"), best[1]);
         report.figure(&format!("{sample}: nodes a virtual millisecond"), virtual_speed);
