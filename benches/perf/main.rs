@@ -37,7 +37,7 @@ const PARTS: [(&str, Part); 10] = [
     ("workers", workers::run),
     ("coordinator", coordinator::run),
     ("puzzles", puzzles::run),
-    // It comes last, because the 23 GB that it writes keep the machine busy for a while afterwards.
+    // It comes last, so that writing its two large homes cannot disturb another part.
     ("merge", merge::run),
 ];
 

@@ -21,7 +21,7 @@ const MOST_UNPACKED: usize = 256 << 20;
 const STREAMS: [Stream; 4] = [Stream::Stdin, Stream::Stdout, Stream::Stderr, Stream::Note];
 
 thread_local! {
-    // Setting these up takes longer than most games take to unpack.
+    // These are kept, because setting one up takes nearly as long as unpacking a record.
     static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::new({
         let mut compressor = Compressor::new(3).expect("3 is a zstd level");
         compressor.include_checksum(true).expect("zstd has checksums");
