@@ -82,11 +82,22 @@ impl Placement {
     /// Whether its bound lies so far past every yardstick that more games would only move the bound.
     pub fn is_off_the_scale(&self) -> bool {
         let Rating { elo, low, high, .. } = self.rating;
-        let beyond = |yardstick: &f64| {
+        let beyond = |yardstick: f64| {
             low.is_some_and(|low| low > yardstick + OFF_THE_SCALE)
                 || high.is_some_and(|high| high < yardstick - OFF_THE_SCALE)
         };
-        elo.is_none() && !self.games.is_empty() && self.yardsticks.iter().flatten().all(beyond)
+        // The machine's speed moves the bound, so the yardsticks must be moved with it.
+        let as_met = |p: usize| Some(self.yardsticks[p]? + self.mean_handicap(p));
+        elo.is_none()
+            && !self.games.is_empty()
+            && (0..self.yardsticks.len()).filter_map(as_met).all(beyond)
+    }
+
+    /// The Elo that `opponent` had beyond its rating in its games with the newcomer, on average.
+    fn mean_handicap(&self, opponent: usize) -> f64 {
+        let terms = || self.games.iter().filter(|term| term.b == opponent);
+        let games: f64 = terms().map(|term| term.won + term.lost).sum();
+        terms().map(|term| -term.head_start * ELO * (term.won + term.lost) / games).sum()
     }
 
     /// The one of `candidates` whose next game will say most about the newcomer for its `cost`. That halves the

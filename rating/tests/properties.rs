@@ -81,6 +81,23 @@ proptest! {
     }
 
     #[test]
+    fn a_sweep_ends_a_placement_after_as_many_games_whatever_the_handicap(
+        handicap in -500..500,
+        wins in any::<bool>(),
+    ) {
+        let rungs = [(0, 0.0), (1, 3000.0)];
+        let (rung, half_points) = if wins { (1, 2) } else { (0, 0) };
+        let is_given_up_after = |pairs| {
+            let mut results = Results::new(3);
+            let pairing = Pairing::new(2, rung).with_handicap(handicap);
+            results.add_pair_of(pairing, half_points, half_points, pairs);
+            Placement::new(&results, &fit(&results, &rungs), 2, |p| p < 2).is_off_the_scale()
+        };
+        // An engine 400 Elo away sweeps n games with a chance of 1.1^-n, which is under 5% from 32 on.
+        prop_assert_eq!((1..100).find(|&pairs| is_given_up_after(pairs)), Some(16));
+    }
+
+    #[test]
     fn each_free_player_scores_what_its_rating_expects(games in games(), anchors in anchors()) {
         let fit = fit(&tally(&games, |p| p), &anchors);
         let mut surplus = [0.0; PLAYERS];
