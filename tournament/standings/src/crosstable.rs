@@ -238,6 +238,11 @@ impl Crosstable {
         );
     }
 
+    /// How many games the player has finished, whether or not they are rated.
+    pub fn finished_games(&self, id: PlayerId) -> u64 {
+        self.players[id].finished
+    }
+
     /// A rung's rating by the ladder alone, and what it would count as in a game with `engine` at
     /// `control`, on the machine that the engine has played on so far. It is `None` for anyone else.
     pub fn rung_ratings(

@@ -46,6 +46,15 @@ pub fn games_by_control(controls: &[TimeControl], precision: f64) -> Vec<f64> {
     shares.iter().map(|share| share * excess * games_for_precision(precision) as f64).collect()
 }
 
+/// About how many more games narrow an interval to ± `wanted` Elo, when `played` games gave ± `reached`.
+fn games_needed(controls: &[TimeControl], wanted: f64, reached: Option<f64>, played: u64) -> u64 {
+    let without_draws = |precision| games_by_control(controls, precision).iter().sum::<f64>();
+    let Some(reached) = reached else { return without_draws(wanted) as u64 };
+    // An engine that often draws narrows its interval sooner, and its own pace shows by how much.
+    let at_own_pace = played as f64 * ((reached / wanted).powi(2) - 1.0);
+    at_own_pace.min(without_draws(wanted) - without_draws(reached)) as u64
+}
+
 pub(super) struct PlacementChooser {
     limits: Placement,
     field: RatedField,
@@ -157,11 +166,9 @@ impl Chooser for PlacementChooser {
     fn placings(&mut self, rounds: &Rounds) -> Option<Vec<Placing>> {
         self.refit();
         let placing = |(id, fit): &(PlayerId, rating::Placement)| {
-            let games = |precision| {
-                games_by_control(rounds.controls(), precision).iter().sum::<f64>() as u64
-            };
+            let played = self.field.table.finished_games(*id);
             let needed =
-                games(self.limits.precision).saturating_sub(fit.precision().map_or(0, games));
+                games_needed(rounds.controls(), self.limits.precision, fit.precision(), played);
             let allowed = self.limits.max_games.saturating_sub(self.given_to(*id));
             Placing {
                 name: self.field.table.name(*id).to_owned(),
@@ -170,5 +177,20 @@ impl Chooser for PlacementChooser {
             }
         };
         Some(self.fits.1.iter().map(placing).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_games_needed_follow_the_engines_own_pace_unless_that_is_slower_than_without_draws() {
+        let needed =
+            |reached, played| games_needed(&brief::TIME_CONTROLS[..1], 50.0, reached, played);
+        assert_eq!(needed(None, 4), 186);
+        assert_eq!(needed(Some(100.0), 30), 90);
+        assert_eq!(needed(Some(100.0), 1000), 186 - 47);
+        assert_eq!(needed(Some(40.0), 200), 0);
     }
 }
